@@ -1,0 +1,1 @@
+"""Test Kubernetes and OpenShift configuration that Ansible templates."""

@@ -1,0 +1,1 @@
+"""Options, collection and fixtures."""

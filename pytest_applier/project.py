@@ -1,0 +1,70 @@
+"""The only way to the user's files. An inventory may read nothing outside its project, links included."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Code, Location, error, unverified
+
+
+class Project:
+    def __init__(self, roots: Iterable[str], base: str) -> None:
+        """`roots` may be read. Messages give paths relative to `base`."""
+        self.roots = [os.path.realpath(root) for root in roots]
+        self.base = base
+        # What was read, by path or URL, so that a report can quote it.
+        self.texts: dict[str, str] = {}
+
+    def show(self, path: str) -> str:
+        if not os.path.isabs(path):
+            return path
+        relative = os.path.relpath(path, self.base)
+        return os.path.normpath(path) if relative.startswith(os.path.join(*[os.pardir] * 3)) else relative
+
+    def contains(self, path: str) -> bool:
+        real = os.path.join(os.path.realpath(path), "")
+        return any(real.startswith(os.path.join(root, "")) for root in self.roots)
+
+    def require_inside(self, path: str, asked_at: Location | None) -> None:
+        if "\0" in path:
+            raise ApplierError(error("bad-source", "a path holds a NUL character", asked_at))
+        if not self.contains(path):
+            help = "allow its folder with `--applier-allow-read=DIR`"
+            raise ApplierError(
+                unverified(f"`{self.show(path)}` is outside the project, so it is not read", asked_at, help)
+            )
+
+    def read_bytes(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> bytes:
+        self.require_inside(path, asked_at)
+        if not os.path.isfile(path):
+            problem = "is not a regular file" if os.path.exists(path) else "does not exist"
+            raise ApplierError(error(code, f"`{self.show(path)}` {problem}", asked_at))
+        try:
+            with open(path, "rb") as file:
+                too_large = os.fstat(file.fileno()).st_size > limits.FILE_BYTES
+                data = b"" if too_large else file.read()
+        except OSError as failure:
+            raise ApplierError(error(code, f"cannot read `{self.show(path)}`: {failure.strerror}", asked_at)) from None
+        if too_large:
+            message = f"`{self.show(path)}` is larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
+            raise ApplierError(error(code, message, asked_at or Location(path)))
+        return data
+
+    def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
+        """The file as UTF-8, with its line ends and any byte order mark: each real program treats those its own way."""
+        name = os.path.normpath(path)
+        if name not in self.texts or (name != path and not os.path.isfile(path)):
+            self.decode(name, self.read_bytes(path, asked_at, code), code)
+        return self.texts[name]
+
+    def decode(self, name: str, data: bytes, code: Code = "bad-source") -> str:
+        try:
+            self.texts[name] = data.decode("utf-8")
+        except UnicodeDecodeError as failure:
+            place = Location(name, data.count(b"\n", 0, failure.start) + 1)
+            raise ApplierError(
+                error(code, f"`{self.show(name)}` is not UTF-8 text", place, "save it as UTF-8")
+            ) from None
+        return self.texts[name]

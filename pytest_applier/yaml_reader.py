@@ -1,0 +1,165 @@
+"""YAML to `Traced` values, within the limits. A dialect says what scalars mean: Ansible and the Go tools differ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import yaml
+from yaml.cyaml import CParser
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Code, Finding, Location, error
+from pytest_applier.traced import Traced
+
+
+class Dialect(NamedTuple):
+    # (text, tag or None, whether it is unquoted, where) -> value. May raise ApplierError.
+    scalar: Callable[[str, str | None, bool, Location], Traced]
+    # The key that a mapping stores for a scalar.
+    key: Callable[[Traced], Any]
+    # Given a tagged mapping or list, and its tag.
+    tagged: Callable[[Traced, str], Traced]
+    # The code of a finding for text that does not load.
+    code: Code
+
+
+# For generated text: maps a span of it, as character offsets, to the place that wrote it and the values used there.
+Origin = Callable[[int, int], tuple[Location, tuple[Traced, ...]]]
+
+
+def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None = None) -> list[Traced]:
+    """Every document of `text`. An empty one has the value None; of repeated keys the last wins."""
+    reader = _Reader(text.removeprefix("\ufeff"), file, dialect, origin, shift=int(text.startswith("\ufeff")))
+    try:
+        return reader.documents()
+    except yaml.MarkedYAMLError as failure:
+        raise ApplierError(reader.syntax_finding(failure)) from None
+    except yaml.reader.ReaderError as failure:
+        place = Location(file, text.encode().count(b"\n", 0, failure.position) + 1)
+        raise ApplierError(error(dialect.code, f"invalid YAML: {failure.reason}", place)) from None
+
+
+class _Reader:
+    """Works from the parser's events, since libyaml's own composer overflows the C stack on deep nesting."""
+
+    def __init__(self, text: str, file: str, dialect: Dialect, origin: Origin | None, shift: int) -> None:
+        self.text = text
+        self.next_event: Callable[[], Any] = CParser(text.encode(errors="replace")).get_event
+        self.file = file
+        self.dialect = dialect
+        self.origin = origin
+        self.shift = shift
+        self.anchors: dict[str, tuple[Traced, int, int]] = {}  # value, size, height
+        self.values = 0
+        self.deepest = 0
+
+    def documents(self) -> list[Traced]:
+        documents = []
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                self.anchors = {}
+                documents.append(self.node(self.next_event(), 0))
+        return documents
+
+    def place(self, start: Any, end: Any) -> Location:
+        if self.origin:
+            return self.origin(start.index + self.shift, end.index + self.shift)[0]
+        return Location(self.file, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
+
+    def refuse(self, message: str, event: Any, help: str = "") -> ApplierError:
+        return ApplierError(error(self.dialect.code, message, self.place(event.start_mark, event.end_mark), help))
+
+    def count(self, values: int, depth: int, event: Any) -> None:
+        self.values += values
+        if depth > self.deepest:
+            self.deepest = depth
+        if self.values > limits.YAML_VALUES:
+            raise self.refuse(f"this file expands to more than the limit of {limits.YAML_VALUES:,} values", event)
+        if depth > limits.NESTING_DEPTH:
+            raise self.refuse(f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels", event)
+
+    def node(self, event: Any, depth: int) -> Traced:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            if event.anchor not in self.anchors:
+                raise self.refuse(f"invalid YAML: no anchor `&{event.anchor}` is complete before this alias", event)
+            node, size, height = self.anchors[event.anchor]
+            self.count(size, depth + height, event)
+            return node
+        if event.anchor is None:
+            return self.fresh_node(event, depth)
+        values_before, deepest_before, self.deepest = self.values, self.deepest, depth
+        node = self.fresh_node(event, depth)
+        self.anchors[event.anchor] = node, self.values - values_before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest_before)
+        return node
+
+    def fresh_node(self, event: Any, depth: int) -> Traced:
+        if type(event) is yaml.ScalarEvent:
+            # Long text counts by its length, so that aliases cannot multiply it without bound.
+            self.count(1 + len(event.value) // 64, depth, event)
+            return self.scalar(event)
+        self.count(1, depth, event)
+        node = self.mapping(event, depth) if type(event) is yaml.MappingStartEvent else self.sequence(event, depth)
+        return self.dialect.tagged(node, event.tag) if event.tag else node
+
+    def scalar(self, event: Any) -> Traced:
+        if not self.origin:
+            place = self.place(event.start_mark, event.end_mark)
+            return self.dialect.scalar(event.value, event.tag, not event.style, place)
+        place, sources = self.origin(event.start_mark.index + self.shift, event.end_mark.index + self.shift)
+        node = self.dialect.scalar(event.value, event.tag, not event.style, place)
+        node.sources += sources
+        return node
+
+    def sequence(self, start: Any, depth: int) -> Traced:
+        parts = []
+        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+            parts.append(self.node(event, depth + 1))
+        return Traced.sequence(parts, self.place(start.start_mark, event.end_mark))
+
+    def mapping(self, start: Any, depth: int) -> Traced:
+        merged: dict[Any, Traced] = {}
+        parts: dict[Any, Traced] = {}
+        key_sources: tuple[Traced, ...] = ()
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+            if type(event) is yaml.ScalarEvent and event.value == "<<" and not event.style:
+                merged.update(self.merged_parts(self.node(self.next_event(), depth), event))
+                continue
+            key = self.node(event, depth + 1)
+            if key.parts is not None:
+                help = (
+                    "quote a value that starts with `{{`" if self.text.startswith("{", event.start_mark.index) else ""
+                )
+                raise self.refuse("invalid YAML: a mapping or list is used as a key", event, help)
+            member = self.node(self.next_event(), depth + 1)
+            member.key_location = member.key_location or key.location
+            parts[self.dialect.key(key)] = member
+            key_sources += key.sources
+        node = Traced.mapping({**merged, **parts} if merged else parts, self.place(start.start_mark, event.end_mark))
+        node.sources = key_sources
+        return node
+
+    def merged_parts(self, node: Traced, event: Any) -> dict[Any, Traced]:
+        parts: dict[Any, Traced] = {}
+        for mapping in reversed(node.members()) if isinstance(node.value, list) else [node]:
+            if not isinstance(mapping.value, dict):
+                raise self.refuse("invalid YAML: `<<` merges only mappings", event)
+            parts.update(mapping.items())
+        return parts
+
+    def syntax_finding(self, failure: yaml.MarkedYAMLError) -> Finding:
+        mark = failure.problem_mark or failure.context_mark
+        message = f"invalid YAML: {failure.problem}" + (f" {failure.context}" if failure.context else "")
+        if mark is None:
+            return error(self.dialect.code, message, Location(self.file))
+        if failure.context_mark and (mark.index >= len(self.text) or "simple key" in message):
+            mark = failure.context_mark  # where the unfinished part began says more than where the parser gave up
+        line = self.text[mark.index - mark.column :].partition("\n")[0]
+        help = ""
+        if "\t" in line[: mark.column + 1]:
+            help = "indent with spaces, not tabs"
+        elif line.partition(": ")[2].lstrip().startswith("{{") or line.lstrip(" -").startswith("{{"):
+            help = "quote a value that starts with `{{`"
+        return error(self.dialect.code, message, self.place(mark, mark), help)
