@@ -1,0 +1,1 @@
+"""Hosts, variable files and playbooks, as Ansible reads them."""

@@ -1,0 +1,64 @@
+"""JSON to `Traced` values. YAML would misread some of it: `1e3`, tabs, and escaped surrogate pairs."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Location, error
+from pytest_applier.inventory.ansible_yaml import made_unsafe, vault_value
+from pytest_applier.traced import Traced
+
+# The text is known to be valid by now, so commas and colons say nothing.
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[-+.\w]+')
+
+_Token = tuple[str, Location]
+
+
+def read_json(text: str, file: str) -> Traced | None:
+    """None if the text is not JSON."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    tokens = _tokens(text, file)
+    return _node(next(tokens), tokens, 0)
+
+
+def _tokens(text: str, file: str) -> Iterator[_Token]:
+    line, line_start = 1, 0
+    for count, match in enumerate(_TOKEN.finditer(text)):
+        if match[0] == "\n":
+            line, line_start = line + 1, match.end()
+            continue
+        location = Location(file, line, match.start() - line_start + 1, line, match.end() - line_start + 1)
+        if count > limits.YAML_VALUES:
+            message = f"this file holds more than the limit of {limits.YAML_VALUES:,} values"
+            raise ApplierError(error("bad-item", message, location))
+        yield match[0], location
+
+
+def _node(token: _Token, tokens: Iterator[_Token], depth: int) -> Traced:
+    text, start = token
+    if depth > limits.NESTING_DEPTH:
+        message = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+        raise ApplierError(error("bad-item", message, start))
+    if text not in ("[", "{"):
+        return Traced(json.loads(text), start, spelling=None if text[0] == '"' else text)
+    members = []
+    while (token := next(tokens))[0] not in ("]", "}"):
+        members.append(_node(token, tokens, depth + 1))
+    location = start._replace(end_line=token[1].end_line, end_column=token[1].end_column)
+    if text == "[":
+        return Traced.sequence(members, location)
+    parts = {}
+    for key, member in zip(members[::2], members[1::2], strict=True):
+        member.key_location = key.location
+        parts[key.value] = member
+    if "__ansible_vault" in parts:
+        return vault_value(location)
+    if "__ansible_unsafe" in parts:
+        return made_unsafe(parts["__ansible_unsafe"])
+    return Traced.mapping(parts, location)

@@ -1,0 +1,127 @@
+"""Ansible's reading of a data file: as JSON if it is JSON, else as YAML 1.1 with `!unsafe` and `!vault`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import yaml
+from yaml.constructor import SafeConstructor
+from yaml.resolver import Resolver
+
+from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.project import Project
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import unknown
+from pytest_applier.yaml_reader import Dialect, read_documents
+
+VAULT_HEADER = "$ANSIBLE_VAULT"
+
+_STANDARD = "tag:yaml.org,2002:"
+_TEXT_TAGS = (_STANDARD + "str", _STANDARD + "python/unicode")
+_TYPED_TAGS = {_STANDARD + name for name in ("null", "bool", "int", "float", "timestamp", "binary")}
+_PLAIN_COLLECTION_TAGS = {"!"} | {_STANDARD + name for name in ("map", "seq", "python/dict")}
+_CONSTRUCTOR = SafeConstructor()
+# Python's own bound on the digits of an integer. Converting more takes quadratic time.
+_LONGEST_NUMBER = 4300
+
+
+def load_file(project: Project, path: str, asked_at: Location | None = None) -> Traced:
+    """The file's one document, with the value None if it is empty. An encrypted file raises `not-verified`."""
+    text = project.read_text(path, asked_at, "bad-item")
+    if text.startswith(VAULT_HEADER):
+        raise ApplierError(encrypted_file(project, path))
+    return load_text(text, os.path.normpath(path))
+
+
+def load_text(text: str, file: str) -> Traced:
+    if text.lstrip()[:1] in ("{", "["):
+        from pytest_applier.inventory.ansible_json import read_json
+
+        if (document := read_json(text, file)) is not None:
+            return document
+    documents = read_documents(text, file, _DIALECT)
+    if len(documents) > 1:
+        message = "invalid YAML: Ansible reads one document from a file, and this is a second"
+        raise ApplierError(error("bad-item", message, documents[1].location, "remove the `---` before it"))
+    return documents[0] if documents else Traced(None, Location(file, 1, 1))
+
+
+def encrypted_file(project: Project, path: str) -> Finding:
+    message = f"`{project.show(path)}` is encrypted with Ansible Vault, so its variables are not known"
+    return unverified(message, Location(os.path.normpath(path), 1), "give stand-in values with `--applier-var`")
+
+
+def vault_value(location: Location | None) -> Traced:
+    help = "give a stand-in value with `--applier-var=NAME=VALUE`"
+    return unknown(unverified("a `!vault` value is encrypted, so it is not known", location, help))
+
+
+def made_unsafe(node: Traced) -> Traced:
+    """A copy in which every part is unsafe. The original may be shared through an alias."""
+    copy = Traced(
+        node.value, node.location, sources=node.sources, spelling=node.spelling, finding=node.finding, unsafe=True
+    )
+    copy.key_location = node.key_location
+    if isinstance(node.value, dict):
+        copy.parts = {key: made_unsafe(member) for key, member in node.items()}
+    elif isinstance(node.value, list):
+        copy.parts = [made_unsafe(member) for member in node.members()]
+    return copy
+
+
+def _scalar(text: str, tag: str | None, plain: bool, location: Location) -> Traced:
+    if tag is None and not plain:
+        return Traced(text, location)
+    if tag is None or tag == "!":
+        for implicit_tag, pattern in Resolver.yaml_implicit_resolvers.get(text[:1], ()):
+            if pattern.match(text):
+                return _typed(text, implicit_tag, location)
+        return Traced(text, location)
+    if tag == "!unsafe":
+        return Traced(text, location, unsafe=True)
+    if tag in ("!vault", "!vault-encrypted"):
+        return vault_value(location)
+    if tag in _TEXT_TAGS:
+        return Traced(text, location)
+    if tag not in _TYPED_TAGS:
+        raise _unknown_tag(tag, location)
+    return _typed(text, tag, location)
+
+
+def _typed(text: str, tag: str, location: Location) -> Traced:
+    kind = tag.removeprefix(_STANDARD)
+    if tag not in _TYPED_TAGS:
+        raise ApplierError(error("bad-item", f"invalid YAML: a bare `{text}` is not a value", location, "quote it"))
+    if kind in ("int", "float") and len(text) > _LONGEST_NUMBER:
+        message = f"this number is longer than the limit of {_LONGEST_NUMBER:,} digits"
+        raise ApplierError(error("bad-item", message, location, "quote it"))
+    try:
+        value = SafeConstructor.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
+    except (ValueError, LookupError, AttributeError, OverflowError, yaml.YAMLError):
+        message = f"invalid YAML: this is read as `!!{kind}`, and is not a valid one"
+        raise ApplierError(error("bad-item", message, location, "quote it")) from None
+    return Traced(value, location, spelling=text)
+
+
+def _tagged(node: Traced, tag: str) -> Traced:
+    if tag == "!unsafe":
+        return made_unsafe(node)
+    if tag in _PLAIN_COLLECTION_TAGS:
+        return node
+    if tag.removeprefix(_STANDARD) in ("set", "omap", "pairs"):
+        message = f"the YAML tag `{tag.replace(_STANDARD, '!!')}` is not modelled"
+        return unknown(unverified(message, node.location, "write a plain list or mapping"))
+    raise _unknown_tag(tag, node.location)
+
+
+def _unknown_tag(tag: str, location: Location | None) -> ApplierError:
+    message = f"invalid YAML: Ansible cannot read this value with the tag `{tag.replace(_STANDARD, '!!')}`"
+    return ApplierError(error("bad-item", message, location, "quote a value that starts with `!`"))
+
+
+def _key(node: Traced) -> Any:
+    return node.value
+
+
+_DIALECT = Dialect(_scalar, _key, _tagged, "bad-item")
