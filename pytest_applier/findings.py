@@ -62,6 +62,8 @@ class Finding(NamedTuple):
     trail: tuple[Hop, ...] = ()
     # For `undefined-variable`: the name that was missing, so that a step which sets it can be blamed instead.
     variable: str = ""
+    # The user's line, filled in for the report.
+    excerpt: str = ""
 
     @property
     def file(self) -> str | None:

@@ -26,6 +26,7 @@ class Traced:
         "parts",
         "sources",
         "spelling",
+        "template",
         "unsafe",
         "value",
         "variable",
@@ -40,6 +41,7 @@ class Traced:
         sources: tuple[Traced, ...] = (),
         note: str = "",
         spelling: str | None = None,
+        template: str | None = None,
         variable: str = "",
         finding: Finding | None = None,
         unsafe: bool = False,
@@ -52,6 +54,8 @@ class Traced:
         self.note = note
         # How a scalar that is not text was typed: "1.10", "0755", "yes".
         self.spelling = spelling
+        # The Jinja text that this is the result of, as typed.
+        self.template = template
         # Set where this is the reading of a variable, defined or not.
         self.variable = variable
         # Reported only if this value is used: it is unknown, or was altered here.
@@ -90,6 +94,7 @@ class Traced:
         reads = tuple(Traced(None, read.location, variable=read.variable) for read in self.sources if read.variable)
         member = Traced(value, twin.location, sources=(twin, *reads), unsafe=self.unsafe or twin.unsafe)
         member.key_location = twin.key_location
+        member.template = twin.template
         return member
 
     def get(self, key: Any) -> Traced | None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import yaml
-from yaml.cyaml import CParser
 
 from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Code, Finding, Location, error
@@ -45,7 +44,7 @@ class _Reader:
 
     def __init__(self, text: str, file: str, dialect: Dialect, origin: Origin | None, shift: int) -> None:
         self.text = text
-        self.next_event: Callable[[], Any] = CParser(text.encode(errors="replace")).get_event
+        self.next_event: Callable[[], Any] = yaml.CBaseLoader(text.encode(errors="replace")).get_event
         self.file = file
         self.dialect = dialect
         self.origin = origin

@@ -111,4 +111,4 @@ class Backend(Protocol):
     def delete(self, resource: Resource, name: str, namespace: str, dry_run: bool = False) -> Manifest: ...
 
     def seed(self, body: Manifest, namespace: str = "default") -> None:
-        """Makes the cluster hold an object, `status` included, adopting its kind and creating its namespace if need be."""
+        """Stores an object as it is, `status` included, adopting its kind and making its namespace if need be."""
