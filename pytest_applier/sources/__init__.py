@@ -1,0 +1,1 @@
+"""Where manifests and Templates come from: files, URLs, and names on the cluster."""

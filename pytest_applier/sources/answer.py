@@ -1,0 +1,24 @@
+"""What a server said to one URL."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes = b""  # kept for a 200 only
+    redirected: bool = False
+    # Why it cannot be used, where the status does not say: "redirects in a loop".
+    fault: str = ""
+    etag: str = ""
+    last_modified: str = ""
+
+
+class NoAnswer(Exception):
+    """Nothing was learnt about the URL. `reason` completes a sentence that starts with it."""
+
+    def __init__(self, reason: str, help: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.help = help
