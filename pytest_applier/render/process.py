@@ -1,0 +1,109 @@
+"""`oc process`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from pytest_applier.findings import ApplierError, Finding, Location, Related, error
+from pytest_applier.render.editing import parts_of, rebuilt, type_name, with_members
+from pytest_applier.render.parameters import refuse_undeclared, resolve, silent_faults
+from pytest_applier.render.references import References
+from pytest_applier.render.regrouping import regrouped
+from pytest_applier.render.substitution import Substitution
+from pytest_applier.render.template import Template
+from pytest_applier.traced import Traced
+
+_NONE: Mapping[str, Traced] = MappingProxyType({})
+
+
+class Processed(NamedTuple):
+    objects: list[Traced]
+    # What `oc process` passes over in silence.
+    findings: list[Finding]
+
+
+def process(
+    template: Template,
+    *,
+    file_parameters: Mapping[str, Traced] = _NONE,
+    parameters: Mapping[str, Traced] = _NONE,
+    ignore_unknown: bool,
+    seed: str,
+    asked_at: Location | None,
+    labels: Mapping[str, Traced] = _NONE,
+    namespace: str = "",
+) -> Processed:
+    """`labels` stands for `-l`, and `namespace` for `-n`. Raises ApplierError where `oc process` fails."""
+    if namespace and not template.stored:
+        _refuse_own_namespace(template)
+    given = {**file_parameters, **parameters}
+    if not ignore_unknown:
+        refuse_undeclared(template, given)
+    values = resolve(template, given, seed, asked_at)
+    findings = [*template.findings, *silent_faults(template, given, values)]
+    substitution = Substitution(values)
+    objects = [regrouped(substitution.apply(node, plan)) for node, plan in template.objects]
+    common, plan = template.labels, template.label_plan
+    if labels:
+        common = with_members(common or Traced.mapping({}, asked_at), labels)
+        plan = References(template.names).plan(common)
+    if common is not None:
+        substitution.spend(len(objects) * len(common.value) * 16, common.location)
+        common = _nulls_as_text(substitution.apply(common, plan, as_text=True))
+        objects = [_labelled(node, common, findings) for node in objects]
+    return Processed(objects, findings)
+
+
+def _refuse_own_namespace(template: Template) -> None:
+    own = (template.document.get("metadata") or Traced(None)).get("namespace")
+    if own and own.value:
+        message = "`oc process -n` refuses a Template file that names a namespace, even the same one"
+        raise ApplierError(error("bad-template", message, own.location, "remove the Template's own `namespace`"))
+
+
+def _nulls_as_text(labels: Traced) -> Traced:
+    if None not in labels.value.values():
+        return labels
+    nulls = {key: label.becomes("", "a null label is empty") for key, label in labels.items() if label.value is None}
+    return with_members(labels, nulls)
+
+
+def _labelled(node: Traced, common: Traced, findings: list[Finding]) -> Traced:
+    if "items" in node.value:
+        message = "`oc process` cannot put the Template's `labels` on a List"
+        raise ApplierError(error("bad-template", message, node.location, "move its items up into `objects`"))
+    metadata = node.get("metadata") or Traced.mapping({}, node.location)
+    if not isinstance(metadata.value, dict):
+        return node
+    own = metadata.get("labels")
+    if own is None or own.value is None:
+        labels = common
+    elif culprit := _not_text(own):
+        labels = common
+        if not isinstance(own.value, dict) or not own.value.keys() <= common.value.keys():
+            findings.append(_vanished(culprit, common))
+    else:
+        labels = rebuilt(own, parts_of(_nulls_as_text(own)) | parts_of(common))
+        labels.sources += common.sources
+    return with_members(node, {"metadata": with_members(metadata, {"labels": labels})})
+
+
+def _not_text(labels: Traced) -> tuple[str, Traced] | None:
+    if not isinstance(labels.value, dict):
+        return "`labels`", labels
+    key = next((key for key, value in labels.value.items() if not isinstance(value, str | None)), None)
+    return None if key is None else (f"the label `{key}`", labels.child(key))
+
+
+def _vanished(culprit: tuple[str, Traced], common: Traced) -> Finding:
+    subject, node = culprit
+    message = f"`oc process` drops all of this object's own labels, since {subject} is {type_name(node.value)}"
+    if subject == "`labels`":
+        help = "make it a mapping"
+    else:
+        help = "write `${NAME}`, which always gives text" if node.note else "put the value between quotes"
+    place = common.key_location or common.location
+    related = (Related(place, "it does so when it adds these"),) if place else ()
+    return error("value-changed", message, node.location, help)._replace(related=related)

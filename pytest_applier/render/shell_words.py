@@ -1,0 +1,78 @@
+"""How `/bin/sh` cuts a command line into arguments. Nothing is run or expanded."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+_TOKEN = r"""(?sx)
+    (?P<space>[ \t]+)
+  | '(?P<single>[^']*)'
+  | (?P<double>")
+  | \\(?P<escaped>.)
+  | (?P<expansion>`[^`]*`|\$\([^()]*\)|\$\{[^{}]*\}|\$[\w@*\#?$!-])
+  | (?P<plain>[^ \t\n'"\\`$;&|<>()]+|\$)
+  | (?P<other>.)
+"""
+_IN_DOUBLE_QUOTES = r"""(?sx)
+    (?P<double>")
+  | \\(?P<escaped>[$`"\\\n])
+  | (?P<expansion>`[^`]*`|\$\([^()]*\)|\$\{[^{}]*\}|\$[\w@*\#?$!-])
+  | (?P<plain>[^"\\`$]+|[$\\])
+  | (?P<other>.)
+"""
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    # Whether it holds a variable or a command, so that only the real shell knows its text.
+    expands: bool
+
+
+class ShellError(Exception):
+    """The line is not one simple command."""
+
+    def __init__(self, problem: str, position: int) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.position = position
+
+
+def split_words(line: str) -> list[Word]:
+    outside, inside = re.compile(_TOKEN).match, re.compile(_IN_DOUBLE_QUOTES).match
+    words: list[Word] = []
+    pieces: list[str] = []
+    start = position = 0
+    expands = False
+    opened_at: int | None = None
+    line += " "
+    while token := (outside if opened_at is None else inside)(line, position):
+        kind = token.lastgroup or ""
+        if kind == "other" or (not pieces and token[0].startswith("#")):
+            raise ShellError(_problem(token[0][0]), position)
+        if kind == "space":
+            if pieces:
+                words.append(Word("".join(pieces), start, position, expands))
+            pieces, expands, start = [], False, token.end()
+        elif kind == "double":
+            opened_at = position if opened_at is None else None
+            pieces.append("")
+        elif token[0] != "\\\n":
+            pieces.append(token[kind])
+            expands |= kind == "expansion"
+        position = token.end()
+    if opened_at is not None:
+        raise ShellError(_problem('"'), opened_at)
+    if pieces:
+        raise ShellError("a `\\` joins it to the next argument", len(line) - 2)
+    return words
+
+
+def _problem(character: str) -> str:
+    if character in "'\"`":
+        name = {"'": "an apostrophe", '"': "a double quote", "`": "a back quote"}[character]
+        return f"{name} opens a quotation that nothing closes"
+    name = "a line break" if character == "\n" else f"`{character}`"
+    return f"{name} stands outside quotes, where the shell acts on it"

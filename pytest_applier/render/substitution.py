@@ -1,0 +1,123 @@
+"""Putting parameter values in the place of `${X}` and `${{X}}`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Location, error
+from pytest_applier.render.editing import parts_of, rebuilt, type_name
+from pytest_applier.render.go_json import parse_value
+from pytest_applier.render.references import REFERENCE, Branch, Text
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import MARKER
+
+
+class Substitution:
+    def __init__(self, values: Mapping[str, Traced]) -> None:
+        self.values = values
+        self.characters = 0
+
+    def apply(self, node: Traced, plan: Text | Branch | None, as_text: bool = False) -> Traced:
+        """With `as_text`, as in a Template's labels, `${{X}}` is the same as `${X}`."""
+        if plan is None:
+            return node
+        if isinstance(plan, Text):
+            return self.leaf(node, plan, as_text)
+        if isinstance(node.value, list):
+            members = node.members()
+            for position, member_plan in plan.members.items():
+                members[position] = self.apply(members[position], member_plan)
+                if members[position].value is None:
+                    raise _crash("a list item", members[position])
+            return rebuilt(node, members)
+        parts = parts_of(node)
+        for key, member_plan in plan.members.items():
+            parts[key] = self.apply(parts[key], member_plan, as_text)
+            if parts[key].value is None:
+                del parts[key]
+        return self.with_keys(node, parts, plan.keys, as_text) if plan.keys else rebuilt(node, parts)
+
+    def with_keys(self, node: Traced, parts: dict[Any, Traced], plans: Mapping[str, Text], as_text: bool) -> Traced:
+        keys = {
+            key: self.leaf(Traced(key, parts[key].key_location), plan, as_text)
+            for key, plan in plans.items()
+            if key in parts
+        }
+        for key in keys.values():
+            if not isinstance(key.value, str):
+                raise _crash("a key", key)
+        kept = {key: member for key, member in parts.items() if key not in keys}
+        result = rebuilt(node, kept | {new.value: parts[old] for old, new in keys.items()})
+        result.sources += tuple(keys.values())
+        return result
+
+    def leaf(self, node: Traced, plan: Text, as_text: bool) -> Traced:
+        sources = (*(self.values[name] for name in dict.fromkeys(plan.names)), *node.sources)
+        text = self.text(node.value, plan, node.location)
+        result = Traced(text, node.location, sources=sources, note=plan.note)
+        result.key_location = node.key_location
+        if plan.typed and not as_text:
+            _read_as_json(result)
+        elif plan.typed:
+            result.note = "a Template's labels are always text"
+        return result
+
+    def text(self, written: str, plan: Text, place: Location | None) -> str:
+        values = [self.values[name].value for name in plan.names]
+        self.spend(sum(map(len, values)), place)
+        text = "".join(map(str.__add__, plan.literals, values)) + plan.literals[-1]
+        if len(values) == 1 or "${" not in text or set(plan.names).isdisjoint(REFERENCE.findall(text)):
+            return text
+        # Each reference replaces the first of its kind in the text so far, which may have come from a value.
+        self.spend(len(values) * len(text) // 100, place)
+        for name, value in zip(plan.names, values, strict=True):
+            written = written.replace(f"${{{name}}}", value, 1)
+        return written
+
+    def spend(self, characters: int, place: Location | None) -> None:
+        self.characters += characters
+        if self.characters > limits.RENDERED_CHARACTERS:
+            message = f"parameters expand past the limit of {limits.RENDERED_CHARACTERS // 2**20} MiB of rendered text"
+            raise ApplierError(error("bad-parameter", message, place))
+
+
+def _read_as_json(leaf: Traced) -> None:
+    text = leaf.value
+    try:
+        leaf.value = parse_value(text)
+        too_deep = isinstance(leaf.value, dict | list) and _is_deeper(leaf.value, limits.NESTING_DEPTH)
+    except RecursionError:
+        too_deep = True
+    except ValueError:
+        if (marker := MARKER.search(text)) and _is_json(MARKER.sub("1", text)):
+            leaf.value = marker[0]
+        else:
+            leaf.note += ", and keeps what is not JSON as text"
+        return
+    if too_deep:
+        message = f"a parameter is nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+        raise ApplierError(error("bad-parameter", message, leaf.sources[0].location))
+    if not isinstance(leaf.value, str | dict | list):
+        leaf.spelling = text.strip()
+
+
+def _is_json(text: str) -> bool:
+    try:
+        parse_value(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(member, levels - 1) for member in members)
+
+
+def _crash(role: str, leaf: Traced) -> ApplierError:
+    message = f"`oc process` crashes where a parameter makes {role} {type_name(leaf.value)}"
+    return ApplierError(error("bad-parameter", message, leaf.location, "write `${NAME}`, which always gives text"))
