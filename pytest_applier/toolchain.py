@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
-from pytest_applier.findings import ApplierError, error
+from pytest_applier.findings import ApplierError, Severity, error
 
 
 class Ansible(NamedTuple):
@@ -34,41 +35,91 @@ _ANSIBLES = {(0, 0): _ANSIBLE_2_7, (2, 8): _ANSIBLE_2_9, (2, 13): _ANSIBLE_2_18,
 
 class Role(NamedTuple):
     release: str
+    # Item keys that it reads.
+    item_keys: frozenset[str] = frozenset(
+        {"name", "namespace", "tags", "file", "template", "params", "params_from_vars", "action"}
+        | {"pre_steps", "post_steps"}
+    )
+    entry_keys: frozenset[str] = frozenset({"object", "content", "pre_steps", "post_steps", "galaxy_requirements"})
     # How it tells a URL from a Template on the cluster: see docs/locations.md.
     url_probe: Literal["requests-head", "python2-urlopen", "catches-value-error", "catches-both"] = "requests-head"
+    quotes_parameters: bool = False
+    # Its command for a Template fails unless the item has `params`.
+    needs_parameter_file: bool = False
+    # How `action: patch` writes the patch on the command line.
+    patch_quoting: Literal["unsupported", "text-in-double-quotes", "json-in-single-quotes"] = "unsupported"
+    renders_jinja: bool = False
     remote_jinja: bool = False
+    chooses_client: bool = False
+    include_exclude_tags: bool = False
+    # Each entry is evaluated after its own pre-steps, not all of them at the start.
+    evaluates_per_entry: bool = False
+    # Its opening checks add up every entry's `content`, so each must be a list.
+    sums_content: bool = False
+    helm_actions: bool = False
+    # Steps need `tmp_dep_dir`; with this, so does a run without steps.
+    always_needs_dependency_dir: bool = False
+    # What it was used with, and so the defaults.
+    usual_ansible: str = "2.7"
+    usual_python: str = "2.7"
+    loads_on_python3: bool = True
+    newest_ansible_that_loads_it: str = "2.18"
 
 
 def _role_history() -> dict[str, Role]:
-    changes: dict[str, dict[str, object]] = {
+    """Each release, as what it changed."""
+    changes: dict[str, dict[str, Any]] = {
         "v2.0.0": {},
-        "v2.0.1": {},
-        "v2.0.2": {"url_probe": "python2-urlopen"},
+        "v2.0.1": {"item_keys": {"ignore_unknown_parameters", "no_log"}, "entry_keys": {"no_log"}},
+        "v2.0.2": {"url_probe": "python2-urlopen", "quotes_parameters": True, "loads_on_python3": False},
         "v2.0.3": {},
         "v2.0.4": {},
-        "v2.0.5": {},
-        "v2.0.6": {},
-        "v2.0.7": {"url_probe": "catches-value-error"},
+        "v2.0.5": {"needs_parameter_file": True},
+        "v2.0.6": {"needs_parameter_file": False, "loads_on_python3": True},
+        "v2.0.7": {
+            "url_probe": "catches-value-error",
+            "patch_quoting": "text-in-double-quotes",
+            "usual_python": "3",
+            "newest_ansible_that_loads_it": "2.7",
+        },
         "v2.0.8": {"url_probe": "catches-both"},
-        "v2.0.9": {},
+        "v2.0.9": {
+            "patch_quoting": "json-in-single-quotes",
+            "usual_ansible": "2.18",
+            "newest_ansible_that_loads_it": "2.18",
+        },
         "v2.0.10": {},
-        "v2.1.0": {},
-        "v2.1.1": {"remote_jinja": True},
-        "v2.1.2": {},
-        "v3.0.0": {},
-        "v3.0.1": {},
+        "v2.1.0": {"renders_jinja": True, "chooses_client": True, "include_exclude_tags": True},
+        "v2.1.1": {"remote_jinja": True, "evaluates_per_entry": True},
+        "v2.1.2": {"item_keys": {"flags"}},
+        "v3.0.0": {"item_keys": {"jinja_vars", "kustomize", "helm"}, "sums_content": True},
+        "v3.0.1": {"helm_actions": True},
         "v3.0.2": {},
-        "v3.0.3": {},
-        "v3.0.4": {},
+        "v3.0.3": {"entry_keys": {"galaxy_sources"}},
+        "v3.0.4": {"always_needs_dependency_dir": True},
     }
     roles = {}
     role = Role("")
     for release, changed in changes.items():
-        roles[release] = role = role._replace(release=release, **changed)  # type: ignore[arg-type]
+        keys = {name: getattr(role, name) | changed.get(name, set()) for name in ("item_keys", "entry_keys")}
+        roles[release] = role = role._replace(release=release, **{**changed, **keys})
     return roles
 
 
 ROLES = _role_history()
+NEWEST_ROLE = ROLES["v3.0.4"]
+
+
+class Platform(NamedTuple):
+    name: str
+    # How bad it is to use what only OpenShift 3 and its client accept. None: no fault.
+    legacy_severity: Severity | None
+
+
+_PLATFORMS = {
+    platform.name: platform
+    for platform in (Platform("any", "warning"), Platform("openshift-3", None), Platform("openshift-4", "error"))
+}
 
 
 class Toolchain(NamedTuple):
@@ -76,19 +127,103 @@ class Toolchain(NamedTuple):
     ansible: Ansible
     native: bool  # jinja2_native
     python2: bool
-    platform: str
+    platform: Platform
+    # The release that was asked for, where it is not one that we know and `role` only stands in for it.
+    unknown_role: str = ""
+
+
+class Choice(NamedTuple):
+    """A setting that the project implies, and where it says so."""
+
+    value: str
+    origin: str
+
+
+_KEYS = ("role", "ansible", "native", "python", "platform")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 def parse_toolchain(text: str = "") -> Toolchain:
     """The toolchain for text such as "role=v2.1.2,ansible=2.9,native=true,python=2.7,platform=any"."""
-    given = dict(part.split("=", 1) for part in text.split(",") if part)
-    version = tuple(map(int, re.findall(r"\d+", given.get("ansible", "2.18"))))
-    if given.get("role", "v3.0.4") not in ROLES:
-        raise ApplierError(error("bad-item", "unknown role release"))
-    return Toolchain(
-        ROLES[given.get("role", "v3.0.4")],
-        _ANSIBLES[max(first for first in _ANSIBLES if first <= version)],
-        given.get("native") == "true",
-        given.get("python") == "2.7",
-        given.get("platform", "any"),
-    )
+    return choose_toolchain(text, {})[0]
+
+
+def choose_toolchain(text: str, implied: Mapping[str, Choice]) -> tuple[Toolchain, list[str]]:
+    """Fills in what `text` leaves out. Also gives lines for the header: what was chosen, and from where."""
+    chosen = {**implied, **{key: Choice(value, "given") for key, value in _split(text).items()}}
+
+    def pick(key: str, default: str) -> str:
+        return chosen.setdefault(key, Choice(default, "default")).value
+
+    asked_role = pick("role", NEWEST_ROLE.release)
+    role = _nearest_role(asked_role)
+    python_asked = chosen["python"].value if "python" in chosen else ""
+    oldest = min(role.usual_ansible, _ANSIBLE_2_9.release, key=_numbers)
+    ansible = _nearest_ansible(pick("ansible", oldest if python_asked.startswith("2") else role.usual_ansible))
+    runs_on_python2 = _numbers(ansible.release) <= _numbers(_ANSIBLE_2_9.release)
+    python = pick("python", role.usual_python if runs_on_python2 else "3")
+    native, platform = pick("native", "false").lower(), pick("platform", "any")
+    if not re.fullmatch(r"2(\.7[.\d]*)?|3(\.[.\d]+)?", python):
+        raise _mistake(f"`python={python}` is neither `2.7` nor `3`")
+    if python.startswith("2") and not runs_on_python2:
+        raise _mistake(f"Ansible {ansible.release} does not run on Python 2.7", "use `ansible=2.9` or `python=3`")
+    if native not in _BOOLEANS:
+        raise _mistake(f"`native={native}` is neither `true` nor `false`")
+    if platform not in _PLATFORMS:
+        raise _mistake(f"`platform={platform}` is not one of {', '.join(_PLATFORMS)}")
+    unknown_role = "" if role.release.lstrip("v") == asked_role.lstrip("v") else asked_role
+    toolchain = Toolchain(role, ansible, _BOOLEANS[native], python.startswith("2"), _PLATFORMS[platform], unknown_role)
+    summary = ", ".join(f"{key} {chosen[key].value} ({chosen[key].origin})" for key in _KEYS)
+    return toolchain, [f"toolchain: {summary}", *_caveats(toolchain, chosen["ansible"].value)]
+
+
+def first_role_reading(key: str) -> str | None:
+    return next((role.release for role in ROLES.values() if key in role.item_keys | role.entry_keys), None)
+
+
+def _split(text: str) -> dict[str, str]:
+    given = {}
+    for part in filter(str.strip, text.split(",")):
+        key, _, value = (piece.strip() for piece in part.partition("="))
+        if key not in _KEYS or not value:
+            raise _mistake(f"`{part.strip()}` is not KEY=VALUE with a key of {', '.join(_KEYS)}")
+        given[key] = value
+    return given
+
+
+def _mistake(message: str, help: str = "") -> ApplierError:
+    return ApplierError(error("bad-item", f"in the toolchain, {message}", help=help))
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    match = re.fullmatch(r"v?(\d{1,9}(?:\.\d{1,9})*)(?:[-.]?[a-z].*)?", version)
+    return tuple(map(int, match[1].split("."))) if match else ()
+
+
+def _nearest_role(asked: str) -> Role:
+    """A branch or a commit is taken for the newest release."""
+    numbers = _numbers(asked)
+    if len(numbers) < 2 and not asked.startswith("v"):
+        return NEWEST_ROLE
+    earlier = [role for role in ROLES.values() if _numbers(role.release)[: len(numbers)] <= numbers]
+    return earlier[-1] if earlier else ROLES["v2.0.0"]
+
+
+def _nearest_ansible(asked: str) -> Ansible:
+    numbers = _numbers(asked)
+    if len(numbers) < 2 or numbers[0] != 2:
+        raise _mistake(f"`ansible={asked}` is not a release of ansible-core", "write it as `2.9` or `2.18`")
+    return _ANSIBLES[max(first for first in _ANSIBLES if first <= numbers)]
+
+
+def _caveats(toolchain: Toolchain, asked_ansible: str) -> Iterator[str]:
+    role, ansible = toolchain.role, toolchain.ansible
+    if toolchain.unknown_role:
+        yield f"note: no evidence for role {toolchain.unknown_role}; checking as the nearest release, {role.release}"
+    if _numbers(asked_ansible)[:2] != _numbers(ansible.release):
+        yield f"note: no evidence for Ansible {asked_ansible}; checking as the nearest release, {ansible.release}"
+    if not toolchain.python2 and not role.loads_on_python3:
+        yield f"note: role {role.release} does not load on Python 3; assuming that it starts"
+    if _numbers(ansible.release) > _numbers(role.newest_ansible_that_loads_it):
+        remedy = " without ALLOW_BROKEN_CONDITIONALS" if ansible.data_tagging else ""
+        yield f"note: role {role.release} does not load on Ansible {ansible.release}{remedy}; assuming that it starts"

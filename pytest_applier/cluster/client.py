@@ -1,0 +1,309 @@
+"""What `oc` and `kubectl` do with each object: apply, create, replace, patch or delete it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pytest_applier.cluster.backend import Backend, Manifest, PatchType, Refusal, Resource, WriteOptions, Written
+from pytest_applier.cluster.kinds import Kind, identify
+from pytest_applier.cluster.namespaces import CREATED_BY, Namespaces
+from pytest_applier.cluster.partly_known import write_known_parts
+from pytest_applier.cluster.refusals import explain_cause, explain_refusal, label, related_to, unknown_field
+from pytest_applier.cluster.schema.check import check_types
+from pytest_applier.findings import ApplierError, Finding, error, unverified
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown, is_unknown, reasons
+
+
+class Command(NamedTuple):
+    verb: str  # apply, create, replace, patch, delete, or merge as Ansible's k8s module does
+    namespace: Traced | None = None
+    patch: Traced | None = None
+    patch_type: PatchType = "strategic"
+    force: bool = False
+    dry_run: bool = False
+    server_side: bool = False
+    refuses_unknown_fields: bool = False
+
+
+class Sent(NamedTuple):
+    object: Manifest
+    findings: list[Finding]
+    # The role takes a command for a success if this is anywhere in its errors.
+    already_exists: bool = False
+
+
+class _Target(NamedTuple):
+    resource: Resource
+    namespace: str
+    name: str
+
+
+class Client:
+    def __init__(self, backend: Backend, toolchain: Toolchain, default_namespace: str = "default") -> None:
+        self.backend = backend
+        self.platform = toolchain.platform
+        self.default_namespace = default_namespace
+        self.namespaces = Namespaces(backend)
+        self._last_applied: dict[tuple[str, str, str], Manifest] = {}
+        # What this run failed to write, or deleted. Only for the rest is absence news.
+        self._failed: set[tuple[str, str, str]] = set()
+        self._deleted: set[tuple[str, str, str]] = set()
+
+    def send(self, action: str, document: Traced, namespace: str = "") -> list[Finding]:
+        return self.run(Command(action, Traced(namespace, document.location) if namespace else None), document).findings
+
+    def run(self, command: Command, document: Traced) -> Sent:
+        sent = Sent(document.value, reasons(document) if has_unknown(document.value) else [])
+        if not isinstance(document.value, dict) or any(
+            has_unknown(document.value.get(key)) for key in ("apiVersion", "kind")
+        ):
+            return sent
+        try:
+            kind = identify(document, self.backend, self.platform)
+            sent.findings.extend(
+                finding for finding in kind.findings if command.verb != "delete" or finding.code != "not-verified"
+            )
+            if kind.resource and not is_unknown(document.value.get("metadata")):
+                return self._run_on_kind(command, document, kind, sent)
+        except ApplierError as failure:
+            sent.findings.append(failure.finding)
+        return sent
+
+    def _run_on_kind(self, command: Command, document: Traced, kind: Kind, sent: Sent) -> Sent:
+        assert kind.resource
+        metadata = document.value.get("metadata")
+        metadata = metadata if isinstance(metadata, dict) else {}
+        namespace = self._namespace(command, document, kind.resource) if kind.resource.namespaced else None
+        target = _Target(kind.resource, str(namespace.value) if namespace else "", str(metadata.get("name") or ""))
+        if namespace and not metadata.get("namespace") and metadata is document.value.get("metadata"):
+            sent = sent._replace(object={**document.value, "metadata": {**metadata, "namespace": target.namespace}})
+        if not target.name and command.verb != "create":
+            help = "use `action: create`, which accepts `generateName`" if metadata.get("generateName") else ""
+            finding = error(
+                "rejected",
+                f"{label(document)} has no `metadata.name`",
+                document.at(["metadata", "name"]).location,
+                help,
+            )
+            raise ApplierError(finding)
+        if command.verb == "delete":
+            self._delete(command, document, target)
+            return sent
+        if namespace and not self.namespaces.require(namespace):
+            sent.findings.extend(self._type_findings(document, kind.resource))
+            sent.findings.append(
+                unverified("its namespace could not be created, so only field types are checked", namespace.location)
+            )
+            return sent
+        if command.verb == "patch":
+            return self._patch(command, document, target, sent)
+        sent = (
+            self._write_legacy(command, document, target, sent)
+            if kind.legacy
+            else self._write(command, document, target, sent)
+        )
+        succeeded = all(finding.severity != "error" for finding in sent.findings)
+        (self._failed.discard if succeeded else self._failed.add)(_key(target))
+        if kind.resource.kind in CREATED_BY:
+            self.namespaces.created(target.name, document.at(["metadata", "name"]).location, succeeded)
+        return sent
+
+    def _namespace(self, command: Command, document: Traced, resource: Resource) -> Traced:
+        own = document.at(["metadata"]).get("namespace")
+        if own is None or not own.value or not isinstance(own.value, str):
+            return command.namespace or Traced(self.default_namespace, document.location)
+        given = command.namespace
+        # Without a schema we do not know whether the kind has a namespace at all.
+        comparable = (
+            resource.has_schema and command.verb != "merge" and not has_unknown([own.value, given and given.value])
+        )
+        if given and comparable and own.value != given.value:
+            message = f"{label(document)} says namespace `{own.value}`, and its item says `{given.value}`"
+            finding = error("rejected", message, own.location, "remove one of the two, or make them agree")
+            raise ApplierError(related_to(finding, given, "the item's namespace"))
+        return own
+
+    def _write(self, command: Command, document: Traced, target: _Target, sent: Sent) -> Sent:
+        partly_unknown = has_unknown(sent.object)
+        # A marker must never be written to somebody's real cluster.
+        options = WriteOptions(dry_run=command.dry_run or (partly_unknown and self.backend.authoritative))
+        live = None if command.verb == "create" else self._live(target)
+        if live is None and command.verb == "replace" and not command.force:
+            self._require_absence_unknown(document, target)
+            sent.findings.append(self._unseeded(document, target))
+
+        def write(body: Manifest) -> Written:
+            return self._writer(command, target, live)(body, options)
+
+        try:
+            written = write_known_parts(sent.object, write) if partly_unknown else write(sent.object)
+        except Refusal as refusal:
+            if refusal.reason == "AlreadyExists":
+                return sent._replace(already_exists=True)
+            sent.findings.extend(explain_refusal(label(document), document, refusal))
+            return sent
+        if written:
+            sent.findings.extend(self._unknown_fields(command, label(document), document, written))
+        elif not options.dry_run:
+            with suppress(Refusal):
+                self.backend.seed(sent.object, target.namespace or "default")
+        return sent
+
+    def _writer(
+        self, command: Command, target: _Target, live: Manifest | None
+    ) -> Callable[[Manifest, WriteOptions], Written]:
+        resource, namespace, name = target
+        backend = self.backend
+
+        def create(body: Manifest, options: WriteOptions) -> Written:
+            metadata = body.get("metadata")
+            if isinstance(metadata, dict) and "resourceVersion" in metadata:  # the client clears it
+                body = {**body, "metadata": {key: value for key, value in metadata.items() if key != "resourceVersion"}}
+            written = backend.create(resource, body, namespace, options)
+            self._deleted.discard(_key(target))
+            if command.verb == "apply":
+                self._last_applied[_key(target)] = body
+            return written
+
+        def update(body: Manifest, options: WriteOptions) -> Written:
+            assert live
+            try:
+                return self._update(command, target, body, live, options)
+            except Refusal as refusal:
+                if not command.force or refusal.reason not in ("Invalid", "Conflict") or options.dry_run:
+                    raise
+            backend.delete(resource, name, namespace)
+            return create(body, options)
+
+        return create if live is None else update
+
+    def _update(
+        self, command: Command, target: _Target, body: Manifest, live: Manifest, options: WriteOptions
+    ) -> Written:
+        from pytest_applier.cluster.patches.apply import apply_patch
+
+        resource, namespace, name = target
+        if command.verb == "replace":
+            metadata = {"resourceVersion": live["metadata"].get("resourceVersion"), **body["metadata"]}
+            return self.backend.replace(resource, name, {**body, "metadata": metadata}, namespace, options)
+        # A patch says little of where a fault is, and computing one needs lists and mappings where they belong.
+        causes, unknown_fields = check_types(body) if not resource.custom else ((), ())
+        if causes:
+            raise Refusal(400, "BadRequest", causes[0].message, causes)
+        last_applied = self._last_applied.get(_key(target)) if command.verb == "apply" else None
+        patch, patch_type = (body, "apply") if command.server_side else apply_patch(resource, last_applied, body, live)
+        written = self.backend.patch(resource, name, patch, patch_type, namespace, options)
+        if command.verb == "apply":
+            self._last_applied[_key(target)] = body
+        return written._replace(unknown_fields=unknown_fields or written.unknown_fields)
+
+    def _write_legacy(self, command: Command, document: Traced, target: _Target, sent: Sent) -> Sent:
+        sent.findings.extend(self._type_findings(document, target.resource))
+        if command.dry_run or self.backend.authoritative:
+            return sent
+        # Later items may need it, so it is stored under its new version.
+        body = {**sent.object, "apiVersion": target.resource.api_version}
+        try:
+            self.backend.create(target.resource, body, target.namespace)
+        except Refusal as refusal:
+            if refusal.reason != "AlreadyExists" or command.verb != "create":
+                with suppress(Refusal):
+                    self.backend.seed(body, target.namespace or "default")
+        return sent
+
+    @staticmethod
+    def _type_findings(document: Traced, resource: Resource) -> list[Finding]:
+        causes, _ = check_types(document.value, resource.api_version)
+        known = (cause for cause in causes if not has_unknown(document.at(cause.path).value))
+        return [explain_cause(label(document), document, cause) for cause in known]
+
+    def _patch(self, command: Command, document: Traced, target: _Target, sent: Sent) -> Sent:
+        assert command.patch
+        resource, namespace, name = target
+        if self._live(target) is None:
+            self._require_absence_unknown(document, target)
+            causes, _ = check_types({**_as_mapping(command.patch.value), "kind": resource.kind}, resource.api_version)
+            sent.findings.extend(explain_cause(label(document), command.patch, cause) for cause in causes)
+            sent.findings.append(self._unseeded(document, target))
+            return sent
+        # Without a schema, we cannot tell a built-in kind from a custom one, which refuses a strategic merge.
+        patch_type = "merge" if command.patch_type == "strategic" and not resource.has_schema else command.patch_type
+        try:
+            options = WriteOptions(dry_run=command.dry_run)
+            written = self.backend.patch(resource, name, command.patch.value, patch_type, namespace, options)
+        except Refusal as refusal:
+            findings = explain_refusal(label(document), command.patch, refusal)
+            if refusal.status == 415:
+                findings = [finding._replace(help="add `flags: --type merge` to the item") for finding in findings]
+            sent.findings.extend(findings)
+            return sent
+        sent.findings.extend(self._unknown_fields(command, label(document), command.patch, written))
+        return sent._replace(object=without_server_fields(written.object))
+
+    def _delete(self, command: Command, document: Traced, target: _Target) -> None:
+        if has_unknown([target.name, target.namespace]):
+            return
+        if target.resource.kind == "ProjectRequest":
+            message = f"{label(document)} cannot be deleted: the server only lets a ProjectRequest be created"
+            raise ApplierError(error("rejected", message, document.at(["kind"]).location, "delete the Project instead"))
+        try:
+            self.backend.delete(target.resource, target.name, target.namespace, command.dry_run)
+        except Refusal as refusal:
+            if refusal.status != 404:  # the role passes --ignore-not-found
+                raise ApplierError(explain_refusal(label(document), document, refusal)[0]) from None
+        if not command.dry_run:
+            self._deleted.add(_key(target))
+            self._last_applied.pop(_key(target), None)
+            if target.resource.kind in CREATED_BY:
+                self.namespaces.deleted(target.name, document.location)
+
+    def _live(self, target: _Target) -> Manifest | None:
+        try:
+            return self.backend.get(target.resource, target.name, target.namespace)
+        except Refusal as refusal:
+            if refusal.status not in (400, 404, 405):
+                raise ApplierError(
+                    error("rejected", f"cannot read {target.resource.kind}/{target.name}: {refusal.message}")
+                ) from None
+            return None
+
+    def _require_absence_unknown(self, document: Traced, target: _Target) -> None:
+        known_absent = self.backend.authoritative or _key(target) in self._deleted
+        if known_absent and _key(target) not in self._failed:
+            message = f"{label(document)} does not exist, so it cannot be changed"
+            raise ApplierError(
+                error("rejected", message, document.at(["metadata", "name"]).location, "use `action: apply`")
+            )
+
+    def _unseeded(self, document: Traced, target: _Target) -> Finding:
+        place = document.at(["metadata", "name"]).location
+        if _key(target) in self._failed:
+            return unverified(f"an earlier item failed to create {label(document)}", place)
+        scope = f" -n {target.namespace}" if target.namespace else ""
+        help = f"seed it: `oc get {target.resource.plural} {target.name}{scope} -o yaml > seed.yml`, then `--applier-seed=seed.yml`"
+        return unverified(f"{label(document)} must exist already, and nothing seeded or created it", place, help)
+
+    @staticmethod
+    def _unknown_fields(command: Command, name: str, document: Traced, written: Written) -> list[Finding]:
+        paths = (path for path in written.unknown_fields if not has_unknown(path))
+        return [
+            unknown_field(name, document, path, "error" if command.refuses_unknown_fields else "warning")
+            for path in paths
+        ]
+
+
+def without_server_fields(stored: Manifest) -> Manifest:
+    volatile = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
+    return {**stored, "metadata": {key: value for key, value in stored["metadata"].items() if key not in volatile}}
+
+
+def _key(target: _Target) -> tuple[str, str, str]:
+    return target.resource.kind, target.namespace, target.name
+
+
+def _as_mapping(value: Any) -> Manifest:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,90 @@
+"""Decides what an object's `apiVersion` and `kind` mean on this cluster and platform."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pytest_applier.cluster.backend import Backend, Resource
+from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.refusals import label
+from pytest_applier.findings import ApplierError, Finding, error, nearest, unverified
+from pytest_applier.toolchain import Platform
+from pytest_applier.traced import Traced
+
+# No CustomResourceDefinition can add a kind to these, so one that we do not know does not exist.
+_CLOSED_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
+
+
+class Kind(NamedTuple):
+    resource: Resource | None  # None where a removed kind has no successor
+    findings: list[Finding]
+    # The resource is the successor of the one named, so only field types can be checked.
+    legacy: bool = False
+
+
+def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
+    api_version, kind = document.value.get("apiVersion"), document.value.get("kind")
+    place = document.at(["apiVersion"]).location
+    if (
+        not isinstance(api_version, str)
+        or not isinstance(kind, str)
+        or not kind
+        or api_version.endswith("/")
+        or not api_version
+    ):
+        missing = "apiVersion" if kind and isinstance(kind, str) else "kind"
+        raise ApplierError(error("rejected", f"{label(document)} has no `{missing}`", document.at(["kind"]).location))
+    resource = backend.resource(api_version, kind)
+    legacy = legacy_api(api_version, kind)
+    if legacy and not (resource and backend.authoritative):
+        successor = backend.resource(legacy.successor, kind) if legacy.successor else None
+        return Kind(successor, _legacy_findings(document, backend, platform, successor), legacy=True)
+    if resource is None:
+        _refuse_if_impossible(document, backend, api_version, kind)
+        namespaced = not kind.startswith("Cluster") or "namespace" in str(document.at(["metadata"]).value)
+        resource = backend.adopt_kind(api_version, kind, namespaced)
+    if resource.has_schema or backend.authoritative:
+        return Kind(resource, [])
+    help = f"seed its definition: `oc get crd {resource.plural}.{resource.group} -o yaml > seed.yml`, then `--applier-seed=seed.yml`"
+    return Kind(resource, [unverified(f"no schema describes `{kind}` of `{api_version}`", place, help)])
+
+
+def _legacy_findings(
+    document: Traced, backend: Backend, platform: Platform, successor: Resource | None
+) -> list[Finding]:
+    api_version, kind = document.value["apiVersion"], document.value["kind"]
+    legacy = legacy_api(api_version, kind)
+    assert legacy
+    place = document.at(["apiVersion"]).location
+    severity = "error" if backend.authoritative else platform.legacy_severity
+    findings = []
+    if severity:
+        fate = "OpenShift 4 no longer accepts" if legacy.groupless else f"Kubernetes {legacy.removed_in} removed"
+        help = (
+            f"write `apiVersion: {legacy.successor}`" if legacy.successor else "remove the object: nothing replaces it"
+        )
+        findings.append(
+            Finding("legacy-api", severity, f"{label(document)} says `{api_version}`, which {fate}", place, help)
+        )
+    if successor is None or not successor.has_schema:
+        findings.append(unverified(f"no schema describes `{kind}` of `{api_version}`", place))
+    return findings
+
+
+def _refuse_if_impossible(document: Traced, backend: Backend, api_version: str, kind: str) -> None:
+    group = api_version.rpartition("/")[0]
+    known = [resource for resource in backend.resources() if resource.has_schema]
+    in_group = [resource for resource in known if resource.group == group]
+    same_kind = [resource for resource in known if resource.kind == kind]
+    own_versions = [resource for resource in same_kind if resource.group == group]
+    defined_by_user = any(resource.custom and not group.endswith(".openshift.io") for resource in own_versions)
+    differs_by_case = any(resource.kind != kind and resource.kind.lower() == kind.lower() for resource in in_group)
+    if not (backend.authoritative or group in _CLOSED_GROUPS or "." not in group or defined_by_user or differs_by_case):
+        return
+    field, help = "apiVersion", ""
+    if same_kind:
+        help = f"write `apiVersion: {(own_versions or same_kind)[0].api_version}`"
+    elif similar := nearest(kind, (resource.kind for resource in in_group)):
+        field, help = "kind", f"write `kind: {similar}`"
+    message = f"the cluster has no kind `{kind}` in `{api_version}`"
+    raise ApplierError(error("rejected", message, document.at([field]).location, help))

@@ -1,0 +1,74 @@
+"""We do not know the user's cluster, so a namespace that nothing creates is assumed to exist."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from pytest_applier.cluster.backend import Backend, Refusal
+from pytest_applier.findings import ApplierError, Finding, Location, error
+from pytest_applier.traced import Traced
+from pytest_applier.trail import hops, stages
+from pytest_applier.unknown import has_unknown
+
+CREATED_BY = ("Namespace", "Project", "ProjectRequest")
+
+
+class Namespaces:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._present: set[str] = set()
+        self._deleted: dict[str, Location | None] = {}
+        # Who is asking: the run sets it, so that a late creation can be reported on the first user.
+        self.user = ""
+        self.assumed: dict[str, tuple[str, Location | None]] = {}
+        self.created_late: list[tuple[str, str, Location | None, Location | None]] = []
+        # Their creation failed, and that has been reported.
+        self._excused: set[str] = set()
+
+    def require(self, namespace: Traced) -> bool:
+        """Whether objects can be sent to it. Raises where it cannot exist."""
+        name = str(namespace.value)
+        if name in self._present:
+            return True
+        if name in self._deleted:
+            raise ApplierError(error("rejected", f"namespace `{name}` is deleted before this item", namespace.location))
+        if not self._exists(name):
+            valid = has_unknown(name) or re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name)
+            if not valid or self._backend.authoritative:
+                if name in self._excused or has_unknown(name):
+                    return False
+                raise ApplierError(self._absent(namespace, name, bool(valid)))
+            self._backend.seed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+            if name not in self._excused and not has_unknown(name):
+                self.assumed[name] = self.user, namespace.location
+        self._present.add(name)
+        return True
+
+    def created(self, name: str, location: Location | None, succeeded: bool) -> None:
+        self._deleted.pop(name, None)
+        if not succeeded:
+            self._excused.add(name)
+        if name in self.assumed:
+            user, used_at = self.assumed.pop(name)
+            self.created_late.append((user, name, used_at, location))
+
+    def deleted(self, name: str, location: Location | None) -> None:
+        self._present.discard(name)
+        self._deleted[name] = location
+
+    def _exists(self, name: str) -> bool:
+        resource = self._backend.resource("v1", "Namespace")
+        assert resource
+        with suppress(Refusal):
+            return bool(self._backend.get(resource, name, ""))
+        return False
+
+    @staticmethod
+    def _absent(namespace: Traced, name: str, valid: bool) -> Finding:
+        chain = stages(namespace)
+        if valid:
+            return error("rejected", f"the cluster has no namespace `{name}`", namespace.location)
+        help = "use at most 63 lower case letters, digits and `-`"
+        finding = error("rejected", f"no namespace can be named `{name}`", chain[0].node.location, help)
+        return finding._replace(trail=hops(chain) if len(hops(chain)) > 1 else ())

@@ -1,0 +1,56 @@
+"""Checks an object that holds unknown values, blaming none of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Written
+from pytest_applier.traced import Path, Traced
+from pytest_applier.unknown import has_unknown
+
+
+def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> Written | None:
+    """Raises a Refusal only for faults that hold whatever the unknown values are. None if it was not stored."""
+    removed: list[Path] = []
+    for _ in range(3):
+        try:
+            return write(body)
+        except Refusal as refusal:
+            if refusal.reason == "AlreadyExists":
+                raise
+            document = Traced(body)
+            certain = tuple(cause for cause in refusal.causes if _is_certain(cause, document, removed))
+            if certain:
+                raise Refusal(refusal.status, refusal.reason, refusal.message, certain) from None
+            # The server stops at a field that it cannot decode. Without those, it goes on to its other rules.
+            unreadable = [cause.path for cause in refusal.causes if has_unknown(document.at(cause.path).value)]
+            if refusal.status != 400 or not unreadable:
+                break
+            for path in sorted(unreadable, key=lambda path: [str(key).zfill(9) for key in path], reverse=True):
+                body = _without(body, path)
+            removed += unreadable
+    return None
+
+
+def _is_certain(cause: Cause, document: Traced, removed: list[Path]) -> bool:
+    value = document.at(cause.path).value
+    if cause.expected:
+        return not (isinstance(value, str) and has_unknown(value))
+    # Removing a list's member moves the others, and removing a field can make its neighbours wrong.
+    beside_removed = any(cause.path[: len(path) - 1] == path[:-1] for path in removed)
+    compares_fields = cause.reason in ("FieldValueNotFound", "FieldValueForbidden") or isinstance(value, dict | list)
+    missing_here = cause.reason == "FieldValueRequired" and not has_unknown(value)
+    return not beside_removed and not has_unknown(value) and (missing_here or not compares_fields)
+
+
+def _without(value: Any, path: Path) -> Any:
+    if not path or not isinstance(value, dict | list):
+        return value
+    members = value.items() if isinstance(value, dict) else enumerate(value)
+    kept = {
+        key: _without(member, path[1:]) if key == path[0] else member
+        for key, member in members
+        if key != path[0] or len(path) > 1
+    }
+    return kept if isinstance(value, dict) else list(kept.values())

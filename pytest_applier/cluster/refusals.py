@@ -1,0 +1,71 @@
+"""Turns what the server said of an object into findings on the user's lines."""
+
+from __future__ import annotations
+
+from pytest_applier.cluster.backend import Cause, Refusal
+from pytest_applier.findings import Finding, Related, Severity, error
+from pytest_applier.traced import Path, Traced
+from pytest_applier.trail import hops, stages
+from pytest_applier.type_advice import type_mismatch
+
+_MOST_CAUSES = 10
+
+
+def label(document: Traced) -> str:
+    metadata = document.value.get("metadata")
+    name = metadata.get("name") or metadata.get("generateName") if isinstance(metadata, dict) else None
+    return f"{document.value.get('kind')}/{name}" if name else str(document.value.get("kind"))
+
+
+def dotted(path: Path) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+
+
+def explain_refusal(name: str, document: Traced, refusal: Refusal) -> list[Finding]:
+    """`name` is the object's label. `document` is what was sent: the object, or a patch."""
+    if not refusal.causes:
+        return [error("rejected", f"{name} is refused: {refusal.message}", _head(document).location)]
+    # One value at fault in several fields, as a name that is also a label, is one message.
+    by_place: dict[object, Finding] = {}
+    for cause in refusal.causes[: _MOST_CAUSES * 10]:
+        finding = explain_cause(name, document, cause)
+        by_place.setdefault((finding.location, cause.reason == "FieldValueRequired" and cause.field), finding)
+    return list(by_place.values())[:_MOST_CAUSES]
+
+
+def explain_cause(name: str, document: Traced, cause: Cause) -> Finding:
+    node = document.at(cause.path)
+    field = next((key for key in reversed(cause.path) if isinstance(key, str)), cause.field)
+    if cause.expected:
+        return type_mismatch(f"{name} needs {cause.expected} for `{field}`", cause.expected, node, field)
+    message = (
+        f"{name} is refused: {cause.field}: {cause.message}" if cause.field else f"{name} is refused: {cause.message}"
+    )
+    if isinstance(node.value, dict | list):
+        return error("rejected", message, (node.key_location if node is not document else None) or _head(node).location)
+    chain = stages(node, field)
+    typed_at = chain[0].node.location or node.location
+    trail = hops(chain)
+    return error("rejected", message, typed_at)._replace(trail=trail if len(trail) > 1 else ())
+
+
+def unknown_field(name: str, document: Traced, path: Path, severity: Severity) -> Finding:
+    node = document.at(path)
+    fate = "the server drops" if severity == "warning" else "this client refuses"
+    return Finding(
+        "unknown-field" if severity == "warning" else "rejected",
+        severity,
+        f"{name} has no field `{dotted(path)}`, which {fate}",
+        node.key_location or node.location,
+        "check its spelling and its indentation",
+    )
+
+
+def related_to(finding: Finding, other: Traced | None, note: str) -> Finding:
+    if other is None or other.location is None:
+        return finding
+    return finding._replace(related=(*finding.related, Related(other.location, note)))
+
+
+def _head(document: Traced) -> Traced:
+    return document.get("kind") or document

@@ -1,0 +1,32 @@
+"""Every option, once. Flags, ini keys, profiles and the keywords of `applier.run` all come from this table.
+
+It loads on every pytest run, on Python 2.7 too, so it imports nothing.
+"""
+
+# What an option takes: nothing, one value, or one value for each use.
+SWITCH, TEXT, TEXTS = "switch", "text", "texts"
+
+# name, kind, placeholder, help
+OPTIONS = (
+    ("inventory", TEXTS, "PATH", "check this inventory, or those found under PATH; bare, search the test paths"),
+    ("var", TEXTS, "K=V|@FILE", "extra variables, as Ansible's -e"),
+    ("playbook", TEXT, "FILE", "the playbook that uses the role (default: the only one beside the inventory)"),
+    ("hosts", TEXT, "PATTERN", "hosts to check, in order (default: the playbook's, or the first of seed-hosts)"),
+    ("toolchain", TEXTS, "KEY=VALUE,...", "role=, ansible=, native=, python=, platform=; repeat it for a matrix"),
+    ("cluster", TEXT, "CLUSTER", "fake (default), apiserver, kind, kind:NAME or context:NAME"),
+    ("allow_writes", SWITCH, "", "write to a context: cluster, instead of making dry runs"),
+    ("keep_cluster", SWITCH, "", "leave the kind cluster running, to reuse it as kind:NAME"),
+    ("seed", TEXTS, "PATH", "file, folder or URL of manifests that the cluster holds at the start"),
+    ("url_map", TEXTS, "PREFIX=DIR", "read URLs that start with PREFIX from a folder"),
+    ("offline", SWITCH, "", "make no requests; a URL that is not mapped or cached is not verified"),
+    ("roles_path", TEXTS, "DIR", "where step roles are"),
+    ("allow_read", TEXTS, "DIR", "let inventories read a folder outside the project"),
+    ("strict", SWITCH, "", "fail items that warn or are not verified"),
+    ("fail_under", TEXT, "PERCENT", "fail when a smaller share of items is verified"),
+    ("ignore", TEXTS, "CODE[:GLOB]", "drop findings with this code, for item ids that match"),
+    ("record", TEXT, "DIR", "save the URLs and cluster objects that the run reads"),
+    ("replay", TEXT, "DIR", "read what was recorded, instead of the network and the cluster"),
+    ("profile", TEXTS, "NAME", "use the settings of [tool.pytest-applier.profiles.NAME] in pyproject.toml"),
+    ("report", TEXTS, "FILE", "write a .json or .sarif report"),
+    ("render", TEXT, "DIR", "write the final manifests, Secrets included"),
+)

@@ -1,0 +1,150 @@
+"""The options of one check, validated, with their paths made absolute."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple, get_args
+
+from pytest_applier.findings import ApplierError, Code, Location, error, nearest
+from pytest_applier.options import OPTIONS, SWITCH, TEXTS
+from pytest_applier.toolchain import parse_toolchain
+
+
+class Ignore(NamedTuple):
+    code: str
+    glob: str
+
+    def __str__(self) -> str:
+        return f"{self.code}:{self.glob}" if self.glob else self.code
+
+
+class Settings(NamedTuple):
+    inventory: tuple[str, ...] = ()
+    # Each as Ansible's -e takes it, or a mapping.
+    var: tuple[str | Mapping[str, Any], ...] = ()
+    playbook: str | None = None
+    hosts: str | None = None
+    toolchain: tuple[str, ...] = ()
+    cluster: str = "fake"
+    allow_writes: bool = False
+    keep_cluster: bool = False
+    seed: tuple[str, ...] = ()
+    url_map: tuple[tuple[str, str], ...] = ()
+    offline: bool = False
+    roles_path: tuple[str, ...] = ()
+    allow_read: tuple[str, ...] = ()
+    strict: bool = False
+    fail_under: float | None = None
+    ignore: tuple[Ignore, ...] = ()
+    record: str | None = None
+    replay: str | None = None
+    profile: tuple[str, ...] = ()
+    report: tuple[str, ...] = ()
+    render: str | None = None
+
+    def updated(self, given: Mapping[str, Any], directory: str, written_in: str | None = None) -> Settings:
+        """With other options on top, their paths relative to `directory`. `var` and `ignore` add up."""
+        try:
+            changes = dict(_read(key, value, directory) for key, value in given.items())
+        except ApplierError as failure:
+            raise ApplierError(
+                failure.finding._replace(location=Location(written_in) if written_in else None)
+            ) from None
+        for key in ("var", "ignore"):
+            changes[key] = getattr(self, key) + changes.get(key, ())
+        return self._replace(**changes)
+
+    def named_folders(self) -> list[str]:
+        """What the options name may be read, wherever it is."""
+        files = [text[1:] for text in self.var if isinstance(text, str) and text.startswith("@")]
+        mapped = [folder for _, folder in self.url_map]
+        playbook_dir = self.playbook and os.path.dirname(self.playbook)
+        named = [*files, *mapped, *self.seed, *self.roles_path, *self.allow_read, playbook_dir, self.replay]
+        return [path for path in named if path and os.path.isabs(path)]
+
+
+def mistake(message: str, help: str = "") -> ApplierError:
+    return ApplierError(error("bad-item", message, help=help))
+
+
+_KINDS = {name: kind for name, kind, _, _ in OPTIONS}
+_EXISTING_PATHS = {"inventory", "playbook", "seed", "roles_path", "allow_read", "replay"}
+
+
+def _read(key: str, value: Any, directory: str) -> tuple[str, Any]:
+    name = "var" if key == "vars" else key.replace("-", "_")
+    if name not in _KINDS:
+        similar = nearest(name, _KINDS)
+        raise mistake(f"there is no option `{key}`", f"did you mean `{similar}`?" if similar else "")
+    if _KINDS[name] == SWITCH:
+        if not isinstance(value, bool):
+            raise mistake(f"`{key}` takes true or false")
+        return name, value
+    if name == "hosts" and isinstance(value, list | tuple):
+        value = ",".join(map(str, value))
+    if name == "url_map" and isinstance(value, Mapping):
+        value = [f"{prefix}={folder}" for prefix, folder in value.items()]
+    if _KINDS[name] == TEXTS:
+        return name, tuple(
+            _value(name, one, directory) for one in (value if isinstance(value, list | tuple) else [value])
+        )
+    return name, _value(name, value, directory)
+
+
+def _value(name: str, value: Any, directory: str) -> Any:
+    flag = f"--applier-{name.replace('_', '-')}"
+    if name == "var" and isinstance(value, Mapping):
+        return value
+    if not isinstance(value, str | os.PathLike | int | float):
+        raise mistake(f"`{flag}` takes text")
+    text = str(value)
+    if name == "var" and text.startswith("@"):
+        return "@" + _existing(flag, text[1:], directory)
+    if name == "seed" and "://" in text:
+        return text
+    if name in _EXISTING_PATHS:
+        return _existing(flag, text, directory)
+    if name == "report" and not text.endswith((".json", ".sarif")):
+        raise mistake(f"`{flag}={text}` must end in `.json` or `.sarif`")
+    if name in ("report", "record", "render"):
+        return _absolute(text, directory)
+    if name == "url_map":
+        prefix, _, folder = text.rpartition("=")
+        if "://" not in prefix:
+            raise mistake(f"`{flag}` takes PREFIX=DIR, such as `https://example.com/templates/=vendor`")
+        return prefix, _existing(flag, folder, directory)
+    if name == "toolchain":
+        parse_toolchain(text)
+    return {"ignore": _ignore, "fail_under": _percentage}.get(name, str)(text)
+
+
+def _absolute(path: str, directory: str) -> str:
+    # No shell expands the tilde in `--flag=~/x`.
+    return os.path.normpath(os.path.join(directory, os.path.expanduser(path)))
+
+
+def _existing(flag: str, text: str, directory: str) -> str:
+    path = _absolute(text, directory)
+    if not os.path.exists(path):
+        folder, name = os.path.split(path)
+        similar = nearest(name, os.listdir(folder)) if os.path.isdir(folder) else None
+        raise mistake(f"`{flag}` names `{text}`, which does not exist", f"`{similar}` is beside it" if similar else "")
+    return path
+
+
+def _ignore(text: str) -> Ignore:
+    code, _, glob = text.partition(":")
+    if code not in get_args(Code):
+        raise mistake(f"`--applier-ignore` names no finding code: `{code}`", f"use one of {', '.join(get_args(Code))}")
+    return Ignore(code, glob)
+
+
+def _percentage(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%"))
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 100:
+        raise mistake(f"`--applier-fail-under={text}` is not a percentage from 0 to 100")
+    return share
