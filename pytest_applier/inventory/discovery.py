@@ -1,0 +1,113 @@
+"""Finds inventories by searching text, so that one which does not parse is still found and can be reported."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from pytest_applier import limits
+from pytest_applier.inventory import layout
+
+_NEVER_SEARCHED = {".git", ".tox", ".nox", ".pytest_cache", ".mypy_cache", "__pycache__", "node_modules"}
+# What marks a virtual environment, and a role that `ansible-galaxy` installed with its own test inventories.
+_NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info")
+_HOSTS_EXTENSIONS = (*layout.DATA_EXTENSIONS, ".ini")
+
+
+def find_inventories(path: str) -> list[str]:
+    """Absolute folders, in order of name. A `path` that is a file is taken for a hosts file, and returned itself."""
+    path = os.path.abspath(path)
+    if not os.path.isdir(path):
+        return [path] if os.path.isfile(path) else []
+    if _sets_content(path):
+        return _with_hosts(path)
+    folders = list(_folders_below(path))
+    if found := [inventory for folder in folders if _sets_content(folder) for inventory in _with_hosts(folder)]:
+        return list(dict.fromkeys(found))
+    # Nothing says so in plain text. The content may be encrypted, set by a playbook, or missing by mistake.
+    if _has_hosts(path) or any(os.path.isdir(os.path.join(path, name)) for name in layout.VARIABLE_FOLDERS):
+        return _with_hosts(path)
+    return [folder for folder in folders if _has_hosts(folder) and _mentions_applier(folder)]
+
+
+def variable_files_with_content(folder: str) -> Iterator[str]:
+    for name in layout.VARIABLE_FOLDERS:
+        for file in layout.files_below(os.path.join(folder, name), _may_hold_variables):
+            if _defines_content(_text(file)):
+                yield file
+
+
+def _may_hold_variables(path: str) -> bool:
+    if os.path.isdir(path):
+        return not os.path.islink(path)
+    # The file of a host such as `db.example.com` needs no extension.
+    return layout.is_variable_file(path) or (
+        os.path.basename(os.path.dirname(path)) == "host_vars" and not path.endswith(("~", ".bak", ".orig", ".swp"))
+    )
+
+
+def _folders_below(path: str) -> Iterator[str]:
+    for folder, names, _ in os.walk(path):
+        names[:] = sorted(
+            name
+            for name in names
+            if name not in _NEVER_SEARCHED
+            and name not in layout.VARIABLE_FOLDERS
+            and not any(os.path.exists(os.path.join(folder, name, sign)) for sign in _NOT_OURS)
+        )
+        if folder != path:
+            yield folder
+
+
+def _sets_content(folder: str) -> bool:
+    return any(variable_files_with_content(folder)) or any(
+        _defines_content(text) and _is_hosts_file(file, text) for file, text in _texts_in(folder)
+    )
+
+
+def _with_hosts(folder: str) -> list[str]:
+    """Variables with no hosts file may lie beside a playbook, whose inventories are then one or two folders down."""
+    if _has_hosts(folder):
+        return [folder]
+    near = (below for below in _folders_below(folder) if os.path.relpath(below, folder).count(os.sep) < 2)
+    return [below for below in near if _has_hosts(below)] or [folder]
+
+
+def _has_hosts(folder: str) -> bool:
+    return any(_is_hosts_file(file, text) for file, text in _texts_in(folder))
+
+
+def _mentions_applier(folder: str) -> bool:
+    if any(layout.SEED_GROUP in text for _, text in _texts_in(folder)):
+        return True
+    return any("openshift-applier" in text and "hosts:" in text for _, text in _texts_in(os.path.dirname(folder)))
+
+
+def _is_hosts_file(file: str, text: str) -> bool:
+    if os.path.basename(file) in ("tox.ini", "pytest.ini", "mypy.ini") or text.startswith("#!"):
+        return False
+    is_list = re.search(r"(?m)^- ", text) is not None  # a playbook or tasks, whatever its name
+    return not is_list and (layout.named_as_hosts(file) or layout.written_as_hosts(file, text))
+
+
+def _texts_in(folder: str) -> Iterator[tuple[str, str]]:
+    for name in layout.names_in(folder):
+        file = os.path.join(folder, name)
+        wanted = layout.extension(name) in _HOSTS_EXTENSIONS and not name.startswith(".") and not name.endswith("~")
+        if wanted and os.path.isfile(file):
+            yield file, _text(file)
+
+
+def _text(file: str) -> str:
+    try:
+        with open(file, "rb") as stream:
+            size = min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES)
+            return stream.read(size).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def _defines_content(text: str) -> bool:
+    definition = rf"""(?m)^(?:[^#\n]*[^#\w\n])?{layout.CONTENT}["']?[ \t]*[:=]"""
+    return layout.CONTENT in text and re.search(definition, text) is not None

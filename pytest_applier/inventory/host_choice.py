@@ -1,0 +1,91 @@
+"""The hosts to check, where Ansible alone would not give any or nobody has named them."""
+
+from __future__ import annotations
+
+import os
+
+from pytest_applier.findings import ApplierError, Location, error, nearest
+from pytest_applier.inventory.layout import CONTENT, SEED_GROUP
+from pytest_applier.inventory.patterns import select_hosts, split_pattern, without_subscript
+from pytest_applier.inventory.site import Site
+
+_STAND_IN = "stand-in"
+
+
+def hosts_for(site: Site, terms: list[str], location: Location | None, notes: list[str]) -> list[str]:
+    """As Ansible selects them, but with a stand-in host in a group that is filled elsewhere."""
+    for term in terms:
+        group = without_subscript(term)[0]
+        if _is_filled_elsewhere(site, group) and not select_hosts(site.hosts, [group]):
+            name = _STAND_IN if group == SEED_GROUP else f"{_STAND_IN}-{group}"
+            place = site.hosts.add_group(group, Location(os.path.join(site.directory, "hosts"))).location
+            site.hosts.add_host(name, group, place or Location(site.path), {})
+            site.hosts.settle()
+            notes.append(f"`{group}` has no host here, so `{name}` stands in for one")
+    return select_hosts(site.hosts, terms, location)
+
+
+def _is_filled_elsewhere(site: Site, group: str) -> bool:
+    if not site.host_files.unread or group in ("all", "ungrouped"):
+        return group == SEED_GROUP and group in site.hosts.groups
+    return group in site.hosts.groups or (group[0] != "~" and not any(sign in group for sign in "&!*?["))
+
+
+def named_hosts(site: Site, pattern: str, notes: list[str]) -> list[str]:
+    """For `--applier-hosts`, where a name that matches nothing is a mistake."""
+    terms = split_pattern(pattern)
+    hosts = hosts_for(site, terms, None, notes) if terms else []
+    unmatched = [term for term in terms if term[0] not in "&!" and not select_hosts(site.hosts, [term])]
+    unknown = [term for term in unmatched if term not in site.hosts.groups]
+    if unknown or not hosts:
+        raise no_match(site, unknown[0] if unknown else pattern, "`--applier-hosts`", None)
+    return hosts
+
+
+def no_match(site: Site, pattern: str, owner: str, location: Location | None) -> ApplierError:
+    names = [name for name in (*site.hosts.groups, *site.hosts.hosts) if name != pattern]
+    similar = nearest(pattern, names)
+    help = f"did you mean `{similar}`?" if similar else f"its hosts are {listing(list(site.hosts.hosts))}"
+    message = f"`{pattern}`, from {owner}, matches no host of `{site.project.show(site.path)}`"
+    return ApplierError(error("bad-item", message, location or hosts_file(site), help if site.hosts.hosts else ""))
+
+
+def default_hosts(site: Site, playbook_dir: str, notes: list[str]) -> tuple[list[str], str]:
+    """The hosts, and why they were chosen."""
+    if SEED_GROUP in site.hosts.groups or (site.host_files.unread and not site.hosts.hosts):
+        return hosts_for(site, [f"{SEED_GROUP}[0]"], None, notes), f"the first of `{SEED_GROUP}`"
+    listed = intended_hosts(site)
+    if not listed:
+        message = f"`{site.project.show(site.path)}` lists no hosts"
+        help = f"put the lines `[{SEED_GROUP}]` and `localhost` in a file `hosts` there"
+        raise ApplierError(error("bad-item", message, hosts_file(site), help))
+    if with_content := hosts_with_content(site, playbook_dir):
+        return with_content, "every host that has content"
+    unread = [name for name in listed if site.inventory_variables(site.hosts.hosts[name], playbook_dir).unread]
+    return unread or listed, "every host that may have content"
+
+
+def intended_hosts(site: Site) -> list[str]:
+    """Without the lines of other files that Ansible mistakes for hosts."""
+    files = set(site.host_files.intended)
+    hosts = site.hosts.hosts.values()
+    named = [host for host in hosts if "=" not in host.name and host.name != "\ufeff"]
+    return [host.name for host in named if host.location and host.location.file in files] or [
+        host.name for host in named
+    ]
+
+
+def hosts_with_content(site: Site, playbook_dir: str) -> list[str]:
+    return [
+        name
+        for name in intended_hosts(site)
+        if CONTENT in site.inventory_variables(site.hosts.hosts[name], playbook_dir).variables
+    ]
+
+
+def hosts_file(site: Site) -> Location:
+    return Location(site.host_files.intended[0], 1) if site.host_files.intended else Location(site.path)
+
+
+def listing(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

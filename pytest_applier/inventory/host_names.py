@@ -1,0 +1,66 @@
+"""What a host's entry stands for: `web[01:03].example.com:2222` is three hosts and a port."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import string
+from collections.abc import Iterator, Sequence
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Location, error
+from pytest_applier.inventory.hosts import too_many_hosts
+
+
+def expand_hosts(entry: str, location: Location) -> tuple[Iterator[str], int | None]:
+    name, port = split_port(entry)
+    if "[" not in name:
+        return iter([name]), port
+    pieces = re.split(r"\[([^\[\]]*)\]", name)
+    if any("[" in text for text in pieces[::2]):
+        raise _bad_range(location)
+    choices: list[Sequence[str]] = []
+    count = 1
+    for index, text in enumerate(pieces):
+        choices.append(_range(text, location) if index % 2 else [text])
+        count *= max(len(choices[-1]), 1)
+        if count > limits.HOSTS:
+            raise too_many_hosts(location)
+    return map("".join, itertools.product(*choices)), port
+
+
+def split_port(entry: str) -> tuple[str, int | None]:
+    name, _, port = entry.rpartition(":")
+    if not re.fullmatch("[0-9]{1,9}", port):
+        return entry, None
+    if name[:1] + name[-1:] == "[]" and is_address(name[1:-1]):
+        return name[1:-1], int(port)
+    if re.fullmatch(r"[\w.-]+", re.sub(r"\[\w*:\w+(:\d+)?\]", "0", name)):
+        return name, int(port)
+    return entry, None
+
+
+def is_address(text: str) -> bool:
+    """Whether it is an IPv6 address, whose colons separate nothing."""
+    return re.fullmatch("[0-9a-fA-F:.]+", text) is not None and ("::" in text or text.count(":") == 7)
+
+
+def _range(text: str, location: Location) -> Sequence[str]:
+    if letters := re.fullmatch("([a-zA-Z]):([a-zA-Z])(?::([1-9][0-9]{0,8}))?", text):
+        start, stop = (string.ascii_letters.index(letter) for letter in letters.group(1, 2))
+        if start <= stop:
+            return string.ascii_letters[start : stop + 1 : int(letters[3] or 1)]
+    if digits := re.fullmatch("([0-9]{0,18}):([0-9]{1,18})(?::([1-9][0-9]{0,8}))?", text):
+        first, last = digits.group(1, 2)
+        width = len(first) if len(first) > 1 and first[0] == "0" else 0
+        numbers = range(int(first or 0), int(last) + 1, int(digits[3] or 1))
+        if len(numbers) > limits.HOSTS:
+            raise too_many_hosts(location)
+        if width in (0, len(last)):
+            return [str(number).zfill(width) for number in numbers]
+    raise _bad_range(location)
+
+
+def _bad_range(location: Location) -> ApplierError:
+    help = "write it as `[1:3]`, `[01:10]`, `[a:f]` or `[0:8:2]`"
+    return ApplierError(error("bad-item", "this is not a range of hosts", location, help))

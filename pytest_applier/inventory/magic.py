@@ -1,0 +1,106 @@
+"""The variables that Ansible sets itself. Each is made when it is first read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from pytest_applier.findings import unverified
+from pytest_applier.inventory.hosts import Host, HostList
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import unknown
+
+_FACTS = r"""(?x)ansible_(
+    facts | env | local | date_time | hostname | nodename | fqdn | domain | dns | machine(_id)? | architecture
+  | system(_\w+)? | kernel(_version)? | os_family | distribution(_\w+)? | lsb | pkg_mgr | service_mgr | selinux(_\w+)?
+  | apparmor | fips | user_(id|uid|gid|dir|shell|gecos) | (real|effective)_(user|group)_id | userspace_\w+
+  | python(_version)? | playbook_python | (default_ipv|all_ipv)[46](_addresses)? | interfaces | lo
+  | processor(_\w+)? | mem(total|free|ory)_mb | swap(total|free)_mb | mounts | devices | device_links | lvm | loadavg
+  | uptime_seconds | (proc_)?cmdline | virtualization_\w+ | (product|bios|board|chassis)_\w+ | form_factor | is_chroot
+  | ssh_host_key_\w+ | (eth|en|wl|bond)\w*\d
+) | role_path"""
+
+
+class Lazy(Mapping[str, Traced]):
+    def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
+        self._makers = makers
+        self._made: dict[str, Traced] = {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
+
+    def __getitem__(self, name: str) -> Traced:
+        if name not in self._made:
+            self._made[name] = Traced(self._makers[name]())
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+
+class MachineFacts(Mapping[str, Traced]):
+    """What depends on the machine that Ansible runs on. The names are defined, but not listed."""
+
+    def __contains__(self, name: object) -> bool:
+        is_candidate = isinstance(name, str) and name.startswith(("ansible_", "role_path"))
+        return is_candidate and re.fullmatch(_FACTS, str(name)) is not None
+
+    def __getitem__(self, name: str) -> Traced:
+        if name not in self:
+            raise KeyError(name)
+        message = f"`{name}` depends on the machine that Ansible runs on, so it is not known"
+        return unknown(unverified(message, help=f"give `{name}` a stand-in value with `--applier-var`"))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
+
+
+def of_host(hosts: HostList, host: Host) -> Lazy:
+    is_ip_address = re.fullmatch(r"[0-9.]+|.*:.*", host.name)
+    return Lazy(
+        {
+            "inventory_hostname": lambda: host.name,
+            "inventory_hostname_short": lambda: host.name if is_ip_address else host.name.partition(".")[0],
+            "group_names": lambda: sorted(group.name for group in hosts.groups_of(host)),
+        }
+    )
+
+
+def of_run(hosts: HostList, source: str, config_file: str | None, toolchain: Toolchain) -> Lazy:
+    return Lazy(
+        {
+            "groups": lambda: {name: hosts.members(name) for name in hosts.groups},
+            "ansible_version": lambda: _version(toolchain),
+            "ansible_inventory_sources": lambda: [source],
+            "ansible_config_file": lambda: config_file,
+            "ansible_check_mode": lambda: False,
+            "ansible_diff_mode": lambda: False,
+            "ansible_verbosity": lambda: 0,
+            "ansible_forks": lambda: 5,
+            "ansible_run_tags": lambda: ["all"],
+            "ansible_skip_tags": list,
+        }
+    )
+
+
+def of_play(name: str, hosts: list[str], roles: list[str]) -> dict[str, Traced]:
+    host_lists = ("ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts")
+    return {
+        "ansible_play_name": Traced(name),
+        **dict.fromkeys(host_lists, Traced(hosts)),
+        **dict.fromkeys(("role_names", "ansible_role_names", "ansible_play_role_names"), Traced(roles)),
+    }
+
+
+def _version(toolchain: Toolchain) -> dict[str, Any]:
+    full = f"{toolchain.ansible.release}.0"
+    major, minor, revision = map(int, full.split("."))
+    return {"string": full, "full": full, "major": major, "minor": minor, "revision": revision}
