@@ -1,0 +1,313 @@
+"""The fake cluster's state, behind the `Backend` interface."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from pytest_applier.cluster.backend import (
+    DEFAULT_WRITE,
+    Manifest,
+    PatchType,
+    Refusal,
+    Resource,
+    WriteOptions,
+    Written,
+)
+from pytest_applier.cluster.fake import refusals, views
+from pytest_applier.cluster.fake.addresses import Addresses
+from pytest_applier.cluster.fake.admission import Submission, now
+from pytest_applier.cluster.fake.kinds import Kind, Kinds
+from pytest_applier.cluster.fake.requests import answered_review, requested_project
+from pytest_applier.cluster.fake.seeding import in_current_version, seeded
+from pytest_applier.cluster.fake.store import Event, Store
+from pytest_applier.cluster.schema.table import entries, entry_of
+from pytest_applier.cluster.schema.values import copied, dig, same
+
+_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system", "openshift")
+_UNDELETABLE = ("default", "kube-public", "kube-system")
+_NAMESPACE = ("", "Namespace")
+_SERVICE = ("", "Service")
+_DEFINITION = ("apiextensions.k8s.io", "CustomResourceDefinition")
+
+
+def _identity(resource: Resource) -> tuple[str, str]:
+    return resource.group, resource.kind
+
+
+def _shown(resource: Resource, stored: Manifest) -> Manifest:
+    shown: Manifest = copied(views.from_stored(resource, stored))
+    return shown
+
+
+class FakeBackend:
+    """Safe under threads. Whatever it returns is the caller's own."""
+
+    authoritative = False
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._store = Store()
+        self.reset()
+
+    def reset(self) -> None:
+        """Starts afresh. Revisions go on counting, so that a watch from before is told that it has expired."""
+        with self._changed:
+            self._store = Store(self._store.revision + 1)
+            self._kinds = Kinds()
+            self._addresses = Addresses()
+            for name in _NAMESPACES:
+                self._ensure_namespace(name)
+
+    @property
+    def revision(self) -> int:
+        return self._store.revision
+
+    def resources(self) -> list[Resource]:
+        with self._changed:
+            return self._kinds.resources()
+
+    def resource(self, api_version: str, kind: str) -> Resource | None:
+        with self._changed:
+            found = self._kinds.find(api_version, kind)
+        return found.resource if found else None
+
+    def adopt_kind(self, api_version: str, kind: str, namespaced: bool) -> Resource:
+        with self._changed:
+            return self._kinds.adopt(api_version, kind, namespaced).resource
+
+    def get(self, resource: Resource, name: str, namespace: str, subresource: str = "") -> Manifest:
+        with self._changed:
+            kind = self._kind(resource, subresource)
+            body = _shown(resource, self._stored(resource, name, namespace))
+        if subresource == "scale":
+            from pytest_applier.cluster.fake.scale import scale_of
+
+            return scale_of(kind, body)
+        return body
+
+    def select(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> list[Manifest]:
+        return self.snapshot(resource, namespace, labels, fields)[0]
+
+    def snapshot(
+        self, resource: Resource, namespace: str | None, labels: str = "", fields: str = ""
+    ) -> tuple[list[Manifest], int]:
+        """The objects in order of namespace and name, and the revision at which that was so."""
+        from pytest_applier.cluster.selectors import matcher
+
+        selected = matcher(resource, labels, fields)
+        with self._changed:
+            self._kind(resource)
+            stored = self._store.listed(views.stored_resource(resource), namespace if resource.namespaced else None)
+            revision = self.revision
+        return [_shown(resource, body) for body in stored if selected(body)], revision
+
+    def events_since(self, revision: int, timeout: float | None = 0) -> list[Event]:
+        """Waits for a later change. Each is listed once for every resource that shows the object. 410 if too old."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.revision > revision, timeout)
+            events, served = self._store.events_since(revision), self._kinds.resources()
+        showing: dict[tuple[str, str], list[Resource]] = {}
+        for resource in served if events else ():
+            showing.setdefault(_identity(views.stored_resource(resource)), []).append(resource)
+        return [
+            Event(number, change, resource, _shown(resource, body), previous and _shown(resource, previous))
+            for number, change, stored_as, body, previous in events
+            for resource in showing.get(_identity(stored_as), [stored_as])
+        ]
+
+    def create(
+        self, resource: Resource, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
+    ) -> Written:
+        with self._changed:
+            submission = Submission(self._kind(resource), body, namespace, options)
+            submission.check_strictness()
+            entry = entry_of(resource)
+            if entry and "list" not in entry.verbs:
+                return Written(answered_review(resource, submission.body), submission.unknown_fields, True)
+            if resource.namespaced:
+                self._stored(entries()["v1", "Namespace"].resource, namespace, "")
+            submission.prepare_creation(self.revision)
+            submission.validate(None)
+            if entry and resource.kind == "ProjectRequest":
+                return Written(self._request_project(submission), submission.unknown_fields, True)
+            stored_as = views.stored_resource(resource)
+            if not options.dry_run:
+                submission.refuse_resource_version()
+            if self._store.find(stored_as, submission.metadata.get("namespace", ""), submission.name):
+                raise refusals.already_exists(stored_as, submission.name)
+            return Written(self._commit(submission, None), submission.unknown_fields, True)
+
+    def replace(
+        self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
+    ) -> Written:
+        with self._changed:
+            if options.subresource == "scale":
+                return self._replace_scale(resource, name, body, namespace, options)
+            return self._update(self._submit(resource, name, body, namespace, options), namespace)
+
+    def patch(
+        self,
+        resource: Resource,
+        name: str,
+        patch: Any,
+        patch_type: PatchType,
+        namespace: str,
+        options: WriteOptions = DEFAULT_WRITE,
+    ) -> Written:
+        from pytest_applier.cluster.fake.patching import Patched, check_patch
+        from pytest_applier.cluster.fake.scale import SCALE
+
+        with self._changed:
+            kind = self._kind(resource, options.subresource)
+            check_patch(kind, patch, patch_type)
+            if patch_type == "apply" and not options.subresource and not self._find(resource, name, namespace):
+                self._check_name(dig(patch, "metadata", "name"), name)
+                return self.create(resource, patch, namespace, options)
+            live = self.get(resource, name, namespace, options.subresource)
+            patched = Patched(SCALE if options.subresource == "scale" else kind, live, patch, patch_type)
+            try:
+                if options.subresource == "scale":
+                    return self._replace_scale(resource, name, patched.body, namespace, options)
+                submission = self._submit(resource, name, patched.body, namespace, options)
+                # A seeded object may hold fields that the table lacks. The patch is not to blame for those.
+                sent = [path for path in submission.unknown_fields if dig(live, *path) is None]
+                submission.unknown_fields = tuple(map(patched.as_sent, sent))
+                return self._update(submission, namespace)
+            except Refusal as refusal:
+                raise patched.reworded(refusal) from None
+
+    def delete(self, resource: Resource, name: str, namespace: str, dry_run: bool = False) -> Manifest:
+        """Gives the object as it last was. One with finalizers stays, marked, until they are removed."""
+        with self._changed:
+            self._kind(resource)
+            stored_as, body = views.stored_resource(resource), copied(self._stored(resource, name, namespace))
+            metadata = body["metadata"]
+            if _identity(stored_as) == _NAMESPACE:
+                if name in _UNDELETABLE:
+                    raise refusals.forbidden(stored_as, name, "this namespace may not be deleted")
+                body["status"] = {"phase": "Terminating"}
+            if not metadata.get("finalizers"):
+                if not dry_run:
+                    self._remove(stored_as, body)
+            elif "deletionTimestamp" not in metadata:
+                metadata.update(deletionTimestamp=now(), deletionGracePeriodSeconds=0)
+                if not dry_run:
+                    self._put(stored_as, body, None)
+            return _shown(resource, body)
+
+    def seed(self, body: Manifest, namespace: str = "default") -> None:
+        body = in_current_version(body)
+        own_namespace = body["metadata"].get("namespace")
+        namespace = str(own_namespace or namespace)
+        with self._changed:
+            kind = self._kinds.adopt(body["apiVersion"], body["kind"], bool(own_namespace))
+            resource = kind.resource
+            if resource.namespaced:
+                self._ensure_namespace(namespace)
+            stored, well_typed = seeded(kind, body, namespace)
+            if not well_typed:
+                self._store.put(views.stored_resource(resource), stored)
+                self._changed.notify_all()
+            elif kind.root and resource.kind == "ProjectRequest":
+                self._ensure_namespace(stored["metadata"]["name"])
+            else:
+                self._put(views.stored_resource(resource), views.to_stored(resource, stored, None), None)
+
+    def _ensure_namespace(self, name: str) -> None:
+        if not self._find(entries()["v1", "Namespace"].resource, name, ""):
+            self.seed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+
+    def _kind(self, resource: Resource, subresource: str = "") -> Kind:
+        kind = self._kinds.find(resource.api_version, resource.kind)
+        if kind is None or subresource not in ("", *kind.resource.subresources):
+            raise refusals.no_such_address()
+        return kind
+
+    def _find(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
+        return self._store.find(views.stored_resource(resource), namespace if resource.namespaced else "", name)
+
+    def _stored(self, resource: Resource, name: str, namespace: str) -> Manifest:
+        if found := self._find(resource, name, namespace):
+            return found
+        entry = entry_of(resource)
+        if entry and "get" not in entry.verbs:
+            raise refusals.no_such_address()
+        raise refusals.not_found(views.stored_resource(resource), name)
+
+    def _check_name(self, own: object, asked: str) -> None:
+        if own != asked:
+            message = f"the name of the object ({own or ''}) does not match the name on the URL ({asked})"
+            raise refusals.bad_request(message, "metadata", "name")
+
+    def _submit(
+        self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions
+    ) -> Submission:
+        submission = Submission(self._kind(resource, options.subresource), body, namespace, options)
+        self._check_name(submission.name, name)
+        return submission
+
+    def _update(self, submission: Submission, namespace: str) -> Written:
+        submission.check_strictness()
+        stored = self._stored(submission.resource, submission.name, namespace)
+        old = views.from_stored(submission.resource, stored)
+        submission.prepare_update(old)
+        submission.validate(old)
+        return Written(self._commit(submission, stored), submission.unknown_fields)
+
+    def _replace_scale(
+        self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions
+    ) -> Written:
+        from pytest_applier.cluster.fake.scale import SCALE, scale_of, scaled
+
+        kind, scale = self._kind(resource, "scale"), Submission(SCALE, body, namespace, options)
+        scale.check_strictness()
+        self._check_name(scale.name, name)
+        whole = scaled(kind, self.get(resource, name, namespace), scale.body)
+        written = self.replace(resource, name, whole, namespace, WriteOptions(options.dry_run, "Ignore"))
+        return Written(scale_of(kind, written.object), scale.unknown_fields)
+
+    def _request_project(self, request: Submission) -> Manifest:
+        project, *contents = requested_project(request.resource, request.body)
+        projects = entries()[project["apiVersion"], "Project"].resource
+        if self._find(projects, request.name, ""):
+            raise refusals.already_exists(projects, request.name, "project")
+        created = self.create(projects, project, "", WriteOptions(request.options.dry_run)).object
+        for body in () if request.options.dry_run else contents:
+            self.create(entries()[body["apiVersion"], body["kind"]].resource, body, request.name)
+        return created
+
+    def _commit(self, submission: Submission, old: Manifest | None) -> Manifest:
+        resource = submission.resource
+        stored_as, body = views.stored_resource(resource), views.to_stored(resource, submission.body, old)
+        if _identity(resource) == _SERVICE and not submission.options.subresource:
+            self._addresses.assign(resource, body, old)
+        if not submission.options.dry_run and not (body == old and same(body, old)):
+            if "deletionTimestamp" in body["metadata"] and not body["metadata"].get("finalizers"):
+                self._remove(stored_as, body)
+            else:
+                self._put(stored_as, body, old)
+        return _shown(resource, body)
+
+    def _put(self, resource: Resource, body: Manifest, old: Manifest | None) -> None:
+        self._store.put(resource, body)
+        if _identity(resource) == _SERVICE:
+            self._addresses.track(body, old)
+        elif _identity(resource) == _DEFINITION:
+            self._kinds.define(body)
+        self._changed.notify_all()
+
+    def _remove(self, resource: Resource, body: Manifest) -> None:
+        name = body["metadata"]["name"]
+        contents: list[tuple[Resource, str | None]] = []
+        if _identity(resource) == _NAMESPACE:
+            contents = [(other, name) for other in self._store.resources()]
+        elif _identity(resource) == _DEFINITION:
+            contents = [(other, None) for other in self._kinds.withdraw(name)]
+        elif _identity(resource) == _SERVICE:
+            self._addresses.track(None, body)
+        for other, namespace in contents:
+            for held in self._store.listed(other, namespace):
+                self._remove(other, held)
+        self._store.remove(resource, body)
+        self._changed.notify_all()

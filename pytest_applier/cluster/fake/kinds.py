@@ -1,0 +1,106 @@
+"""The kinds that one cluster serves, and how an object of each is read."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pytest_applier.cluster.backend import Manifest, Resource
+from pytest_applier.cluster.names import guess_plural
+from pytest_applier.cluster.schema.decode import Decoder
+from pytest_applier.cluster.schema.table import builtin_resources, entries, parse_type
+from pytest_applier.cluster.schema.values import copied, dig
+
+
+class Kind(NamedTuple):
+    resource: Resource
+    # The name of its type in the table, if it is there.
+    root: str = ""
+    # From its CustomResourceDefinition.
+    schema: Manifest | None = None
+    scale: Manifest | None = None
+    definition: str = ""
+
+    def read(self, body: Manifest, decoder: Decoder) -> Manifest:
+        """A copy of the object, without its unknown fields."""
+        result: Manifest
+        if self.root:
+            result = decoder.read(body, parse_type(self.root))
+            return result
+        content = {key: value for key, value in body.items() if key not in ("apiVersion", "kind", "metadata")}
+        if self.schema is None or decoder.keep_unknown:
+            result = copied(content)
+        else:
+            from pytest_applier.cluster.schema.structural import pruned
+
+            result = pruned(content, self.schema, (), decoder.unknown_fields)
+        metadata = decoder.read(body.get("metadata"), parse_type("meta.v1.ObjectMeta"), ("metadata",))
+        return {"apiVersion": self.resource.api_version, "kind": self.resource.kind, "metadata": metadata, **result}
+
+
+class Kinds:
+    def __init__(self) -> None:
+        self._added: dict[tuple[str, str], Kind] = {}
+
+    def resources(self) -> list[Resource]:
+        return builtin_resources() + [kind.resource for kind in self._added.values()]
+
+    def find(self, api_version: str, kind: str) -> Kind | None:
+        entry = entries().get((api_version, kind))
+        return Kind(entry.resource, entry.root) if entry else self._added.get((api_version, kind))
+
+    def adopt(self, api_version: str, kind: str, namespaced: bool) -> Kind:
+        if found := self.find(api_version, kind):
+            return found
+        group, _, version = api_version.rpartition("/")
+        plural = guess_plural(kind)
+        for other in self.resources():
+            if (other.group, other.kind) == (group, kind):
+                plural, namespaced = other.plural, other.namespaced
+        resource = Resource(group, version, kind, plural, namespaced, custom=True, has_schema=False)
+        return self._added.setdefault((api_version, kind), Kind(resource))
+
+    def define(self, definition: Manifest) -> None:
+        """Serves what a CustomResourceDefinition describes, in place of what it described before."""
+        name = definition["metadata"]["name"]
+        self.withdraw(name)
+        versions = [version for version in dig(definition, "spec", "versions") or () if dig(version, "served")]
+        for version in sorted(versions, key=_preference):
+            kind = _defined_kind(definition, version)
+            key = (kind.resource.api_version, kind.resource.kind)
+            if key not in entries():
+                self._added[key] = kind
+
+    def withdraw(self, definition: str) -> list[Resource]:
+        withdrawn = [key for key, kind in self._added.items() if kind.definition == definition]
+        return [self._added.pop(key).resource for key in withdrawn]
+
+
+def _preference(version: Manifest) -> tuple[int, list[int], str]:
+    """Releases, then betas, then alphas, each newest first, then any other name."""
+    name = version["name"]
+    numbers = name.removeprefix("v").replace("beta", " ").replace("alpha", " ").split(" ")
+    if not name.startswith("v") or not all(number.isdecimal() for number in numbers):
+        return 3, [], name
+    return 2 if "alpha" in name else 1 if "beta" in name else 0, [-int(number) for number in numbers], name
+
+
+def _defined_kind(definition: Manifest, version: Manifest) -> Kind:
+    spec: dict[str, Any] = definition["spec"]
+    names, subresources = spec["names"], version.get("subresources", {})
+    schema = dig(version, "schema", "openAPIV3Schema")
+    resource = Resource(
+        spec["group"],
+        version["name"],
+        names["kind"],
+        names["plural"],
+        spec["scope"] != "Cluster",
+        tuple(names.get("shortNames", ())),
+        tuple(name for name in ("scale", "status") if name in subresources),
+        custom=True,
+        has_schema=bool(schema),
+    )
+    if schema and spec.get("preserveUnknownFields"):
+        from pytest_applier.cluster.schema.structural import never_pruning
+
+        schema = never_pruning(schema)
+    return Kind(resource, "", schema or None, subresources.get("scale"), definition["metadata"]["name"])

@@ -1,0 +1,58 @@
+"""Applies a patch of any type to a live object, and words the failures as the server does."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pytest_applier.cluster.backend import Manifest, PatchType, Refusal
+from pytest_applier.cluster.fake import refusals
+from pytest_applier.cluster.fake.kinds import Kind
+from pytest_applier.cluster.patches.json_patch import json_patch, merge_patch
+from pytest_applier.cluster.patches.strategic import apply_merge, path_in_patch, strategic_patch
+from pytest_applier.cluster.schema.table import Field, parse_type
+from pytest_applier.cluster.schema.values import compact
+from pytest_applier.traced import Path
+
+_NO_STRATEGIC_MERGE = (
+    "the body of the request was in an unknown format - accepted media types include: "
+    "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml"
+)
+
+
+def check_patch(kind: Kind, patch: Any, patch_type: PatchType) -> None:
+    if patch_type == "strategic" and kind.resource.custom:
+        raise Refusal(415, "UnsupportedMediaType", _NO_STRATEGIC_MERGE)
+    if patch_type != "json" and not isinstance(patch, dict):
+        raise refusals.bad_request("error decoding patch: it is not an object")
+    if patch_type == "apply" and not (patch.get("apiVersion") and patch.get("kind")):
+        raise refusals.bad_request("invalid object type: an applied object needs `apiVersion` and `kind`")
+
+
+class Patched:
+    def __init__(self, kind: Kind, live: Manifest, patch: Any, patch_type: PatchType) -> None:
+        self._patch, self._patch_type = patch, patch_type
+        self._type = parse_type(kind.root) if kind.root else None
+        if patch_type == "json":
+            self.body = json_patch(live, patch)
+        elif patch_type == "merge":
+            self.body = merge_patch(live, patch)
+        elif patch_type == "strategic":
+            self.body = strategic_patch(live, patch, self._type)
+        else:
+            self.body = apply_merge(live, patch, Field(self._type) if self._type else None)
+
+    def as_sent(self, path: Path) -> Path:
+        if self._patch_type in ("json", "merge"):
+            return path
+        return path_in_patch(path, self.body, self._patch, self._type)
+
+    def reworded(self, refusal: Refusal) -> Refusal:
+        causes = tuple(cause._replace(path=self.as_sent(cause.path)) for cause in refusal.causes)
+        _, undecodable, why = refusal.message.partition(" cannot be handled as a ")
+        if refusal.status != 400 or not undecodable:
+            return Refusal(refusal.status, refusal.reason, refusal.message, causes, refusal.details)
+        why = why.partition(": ")[2]
+        if self._patch_type == "apply":
+            return Refusal(500, "", f"failed to create typed patch object: {why}", causes)
+        message = f' "" is invalid: patch: Invalid value: {compact(compact(self.body))}: {why}'
+        return Refusal(422, "Invalid", message, causes)

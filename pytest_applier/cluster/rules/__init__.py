@@ -1,0 +1,1 @@
+"""What an API server fills in and what it refuses, once field types are right."""

@@ -1,0 +1,143 @@
+"""The kinds that are served and their field types, from kubernetes.txt and openshift.txt.
+
+A line of the table is one of these, and is parsed when it is first needed:
+
+    resource API_VERSION KIND PLURAL namespaced|cluster TYPE [short=..] [sub=..] [categories=..] [verbs=..]
+    TYPE FIELD:EXPRESSION[;patch=STRATEGY][;key=MERGE_KEY][;keys=LIST_KEYS][;enum=VALUES][;default=JSON] ...
+
+An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import cache
+from typing import Any, NamedTuple
+
+from pytest_applier.cluster.backend import Resource
+
+ALL_VERBS = ("create", "delete", "deletecollection", "get", "list", "patch", "update", "watch")
+
+
+class Type(NamedTuple):
+    form: str  # "struct", "list", "map", "any", or the name of a scalar
+    name: str  # the expression
+    element: Type | None = None
+
+
+class Field(NamedTuple):
+    type: Type
+    patch_strategy: str = ""
+    merge_key: str = ""
+    list_keys: tuple[str, ...] = ()
+    enum: tuple[str, ...] = ()
+    default: Any = None
+
+
+class Struct(NamedTuple):
+    fields: dict[str, Field]
+    defaulted: tuple[tuple[str, Field], ...]
+
+
+class Entry(NamedTuple):
+    resource: Resource
+    root: str
+    categories: tuple[str, ...]
+    verbs: tuple[str, ...]
+
+
+@cache
+def _lines() -> tuple[list[str], dict[str, str]]:
+    resources, types = [], {}
+    for file in ("kubernetes.txt", "openshift.txt"):
+        with open(os.path.join(os.path.dirname(__file__), file), encoding="ascii") as stream:
+            for line in stream:
+                first, _, rest = line.rstrip().partition(" ")
+                if first == "resource":
+                    resources.append(rest)
+                elif first != "#":
+                    types[first] = rest
+    return resources, types
+
+
+def _options(words: list[str]) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in words)
+
+
+def _listed(options: dict[str, str], key: str) -> tuple[str, ...]:
+    return tuple(options[key].split(",")) if key in options else ()
+
+
+@cache
+def entries() -> dict[tuple[str, str], Entry]:
+    """By API version and kind, preferred versions first."""
+    found = {}
+    for line in _lines()[0]:
+        api_version, kind, plural, scope, root, *words = line.split()
+        group, _, version = api_version.rpartition("/")
+        options = _options(words)
+        short_names, subresources = _listed(options, "short"), _listed(options, "sub")
+        resource = Resource(group, version, kind, plural, scope == "namespaced", short_names, subresources)
+        verbs = _listed(options, "verbs") or ALL_VERBS
+        found[api_version, kind] = Entry(resource, root, _listed(options, "categories"), verbs)
+    return found
+
+
+def builtin_resources() -> list[Resource]:
+    return [entry.resource for entry in entries().values()]
+
+
+def entry_of(resource: Resource) -> Entry | None:
+    return entries().get((resource.api_version, resource.kind))
+
+
+@cache
+def parse_type(expression: str) -> Type:
+    if expression.startswith("[]"):
+        return Type("list", expression, parse_type(expression[2:]))
+    if expression.startswith("map[string]"):
+        return Type("map", expression, parse_type(expression.removeprefix("map[string]")))
+    return Type("struct" if "." in expression else expression, expression)
+
+
+@cache
+def struct(name: str) -> Struct:
+    fields = {}
+    for word in _lines()[1][name].split():
+        declaration, *words = word.split(";")
+        field, _, expression = declaration.partition(":")
+        if not words:
+            fields[field] = Field(parse_type(expression))
+            continue
+        options = _options(words)
+        fields[field] = Field(
+            parse_type(expression),
+            options.get("patch", ""),
+            options.get("key", ""),
+            _listed(options, "keys"),
+            _listed(options, "enum"),
+            json.loads(options["default"]) if "default" in options else None,
+        )
+    return Struct(fields, tuple(item for item in fields.items() if item[1].default is not None))
+
+
+def root_type(resource: Resource) -> Type | None:
+    entry = entry_of(resource)
+    return parse_type(entry.root) if entry else None
+
+
+def member(container: Type | None, key: str) -> Field | None:
+    """What a struct or map holds under a key."""
+    if container is None:
+        return None
+    if container.form == "struct":
+        return struct(container.name).fields.get(key)
+    return Field(container.element) if container.form == "map" and container.element else None
+
+
+def openapi_definitions(resource: Resource) -> tuple[str, dict[str, Any]]:
+    """The name of a built-in kind's definition, and every OpenAPI 2 definition that it leads to."""
+    from pytest_applier.cluster.schema import openapi
+
+    return openapi.definitions(entries()[resource.api_version, resource.kind])
