@@ -7,8 +7,8 @@ import re
 # Up to the last `@` before the path; or, where a password holds an unescaped `/`, `?` or `#`, up to the first.
 # In a quoted source line, either part may be a Jinja expression with spaces in it.
 _USER = (
-    r"(?<=://)(?:(?:\{\{[^{}/\n]*\}\}|[^\s/?#{]|\{(?!\{))*@"
-    r"|[^\s/:@\[]+:(?!\d+(?:[/?#\s]|$))[^\s@]{0,256}@)"
+    r'(?<=://)(?:(?:\{\{[^{}/\n]*\}\}|[^\s/?#{"`]|\{(?!\{)){0,8192}@'
+    r'|[^\s/:@\["`]+:(?!\d+(?:[/?#\s]|$))[^\s@"`]{0,256}@)'
 )
 _SECRET_NAME = (
     r"[\w.-]{0,40}(?:token|secret|password|passwd|signature|credential|(?:api|access)[-_]?key(?:id)?)|sig|auth"

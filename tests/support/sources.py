@@ -1,0 +1,43 @@
+"""A small project on disk, and `Sources` for it."""
+
+import pytest
+
+from pytest_applier.findings import ApplierError, Location
+from pytest_applier.project import Project
+from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.sources.resolver import Sources
+from pytest_applier.toolchain import parse_toolchain
+from pytest_applier.traced import Traced
+
+ASKED_AT = Location("/inventory/group_vars/all.yml", 7, 15)
+TEMPLATE = "apiVersion: template.openshift.io/v1\nkind: Template\nobjects: []\n"
+
+
+def write(folder, *names, text=TEMPLATE):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def fetcher_in(folder, **options):
+    return Fetcher(Project([str(folder)], str(folder)), **options)
+
+
+def sources_in(folder, toolchain="", **options):
+    project = Project([str(folder)], str(folder))
+    return Sources(project, Fetcher(project, **options), parse_toolchain(toolchain), str(folder))
+
+
+def typed(value):
+    return Traced(value, ASKED_AT)
+
+
+def refusal(call, *arguments):
+    """The `ApplierError` of a call that must raise one."""
+    with pytest.raises(ApplierError) as caught:
+        call(*arguments)
+    return caught.value
+
+
+def with_credentials(url):
+    return url.replace("://", "://deployer:hunter2@", 1)
