@@ -10,6 +10,7 @@ from typing import Any
 
 from pytest_applier.findings import ApplierError, Location, error, warning
 from pytest_applier.render.go_json import through_float
+from pytest_applier.render.go_values import float_text
 from pytest_applier.traced import Traced
 from pytest_applier.yaml_reader import Dialect
 
@@ -97,7 +98,7 @@ def _key(key: Traced) -> str:
 
 
 def _single_precision(number: float) -> str:
-    """The shortest text for the nearest 32-bit float, with an exponent from a million up."""
+    """The shortest text for the nearest 32-bit float."""
     try:
         packed = struct.pack("<f", number)
     except OverflowError:
@@ -105,7 +106,7 @@ def _single_precision(number: float) -> str:
     (single,) = struct.unpack("<f", packed)
     texts = (f"{single:.{decimals}e}" for decimals in range(9))
     text = next(text for text in texts if struct.pack("f", float(text)) == struct.pack("f", single))
-    return repr(float(text)).removesuffix(".0") if -4 <= int(text.partition("e")[2]) < 6 else text
+    return float_text(text)
 
 
 GO = Dialect(_scalar, _key, lambda node, _tag: node, "bad-template")

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import yaml
-from yaml.cyaml import CParser
 
 from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
@@ -172,7 +171,7 @@ def _size(value: Any) -> int:
 
 def _scalar_tokens(piece: str) -> Iterator[tuple[Any, bool]]:
     """Each scalar, and whether it stands between brackets, as far as the text can be scanned within the limits."""
-    next_token = CParser(piece.encode(errors="replace")).get_token
+    next_token = yaml.CBaseLoader(piece.encode(errors="replace")).get_token
     depth = 0
     try:
         for _ in range(2 * limits.YAML_VALUES):
@@ -204,7 +203,7 @@ def _without_escaped_apostrophes(piece: str) -> str:
 
 
 def _end_of_first_document(piece: str) -> int:
-    next_event = CParser(piece.encode(errors="replace")).get_event
+    next_event = yaml.CBaseLoader(piece.encode(errors="replace")).get_event
     depth = 0
     try:
         for _ in range(2 * limits.YAML_VALUES):

@@ -70,10 +70,10 @@ class References:
         branch = Branch({}, {})
         for key, member in node.items():
             member_inner, member_shell = inner, shell
-            if key == "objects" and value.get("kind") == "Template":
-                member_inner = {*inner, *_names_in(value.get("parameters"))}
+            if key == "objects" and node.value.get("kind") == "Template":
+                member_inner = {*inner, *_names_in(node.value.get("parameters"))}
             elif key in ("command", "args"):
-                member_shell = _names_in(value.get("env"))
+                member_shell = _names_in(node.value.get("env"))
             if plan := self.plan(member, member_inner, member_shell):
                 branch.members[key] = plan
             if is_mapping and (text := self._plan_text(str(key), member.key_location, inner, ())):

@@ -1,0 +1,36 @@
+"""Paths that the role writes, unquoted, on the command line of Helm or the client."""
+
+from __future__ import annotations
+
+import os
+
+from pytest_applier.findings import ApplierError, Location, error, nearest
+from pytest_applier.project import Project
+from pytest_applier.traced import Traced
+
+
+def existing_path(text: str, place: Location | None, project: Project, workdir: str) -> str:
+    """The real path of a file or folder inside the project."""
+    path = os.path.join(workdir, text)
+    project.require_inside(path, place)
+    if not os.path.exists(path):
+        folder, name = os.path.split(os.path.realpath(path))
+        beside = nearest(name, os.listdir(folder)) if os.path.isdir(folder) and project.contains(folder) else None
+        help = f"`{beside}` is beside it" if beside else ""
+        raise ApplierError(error("bad-source", f"`{project.show(path)}` does not exist", place, help))
+    return os.path.realpath(path)
+
+
+def unquoted_path(where: Traced, project: Project, workdir: str) -> str:
+    """The one argument that `where` must be. A space that comes from where the project lies is not held against it."""
+    text: str = where.value.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        return text[1:-1]
+    own = project.show(text) if os.path.isabs(text) else text
+    for folder in (*project.roots, workdir):
+        if text.startswith(folder) and len(text) - len(folder) < len(own):
+            own = text[len(folder) :]
+    if len(own.split()) > 1:
+        message = f"the role does not quote `{project.show(text)}`, so it arrives as two arguments"
+        raise ApplierError(error("bad-source", message, where.location, "rename it without the space"))
+    return text

@@ -1,0 +1,143 @@
+"""A local chart: whether Helm may read it, and which of its lines wrote which line of the output."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import tarfile
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Location, error, unverified
+from pytest_applier.project import Project
+
+_MOST_FILES = 20_000
+_UNPACKED_BYTES = 8 * limits.FILE_BYTES
+_SCHEMA = "values.schema.json"
+_STANDARD_SCHEMA = r"https?://json-schema\.org/(schema|draft-0[467]/schema|draft/20(19-09|20-12)/schema)#?"
+
+
+class ChartGuard:
+    """Helm follows links in a chart and references in its schemas, wherever they lead."""
+
+    def __init__(self, project: Project, asked_at: Location | None) -> None:
+        self.project = project
+        self.asked_at = asked_at
+        self.files = 0
+        self.unpacked = 0
+
+    def check(self, path: str, above: tuple[str, ...] = ()) -> None:
+        self.project.require_inside(path, self.asked_at)
+        self.count(path, 0, len(above))
+        if os.path.isdir(path):
+            if os.path.realpath(path) in above:
+                message = f"the link `{self.project.show(path)}` leads to a folder that holds it"
+                raise ApplierError(error("bad-source", message, self.asked_at, "remove the link"))
+            for name in sorted(os.listdir(path)) if os.access(path, os.R_OK) else ():
+                self.check(os.path.join(path, name), (*above, os.path.realpath(path)))
+        elif not above or path.endswith((".tgz", _SCHEMA)):
+            self.check_file(path, path if above else ".tgz", self.project.read_bytes(path, self.asked_at), len(above))
+
+    def check_file(self, path: str, name: str, data: bytes, depth: int) -> None:
+        if name.endswith(_SCHEMA):
+            if _refers_outside(data):
+                message = f"a `{_SCHEMA}` refers to another document, which Helm would fetch"
+                help = "copy the definitions into the schema, or add `--skip-schema-validation` to `helm.flags`"
+                raise ApplierError(unverified(message, Location(path), help))
+            return
+        try:
+            with tarfile.open(fileobj=io.BytesIO(data), mode="r:gz") as archive:
+                for member in archive:
+                    self.count(path, member.size, depth)
+                    inner = os.path.normpath(member.name.replace("\\", "/"))
+                    if member.isfile() and inner.endswith((".tgz", _SCHEMA)) and (file := archive.extractfile(member)):
+                        self.check_file(path, inner, file.read(), depth + 1)
+        except (tarfile.TarError, OSError, EOFError, zlib.error):
+            if depth == 0 or "/charts/" in name:
+                message = f"`{self.project.show(path)}` is not a chart's folder or archive"
+                raise ApplierError(error("bad-source", message, self.asked_at)) from None
+
+    def count(self, path: str, size: int, depth: int) -> None:
+        self.files += 1
+        self.unpacked += size
+        if self.files > _MOST_FILES or self.unpacked > _UNPACKED_BYTES or depth > limits.NESTING_DEPTH:
+            limit = f"{_MOST_FILES:,} files, {_UNPACKED_BYTES // 2**20} MiB unpacked or {limits.NESTING_DEPTH} levels"
+            message = f"at `{self.project.show(path)}` the chart goes past the limit of {limit}"
+            raise ApplierError(unverified(message, self.asked_at))
+
+
+class LinkGuard(ChartGuard):
+    """For a run that does not read the schemas."""
+
+    def check_file(self, path: str, name: str, data: bytes, depth: int) -> None:
+        if not name.endswith(_SCHEMA):
+            super().check_file(path, name, data, depth)
+
+
+def _refers_outside(schema: bytes) -> bool:
+    outside = False
+
+    def look(pairs: list[tuple[str, Any]]) -> None:
+        nonlocal outside
+        for key, value in pairs:
+            if key in ("$ref", "$dynamicRef", "$recursiveRef", "$schema") and isinstance(value, str):
+                outside |= not (value.startswith("#") or re.fullmatch(_STANDARD_SCHEMA, value))
+
+    try:
+        json.loads(schema.decode("utf-8-sig", errors="replace"), object_pairs_hook=look)
+    except (ValueError, RecursionError):
+        return b"$" in schema or b"\\u" in schema
+    return outside
+
+
+class ChartLines:
+    """Helm names each document's template. Within it, a line is found by its text or its key, if that is unique."""
+
+    def __init__(self, output: str, folder: str | None, fallback: Location, project: Project) -> None:
+        self.output = output
+        self.folder = folder
+        self.fallback = fallback
+        self.project = project
+        headings = list(re.finditer(r"^# Source: (.+)", output, re.MULTILINE))
+        self.starts = [heading.start() for heading in headings]
+        self.names = [heading[1] for heading in headings]
+        self.templates: dict[str, tuple[str | None, dict[str, int]]] = {}
+
+    def place(self, offset: int) -> Location:
+        position = bisect_right(self.starts, offset)
+        file, numbers = self.template(self.names[position - 1]) if position else (None, {})
+        if file is None:
+            return self.fallback
+        before = self.output[max(0, offset - 200) : offset].rpartition("\n")[2]
+        line = before + self.output[offset : offset + 200].partition("\n")[0]
+        return Location(file, next((numbers[key] for key in _line_keys(line) if numbers.get(key)), 0))
+
+    def template(self, name: str) -> tuple[str | None, dict[str, int]]:
+        """The file for a name such as `web/templates/service.yaml`, and its lines."""
+        if name not in self.templates:
+            self.templates[name] = self.read(name) if self.folder else (None, {})
+        return self.templates[name]
+
+    def read(self, name: str) -> tuple[str | None, dict[str, int]]:
+        path = os.path.normpath(os.path.join(self.folder or "", name.partition("/")[2]))
+        try:
+            text = self.project.read_text(path)
+        except ApplierError:
+            return None, {}
+        numbers: dict[str, int] = {}
+        for number, line in enumerate(text.split("\n"), 1):
+            for key in _line_keys(line):
+                numbers[key] = 0 if key in numbers else number
+        return path, numbers
+
+
+def _line_keys(line: str) -> Iterator[str]:
+    yield line.strip()
+    key, colon, _ = line.partition(":")
+    if colon:
+        yield f"\0{key}"

@@ -1,0 +1,106 @@
+"""`kustomize` items, rendered by the real program, with its plugins and Helm left off."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from pytest_applier.findings import ApplierError, Location, error, unverified
+from pytest_applier.project import Project
+from pytest_applier.render.command_paths import existing_path, unquoted_path
+from pytest_applier.render.editing import rebuilt, type_name
+from pytest_applier.render.go_yaml import why_unknown
+from pytest_applier.render.kustomization import REMOTE, Survey
+from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render.programs import find_program, run_program
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown
+
+_COMMANDS = (("kustomize", "build"), ("kubectl", "kustomize"), ("oc", "kustomize"))
+# How many resources of one kind are searched for one whose name Kustomize extended.
+_MOST_CANDIDATES = 200
+
+
+def render_kustomize(directory: Traced, project: Project, workdir: str, offline: bool) -> list[Traced]:
+    """The objects that the client gets from `-k`. A relative path starts at `workdir`."""
+    place = directory.location
+    if has_unknown(directory.value):
+        raise ApplierError(why_unknown(directory))
+    if not isinstance(directory.value, str):
+        message = f"`kustomize` must be the path of a folder, and this is {type_name(directory.value)}"
+        raise ApplierError(error("bad-item", message, place))
+    survey = Survey(project, offline)
+    target = unquoted_path(directory, project, workdir)
+    if re.match(REMOTE, target):
+        survey.remote(target, place)
+        home = place or Location(workdir)
+    else:
+        target = existing_path(target, place, project, workdir)
+        if not os.path.isdir(target):
+            message = f"`kustomize` takes a folder, and `{project.show(target)}` is a file"
+            raise ApplierError(error("bad-source", message, place, "give the folder that holds `kustomization.yaml`"))
+        home = Location(survey.folder(target, place))
+    outcome = run_program([*_command(place), "--", target], place, survey.uses_network)
+    if not outcome.succeeded:
+        # The cause stands last, after a line for each level of bases.
+        complaint = outcome.complaint.replace(os.path.join(os.path.realpath(project.base), ""), "")
+        complaint = complaint if len(complaint) < 600 else f"…{complaint[-600:]}"
+        if survey.uses_network and outcome.had_no_answer:
+            help = "keep a copy in the project"
+            raise ApplierError(unverified(f"Kustomize cannot fetch a resource: {complaint}", home, help))
+        missing = re.search("no such file|status code 4|not found|couldn't find remote", complaint)
+        raise ApplierError(error("bad-source" if missing else "bad-template", f"Kustomize stops: {complaint}", home))
+    originals = _Originals(survey.resource_files, project)
+    objects = read_manifests(outcome.output, home.file, lambda _start, _end: (home, ()))
+    return [_relocated(node, originals.of(node)) for node in objects]
+
+
+def _command(asked_at: Location | None) -> list[str]:
+    for name, verb in _COMMANDS:
+        if program := find_program(name):
+            return [program, verb]
+    help = "put `kustomize`, `kubectl` or `oc` on `PATH`, such as conda-forge's `kustomize`"
+    raise ApplierError(unverified("the kustomization is not built, since Kustomize is missing", asked_at, help))
+
+
+class _Originals:
+    """The resources as they were written, by kind and name."""
+
+    def __init__(self, files: Iterable[str], project: Project) -> None:
+        self.by_kind: dict[str, dict[str, Traced | None]] = {}
+        for file in dict.fromkeys(files):
+            try:
+                objects = read_manifests(project.read_text(file), file)
+            except ApplierError:
+                # Kustomize's reader took it, so only the places are lost.
+                continue
+            for node in objects:
+                named = self.by_kind.setdefault(node.value["kind"], {})
+                named[_name(node)] = None if _name(node) in named else node
+
+    def of(self, node: Traced) -> Traced | None:
+        named, name = self.by_kind.get(node.value["kind"], {}), _name(node)
+        if name not in named and len(named) <= _MOST_CANDIDATES:
+            name = max((written for written in named if written in name), key=len, default=name)
+        return named.get(name)
+
+
+def _name(node: Traced) -> str:
+    return str(node.at(("metadata", "name")).value)
+
+
+def _relocated(node: Traced, original: Traced | None) -> Traced:
+    """What Kustomize left alone is located where it was written; what it changed, at the kustomization."""
+    if original is None or type(original.value) is not type(node.value):
+        return node
+    if isinstance(node.value, dict):
+        result = rebuilt(node, {key: _relocated(member, original.get(key)) for key, member in node.items()})
+    elif isinstance(node.value, list):
+        written = original.members()
+        members = [_relocated(member, written[at] if at < len(written) else None) for at, member in node.items()]
+        result = rebuilt(node, members)
+    else:
+        return original if original.value == node.value else node
+    result.location, result.key_location = original.location, original.key_location
+    return result
