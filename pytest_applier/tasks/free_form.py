@@ -1,0 +1,64 @@
+"""A task's arguments written as one text: `name=value` pairs, and whatever else is left."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Container
+
+_BRACKETS = {"{{": "}}", "{%": "%}", "{#": "#}"}
+_ESCAPE = r"""\\(?:U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|N\{[^}]+\}|[\\'"abfnrtv])"""
+
+
+def read_free_form(text: str, only: Container[str] | None = None) -> tuple[dict[str, str], str]:
+    """The pairs (just those named in `only`, if given) and the rest. Raises ValueError for what is left open."""
+    pairs = {}
+    rest = []
+    for gap, word in _words(text):
+        decoded = re.sub(_ESCAPE, _decode, word) if "\\" in word else word
+        sign = re.search(r"(?<=[^\\])=", decoded)
+        if sign and (only is None or decoded[: sign.start()] in only):
+            pairs[decoded[: sign.start()].strip()] = _unquoted(decoded[sign.end() :].strip())
+        else:
+            rest.append(gap + (decoded.replace("\\=", "=") if "=" in decoded and not sign else word))
+    return pairs, "".join(rest).lstrip(" \n")
+
+
+def _words(text: str) -> list[tuple[str, str]]:
+    """Each word, with the space before it. Quotes and Jinja's brackets hold a word together."""
+    words = []
+    depths = dict.fromkeys(_BRACKETS.values(), 0)
+    quote = ""
+    gap_start = start = 0
+    for mark in re.finditer(r"""[ \n]+|(?<!\\)['"]|\{[{%#]|[}%#]\}|\Z""", text):
+        token = mark[0]
+        if token in ("'", '"'):
+            quote = "" if quote == token else quote or token
+        elif token in _BRACKETS:
+            depths[_BRACKETS[token]] += 1
+        elif token in depths:
+            depths[token] = max(0, depths[token] - 1)
+        elif not quote and not any(depths.values()):
+            word = text[start : mark.start()]
+            if word == "\\":  # continues the line
+                gap_start = mark.end()
+                words.append((" ", ""))
+            elif word:
+                words.append((text[gap_start:start], word))
+                gap_start = mark.start()
+            start = mark.end()
+    if quote or any(depths.values()):
+        raise ValueError(f"the quote `{quote}`" if quote else "a Jinja bracket")
+    return words
+
+
+def _decode(escape: re.Match[str]) -> str:
+    try:
+        return codecs.decode(escape[0], "unicode-escape")
+    except UnicodeError:
+        return escape[0]
+
+
+def _unquoted(text: str) -> str:
+    quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" and text[-2] != "\\"
+    return text[1:-1] if quoted else text
