@@ -23,11 +23,40 @@ class Ansible(NamedTuple):
     bare_conditionals: bool = True
     # The `include` keyword, as opposed to `include_tasks` and `import_playbook`.
     has_include: bool = True
+    # An attribute of an undefined value is undefined in turn, so `missing.a | default(1)` works.
+    chains_undefined: bool = False
+    # A variable that reads an undefined name counts as undefined itself, rather than failing at once.
+    defers_undefined: bool = False
+    # `map`, `select` and their like give lists rather than generators.
+    unrolls_generators: bool = False
+    # Text from `string` and `to_json` is never read back. Before, only the template that names the filter is spared.
+    marks_text: bool = False
+    # `result | failed`, as well as `result is failed`.
+    tests_as_filters: bool = True
+    # Filters and tests take the options and defaults that came with ansible-core, such as `combine(list_merge=)`.
+    core_plugins: bool = False
+    # Modelled filters, tests and functions that this release does not have.
+    lacks: frozenset[str] = frozenset()
 
 
-_ANSIBLE_2_7 = Ansible("2.7")
-_ANSIBLE_2_9 = _ANSIBLE_2_7._replace(release="2.9", collections=True, has_k8s_info=True)
-_ANSIBLE_2_18 = _ANSIBLE_2_9._replace(release="2.18", has_k8s_facts=False, bare_conditionals=False, has_include=False)
+_SINCE_CORE = frozenset(
+    {"commonpath", "normpath", "path_join", "split", "items", "undef", "truthy", "falsy", "uri", "url", "urn"}
+)
+_ANSIBLE_2_7 = Ansible("2.7", lacks=_SINCE_CORE | {"contains"})
+_ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
+    release="2.9", collections=True, has_k8s_info=True, chains_undefined=True, tests_as_filters=False, lacks=_SINCE_CORE
+)
+_ANSIBLE_2_18 = _ANSIBLE_2_9._replace(
+    release="2.18",
+    has_k8s_facts=False,
+    bare_conditionals=False,
+    has_include=False,
+    defers_undefined=True,
+    unrolls_generators=True,
+    marks_text=True,
+    core_plugins=True,
+    lacks=frozenset(),
+)
 _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(release="2.21", data_tagging=True, set_fact_reads_booleans=False)
 # Each model, under the first release that it stands for.
 _ANSIBLES = {(0, 0): _ANSIBLE_2_7, (2, 8): _ANSIBLE_2_9, (2, 13): _ANSIBLE_2_18, (2, 19): _ANSIBLE_2_21}
@@ -54,8 +83,6 @@ class Role(NamedTuple):
     include_exclude_tags: bool = False
     # Each entry is evaluated after its own pre-steps, not all of them at the start.
     evaluates_per_entry: bool = False
-    # Its opening checks add up every entry's `content`, so each must be a list.
-    sums_content: bool = False
     helm_actions: bool = False
     # Steps need `tmp_dep_dir`; with this, so does a run without steps.
     always_needs_dependency_dir: bool = False
@@ -92,7 +119,7 @@ def _role_history() -> dict[str, Role]:
         "v2.1.0": {"renders_jinja": True, "chooses_client": True, "include_exclude_tags": True},
         "v2.1.1": {"remote_jinja": True, "evaluates_per_entry": True},
         "v2.1.2": {"item_keys": {"flags"}},
-        "v3.0.0": {"item_keys": {"jinja_vars", "kustomize", "helm"}, "sums_content": True},
+        "v3.0.0": {"item_keys": {"jinja_vars", "kustomize", "helm"}},
         "v3.0.1": {"helm_actions": True},
         "v3.0.2": {},
         "v3.0.3": {"entry_keys": {"galaxy_sources"}},

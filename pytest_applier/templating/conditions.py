@@ -1,0 +1,58 @@
+"""Evaluates `when` and its like."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pytest_applier.findings import ApplierError
+from pytest_applier.templating import output
+from pytest_applier.templating.diagnostics import Source
+from pytest_applier.templating.provenance import depending
+from pytest_applier.templating.syntax import is_template
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.statements import Renderer
+
+
+def verdict(run: Renderer, raw: Traced) -> Traced:
+    """A boolean or an unknown value. A list holds when all of its members do."""
+    outcomes: list[Traced] = []
+    for condition in raw.members() if isinstance(raw.value, list) else [raw]:
+        undecided = [outcome for outcome in outcomes if run.truth(outcome) is None]
+        try:
+            outcome = _outcome(run, condition)
+            truth = run.truth(outcome)
+        except ApplierError:
+            if not undecided:
+                raise
+            break  # an earlier condition may well be there to prevent this failure
+        if truth is False:
+            return Traced(False, condition.location, sources=(outcome, *(o for o in outcomes if o not in undecided)))
+        outcomes.append(outcome)
+    if any(run.truth(outcome) is None for outcome in outcomes):
+        return run.unknown_from(*outcomes)
+    return Traced(True, raw.location, sources=tuple(outcomes))
+
+
+def _outcome(run: Renderer, raw: Traced) -> Traced:
+    if raw.value is None or raw.value == "":
+        return Traced(True, raw.location)
+    if not isinstance(raw.value, str):
+        return raw
+    run.source = Source(raw.value, raw.location)
+    condition = raw
+    if run.ansible.bare_conditionals and raw.value.isidentifier() and run.scope.definition(raw.value):
+        condition = run.name(raw.value, [])
+    elif is_template(raw.value) and not (run.ansible.data_tagging and not raw.value.strip().startswith("{")):
+        run.pieces = []
+        condition = output.value_of(run, raw.value)
+    text = condition.value
+    if not isinstance(text, str) or not text:
+        return condition
+    if has_unknown(text):
+        return run.unknown_from(condition)
+    template = run.load(Source(f"{{% if {text} %}}{{% endif %}}", raw.location))
+    run.preload(template.names)
+    return depending(run.test(template.body[0].test), condition)

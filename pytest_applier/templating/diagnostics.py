@@ -1,0 +1,104 @@
+"""The findings of evaluation, and the places in a template that they point at."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from pytest_applier.findings import Code, Finding, Location, error, nearest, unverified
+from pytest_applier.templating.syntax import BadSyntax, Span
+
+_GO_ACTION = (
+    r"\{\{-?\s*(?:\(*\s*[.$]|/\*|(?:end|else)\s*-?\}\}"
+    r"|(?:if|else if|range|with|define|template|block)\s+[^}]*?(?:(?<![\w\])'\"])[.$]|[\"`])"
+    r"|(?!not\b)[A-Za-z_]\w*\s+[\"`.$])"
+)
+_EXTENSION_TAGS = ("do", "break", "continue", "trans", "debug")
+# Each suggestion compares a name with every variable, so only the first few get one.
+_SUGGESTIONS = 30
+
+
+class Source:
+    """A template's text and where it lies: a whole file, or one value in a file of variables."""
+
+    def __init__(self, text: str, location: Location | None, file: str = "") -> None:
+        self.text = text
+        self.location = location
+        self.file = file
+        self.code: Code = "bad-template" if file else "bad-item"
+        self._line_starts: list[int] = []
+
+    def place(self, span: Span) -> Location | None:
+        if not self.file:
+            return self.location
+        if not self._line_starts:
+            self._line_starts = [0, *(end.end() for end in re.finditer("\n", self.text))]
+        first, last = bisect_right(self._line_starts, span[0]), bisect_right(self._line_starts, span[1])
+        column, end_column = span[0] - self._line_starts[first - 1] + 1, span[1] - self._line_starts[last - 1] + 1
+        return Location(self.file, first, column, last, end_column)
+
+    def parameter_at(self, span: Span) -> str:
+        """The name, if this tag is really the inside of an OpenShift `${{NAME}}`."""
+        start, end = span
+        match = re.fullmatch(r"\$\{\{(\w+)\}\}", self.text[start - 1 : end]) if start else None
+        return match[1] if match else ""
+
+    def protection(self) -> str:
+        if self.file:
+            return "put it between `{% raw %}` and `{% endraw %}`"
+        return "tag the value `!unsafe`, so that Jinja leaves it alone"
+
+    def eaten_parameter(self, span: Span) -> Finding:
+        message = f"Jinja evaluates `${{{{{self.parameter_at(span)}}}}}` before `oc process` can fill it in"
+        return error("layer-collision", message, self.place(span), self.protection())
+
+    def syntax_finding(self, failure: BadSyntax) -> Finding:
+        start, place = failure.span[0], self.place(failure.span)
+        if re.match(_GO_ACTION, self.text[start : start + 200]):
+            message = "Jinja reads a Go template placeholder that is meant for a later layer, and fails on it"
+            return error("layer-collision", message, place, self.protection())
+        if self.text.startswith("${#", max(start - 1, 0)):
+            return error(
+                "layer-collision", "Jinja reads the shell's `${#` as the start of a comment", place, self.protection()
+            )
+        for tag in _EXTENSION_TAGS:
+            if failure.problem.startswith(f"Encountered unknown tag '{tag}'"):
+                message = f"the tag `{tag}` needs a Jinja extension, and those are not modelled"
+                return unverified(message, place, "write the template without it")
+        problem = failure.problem.partition(". ")[0].rstrip(".")
+        problem = re.sub(r"'([^']+)'", r"`\1`", re.sub(r" at \d+$", "", problem[0].lower() + problem[1:]))
+        return error(self.code, f"invalid Jinja: {problem}", place)
+
+
+class Suggester:
+    def __init__(self) -> None:
+        self._answers: dict[tuple[str, str], str | None] = {}
+
+    def __call__(self, owner: str, word: str, candidates: Iterable[object]) -> str | None:
+        if (owner, word) not in self._answers and len(self._answers) < _SUGGESTIONS and len(word) < 100:
+            names = (name for name in candidates if isinstance(name, str) and name != word and len(name) < 100)
+            self._answers[owner, word] = nearest(word, names)
+        return self._answers.get((owner, word))
+
+
+def undefined_name(name: str, place: Location | None, similar: str | None) -> Finding:
+    help = f"did you mean `{similar}`?" if similar else f"define it, or pass `--applier-var={name}=VALUE`"
+    return Finding("undefined-variable", "error", f"`{name}` is not defined", place, help, variable=name)
+
+
+def jinja_global(name: str, place: Location | None) -> Finding:
+    message = f"`{name}` is not defined, so Jinja's own global of that name answers instead"
+    return undefined_name(name, place, None)._replace(message=message)
+
+
+def is_undefined(finding: Finding) -> bool:
+    """Whether `default` can make up for it."""
+    return finding.code == "undefined-variable" or bool(finding.variable)
+
+
+def not_modelled(what: str, place: Location | None, registration: str = "") -> Finding:
+    help = "give the variable that uses it a value with `--applier-var`"
+    if registration:
+        help = f"call `registry.{registration}` from `pytest_applier_configure(registry)` in conftest.py, or {help}"
+    return unverified(f"{what} is not modelled", place, help)

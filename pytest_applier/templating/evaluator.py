@@ -1,0 +1,117 @@
+"""Evaluates variables, conditions, loops and files as one toolchain would. The way into this package."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pytest_applier.findings import ApplierError, Location
+from pytest_applier.templating import conditions, rendered
+from pytest_applier.templating.cache import Entry
+from pytest_applier.templating.diagnostics import Source
+from pytest_applier.templating.files import file_source
+from pytest_applier.templating.members import solid
+from pytest_applier.templating.omit import without_omitted
+from pytest_applier.templating.output import finished
+from pytest_applier.templating.provenance import View
+from pytest_applier.templating.rendered import Rendered
+from pytest_applier.templating.scope import Scope, Shared, too_large
+from pytest_applier.templating.statements import Renderer
+from pytest_applier.templating.surroundings import Surroundings
+from pytest_applier.templating.values import OMIT
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.traced import Traced
+from pytest_applier.variables import Variables
+
+__all__ = ["OMIT", "Evaluator", "Rendered", "Surroundings"]
+
+
+class Evaluator:
+    """Members that evaluate to `omit` are dropped from every result. A whole result that does is `OMIT`."""
+
+    def __init__(self, toolchain: Toolchain, variables: Variables, surroundings: Surroundings) -> None:
+        self.toolchain = toolchain
+        self.variables = variables
+        self.surroundings = surroundings
+        self._shared = Shared(toolchain)
+
+    def scoped(self, variables: Variables, surroundings: Surroundings | None = None) -> Evaluator:
+        """An evaluator for other variables, which shares this one's caches."""
+        other = object.__new__(Evaluator)
+        other.__dict__.update(self.__dict__, variables=variables, surroundings=surroundings or self.surroundings)
+        return other
+
+    def evaluate(self, raw: Traced) -> Traced:
+        entry = self._entry(raw)
+        if entry.failure:
+            raise ApplierError(entry.failure)
+        return self._public(entry)
+
+    def evaluate_partly(self, raw: Traced) -> Traced:
+        """Never raises: a leaf that fails is unknown. A failure that leaves no such leaf is the result's finding."""
+        entry = self._entry(raw)
+        result = self._public(entry)
+        if entry.failure and entry.failure is not result.finding and entry.failure not in entry.holes.values():
+            result = View(result, result.location)
+            result.finding = entry.failure
+        return result
+
+    def reevaluate(self, result: Traced) -> Traced:
+        """What a later pass does to a value that has been evaluated already."""
+        return result if self.toolchain.ansible.data_tagging else self.evaluate_partly(result)
+
+    def variable(self, name: str, location: Location | None = None) -> Traced:
+        def read(run: Renderer) -> Traced:
+            value = solid(run.name(name, []))
+            run.require_defined(value)
+            return value
+
+        return self._public(self._attempt(Source("", location), read))
+
+    def condition(self, raw: Traced) -> Traced:
+        """A `when`, or a list of them. The value is a boolean, or unknown."""
+        return self._attempt(Source("", raw.location), lambda run: conditions.verdict(run, raw)).traced
+
+    def lookup(self, name: str, terms: Traced) -> Traced:
+        """The items of a `with_<name>` loop, from its terms as typed or evaluated. A list, or unknown."""
+        from pytest_applier.templating.plugins.lookups import loop_items
+
+        evaluated = self.evaluate(terms)
+        entry = self._attempt(Source("", terms.location), lambda run: finished(run, loop_items(run, name, evaluated)))
+        return entry.traced
+
+    def render_file(self, text: str, file: str) -> Rendered:
+        """As the `template` module does."""
+        results: list[Rendered] = []
+
+        def render(run: Renderer) -> Traced:
+            results.append(rendered.render(run))
+            return results[-1].traced
+
+        # From ansible-core on, the module turns `jinja2_native` off, also for the variables that the file reads.
+        native = self.toolchain.native and not self.toolchain.ansible.marks_text
+        traced = self._attempt(file_source(text, file), render, self._scope(native)).traced
+        if results and results[-1].traced is traced:
+            return results[-1]
+        return Rendered(traced.value, lambda start, end: (Location(file), (traced,)), traced)
+
+    def _scope(self, native: bool) -> Scope:
+        scope = self._shared.scope(self.variables, self.surroundings, native)
+        self._shared.budget.start_call()
+        scope.refresh()
+        return scope
+
+    def _entry(self, raw: Traced) -> Entry:
+        entry = self._scope(self.toolchain.native).evaluated(raw)
+        return entry if entry.public else too_large(entry, self._shared.survey, raw.location)
+
+    def _attempt(self, source: Source, work: Callable[[Renderer], Traced], scope: Scope | None = None) -> Entry:
+        entry = Entry(Traced(None))
+        (scope or self._scope(self.toolchain.native)).attempt(entry, source, work)
+        if entry.failure:
+            raise ApplierError(entry.failure)
+        return entry
+
+    def _public(self, entry: Entry) -> Traced:
+        if entry.public is None:
+            entry.public = without_omitted(entry.traced, self.toolchain, self._shared.survey)
+        return entry.public

@@ -1,0 +1,315 @@
+"""Evaluates Jinja's expressions on Traced values. Each method is named after the node that it handles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pytest_applier.findings import ApplierError, Hop, error
+from pytest_applier.templating import diagnostics, operators
+from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.members import Table, follow, solid
+from pytest_applier.templating.provenance import Literal, UnsetEnvironment, View, began_as, depending, each_member
+from pytest_applier.templating.run import NeedsCopies, Run, Step, Undecidable
+from pytest_applier.templating.syntax import Node
+from pytest_applier.templating.text import spelt
+from pytest_applier.templating.values import OMIT, Function, Misuse, NotModelled, Undefined, type_name
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import MARKER, has_unknown, is_unknown
+
+RENDERED_AS_TEXT = "renders this expression as text"
+_GLOBALS = frozenset(
+    {"range", "dict", "lipsum", "cycler", "joiner", "namespace", "lookup", "query", "q", "now", "undef"}
+)
+
+
+class Expressions(Run):
+    # The tests and loops that enclose what is being evaluated.
+    control: tuple[Traced, ...] = ()
+
+    def value(self, node: Node) -> Traced:
+        self.budget.step()
+        self.span = node.span
+        handler = _HANDLERS.get(node.kind)
+        result = handler(self, node) if handler else self._arithmetic(node)
+        if self.copying and result.parts is not None:
+            # It may be changed in place, and then its parts would no longer match.
+            return Traced(result.value.copy() if hasattr(result.value, "copy") else result.value, sources=(result,))
+        return result
+
+    def made(self, value: Any, inputs: Sequence[Traced], note: str) -> Traced:
+        size = self.survey(value).size
+        require_size(size)
+        self.budget.spend(size if isinstance(value, str) else 8 * len(value) if isinstance(value, list | dict) else 0)
+        return Traced(value, self.place, sources=tuple(inputs), note=note)
+
+    def truth(self, traced: Traced) -> bool | None:
+        """None if it is unknown."""
+        value = traced.value
+        if isinstance(value, str) and has_unknown(value) and not MARKER.sub("", value):
+            return None
+        return bool(value)
+
+    def decided(self, traced: Traced) -> Traced:
+        """The value, which the template cannot go on without."""
+        if isinstance(traced.value, str) and has_unknown(traced.value):
+            raise Undecidable(self.unknown_from(traced))
+        return traced
+
+    def each(self, traced: Traced) -> list[Traced]:
+        """The members of something to loop over."""
+        require_size(self.survey(self.decided(traced).value).size)
+        if isinstance(traced.value, str):
+            require_size(len(traced.value) * 16)
+        members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
+        self.budget.spend(len(members) * 64 if len(members) < 250_000 else len(members) * 16)
+        return members
+
+    def guarded(self, what: str, inputs: Sequence[Traced], work: Callable[[], Any]) -> Any:
+        """Turns Python's complaints into findings. Their own text is left out, as it may quote a secret."""
+        try:
+            return work()
+        except (ApplierError, Undecidable, NeedsCopies, RecursionError):
+            raise
+        except NotModelled as gap:
+            raise ApplierError(diagnostics.not_modelled(str(gap), self.place)) from None
+        except Misuse as misuse:
+            raise self.failure(f"{what} {misuse}") from None
+        except ZeroDivisionError:
+            raise self.failure(f"{what} divides by zero") from None
+        except Exception as problem:
+            if isinstance(problem, TypeError):
+                self._blame_lost_type(what, inputs)
+            types = " and ".join(type_name(given.value) for given in inputs[:3]) or "no argument"
+            lists = any(type(given.value).__name__ == "Generator" for given in inputs)
+            help = "put `| list` after the filter that gives the generator" if lists else ""
+            raise self.failure(f"{what} fails on {types} ({type(problem).__name__})", help) from None
+
+    def _blame_lost_type(self, what: str, inputs: Sequence[Traced]) -> None:
+        for given in inputs:
+            node = given
+            while isinstance(node, View):
+                node = node.sources[0]
+            if node.note.endswith(RENDERED_AS_TEXT) and isinstance(number := node.sources[0].value, int | float):
+                subject = f"`{given.note}`" if given.variable else "its operand"
+                message = f"{what} needs a number, and {subject} has become text"
+                cast = "float" if isinstance(number, float) else "int"
+                help = f"convert it here with `| {cast}`, or set `jinja2_native = true`"
+                trail = (Hop("", "text", node.location, node.note),)
+                raise ApplierError(error("type-mismatch", message, self.place, help)._replace(trail=trail))
+
+    def arguments(self, node: Node) -> tuple[list[Traced], dict[str, Traced]]:
+        arguments = [self.value(argument) for argument in node.args]
+        options = {keyword.key: self.value(keyword.value) for keyword in node.kwargs}
+        if node.dyn_args:
+            arguments += self.each(self.value(node.dyn_args))
+        if node.dyn_kwargs:
+            more = self.decided(self.value(node.dyn_kwargs))
+            if not isinstance(more.value, dict):
+                raise self.failure(f"`**` needs a mapping, and gets {type_name(more.value)}")
+            options.update(more.items())
+        self.span = node.span
+        return arguments, options
+
+    def Const(self, node: Node) -> Traced:
+        return Literal(node.value, self.place)
+
+    def TemplateData(self, node: Node) -> Traced:
+        return Traced(node.data, self.place)
+
+    def Name(self, node: Node) -> Traced:
+        steps: list[Step] = []
+        while node.kind == "Getattr" or (node.kind == "Getitem" and node.arg.kind != "Slice"):
+            dotted = node.kind == "Getattr"
+            steps.append(Step(Traced(node.attr) if dotted else self.value(node.arg), dotted))
+            node = node.node
+        steps.reverse()
+        root = self.name(node.name, steps) if node.kind == "Name" else self.value(node)
+        return follow(self, root, steps) if steps else root
+
+    Getattr = Name
+
+    def Getitem(self, node: Node) -> Traced:
+        if node.arg.kind != "Slice":
+            return self.Name(node)
+        whole = self.value(node.node)
+        bounds = [self.value(end) if end else Traced(None) for end in (node.arg.start, node.arg.stop, node.arg.step)]
+        if isinstance(whole.value, Undefined):
+            return follow(self, whole, [Step(Traced(0), False)])
+        if any(isinstance(given.value, str) and has_unknown(given.value) for given in (whole, *bounds)):
+            return self.unknown_from(whole, *bounds)
+        self.require_defined(*bounds)
+        part = slice(*(end.value for end in bounds))
+        if isinstance(whole.value, list):
+            members = self.guarded("a slice", bounds, lambda: self.each(whole)[part])
+            return depending(Traced.sequence(members, self.place), *bounds)
+        return self.made(self.guarded("a slice", [whole], lambda: whole.value[part]), [whole, *bounds], "sliced")
+
+    def name(self, name: str, steps: list[Step]) -> Traced:
+        if local := self.frame.find(name):
+            return local
+        if raw := self.scope.definition(name):
+            return self.read(self.scope, name, raw, steps)
+        if name == "omit":
+            return Traced(OMIT, self.place, note="omit")
+        if name in ("hostvars", "vars"):
+            table = Table(self, self.scope, name == "hostvars", evaluate=self.ansible.data_tagging)
+            return Traced(table, self.place)
+        if name in _GLOBALS and name not in self.ansible.lacks:
+            from pytest_applier.templating.functions import global_function
+
+            return global_function(self, name)
+        return self.missing(self.scope, name)
+
+    def List(self, node: Node) -> Traced:
+        members = [solid(self.value(member)) for member in node.items]
+        values = [member.value for member in members]
+        return Traced(tuple(values) if node.kind == "Tuple" else values, self.place, parts=members)
+
+    Tuple = List
+
+    def Dict(self, node: Node) -> Traced:
+        pairs = [(self.value(pair.key), solid(self.value(pair.value))) for pair in node.items]
+        keys = [key for key, _ in pairs]
+        parts = self.guarded("a mapping's key", keys, lambda: {key.value: member for key, member in pairs})
+        mapping = Literal({key: member.value for key, member in parts.items()}, self.place, parts=parts)
+        return depending(mapping, *keys)
+
+    def CondExpr(self, node: Node) -> Traced:
+        test = self.value(node.test)
+        truth = self.truth(test)
+        if truth is None:
+            return self.unknown_from(test)
+        if truth or node.expr2:
+            return depending(self.value(node.expr1 if truth else node.expr2), test)
+        place = self.place
+        message = "this `if` is false, and has no `else`"
+        return Traced(Undefined(lambda: error("undefined-variable", message, place), True), place, sources=(test,))
+
+    def And(self, node: Node) -> Traced:
+        deciding = node.kind == "Or"
+        left = self.value(node.left)
+        truth = False if deciding and began_as(left, UnsetEnvironment) else self.truth(left)
+        if truth is deciding:
+            return left
+        if truth is not None:
+            return depending(self.value(node.right), *(() if is_unknown(left.value) else (left,)))
+        return self.unknown_from(left)
+
+    Or = And
+
+    def test(self, node: Node) -> Traced:
+        """An expression of which only the truth counts, so `unknown and false` is false."""
+        if node.kind not in ("And", "Or"):
+            return self.value(node)
+        deciding = node.kind == "Or"
+        left = self.test(node.left)
+        truth = self.truth(left)
+        if truth is not None:
+            return left if truth is deciding else depending(self.test(node.right), left)
+        try:
+            right = self.test(node.right)
+            return right if self.truth(right) is deciding else self.unknown_from(left, right)
+        except ApplierError:
+            return self.unknown_from(left)  # the left side may well be there to prevent this failure
+
+    def Not(self, node: Node) -> Traced:
+        operand = self.test(node.node)
+        truth = self.truth(operand)
+        return self.unknown_from(operand) if truth is None else Traced(not truth, self.place, sources=(operand,))
+
+    def Neg(self, node: Node) -> Traced:
+        operand = self.value(node.node)
+        self.require_defined(operand)
+        if self.has_unknown(operand):
+            return self.unknown_from(operand)
+        value = self.guarded("a sign", [operand], lambda: -operand.value if node.kind == "Neg" else +operand.value)
+        return Traced(value, self.place, sources=(operand,), note="arithmetic")
+
+    Pos = Neg
+
+    def Concat(self, node: Node) -> Traced:
+        operands = [solid(self.value(operand)) for operand in node.nodes]
+        require_size(sum(self.survey(operand.value).size for operand in operands))
+        return self.made("".join(spelt(operand, self.python2) for operand in operands), operands, "joined as text")
+
+    def Compare(self, node: Node) -> Traced:
+        operands = [self.value(node.expr)]
+        for comparison in node.ops:
+            operands.append(self.value(comparison.expr))
+            outcome = self.compare(comparison.op, *operands[-2:])
+            if outcome is None:
+                return self.unknown_from(*operands)
+            if not outcome:
+                break
+        return Traced(outcome, self.place, sources=tuple(operands), note="compared")
+
+    def compare(self, name: str, left: Traced, right: Traced) -> bool | None:
+        symbol, function = operators.COMPARISONS[name]
+        by_key = name in ("in", "notin") and isinstance(right.value, dict)
+        if self.has_unknown(left) or (any(map(has_unknown, right.value)) if by_key else self.has_unknown(right)):
+            return None
+        if name in ("in", "notin") and isinstance(right.value, Table) and left.value not in right.value:
+            absent = follow(self, right, [Step(left, False)])
+            if self.has_unknown(absent):
+                raise Undecidable(absent)
+        values = [left.value, right.value]
+        for value in values:
+            if isinstance(value, Undefined) and not (name in ("in", "notin") and value is left.value):
+                str(value)
+        if self.python2 and name in operators.ORDERINGS:
+            values = [operators.python2_order(value) for value in values]
+        return bool(self.guarded(f"`{symbol}`", [left, right], lambda: function(*values)))
+
+    def require_defined(self, *operands: Traced) -> None:
+        for operand in operands:
+            if isinstance(operand.value, Undefined):
+                operand.value.fail()
+
+    def _arithmetic(self, node: Node) -> Traced:
+        left, right = operands = solid(self.value(node.left)), solid(self.value(node.right))
+        self.require_defined(left, right)
+        symbol, function = operators.ARITHMETIC[node.kind]
+        kinds = {type(operand.value) for operand in operands}
+        if symbol == "+" and kinds == {list}:
+            require_size(self.survey(left.value).size + self.survey(right.value).size)
+            return Traced.sequence(self.each(left) + self.each(right), self.place)
+        joins_text = symbol == "+" and kinds == {str} and not all(is_unknown(operand.value) for operand in operands)
+        if not joins_text and (self.has_unknown(left) or self.has_unknown(right)):
+            return self.unknown_from(left, right)
+        result = self.guarded(f"`{symbol}`", operands, lambda: function(left.value, right.value))
+        return self.made(result, operands, "joined as text" if joins_text else "arithmetic")
+
+    def Call(self, node: Node) -> Traced:
+        function = self.value(node.node)
+        return self.call(function, *self.arguments(node))
+
+    def call(self, function: Traced, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+        if is_unknown(function.value):
+            return self.unknown_from(function, *arguments)
+        if isinstance(function.value, Undefined) and self.ansible.data_tagging:
+            return function
+        self.require_defined(function)
+        call = getattr(function.value, "call", None) if not isinstance(function.value, Table) else None
+        if not isinstance(function.value, Function) and call is None:
+            raise self.failure(f"{type_name(function.value)} cannot be called")
+        result: Traced = function.value.call(arguments, options)
+        return result
+
+    def Filter(self, node: Node, operand: Traced | None = None) -> Traced:
+        """`operand` is the text of a `{% filter %}` block, which stands where the innermost filter has no input."""
+        from pytest_applier.templating.plugins.dispatch import apply
+
+        if operand is None:
+            operand = self.value(node.node)
+        elif node.node:
+            operand = self.Filter(node.node, operand)
+        arguments, options = self.arguments(node)
+        return apply(self, node.kind.lower(), node.name, [operand, *arguments], options)
+
+    Test = Filter
+
+
+_HANDLERS: dict[str, Callable[[Expressions, Node], Traced]] = {
+    name: handler for name, handler in vars(Expressions).items() if name[0].isupper()
+}

@@ -1,0 +1,84 @@
+"""Finds and renders the files that templates name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from pytest_applier.findings import ApplierError, Finding, Location, error
+from pytest_applier.templating import cache
+from pytest_applier.templating.diagnostics import Source, not_modelled
+from pytest_applier.templating.values import scalars
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.statements import Renderer
+
+_OF_THE_REAL_RUN = ("template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath")
+
+
+def candidates(run: Expressions, name: str, subfolder: str, first: Iterable[str] = ()) -> list[str]:
+    """Where Ansible looks for `name`, in order."""
+    run.scope.watch(cache.SURROUNDINGS)
+    if name.startswith("~") or os.path.isabs(name):
+        return [os.path.expanduser(name)]
+    surroundings = run.scope.surroundings
+    folders = surroundings.search_path or (surroundings.project.base,)
+    searched = [*first, *(path for folder in folders for path in (os.path.join(folder, subfolder), folder))]
+    return [os.path.normpath(os.path.join(folder, name)) for folder in searched]
+
+
+def find(run: Expressions, paths: list[str]) -> str | None:
+    """The first that exists. What lies outside the project is not even looked at."""
+    project = run.scope.surroundings.project
+    outside = [path for path in paths if "\0" in path or not project.contains(path)]
+    found = next((path for path in paths if path not in outside and os.path.exists(path)), None)
+    if found is None and outside:
+        project.require_inside(outside[0], run.place)
+    return found
+
+
+def not_found(run: Expressions, what: str, paths: list[str]) -> Finding:
+    shown = [run.scope.surroundings.project.show(path) for path in dict.fromkeys(paths)]
+    finding = error(
+        "bad-source", f"{what} finds no file `{shown[-1]}`" if shown else f"{what} finds no file", run.place
+    )
+    return finding._replace(notes=tuple(f"it also looks for `{path}`" for path in shown[:-1][:5]))
+
+
+def file_source(text: str, file: str) -> Source:
+    return Source(text, Location(file), file)
+
+
+def included_source(run: Renderer, names: Traced, optional: bool) -> Source | None:
+    run.require_defined(names)
+    beside = [os.path.dirname(file) for file in (run.root_file,) if os.path.isabs(file)]
+    # Jinja's loader refuses `..`, and reads an absolute path as a relative one.
+    wanted = [name.lstrip("/") for name in map(str, scalars(names.value)) if ".." not in name.split("/")]
+    paths = [path for name in wanted for path in candidates(run, "./" + name, "templates") + [
+        os.path.join(folder, name) for folder in beside
+    ]]  # fmt: skip
+    path = find(run, paths)
+    if path is None and optional:
+        return None
+    if path is None:
+        raise ApplierError(not_found(run, "this tag", paths))
+    return file_source(run.scope.surroundings.project.read_text(path, run.place), path)
+
+
+def render(run: Renderer) -> str:
+    """Runs the run's file, and gives the line end that it writes."""
+    source = run.source
+    names = run.frame.names
+    if run.scope.definition("ansible_managed") is None or not run.ansible.data_tagging:
+        names["ansible_managed"] = Traced("Ansible managed")
+    names["template_path"] = names["template_fullpath"] = Traced(source.file)
+    for name in _OF_THE_REAL_RUN:
+        if name in source.text:
+            names[name] = unknown(not_modelled(f"`{name}`", source.location))
+    template = run.load(source)
+    run.render(template)
+    return template.newline

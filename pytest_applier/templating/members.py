@@ -1,0 +1,159 @@
+"""Attributes, items and methods. Only what is listed here can be reached, which is what makes the sandbox."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from pytest_applier.findings import Finding, Location, error
+from pytest_applier.templating import cache, diagnostics
+from pytest_applier.templating.provenance import depending, member_of
+from pytest_applier.templating.run import Step, holds
+from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined, type_name
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown, is_unknown, unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.scope import Scope
+
+# Their public attributes give only plain values.
+_OPEN_TYPES = frozenset({"str", "bytes", "int", "bool", "float", "list", "tuple", "dict", "set", "date", "datetime"})
+_OPEN_TYPES |= {"timedelta", "_GroupTuple"}
+_CLOSED_METHODS = frozenset({"now", "today", "utcnow", "astimezone", "fromtimestamp"})
+
+
+class Table(Mapping[str, Any]):
+    """`hostvars`, one host in it, or `vars`. A member is evaluated only when it is taken."""
+
+    def __init__(self, run: Expressions, scope: Scope, of_hosts: bool = False, evaluate: bool = True) -> None:
+        self.run = run
+        self.scope = scope
+        self.of_hosts = of_hosts
+        self.evaluate = evaluate
+
+    def take(self, name: str, steps: list[Step]) -> Traced:
+        run, scope = self.run, self.scope
+        if self.of_hosts:
+            if name in scope.variables.hostvars:
+                return Traced(Table(run, scope.of_host(name)), run.place)
+            return run.undefined(lambda place: error("undefined-variable", "`hostvars` has no such host", place))
+        raw = scope.definition(name)
+        if raw is None:
+            return run.missing(scope, name)
+        evaluate = self.evaluate
+        if evaluate and not run.ansible.data_tagging:
+            # `hostvars` hands over a definition as it was typed, if it reads an undefined name.
+            failure = scope.named(name, raw).failure
+            evaluate = not (failure and diagnostics.is_undefined(failure))
+        return run.read(scope, name, raw, steps, evaluate)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return self.take(name, []).value
+
+    def __contains__(self, name: object) -> bool:
+        if self.of_hosts:
+            return name in self.scope.variables.hostvars
+        return isinstance(name, str) and self.scope.definition(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        self.scope.watch(cache.ANY_VARIABLE)
+        return iter(self.scope.variables.hostvars if self.of_hosts else self.scope.variables)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def solid(traced: Traced) -> Traced:
+    """The value, with a Table turned into a mapping."""
+    table = traced.value
+    if not isinstance(table, Table):
+        return traced
+    if not table.of_hosts:
+        # Ansible adds facts and variables of its own, which are not known here.
+        return unknown(diagnostics.not_modelled("using all of a host's variables at once", traced.location))
+    return Traced.mapping({name: solid(table.take(name, [])) for name in table}, traced.location)
+
+
+def follow(run: Expressions, value: Traced, steps: list[Step]) -> Traced:
+    while steps:
+        step = steps.pop(0)
+        key = step.key.value
+        named = isinstance(key, str) and not has_unknown(key) and not (step.dotted and hasattr({}, key))
+        if isinstance(value.value, Table) and named:
+            value = depending(value.value.take(key, steps), step.key)
+        else:
+            value = _member(run, value, step)
+    return value
+
+
+def _member(run: Expressions, owner: Traced, step: Step) -> Traced:
+    value, key = owner.value, step.key.value
+    if isinstance(value, Undefined):
+        return owner if run.ansible.chains_undefined and not value.prints_empty else value.fail()
+    if isinstance(key, Undefined):
+        return step.key if run.ansible.data_tagging else key.fail()
+    if has_unknown(key) or (isinstance(value, str) and has_unknown(value)):
+        return run.unknown_from(owner, step.key)
+    if holds(value, step):
+        return run.touched(depending(member_of(owner, key), step.key))
+    if isinstance(value, str | range | bytes) and isinstance(key, int) and -len(value) <= key < len(value):
+        return Traced(value[key], run.place, sources=(owner, step.key), note="indexed")
+    if isinstance(key, str) and (attribute := _attribute(run, owner, key)):
+        return attribute
+    if isinstance(value, dict) and any(map(has_unknown, value)):
+        return run.unknown_from(owner)
+    return run.undefined(lambda place: _no_member(run, owner, step, place), *_reads_of(owner), step.key)
+
+
+def _reads_of(owner: Traced) -> tuple[Traced, ...]:
+    """What led to a structure, without the history of the members that were not taken."""
+    if owner.variable and isinstance(owner.value, dict | list):
+        return (Traced(None, owner.location, variable=owner.variable),)
+    return (owner,)
+
+
+def _attribute(run: Expressions, owner: Traced, name: str) -> Traced | None:
+    value = owner.value
+    if isinstance(value, Record):
+        field: Traced | None = value.field(name)
+        return field
+    kind = "dict" if isinstance(value, Table) else type(value).__name__
+    if kind not in _OPEN_TYPES:
+        return None
+    if run.python2 and kind == "dict" and name in ("iteritems", "iterkeys", "itervalues"):
+        name = name.removeprefix("iter")
+    if not hasattr(value, name) and not (run.python2 and (kind, name) in (("dict", "has_key"), ("str", "decode"))):
+        return None
+    if name.startswith("_") or name in _CLOSED_METHODS or (isinstance(value, Table) and not hasattr({}, name)):
+        return unknown(diagnostics.not_modelled(f"the attribute `{name}`", run.place), owner)
+    if hasattr(value, name) and not callable(attribute := getattr(value, name)):
+        return Traced(attribute, run.place, sources=(owner,), note=name)
+    place = run.place
+
+    def call(arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+        from pytest_applier.templating.methods import call_method
+
+        return call_method(run, owner, name, arguments, options)
+
+    def printed() -> Finding:
+        help = f"write `['{name}']` for the key, or `.{name}()` to call the method"
+        return error("value-changed", f"`.{name}` gives the method of {type_name(value)}, not a member", place, help)
+
+    shown = f"<built-in method {name} of {kind} object at {ADDRESS}>"
+    return Traced(Function(call, shown, printed), place, sources=_reads_of(owner))
+
+
+def _no_member(run: Expressions, owner: Traced, step: Step, place: Location | None) -> Finding:
+    value, key = owner.value, step.key.value
+    subject = f"`{owner.note}`" if owner.variable else "this value"
+    written = step.dotted or not step.key.sources
+    wanted = f"`{key}`" if written else f"named by `{step.key.note}`" if step.key.variable else "of that name"
+    if not isinstance(value, dict):
+        message = f"{subject} is {type_name(value)}, and has no member {wanted}"
+        return error("undefined-variable", message, place)
+    similar = run.scope.shared.suggest(subject, key, value) if isinstance(key, str) and not is_unknown(key) else None
+    help = f"did you mean `{similar}`?" if similar else "add the key, or give a fallback with `| default(...)`"
+    return error("undefined-variable", f"{subject} has no key {wanted}", place, help)

@@ -1,0 +1,25 @@
+"""Drops the members whose value is `omit`, as Ansible does with a task's arguments."""
+
+from __future__ import annotations
+
+from pytest_applier.templating.provenance import member_of
+from pytest_applier.templating.values import OMIT, OMITTED, Surveyor
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.traced import Traced
+
+
+def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | None = None) -> Traced:
+    survey, from_lists = survey or Surveyor(), toolchain.ansible.data_tagging
+    value = traced.value
+    if not isinstance(value, dict | list) or not survey(value).holds & OMITTED:
+        return traced
+    members = {key: member_of(traced, key) for key, _ in traced.items()}
+    dropped = [
+        key for key, member in members.items() if member.value == OMIT and (from_lists or isinstance(value, dict))
+    ]
+    reasons = tuple(members.pop(key) for key in dropped)
+    kept = {key: without_omitted(member, toolchain, survey) for key, member in members.items()}
+    result = Traced.mapping(kept) if isinstance(value, dict) else Traced.sequence(list(kept.values()))
+    result.location, result.key_location, result.finding = traced.location, traced.key_location, traced.finding
+    result.sources = reasons
+    return result

@@ -1,0 +1,229 @@
+"""From the pieces that a template wrote to its value. This is where each release keeps, loses or guesses types."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pytest_applier.findings import ApplierError, Finding, error
+from pytest_applier.templating import values
+from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.diagnostics import Source
+from pytest_applier.templating.expressions import RENDERED_AS_TEXT
+from pytest_applier.templating.members import solid
+from pytest_applier.templating.provenance import KeptText, View, began_as, depending, each_member
+from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
+from pytest_applier.templating.syntax import Node, Span
+from pytest_applier.templating.text import spelt
+from pytest_applier.templating.values import Function, Generator, Undefined, fresh_copy, scalars, type_name
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown, is_unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.statements import Renderer
+
+_UNROLLED = (range, type({}.keys()), type({}.values()), type({}.items()))
+_NAMES_A_TEXT_FILTER = r"\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]*\))?\s*\)?\s*\}\}"
+
+
+class Piece(NamedTuple):
+    """Literal text, or the value of one `{{ }}`."""
+
+    value: Traced
+    literal: bool
+    source: Source
+    span: Span
+    control: tuple[Traced, ...]
+
+
+def piece(run: Renderer, value: Traced | None, node: Node) -> Piece:
+    traced = Traced(node.data) if value is None else _printable(run, solid(value))
+    run.written += run.survey(traced.value).size + 8
+    require_size(run.written)
+    if (
+        value is not None
+        and node.kind == "Name"
+        and run.source.parameter_at(node.span)
+        and not run.frame.find(node.name)
+    ):
+        traced = View(traced, run.place)
+        traced.finding = run.source.eaten_parameter(node.span)
+    return Piece(traced, value is None, run.source, node.span, run.control)
+
+
+def _printable(run: Renderer, traced: Traced) -> Traced:
+    value = traced.value
+    if isinstance(value, str | int | None):
+        return traced
+    if isinstance(value, Undefined):
+        return Traced(str(value), run.place, sources=traced.sources)
+    if run.copying and isinstance(value, dict | list):
+        require_size(run.survey(value).size)
+        traced = Traced(fresh_copy(value), run.place, sources=(traced, *run.mutations))
+    if isinstance(value, _UNROLLED) and (
+        run.ansible.unrolls_generators or (run.python2 and not run.ansible.core_plugins)
+    ):
+        traced = Traced.sequence(list(each_member(traced)), run.place)
+    survey = run.survey(traced.value)
+    require_size(survey.size)
+    if survey.holds & values.UNDEFINED:
+        next(leaf for leaf in scalars(traced.value) if isinstance(leaf, Undefined)).fail()
+    if survey.holds & values.FOREIGN and (finding := _printed_object(run, traced.value)):
+        if run.ansible.data_tagging and not run.source.file:
+            raise ApplierError(finding)
+        traced = View(traced, run.place)
+        traced.finding = finding
+    return traced
+
+
+def _printed_object(run: Renderer, value: Any) -> Finding | None:
+    if isinstance(value, (Generator, *_UNROLLED)):
+        message = f"Ansible {run.ansible.release} prints the description of a generator here, not its members"
+        return error("value-changed", message, run.place, "end the expression with `| list`")
+    if isinstance(value, dict | list | tuple):
+        members = value.values() if isinstance(value, dict) else value
+        return next(filter(None, (_printed_object(run, member) for member in members)), None)
+    return value.printed() if isinstance(value, Function) and value.printed else None
+
+
+def text_of(run: Renderer, piece: Piece) -> str:
+    value = piece.value.value
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return "None" if run.scope.shared.toolchain.native and not run.ansible.data_tagging else ""
+    return spelt(piece.value, run.python2)
+
+
+def in_pythons_spelling(run: Renderer, piece: Piece, text: str) -> Traced:
+    """The piece as part of a text, which is a finding if it is a structure that JSON would spell otherwise."""
+    value = piece.value
+    if not isinstance(value.value, dict | list) or not re.search(r"'|True|False|None", text):
+        return value
+    place = piece.source.place(piece.span)
+    message = f"{type_name(value.value)} is written into text in Python's spelling"
+    finding = error("value-changed", message, place, "write it with `| to_json`, or `| join` for a list")
+    return value.becomes(text, "printed as Python does", place, finding)
+
+
+def value_of(run: Renderer, text: str) -> Traced:
+    """The value of a variable whose definition is `text`."""
+    template = run.load(run.source, literal_backslashes=True)
+    run.render(template)
+    return combined(run, text)
+
+
+def combined(run: Renderer, text: str) -> Traced:
+    """The value of the template `text`, which has been run."""
+    spared = not run.ansible.marks_text and "|" in text and _names_a_text_filter(text)
+    newlines = len(text) - len(text.rstrip("\n"))
+    result = _combined(run, run.pieces, newlines, spared)
+    return finished(run, result)
+
+
+def _names_a_text_filter(text: str) -> bool:
+    match = re.search(_NAMES_A_TEXT_FILTER, text)
+    return match is not None and "\n" not in text[: match.start()]
+
+
+def finished(run: Renderer, result: Traced) -> Traced:
+    """The result as a plain value of its own, which no later pass evaluates if Ansible would not."""
+    holds = run.survey(result.value).holds
+    if holds & (values.TUPLE | values.FOREIGN):
+        result = _plain(result)
+    unsafe = bool(holds & values.TEMPLATE) if run.ansible.data_tagging else run.unsafe
+    return View(result, run.source.location, tuple(run.decisions), unsafe)
+
+
+def _plain(traced: Traced) -> Traced:
+    value = traced.value
+    if isinstance(value, dict):
+        plain = Traced.mapping({key: _plain(member) for key, member in traced.items()}, traced.location)
+    elif isinstance(value, (list, tuple, set, *_UNROLLED)):
+        plain = Traced.sequence([_plain(member) for member in each_member(traced)], traced.location)
+    elif isinstance(value, Generator | Function | values.Record | bytes):
+        return traced.becomes(value.decode(errors="replace") if isinstance(value, bytes) else repr(value))
+    else:
+        return traced
+    plain.finding, plain.unsafe = traced.finding, traced.unsafe
+    return plain
+
+
+def block_value(run: Renderer, pieces: list[Piece]) -> Traced:
+    """The value of a macro or a `{% set %}` block."""
+    if run.ansible.data_tagging or (run.ansible.marks_text and run.reads_back):
+        return _combined(run, pieces, 0, spared=False)
+    return joined(run, pieces)
+
+
+def joined(run: Renderer, pieces: list[Piece], spelling_counts: bool = False) -> Traced:
+    texts = [text_of(run, piece) for piece in pieces]
+    text = "".join(texts)
+    run.budget.spend(len(text))
+    written = [(piece, part) for piece, part in zip(pieces, texts, strict=True) if not piece.literal]
+    # Several lines are likely to be YAML, which can read Python's spelling.
+    flagged = spelling_counts and "\n" not in text
+    sources = [in_pythons_spelling(run, piece, part) if flagged else piece.value for piece, part in written]
+    lone = len(pieces) == 1 and sources and not isinstance(sources[0].value, str)
+    note = f"Ansible {run.ansible.release} {RENDERED_AS_TEXT}" if lone else "joined as text" if sources else ""
+    return Traced(text, run.place, sources=tuple(sources), note=note)
+
+
+def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -> Traced:
+    ansible, native = run.ansible, run.scope.native
+    if ansible.data_tagging:
+        pieces = [piece for piece in pieces if piece.value.value is not None]
+    if not pieces and (native or ansible.data_tagging):
+        return Traced(None, run.place)
+    lone = pieces[0].value if len(pieces) == 1 else None
+    if lone and (kept := _kept_as_it_is(run, lone, spared)):
+        return _with_newlines(lone, newlines) if kept == "text" else lone
+    text = joined(run, pieces) if lone is None or not isinstance(lone.value, str) else lone
+    if not ansible.marks_text and not native:
+        text = _with_newlines(text, newlines)
+    if not ansible.data_tagging and (native or not spared) and (read := _read_back(run, text)):
+        return read
+    if lone is None and any(isinstance(piece.value.value, dict | list) for piece in pieces):
+        text = joined(run, pieces, spelling_counts=True)
+    elif lone and isinstance(lone.value, dict | list):
+        text = in_pythons_spelling(run, pieces[0], text.value)
+    return _with_newlines(text, newlines)
+
+
+def _kept_as_it_is(run: Renderer, lone: Traced, spared: bool) -> str:
+    """Whether a template's only piece is its value: "text", "value", or "" if it is printed and perhaps read back."""
+    value = lone.value
+    if isinstance(value, str):
+        if is_unknown(value):
+            return "value"
+        if run.ansible.data_tagging or (run.scope.native and not run.ansible.marks_text):
+            return "text"
+        return "text" if run.ansible.marks_text and began_as(lone, KeptText) else ""
+    if run.ansible.data_tagging or run.scope.native:
+        return "value"
+    # Printing a plain structure and reading it back gives the same structure.
+    survives = isinstance(value, dict | list) and not spared and not run.survey(value).holds & values.FOREIGN
+    return "value" if survives else ""
+
+
+def _with_newlines(text: Traced, newlines: int) -> Traced:
+    """Jinja drops the last line end, and Ansible puts back as many as the template had."""
+    absent = newlines and newlines - (len(text.value) - len(text.value.rstrip("\n")))
+    return text.becomes(text.value + "\n" * absent) if absent > 0 else text
+
+
+def _read_back(run: Renderer, text: Traced) -> Traced | None:
+    written: str = text.value
+    native = run.scope.native
+    if not native and not written.startswith(("{", "[")) and written not in ("True", "False"):
+        return None
+    value = python_literal(written, json_names=not native, arithmetic=not native and not run.ansible.marks_text)
+    if value is NOT_A_LITERAL:
+        closed = written.startswith(("{", "[")) and written.rstrip().endswith(("}", "]"))
+        return run.unknown_from(text) if closed and has_unknown(written) else None
+    if isinstance(value, str) and run.ansible.marks_text:
+        return None if value == written[1:-1] else text.becomes(written[0] + value + written[0], "read as Python text")
+    if text.note.endswith(RENDERED_AS_TEXT):
+        return depending(text.sources[0])
+    what = "a structure" if isinstance(value, dict | list | tuple | set) else type_name(value)
+    return Traced(value, run.place, sources=(text,), note=f"read back as {what}")

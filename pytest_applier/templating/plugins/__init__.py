@@ -1,0 +1,1 @@
+"""The filters, tests and lookups that are modelled."""

@@ -1,0 +1,161 @@
+"""Filters that choose among Traced values, so that what they pass on keeps its own history."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pytest_applier.findings import error
+from pytest_applier.templating.members import follow
+from pytest_applier.templating.plugins.dispatch import apply
+from pytest_applier.templating.plugins.registry import Plugins
+from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending
+from pytest_applier.templating.run import Step
+from pytest_applier.templating.values import Generator, Misuse, Undefined
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown, is_unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+
+FILTERS = Plugins()
+_NO = Traced(False)
+
+
+@FILTERS.add("default", "d", sight="traced")
+def default(run: Expressions, value: Traced, default_value: Traced | None = None, boolean: Traced = _NO) -> Traced:
+    fallback = default_value or Traced("", run.place)
+    if isinstance(value.value, Undefined):
+        return depending(fallback, *_reads(value))
+    if boolean.value and began_as(value, UnsetEnvironment):
+        return depending(fallback, *_reads(value))
+    if boolean.value and run.truth(value) is False:
+        return depending(fallback, value)
+    return value
+
+
+def _reads(absent: Traced) -> list[Traced]:
+    """The reads behind a value that is not used."""
+    return [Traced(None, node.location, variable=node.variable) for node in absent.history() if node.variable]
+
+
+@FILTERS.add("mandatory", sight="traced")
+def mandatory(run: Expressions, value: Traced, msg: Traced | None = None) -> Traced:
+    run.require_defined(value)
+    return value
+
+
+@FILTERS.add("ternary", sight="traced")
+def ternary(
+    run: Expressions, value: Traced, true_val: Traced, false_val: Traced, none_val: Traced | None = None
+) -> Traced:
+    if isinstance(value.value, Undefined) and run.ansible.data_tagging:
+        return value
+    if value.value is None and none_val and none_val.value is not None:
+        return depending(none_val, value)
+    truth = run.truth(value)
+    return run.unknown_from(value) if truth is None else depending(true_val if truth else false_val, value)
+
+
+@FILTERS.add("extract", sight="traced")
+def extract(run: Expressions, key: Traced, container: Traced, morekeys: Traced | None = None) -> Traced:
+    more = [] if morekeys is None else morekeys.members() if isinstance(morekeys.value, list) else [morekeys]
+    return follow(run, container, [Step(step, False) for step in (key, *more)])
+
+
+def _at_end(position: int) -> Callable[[Expressions, Traced], Traced]:
+    def pick(run: Expressions, sequence: Traced) -> Traced:
+        if stopped := _stopped(run, sequence):
+            return stopped
+        if position and isinstance(sequence.value, Generator):
+            raise TypeError
+        if isinstance(sequence.value, list) and sequence.value:
+            return follow(run, sequence, [Step(Traced(position), False)])
+        if members := run.each(sequence):
+            return run.touched(members[position])
+        message = f"there is no {'last' if position else 'first'} member, since the list is empty"
+        return run.undefined(lambda place: error("undefined-variable", message, place), sequence)
+
+    return pick
+
+
+FILTERS.add("first", sight="traced")(_at_end(0))
+FILTERS.add("last", sight="traced")(_at_end(-1))
+
+
+def _stopped(run: Expressions, sequence: Traced) -> Traced | None:
+    if isinstance(sequence.value, Undefined) and run.ansible.data_tagging:
+        return sequence
+    return run.unknown_from(sequence) if isinstance(sequence.value, str) and has_unknown(sequence.value) else None
+
+
+def _attribute(run: Expressions, member: Traced, path: Traced) -> Traced:
+    if is_unknown(path.value):
+        return path
+    keys = path.value.split(".") if isinstance(path.value, str) else [path.value]
+    steps = [Step(Traced(int(key) if isinstance(key, str) and key.isdigit() else key), False) for key in keys]
+    return depending(follow(run, member, steps), path)
+
+
+def _members(run: Expressions, sequence: Traced) -> list[Traced]:
+    return [run.touched(member) for member in run.each(sequence)] if sequence.value else []
+
+
+def _result(run: Expressions, members: list[Traced], name: str, *also: Traced) -> Traced:
+    listed = depending(Traced.sequence(members, run.place), *also)
+    return listed if run.ansible.unrolls_generators else listed.becomes(Generator(listed.value, name))
+
+
+@FILTERS.add("map", sight="traced")
+def map_(run: Expressions, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
+    if stopped := _stopped(run, sequence):
+        return stopped
+    members = _members(run, sequence)
+    if arguments:
+        name = run.decided(arguments[0]).value
+        mapped = [apply(run, "filter", name, [member, *arguments[1:]], options) for member in members]
+    elif "attribute" in options:
+        mapped = [_attribute(run, member, options["attribute"]) for member in members]
+        if (fallback := options.get("default")) and fallback.value is not None:
+            mapped = [fallback if isinstance(member.value, Undefined) else member for member in mapped]
+    else:
+        raise Misuse("needs a filter's name, or `attribute=`")
+    return _result(run, mapped, "do_map", *(() if members else (sequence,)))
+
+
+def _selector(wanted: bool, by_attribute: bool) -> Callable[..., Traced]:
+    def select(run: Expressions, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
+        if stopped := _stopped(run, sequence):
+            return stopped
+        test = arguments[by_attribute:]
+        kept = []
+        for member in _members(run, sequence):
+            outcome = _attribute(run, member, arguments[0]) if by_attribute else member
+            if test:
+                outcome = apply(run, "test", run.decided(test[0]).value, [outcome, *test[1:]], options)
+            truth = run.truth(outcome)
+            if truth is None:
+                return run.unknown_from(outcome)
+            if truth is wanted:
+                kept.append(member)
+        return _result(run, kept, "select_or_reject", *arguments, *(() if kept else _reads(sequence)))
+
+    return select
+
+
+for _name in ("select", "reject", "selectattr", "rejectattr"):
+    FILTERS.add(_name, sight="traced")(_selector(_name.startswith("select"), _name.endswith("attr")))
+
+
+@FILTERS.add("list", sight="traced")
+def list_(run: Expressions, sequence: Traced) -> Traced:
+    if stopped := _stopped(run, sequence):
+        return stopped
+    members = run.each(sequence)
+    return depending(Traced.sequence(members, run.place), *(() if members else (sequence,)))
+
+
+@FILTERS.add("attr", sight="traced")
+def attr(run: Expressions, owner: Traced, name: Traced) -> Traced:
+    # Unlike a dot, it never looks at a mapping's keys.
+    return follow(run, owner.becomes({}) if isinstance(owner.value, dict) else owner, [Step(name, True)])

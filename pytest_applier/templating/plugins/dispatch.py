@@ -1,0 +1,143 @@
+"""Finds a filter or test by name and applies it, keeping unknown and undefined values away from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from pytest_applier import limits
+from pytest_applier.templating import cache as watched
+from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
+from pytest_applier.templating.diagnostics import not_modelled
+from pytest_applier.templating.members import solid
+from pytest_applier.templating.plugins.registry import Plugin
+from pytest_applier.templating.provenance import KeptText, rearranged
+from pytest_applier.templating.values import UNDEFINED, Generator, Undefined, fresh_copy, scalars
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown, is_unknown, unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+
+# Commonest first: a module is only imported if the name is in none before it.
+_MODULES = {
+    "filter": ("choices", "texts", "formats", "structures", "numbers", "patterns", "jinja_filters"),
+    "test": ("checks", "patterns"),
+}
+_GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
+_LARGE_INPUT = 20_000
+
+
+def short_name(run: Expressions, name: str) -> str:
+    if run.ansible.collections and name.startswith(("ansible.builtin.", "ansible.legacy.")):
+        return name.split(".", 2)[2]
+    return name
+
+
+@cache
+def find(kind: str, name: str) -> Plugin | None:
+    for module in _MODULES[kind]:
+        plugins: dict[str, Plugin] = getattr(import_module(f"{__package__}.{module}"), f"{kind.upper()}S")
+        if name in plugins:
+            return plugins[name]
+    return None
+
+
+def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+    run.budget.step()
+    what = f"the {kind} `{name}`"
+    short = short_name(run, name)
+    plugin = _plugin(run, kind, name, short)
+    inputs = [*arguments, *options.values()]
+    if plugin is None:
+        registration = f'add_filter("{name}", function)' if kind == "filter" else ""
+        defined = [given for given in inputs if not isinstance(given.value, Undefined)]
+        return unknown(not_modelled(what, run.place, registration), *defined)
+    if plugin.sight == "traced":
+        traced: Traced = run.guarded(what, inputs, lambda: plugin.function(run, *arguments, **options))
+        return traced
+    inputs = [solid(given) for given in inputs]
+    if stopped := _stopped(run, kind, plugin, inputs):
+        return stopped
+    values = [given.value for given in inputs]
+    positional = [run, *values[: len(arguments)]] if plugin.takes_run else values[: len(arguments)]
+    keywords = dict(zip(options, values[len(arguments) :], strict=True))
+
+    def work() -> Any:
+        return _unrolled(run, short, plugin.function(*positional, **keywords))
+
+    size = sum(run.survey(value).size for value in values)
+    require_size(size / 2)
+    if plugin.slow or size > _LARGE_INPUT:
+        with run.budget.interrupting():
+            result = run.guarded(what, inputs, work)
+    else:
+        result = run.guarded(what, inputs, work)
+    return _traced(run, short, plugin, result, inputs)
+
+
+def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None:
+    if kind == "filter":
+        run.scope.watch(watched.SURROUNDINGS)
+        if own := run.scope.surroundings.filters.get(name):
+            return Plugin(lambda *values, **options: own(*map(fresh_copy, values), **fresh_copy(options)))
+    plugin = find(kind, short)
+    if plugin is None and kind == "filter" and run.ansible.tests_as_filters:
+        plugin = find("test", short)
+    if plugin and short in run.ansible.lacks:
+        raise run.failure(f"Ansible {run.ansible.release} has no {kind} `{name}`", "use a later release of Ansible")
+    return plugin
+
+
+def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:
+    """The result, if an undefined or unknown input decides it."""
+    for given in inputs:
+        value = given.value
+        if isinstance(value, Undefined) and not value.prints_empty:
+            if run.ansible.data_tagging:
+                return given
+            if kind == "filter":
+                value.fail()
+        elif plugin.sight in ("all", "text") and run.survey(value).holds & UNDEFINED and kind == "filter":
+            for leaf in scalars(value):
+                str(leaf) if isinstance(leaf, Undefined) else None
+    hidden = any(_is_hidden(run, plugin, given, position) for position, given in enumerate(inputs))
+    return run.unknown_from(*inputs) if hidden else None
+
+
+def _is_hidden(run: Expressions, plugin: Plugin, given: Traced, position: int) -> bool:
+    value = given.value
+    if not run.has_unknown(given):
+        return False
+    if plugin.sight == "text":
+        return position > 0 or is_unknown(value)
+    if plugin.sight == "all" or isinstance(value, str):
+        return True
+    if isinstance(value, dict):
+        return any(map(has_unknown, value))
+    return plugin.sight == "members" and any(isinstance(member, str) and has_unknown(member) for member in value)
+
+
+def _unrolled(run: Expressions, name: str, result: Any) -> Any:
+    if not isinstance(result, Iterator):
+        return result
+    members = list(islice(result, limits.RENDERED_CHARACTERS // MEMBER_SIZE + 1))
+    require_count(len(members))
+    return members if run.ansible.unrolls_generators else Generator(members, name)
+
+
+def _traced(run: Expressions, name: str, plugin: Plugin, result: Any, inputs: list[Traced]) -> Traced:
+    if isinstance(result, Traced):
+        return result
+    made = run.made(result, inputs, name)
+    if name in _GIVE_KEPT_TEXT:
+        return KeptText(result, made.location, sources=made.sources, note=name)
+    if plugin.sight in ("shape", "members") or name in ("sort", "groupby", "dictsort", "min", "max"):
+        if isinstance(result, dict | list | tuple | str):
+            return run.touched(rearranged(result, made.location, inputs[::-1] if name == "combine" else inputs))
+        if name in ("first", "last"):
+            made.note = ""
+    return made

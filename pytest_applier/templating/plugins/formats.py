@@ -1,0 +1,152 @@
+"""Filters that write or read JSON, YAML, base64, digests and dates."""
+
+from __future__ import annotations
+
+import base64
+import datetime
+import json
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from pytest_applier.findings import ApplierError
+from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.plugins.registry import Plugins
+from pytest_applier.templating.plugins.texts import text
+from pytest_applier.templating.values import Misuse, NotModelled, fresh_copy
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown
+from pytest_applier.yaml_reader import Dialect, read_documents
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+
+FILTERS = Plugins()
+_JSON_OPTIONS = {"indent", "sort_keys", "separators", "ensure_ascii", "allow_nan", "skipkeys"}
+_ANSIBLE_JSON_OPTIONS = {"vault_to_text", "preprocess_unsafe"}
+
+
+def _require_room(run: Expressions, value: Any, *padding: Any) -> None:
+    survey = run.survey(value)
+    width = sum(pad if isinstance(pad, int) else run.survey(pad).size for pad in padding)
+    require_size(survey.size / 16 * survey.depth * max(width - 16, 0))
+
+
+def _date_text(value: Any) -> str:
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    raise TypeError
+
+
+@FILTERS.add("to_json", sight="text", takes_run=True)
+def to_json(run: Expressions, value: Any, **options: Any) -> str:
+    if options.keys() - _JSON_OPTIONS - _ANSIBLE_JSON_OPTIONS:
+        raise NotModelled("this option of `to_json`")
+    _require_room(run, value, options.get("indent"), options.get("separators"))
+    known = {key: option for key, option in options.items() if key in _JSON_OPTIONS}
+    if run.python2 and known.get("indent") is not None:
+        known.setdefault("separators", (", ", ": "))
+    return json.dumps(value, default=_date_text, **known)
+
+
+@FILTERS.add("to_nice_json", sight="text", takes_run=True)
+def to_nice_json(run: Expressions, value: Any, indent: Any = 4, sort_keys: bool = True, **options: Any) -> str:
+    return str(to_json(run, value, indent=indent, sort_keys=sort_keys, separators=(",", ": "), **options))
+
+
+@FILTERS.add("from_json")
+def from_json(value: Any) -> Any:
+    try:
+        return json.loads(value)
+    except json.JSONDecodeError as failure:
+        raise Misuse(f"gets text that is not JSON: {failure.msg.lower()}, at character {failure.pos + 1}") from None
+
+
+@FILTERS.add("to_yaml", sight="text", takes_run=True)
+def to_yaml(run: Expressions, value: Any, default_flow_style: bool | None = None, **options: Any) -> str:
+    if options.keys() & {"stream", "Dumper", "encoding"}:
+        raise NotModelled("this option of `to_yaml`")
+    # libyaml and PyYAML's own writer differ: only the second ends a lone scalar with `...`.
+    dumper = yaml.CSafeDumper if run.ansible.core_plugins else yaml.SafeDumper
+    options.setdefault("allow_unicode", True)
+    return str(yaml.dump(fresh_copy(value), Dumper=dumper, default_flow_style=default_flow_style, **options))
+
+
+@FILTERS.add("to_nice_yaml", sight="text", takes_run=True)
+def to_nice_yaml(run: Expressions, value: Any, indent: int = 4, **options: Any) -> str:
+    return str(to_yaml(run, value, indent=indent, **{"default_flow_style": False, **options}))
+
+
+def _documents(value: str) -> list[Any]:
+    resolver = yaml.resolver.Resolver()
+    constructor = yaml.constructor.SafeConstructor()
+
+    def scalar(written: str, tag: str | None, unquoted: bool, _: object) -> Traced:
+        tag = tag or resolver.resolve(yaml.ScalarNode, written, (unquoted, False))  # type: ignore[no-untyped-call]
+        return Traced(constructor.construct_document(yaml.ScalarNode(str(tag), written)))  # type: ignore[no-untyped-call]
+
+    dialect = Dialect(scalar, lambda key: key.value, lambda node, _: node, "bad-item")
+    try:
+        return [document.value for document in read_documents(value, "", dialect)]
+    except ApplierError as failure:
+        raise Misuse(f"cannot read line {failure.finding.line} of its text: {failure.finding.message}") from None
+
+
+def _readable(run: Expressions, value: Traced, every: bool) -> Traced:
+    name = "from_yaml_all" if every else "from_yaml"
+    if not isinstance(value.value, str):
+        if not run.ansible.data_tagging:
+            run.require_defined(value)
+        return value
+    try:
+        documents = _documents(value.value)
+    except Misuse:
+        if has_unknown(value.value):
+            return run.unknown_from(value)
+        raise
+    if len(documents) > 1 and not every:
+        raise Misuse("gets several documents; `from_yaml_all` reads those")
+    result = documents if every else documents[0] if documents else None
+    return run.made(result, [value], name)
+
+
+FILTERS.add("from_yaml", sight="traced")(lambda run, value: _readable(run, value, every=False))
+FILTERS.add("from_yaml_all", sight="traced")(lambda run, value: _readable(run, value, every=True))
+
+
+@FILTERS.add("b64encode", takes_run=True)
+def b64encode(run: Expressions, value: Any, encoding: str = "utf-8") -> str:
+    return base64.b64encode(text(run, value).encode(encoding, "surrogateescape")).decode()
+
+
+@FILTERS.add("b64decode", takes_run=True)
+def b64decode(run: Expressions, value: Any, encoding: str = "utf-8") -> str:
+    try:
+        return base64.b64decode(text(run, value).encode()).decode(encoding, "surrogateescape")
+    except ValueError:
+        raise Misuse("gets text that is not base64") from None
+
+
+@FILTERS.add("hash", takes_run=True)
+def digest(run: Expressions, value: Any, hashtype: str = "sha1") -> str | None:
+    import hashlib
+
+    if hashtype.lower() not in hashlib.algorithms_available and not run.ansible.core_plugins:
+        return None
+    return hashlib.new(hashtype, text(run, value).encode(errors="surrogateescape")).hexdigest()
+
+
+FILTERS.add("sha1", "checksum", takes_run=True)(lambda run, value: digest(run, value))
+FILTERS.add("md5", takes_run=True)(lambda run, value: digest(run, value, "md5"))
+
+
+@FILTERS.add("to_uuid", takes_run=True)
+def to_uuid(run: Expressions, value: Any, namespace: str = "361E6D51-FAEC-444A-9079-341386DA8E2E") -> str:
+    import uuid
+
+    return str(uuid.uuid5(uuid.UUID(namespace), text(run, value)))
+
+
+@FILTERS.add("to_datetime")
+def to_datetime(value: str, format: str = "%Y-%m-%d %H:%M:%S") -> datetime.datetime:
+    return datetime.datetime.strptime(value, format)

@@ -1,0 +1,136 @@
+"""The lookups that only rearrange their terms, which is what `with_items` and its like use."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pytest_applier.templating.budget import require_count, require_size
+from pytest_applier.templating.operators import remainder
+from pytest_applier.templating.values import Misuse, type_name
+from pytest_applier.traced import Traced
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+
+Terms = list[Traced]
+Options = dict[str, Traced]
+_SHORT_SEQUENCE = r"(?:(\w+)-)?(0x[\da-fA-F]+|\d+)(?:/(\w+))?(?::(.+))?"
+
+
+def _spread(run: Expressions, terms: Terms) -> Terms:
+    return [member for term in terms for member in (run.each(term) if isinstance(term.value, list | tuple) else [term])]
+
+
+def _row(run: Expressions, members: Terms) -> Traced:
+    return Traced.sequence(members, run.place)
+
+
+def _lists(run: Expressions, terms: Terms) -> list[Terms]:
+    if not terms:
+        raise Misuse("needs at least one list")
+    return [run.each(term) if isinstance(term.value, list | tuple | dict) else [run.decided(term)] for term in terms]
+
+
+def _flattened(run: Expressions, terms: Terms, options: Options) -> Terms:
+    while any(isinstance(term.value, list | tuple) for term in terms):
+        terms = _spread(run, terms)
+    return [term for term in terms if term.value not in (None, "None", "null")]
+
+
+def _indexed_items(run: Expressions, terms: Terms, options: Options) -> Terms:
+    return [_row(run, [Traced(index), member]) for index, member in enumerate(_spread(run, terms))]
+
+
+def _dict(run: Expressions, terms: Terms, options: Options) -> Terms:
+    pairs = []
+    for term in terms:
+        if not isinstance(run.decided(term).value, dict):
+            raise Misuse(f"needs a mapping, and gets {type_name(term.value)}")
+        for key, member in term.items():
+            pair = {"key": Traced(key, member.key_location or term.location), "value": member}
+            pairs.append(Traced.mapping(pair, member.location))
+    return pairs
+
+
+def _nested(run: Expressions, terms: Terms, options: Options) -> Terms:
+    lists = _lists(run, terms)
+    require_count(math.prod(float(len(members)) for members in lists) * len(lists) * 4)
+    return [_row(run, _spread(run, list(row))) for row in itertools.product(*lists)]
+
+
+def _together(run: Expressions, terms: Terms, options: Options) -> Terms:
+    rows = itertools.zip_longest(*_lists(run, terms), fillvalue=Traced(None))
+    return [_row(run, _spread(run, list(row))) for row in rows]
+
+
+def _subelements(run: Expressions, terms: Terms, options: Options) -> Terms:
+    if len(terms) not in (2, 3) or not isinstance(run.decided(terms[0]).value, list | dict):
+        raise Misuse("needs a list of mappings, and a key")
+    skip_missing = len(terms) == 3 and terms[2].value.get("skip_missing") in (True, "yes", "true", "True")
+    rows = []
+    for parent in terms[0].members():
+        if not isinstance(run.decided(parent).value, dict):
+            raise Misuse(f"needs mappings, and gets {type_name(parent.value)}")
+        path = run.decided(terms[1]).value.split(".")
+        children: Traced | None = parent
+        for key in path:
+            children = children and run.decided(children).get(key)
+        if parent.value.get("skipped") or (children is None and skip_missing):
+            continue
+        if children is None or not isinstance(run.decided(children).value, list):
+            raise Misuse(f"finds no list under `{terms[1].value}` in a member")
+        rows += [_row(run, [_without(parent, path), child]) for child in children.members()]
+    return rows
+
+
+def _without(mapping: Traced, path: list[str]) -> Traced:
+    """The lookup, unlike the filter, takes the list out of its parent."""
+    parts = dict(mapping.items())
+    if len(path) == 1:
+        del parts[path[0]]
+    else:
+        parts[path[0]] = _without(parts[path[0]], path[1:])
+    return Traced.mapping(parts, mapping.location)
+
+
+def _sequence(run: Expressions, terms: Terms, options: Options) -> Terms:
+    found = []
+    for term in terms or [Traced("")]:
+        written = str(run.decided(term).value)
+        settings = {key: str(run.decided(option).value) for key, option in options.items()}
+        if short := re.fullmatch(_SHORT_SEQUENCE, written):
+            given = zip(("start", "end", "stride", "format"), short.groups(), strict=True)
+            settings.update({key: setting for key, setting in given if setting})
+        else:
+            settings.update(word.split("=", 1) for word in written.split())
+        if settings.keys() - {"start", "end", "stride", "format", "count"} or ("end" in settings) == (
+            "count" in settings
+        ):
+            raise Misuse("needs either `end` or `count`, and takes `start`, `stride` and `format`")
+        start, stride = int(settings.get("start", "1"), 0), int(settings.get("stride", "1"), 0)
+        end = int(settings["end"], 0) if "end" in settings else start + (int(settings["count"], 0) - 1) * stride
+        if "end" in settings and (end - start) * stride < 0:
+            raise Misuse("has a `stride` that leads away from `end`")
+        numbers = range(start, end + (1 if stride > 0 else -1), stride) if stride else range(0)
+        form = settings.get("format", "%d")
+        require_size(len(numbers) * (64 + len(remainder(form, start))))
+        found += [term.becomes(form % number, "sequence") for number in numbers]
+    return found
+
+
+LOOP_LOOKUPS: dict[str, Callable[[Expressions, Terms, Options], Terms]] = {
+    "list": lambda run, terms, options: terms,
+    "items": lambda run, terms, options: _spread(run, terms),
+    "flattened": _flattened,
+    "indexed_items": _indexed_items,
+    "dict": _dict,
+    "nested": _nested,
+    "cartesian": _nested,
+    "together": _together,
+    "subelements": _subelements,
+    "sequence": _sequence,
+}

@@ -1,0 +1,139 @@
+"""A rendered file, and the way back from any span of it to the template and the values that wrote it."""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pytest_applier.findings import Location
+from pytest_applier.templating import files, output
+from pytest_applier.templating.output import Piece
+from pytest_applier.traced import Traced
+from pytest_applier.yaml_reader import Origin
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.statements import Renderer
+
+_KEEPS_SCALARS = frozenset({"", "indent", "trim", "string", "joined as text"})
+_SERIALISERS = frozenset({"to_json", "to_nice_json", "tojson", "to_yaml", "to_nice_yaml"})
+_LeafIndex = dict[tuple[str, str | None], list[Traced]]
+
+
+class Rendered(NamedTuple):
+    """If which lines are written depends on an unknown value, then `text` is one unknown value."""
+
+    text: str
+    origin: Origin
+    traced: Traced
+
+
+def render(run: Renderer) -> Rendered:
+    source = run.source
+    newlines = len(source.text) - len(source.text.rstrip("\n"))
+    newline = files.render(run)
+    texts = [output.text_of(run, piece) for piece in run.pieces]
+    text = "".join(texts)
+    run.budget.spend(len(text))
+    text += newline * (newlines - (len(text) - len(text.rstrip("\n"))))
+    values = (piece.value for piece in run.pieces if not piece.literal)
+    traced = Traced(text, source.location, sources=(*values, *run.decisions), note="rendered", unsafe=run.unsafe)
+    return Rendered(text, _Origins(run, text, texts), traced)
+
+
+class _Origins:
+    def __init__(self, run: Renderer, text: str, texts: list[str]) -> None:
+        self.run = run
+        self.text = text
+        self.texts = texts
+        self.starts = [0, *accumulate(map(len, texts))]
+        self._leaves: dict[int, tuple[str, _LeafIndex]] = {}
+        self._whole: dict[int, Traced] = {}
+
+    def __call__(self, start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        pieces = self.run.pieces
+        if not pieces:
+            return Location(self.run.root_file), ()
+        first = min(bisect_right(self.starts, start), len(pieces)) - 1
+        last = max(min(bisect_left(self.starts, end), len(pieces)) - 1, first)
+        # What printed nothing, at either edge, belongs to the span as well.
+        low, high = first, last
+        while low and not self.texts[low - 1] and self.starts[low] == start:
+            low -= 1
+        while high + 1 < len(pieces) and not self.texts[high + 1] and self.starts[high + 1] <= end + (start == end):
+            high += 1
+        written = [index for index in range(low, high + 1) if not pieces[index].literal]
+        sources = [source for index in written for source in self._sources(index, start, end)]
+        control = dict.fromkeys(reason for index in range(low, high + 1) for reason in pieces[index].control)
+        return self._place(first, last, start, end), (*sources, *control)
+
+    def _place(self, first: int, last: int, start: int, end: int) -> Location:
+        def offset(index: int, position: int, edge: int) -> int:
+            piece: Piece = self.run.pieces[index]
+            return (
+                min(piece.span[0] + position - self.starts[index], piece.span[1]) if piece.literal else piece.span[edge]
+            )
+
+        source = self.run.pieces[first].source
+        begin = offset(first, start, 0)
+        finish = offset(last, end, 1) if self.run.pieces[last].source is source else begin
+        return source.place((begin, max(begin, finish))) or Location(self.run.root_file)
+
+    def _sources(self, index: int, start: int, end: int) -> list[Traced]:
+        piece, text = self.run.pieces[index], self.texts[index]
+        place = piece.source.place(piece.span)
+        if start > self.starts[index] or end < self.starts[index] + len(text.rstrip()):
+            note, leaves = self._leaves_of(index)
+            written = self.text[start:end]
+            key = re.search(r"([\w./-]+)[\"']?: *$", self.text[max(start - 100, 0) : start])
+            scalar = _unquoted(written)
+            found = leaves.get((scalar, key[1] if key else None)) or leaves.get((scalar, None))
+            if found is not None:
+                return [Traced(leaf.value, place, sources=(leaf,), note=note) for leaf in found[:8]]
+            if note and not self._is_pythons(piece, written):
+                return []
+        if index not in self._whole:
+            whole = output.in_pythons_spelling(self.run, piece, text)
+            self._whole[index] = whole if whole is not piece.value else whole.becomes(text, "written as text", place)
+        return [self._whole[index]]
+
+    @staticmethod
+    def _is_pythons(piece: Piece, written: str) -> bool:
+        """Whether YAML misreads this part of a structure that Python printed."""
+        return isinstance(piece.value.value, dict | list) and (written == "None" or written.startswith(("u'", 'u"')))
+
+    def _leaves_of(self, index: int) -> tuple[str, _LeafIndex]:
+        """If the piece spells out a structure: how, and its leaves by their text, with and without their key."""
+        if index not in self._leaves:
+            node, note = self.run.pieces[index].value, ""
+            while isinstance(node.value, str) and len(node.sources) >= 1 and not note:
+                if node.note in _SERIALISERS:
+                    note = node.note
+                elif node.note not in _KEEPS_SCALARS and not node.variable:
+                    break
+                node = node.sources[0]
+            leaves: _LeafIndex = {}
+            if isinstance(node.value, dict | list):
+                note = note or "written as text"
+                for path, leaf in node.leaves():
+                    for key in {str(path[-1]), None}:
+                        leaves.setdefault((_spelling(leaf.value), key), []).append(leaf)
+            self._leaves[index] = note if leaves else "", leaves
+        return self._leaves[index]
+
+
+def _spelling(value: Any) -> str:
+    return "".join((value if isinstance(value, str) else json.dumps(value, default=str)).split())
+
+
+def _unquoted(written: str) -> str:
+    if written.startswith('"'):
+        try:
+            return _spelling(json.loads(written))
+        except ValueError:
+            return _spelling(written[1:-1])
+    if written.startswith("'"):
+        return _spelling(written[1:-1].replace("''", "'"))
+    return _spelling(written.lower() if written in ("True", "False") else written)

@@ -1,0 +1,209 @@
+"""The state of one run of one template, and its reading of variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pytest_applier.findings import ApplierError, Finding, Location, error
+from pytest_applier.templating import cache, diagnostics
+from pytest_applier.templating.cache import Entry
+from pytest_applier.templating.diagnostics import Source
+from pytest_applier.templating.provenance import View, depending, member_of
+from pytest_applier.templating.syntax import Span
+from pytest_applier.templating.values import UNKNOWN, Surveyor, Undefined, fresh_copy, scalars
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import MARKER, is_unknown, unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.scope import Scope
+
+
+class Undecidable(Exception):
+    """What the template does next depends on an unknown value."""
+
+    def __init__(self, value: Traced) -> None:
+        self.value = value
+
+
+class NeedsCopies(Exception):
+    """The template changes a list or mapping in place, so it is run again on copies of what it reads."""
+
+
+class Step(NamedTuple):
+    """`.name` or `[key]`."""
+
+    key: Traced
+    dotted: bool
+
+
+class Frame:
+    """The names that a template has set."""
+
+    __slots__ = ("names", "parent")
+
+    def __init__(self, parent: Frame | None = None) -> None:
+        self.names: dict[str, Traced] = {}
+        self.parent = parent
+
+    def find(self, name: str) -> Traced | None:
+        frame: Frame | None = self
+        while frame:
+            if name in frame.names:
+                return frame.names[name]
+            frame = frame.parent
+        return None
+
+
+def holds(structure: Any, step: Step) -> bool:
+    """Whether the step leads to a member. After a dot, a method of that name wins."""
+    key = step.key.value
+    if isinstance(structure, dict):
+        return isinstance(key, str | int | float | None) and key in structure and not (step.dotted and hasattr({}, key))  # type: ignore[arg-type]
+    return isinstance(structure, list | tuple) and isinstance(key, int) and -len(structure) <= key < len(structure)
+
+
+class Run:
+    def __init__(self, scope: Scope, source: Source, tolerant: bool, copying: bool) -> None:
+        self.scope = scope
+        self.ansible = scope.ansible
+        self.python2 = scope.shared.toolchain.python2
+        self.budget = scope.shared.budget
+        self.survey = Surveyor() if copying else scope.shared.survey
+        self.source = source
+        self.span: Span = (0, 0)
+        self.frame = Frame()
+        # Read past the failures in variables, to save what can be saved.
+        self.tolerant = tolerant
+        self.copying = copying
+        self.mutations: list[Traced] = []
+        self.reads: list[Traced] = []
+        self.holes: dict[int, Mapping[str, Finding]] = {}
+        self.unsafe = False
+        self._copies: dict[int, tuple[Traced, Traced]] = {}
+
+    @property
+    def place(self) -> Location | None:
+        return self.source.place(self.span)
+
+    def failure(self, message: str, help: str = "") -> ApplierError:
+        return ApplierError(error(self.source.code, message, self.place, help))
+
+    def undefined(self, explain: Callable[[Location | None], Finding], *sources: Traced) -> Traced:
+        place = self.place
+        return Traced(Undefined(lambda: explain(place)), place, sources=sources)
+
+    def has_unknown(self, traced: Traced) -> bool:
+        return bool(self.survey(traced.value).holds & UNKNOWN)
+
+    def unknown_from(self, *inputs: Traced) -> Traced:
+        """The result of inspecting `inputs`, of which some part is unknown. A failure among them comes first."""
+        values = [given.value for given in inputs if self.has_unknown(given)]
+        markers = (found for text in scalars(values) if isinstance(text, str) for found in MARKER.findall(text))
+        marker = next(iter(self.holes_in(values)), None) or next(markers)
+        return self.touched(Traced(marker, self.place, sources=inputs, unsafe=True))
+
+    def holes_in(self, value: Any) -> dict[str, Finding]:
+        """The failures, of the variables read here, that are part of `value`."""
+        if not self.holes or not self.survey(value).holds & UNKNOWN:
+            return {}
+        markers = (found for text in scalars(value) if isinstance(text, str) for found in MARKER.findall(text))
+        return {marker: failure for marker in markers if (failure := self._hole(marker))}
+
+    def _hole(self, marker: str) -> Finding | None:
+        return next((holes[marker] for holes in self.holes.values() if marker in holes), None)
+
+    def touched(self, member: Traced) -> Traced:
+        """Where evaluation is lazy, a member's failure only counts from the moment that it is taken out."""
+        if self.holes and not self.tolerant and is_unknown(member.value) and (failure := self._hole(member.value)):
+            if not diagnostics.is_undefined(failure):
+                raise ApplierError(failure)
+            return Traced(Undefined(lambda: failure), member.location, sources=_without_failure(member))
+        return member
+
+    def preload(self, names: Sequence[str]) -> None:
+        """Without data tagging, every variable that a block names is evaluated, needed or not."""
+        if not self.ansible.data_tagging:
+            for name in names:
+                if self.frame.find(name) is None and (raw := self.scope.definition(name)):
+                    self._accept(name, self.scope.named(name, raw))
+
+    def _accept(self, name: str, entry: Entry) -> Traced:
+        self.unsafe = self.unsafe or entry.unsafe
+        failure = entry.failure
+        if failure is None:
+            return entry.traced
+        self.holes[id(entry)] = entry.holes
+        if self.tolerant and isinstance(entry.traced.value, dict | list):
+            return entry.traced
+        if self.ansible.data_tagging and entry.traced.finding is not failure:
+            return entry.traced
+        if self.ansible.defers_undefined and diagnostics.is_undefined(failure):
+            return Traced(Undefined(lambda: failure), entry.raw.location, sources=_without_failure(entry.traced))
+        if self.tolerant:
+            return entry.traced
+        self.reads.append(Traced(entry.traced.value, self.place, variable=name, sources=(entry.traced,), note=name))
+        raise ApplierError(failure)
+
+    def read(self, scope: Scope, name: str, raw: Traced, steps: list[Step], evaluate: bool = True) -> Traced:
+        """The variable, narrowed by as many of `steps` as lead to members. Those are taken off the list."""
+        taken: list[Step] = []
+        path = name
+
+        def narrowed(structure: Traced) -> Traced:
+            nonlocal path
+            while steps and holds(structure.value, steps[0]):
+                taken.append(step := steps.pop(0))
+                structure = member_of(structure, step.key.value)
+                path += f".{step.key.value}" if step.dotted else f"[{_shown(step.key)}]"
+            return structure
+
+        if self.ansible.data_tagging and not self.copying:
+            raw = narrowed(raw)
+        value = self._accept(name, scope.named(path, raw)) if evaluate else raw
+        value = self.touched(narrowed(self.private(value)))
+        if taken:
+            value = depending(value, *(step.key for step in taken))
+        read = View(value, self.place)
+        read.variable, read.note = name, path
+        self.reads.append(read)
+        return read
+
+    def missing(self, scope: Scope, name: str) -> Traced:
+        """The reading of a name that nothing defines."""
+        scope.watch(cache.BLIND_SPOT)
+        place, source, span = self.place, self.source, self.span
+
+        def explain() -> Finding:
+            if source.parameter_at(span) == name:
+                return source.eaten_parameter(span)._replace(variable=name)
+            return diagnostics.undefined_name(name, place, scope.shared.suggest("", name, scope.variables))
+
+        read = Traced(None, place, variable=name, note=name)
+        self.reads.append(read)
+        blind_spot = scope.variables.state.blind_spot
+        if blind_spot and source.parameter_at(span) != name:
+            message = f"`{name}` is not defined, but may have been set: {blind_spot.message}"
+            return unknown(blind_spot._replace(message=message, location=place, variable=name), read)
+        return Traced(Undefined(explain), place, sources=(read,))
+
+    def private(self, traced: Traced) -> Traced:
+        """The value, or this run's own copy of it if the template changes structures in place."""
+        if not self.copying or not isinstance(traced.value, dict | list):
+            return traced
+        if id(traced) not in self._copies:
+            self.budget.spend(self.scope.shared.survey(traced.value).size)
+            copy = Traced(fresh_copy(traced.value), traced.location, sources=(traced,), unsafe=traced.unsafe)
+            self._copies[id(traced)] = traced, copy
+        return self._copies[id(traced)][1]
+
+
+def _shown(key: Traced) -> str:
+    """A key as the template wrote it, since a variable's value may be secret."""
+    return key.note if key.variable else "..." if key.sources else repr(key.value)
+
+
+def _without_failure(failed: Traced) -> tuple[Traced, ...]:
+    """Only the reads that led to a failure, since `default` may yet make up for it."""
+    reads = (node for node in failed.history() if node.variable)
+    return tuple(Traced(None, read.location, variable=read.variable) for read in reads)

@@ -1,0 +1,252 @@
+"""Evaluates definitions as one host sees them: recursively, once each, with a failure kept where it happened."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Finding, Location, error
+from pytest_applier.templating import cache, output
+from pytest_applier.templating.budget import Budget, PastLimit, require_size
+from pytest_applier.templating.cache import Cache, Entry
+from pytest_applier.templating.diagnostics import Source, Suggester
+from pytest_applier.templating.provenance import View, depending
+from pytest_applier.templating.run import NeedsCopies, Undecidable
+from pytest_applier.templating.statements import Renderer
+from pytest_applier.templating.surroundings import Surroundings
+from pytest_applier.templating.syntax import is_template
+from pytest_applier.templating.values import Surveyor
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import is_unknown, unknown
+from pytest_applier.variables import Variables
+
+_LONE_NAME = re.compile(r"\{\{\s*(\w*)\s*\}\}$")
+
+
+class Shared:
+    """What all the evaluators of one run have in common."""
+
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
+        self.budget = Budget()
+        self.survey = Surveyor()
+        self.suggest = Suggester()
+        # What is being evaluated, outermost first, and the names that led there.
+        self.open: list[Entry] = []
+        self.names: list[tuple[str, Traced]] = []
+        self.templates_open = 0
+        self.cycles = 0
+        self._scopes: dict[tuple[int, bool, bool], Scope] = {}
+
+    def scope(self, variables: Variables, surroundings: Surroundings, native: bool, foreign: bool = False) -> Scope:
+        """The host's scope, brought up to date. A `foreign` one serves `hostvars`, which lacks a play's variables."""
+        key = id(variables.state), native, foreign
+        if key not in self._scopes:
+            self._scopes[key] = Scope(self, variables, surroundings, native)
+        scope = self._scopes[key]
+        scope.variables, scope.surroundings = variables, surroundings
+        return scope
+
+
+class Scope:
+    def __init__(self, shared: Shared, variables: Variables, surroundings: Surroundings, native: bool) -> None:
+        self.shared = shared
+        self.variables = variables
+        self.surroundings = surroundings
+        self.native = native
+        self.ansible = shared.toolchain.ansible
+        self.cache = Cache()
+        self._consulted: set[Scope] = set()
+        self._in_progress: set[int] = set()
+
+    def refresh(self) -> None:
+        scopes, pending = {self}, [self]
+        while pending:
+            scope = pending.pop()
+            scope.cache.refresh(scope.variables, scope.surroundings)
+            pending += scope._consulted - scopes
+            scopes |= scope._consulted
+
+    def of_host(self, host: str) -> Scope:
+        other = self.shared.scope(self.variables.hostvars[host], self.surroundings, self.native, foreign=True)
+        if other not in self._consulted:
+            self._consulted.add(other)
+            other.cache.refresh(other.variables, other.surroundings)
+        return other
+
+    def variant(self, variables: Variables, native: bool) -> Scope:
+        """A scope for one use, such as a `template` lookup with variables of its own."""
+        for name in (cache.ANY_VARIABLE, cache.OUTSIDE):
+            self.watch(name)
+        return Scope(self.shared, variables, self.surroundings, native)
+
+    def watch(self, name: str) -> None:
+        if self.shared.open:
+            self.cache.watch(name, self.shared.open[-1])
+
+    def definition(self, name: str) -> Traced | None:
+        self.watch(name)
+        return self.cache.definition(self.variables, name)
+
+    def named(self, name: str, raw: Traced) -> Entry:
+        """Evaluates the definition of a variable, or a part of it."""
+        names = self.shared.names
+        if len(names) >= limits.VARIABLE_DEPTH:
+            message = f"`{names[0][0]}` goes through more than the limit of {limits.VARIABLE_DEPTH} variables"
+            raise ApplierError(error("bad-item", message, names[0][1].location))
+        names.append((name, raw))
+        try:
+            return self.evaluated(raw)
+        finally:
+            names.pop()
+
+    def evaluated(self, raw: Traced) -> Entry:
+        value = raw.value
+        structure = isinstance(value, dict | list)
+        if raw.unsafe or not (structure or (isinstance(value, str) and is_template(value))):
+            entry = Entry(raw)
+            entry.unsafe = raw.unsafe and (structure or (isinstance(value, str) and not is_unknown(value)))
+            return entry
+        kept = self.cache.entries.get(id(raw))
+        entry = kept if kept and kept.valid else self._compute(raw, structure)
+        if self.shared.open:
+            entry.dependents.add(self.shared.open[-1])
+        return entry
+
+    def _compute(self, raw: Traced, structure: bool) -> Entry:
+        shared, entry, lazy = self.shared, Entry(raw), self.ansible.data_tagging
+        if id(raw) in self._in_progress:
+            shared.cycles += 1
+            return _failed(entry, self._cycle(raw))
+        # Where members are evaluated only when read, one may refer to another through their parent.
+        guarded = not (lazy and structure)
+        cycles = shared.cycles
+        if guarded:
+            self._in_progress.add(id(raw))
+        shared.open.append(entry)
+        try:
+            if structure:
+                self._structure(entry)
+            else:
+                self._leaf(entry)
+        finally:
+            shared.open.pop()
+            self._in_progress.discard(id(raw))
+        if not (lazy and shared.cycles != cycles and shared.templates_open):
+            self.cache.entries[id(raw)] = entry
+        return entry
+
+    def _cycle(self, raw: Traced) -> Finding:
+        names = self.shared.names
+        last = names[-1][0] if names else "this value"
+        start = next((index for index, (name, _) in enumerate(names[:-1]) if name == last), None)
+        chain = [name for name, _ in names[start:]] if start is not None else [last, *(name for name, _ in names)]
+        message = f"`{last}` refers to itself: " + " -> ".join(f"`{name}`" for name in chain)
+        return error("bad-item", message, raw.location, "give one of these values a variable of its own")
+
+    def _structure(self, entry: Entry) -> None:
+        raw = entry.raw
+        parts: dict[Any, Traced] = {}
+        holes: dict[str, Finding] = {}
+        changed = False
+        for key, member in raw.items():
+            value = member.value
+            if not member.unsafe and not isinstance(value, dict | list) and not (type(value) is str and "{" in value):
+                parts[key] = member
+                continue
+            inner = self.evaluated(member)
+            parts[key] = inner.traced
+            changed = changed or inner.traced is not member
+            entry.unsafe = entry.unsafe or inner.unsafe
+            if inner.failure:
+                entry.failure = entry.failure or inner.failure
+                holes.update(inner.holes)
+        if changed:
+            build = Traced.mapping if isinstance(raw.value, dict) else Traced.sequence
+            members: Any = parts if isinstance(raw.value, dict) else list(parts.values())
+            entry.traced = build(members, raw.location)
+            entry.traced.key_location, entry.traced.finding, entry.holes = raw.key_location, raw.finding, holes
+
+    def _leaf(self, entry: Entry) -> None:
+        raw = entry.raw
+        if not self._lone_name(entry):
+            self.attempt(entry, Source(raw.value, raw.location), lambda run: output.value_of(run, raw.value))
+        if raw.sources or raw.finding:
+            entry.traced = depending(entry.traced, raw)
+        entry.traced.key_location, entry.traced.template = raw.key_location, raw.template or raw.value
+
+    def _lone_name(self, entry: Entry) -> bool:
+        """Without data tagging, "{{ name }}" alone keeps the type of a number, boolean or null that is typed as one."""
+        raw = entry.raw
+        match = None if self.ansible.data_tagging else _LONE_NAME.match(raw.value)
+        definition = match and self.definition(match[1])
+        if not match or not definition or not isinstance(definition.value, int | float | None):
+            return False
+        entry.traced = View(definition, raw.location)
+        entry.traced.variable = entry.traced.note = match[1]
+        return True
+
+    def attempt(self, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:
+        """Fills in `entry` with what `work` gives. If that fails, whatever can be saved of a structure is."""
+        run, entry.traced, entry.failure = self._run(source, work, tolerant=False)
+        if entry.failure is None:
+            entry.unsafe = entry.traced.unsafe and not is_unknown(entry.traced.value)
+            entry.holes = run.holes_in(entry.traced.value)
+            entry.failure = next(iter(entry.holes.values()), None)
+            return
+        failure = entry.failure
+        _failed(entry, failure, *run.reads)
+        if run.holes and not source.file:
+            run, partial, second_failure = self._run(source, work, tolerant=True)
+            if second_failure is None and isinstance(partial.value, dict | list):
+                entry.traced, entry.holes = partial, run.holes_in(partial.value)
+                if failure not in entry.holes.values():
+                    entry.traced = View(partial, partial.location)
+                    entry.traced.finding = failure
+
+    def _run(
+        self, source: Source, work: Callable[[Renderer], Traced], tolerant: bool, copying: bool = False
+    ) -> tuple[Renderer, Traced, Finding | None]:
+        shared = self.shared
+        if not shared.templates_open or shared.budget.overrun:
+            shared.budget.start_template()
+        run = Renderer(self, source, tolerant, copying)
+        shared.templates_open += 1
+        try:
+            result = work(run)
+            require_size(run.survey(result.value).size)
+            return run, result, None
+        except NeedsCopies:
+            return self._run(source, work, tolerant, copying=True)
+        except Undecidable as stop:
+            return run, View(stop.value, source.location, tuple(run.reads)), None
+        except ApplierError as stop:
+            if stop.finding.severity != "error":
+                return run, unknown(stop.finding, *run.reads), None
+            failure = stop.finding
+        except PastLimit as stop:
+            failure = error(run.source.code, f"this template {stop}", run.place)
+        except RecursionError:
+            failure = error(run.source.code, "this template is nested too deeply, or calls itself for ever", run.place)
+        finally:
+            shared.templates_open -= 1
+        return run, Traced(None), failure
+
+
+def _failed(entry: Entry, failure: Finding, *reads: Traced) -> Entry:
+    entry.traced = unknown(failure, *reads)
+    entry.failure = failure
+    entry.holes = {entry.traced.value: failure}
+    return entry
+
+
+def too_large(entry: Entry, survey: Surveyor, location: Location | None) -> Entry:
+    """`entry`, or a refusal if its members, each within the limits, are past them together."""
+    try:
+        require_size(survey(entry.traced.value).size)
+    except PastLimit as stop:
+        return _failed(Entry(entry.raw), error("bad-item", f"this definition {stop}", location))
+    return entry

@@ -1,0 +1,21 @@
+"""What an evaluation may reach besides variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pytest_applier.findings import Location
+from pytest_applier.project import Project
+from pytest_applier.traced import Traced
+
+
+class Surroundings(NamedTuple):
+    project: Project
+    # Folders for lookups and includes, nearest first.
+    search_path: tuple[str, ...] = ()
+    # The user's own, from conftest.py. They take and give plain values.
+    filters: Mapping[str, Callable[..., Any]] = {}
+    lookups: Mapping[str, Callable[..., Any]] = {}
+    # Ours: (terms, options, where it is called) -> a list.
+    traced_lookups: Mapping[str, Callable[[list[Any], dict[str, Any], Location | None], Traced]] = {}

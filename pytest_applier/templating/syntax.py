@@ -1,0 +1,134 @@
+"""Template text to a tree. Text that only joins names, attributes and literal text is read without Jinja."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+Span = tuple[int, int]
+
+
+class Node:
+    """Has the name and the fields of one of Jinja's node classes. `span` is its tag, or its literal text."""
+
+    def __init__(self, kind: str, span: Span, **fields: Any) -> None:
+        self.__dict__ = fields
+        self.kind = kind
+        self.span = span
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def children(self) -> Iterator[Node]:
+        for field in self.__dict__.values():
+            for member in field if isinstance(field, list) else (field,):
+                if isinstance(member, Node):
+                    yield member
+
+
+class Template(NamedTuple):
+    text: str  # with Unix line ends; spans count in it
+    body: list[Node]
+    # The names that Jinja looks up before it runs the body, whether or not their branch is taken.
+    names: tuple[str, ...]
+    newline: str = "\n"
+
+
+class BadSyntax(Exception):
+    def __init__(self, problem: str, text: str, span: Span) -> None:
+        self.problem = problem
+        self.text = text
+        self.span = span
+
+
+_KEYWORDS = frozenset({"true", "false", "none", "True", "False", "None", "not", "self"})
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_STEP = rf"\.({_NAME})|\[(?:({_NAME})|(0|[1-9][0-9]{{0,8}})|'([\w./ -]*)')\]"
+_PLAIN_TAG = rf"\{{\{{ *({_NAME})((?:{_STEP}){{0,20}}) *\}}\}}"
+_OWN_FRAME = frozenset({"For", "Macro", "CallBlock", "FilterBlock", "With", "Block", "AssignBlock"})
+
+
+def is_template(text: str) -> bool:
+    return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
+
+
+@lru_cache(maxsize=2048)
+def parse(text: str, literal_backslashes: bool) -> Template:
+    """In a variable, unlike a file, Ansible keeps the backslashes of quoted text inside `{{ }}` as they are."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if plain := _parse_plain(text):
+        return plain
+    from pytest_applier.templating.jinja_syntax import parse_with_jinja
+
+    body, newline = parse_with_jinja(text, literal_backslashes)
+    return Template(text, body, free_names(body), newline)
+
+
+def free_names(body: list[Node], bound: frozenset[str] = frozenset()) -> tuple[str, ...]:
+    """The names that `body` reads before it sets them, leaving out blocks that have a frame of their own."""
+    loaded: dict[str, None] = {}
+    stored = set(bound)
+
+    def visit(node: Node) -> None:
+        if node.kind == "Name" and node.ctx != "load":
+            stored.add(node.name)
+        elif node.kind == "Name" and node.name not in stored:
+            loaded[node.name] = None
+        elif node.kind == "Assign":
+            visit(node.node)
+            visit(node.target)
+        elif node.kind == "For":
+            visit(node.iter)
+        elif node.kind == "AssignBlock":
+            visit(node.target)
+        elif node.kind in ("Macro", "Import"):
+            stored.add(node.name if node.kind == "Macro" else node.target)
+        elif node.kind == "FromImport":
+            stored.update(name if isinstance(name, str) else name[1] for name in node.names)
+        elif node.kind not in _OWN_FRAME:
+            for child in node.children():
+                visit(child)
+
+    for statement in body:
+        visit(statement)
+    return tuple(loaded)
+
+
+def _parse_plain(text: str) -> Template | None:
+    if text.startswith("#jinja2:"):
+        return None
+    body = text.removesuffix("\n")
+    nodes: list[Node] = []
+    names: dict[str, None] = {}
+    position = 0
+    for tag in (*re.finditer(_PLAIN_TAG, body), None):
+        between = body[position : tag.start() if tag else None]
+        if is_template(between) or (tag and between.endswith("{")):
+            return None
+        if between:
+            nodes.append(Node("TemplateData", (position, position + len(between)), data=between))
+        if tag:
+            nodes.append(_plain_path(tag, names))
+            position = tag.end()
+    if not _KEYWORDS.isdisjoint(names):
+        return None
+    return Template(text, [Node("Output", (0, len(body)), nodes=nodes)], tuple(names))
+
+
+def _plain_path(tag: re.Match[str], names: dict[str, None]) -> Node:
+    span = tag.span()
+    node = Node("Name", span, name=tag[1], ctx="load")
+    names[tag[1]] = None
+    for attribute, name, number, quoted in re.findall(_STEP, tag[2]) if tag[2] else ():
+        if attribute:
+            node = Node("Getattr", span, node=node, attr=attribute)
+        elif name:
+            node = Node("Getitem", span, node=node, arg=Node("Name", span, name=name, ctx="load"))
+            names[name] = None
+        else:
+            node = Node("Getitem", span, node=node, arg=Node("Const", span, value=int(number) if number else quoted))
+    return node

@@ -1,0 +1,188 @@
+"""The values that exist only while a template runs, and a survey of what any value holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, NoReturn
+
+from pytest_applier import limits
+from pytest_applier.findings import ApplierError, Finding
+from pytest_applier.templating.budget import MEMBER_SIZE, PastLimit
+from pytest_applier.templating.syntax import is_template
+from pytest_applier.unknown import has_unknown
+
+# The value of `omit`. Ansible ends it with random digits.
+OMIT = "__omit_place_holder__" + "0" * 40
+# Ansible's output shows a real address here.
+ADDRESS = "0x7f0000000000"
+
+
+class Misuse(Exception):
+    """A filter, test, lookup or operator refuses its input. The text names no value, since that may be secret."""
+
+
+class NotModelled(Exception):
+    """Its text completes "... is not modelled"."""
+
+
+class Undefined:
+    """Fails when used. The finding is made only then, since most are met by `default`."""
+
+    def __init__(self, explain: Callable[[], Finding], prints_empty: bool = False) -> None:
+        self.explain = explain
+        # What `a if b` gives without an `else`.
+        self.prints_empty = prints_empty
+
+    def fail(self, *_: object) -> NoReturn:
+        raise ApplierError(self.explain())
+
+    def __str__(self) -> str:
+        return "" if self.prints_empty else self.fail()
+
+    def __bool__(self) -> bool:
+        return bool(str(self))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(str(self))
+
+    def __len__(self) -> int:
+        return len(str(self))
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == "" and isinstance(other, Undefined)
+
+    __repr__ = __hash__ = __int__ = __float__ = __getitem__ = __lt__ = __le__ = __gt__ = __ge__ = fail
+
+
+class Generator:
+    """What `map` and its like give on releases that do not unroll them: it can be looped over, and no more."""
+
+    def __init__(self, members: list[Any], name: str) -> None:
+        self.members = members
+        self.name = name
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.members)
+
+    def __repr__(self) -> str:
+        return f"<generator object {self.name} at {ADDRESS}>"
+
+
+class Function:
+    """All that a template can call. `call` takes a list and a mapping of Traced arguments, and where it is called."""
+
+    def __init__(self, call: Callable[..., Any], shown: str, printed: Callable[[], Finding] | None = None) -> None:
+        self.call = call
+        self.shown = shown
+        # Why printing it, rather than calling it, is a mistake.
+        self.printed = printed
+
+    def __repr__(self) -> str:
+        return self.shown
+
+
+class Record:
+    """Named Traced values: a `namespace()`, an imported template, a `cycler()`."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.fields = fields
+
+    def field(self, name: str) -> Any:
+        return self.fields.get(name)
+
+    def __repr__(self) -> str:
+        return "<Namespace>"
+
+
+UNKNOWN, UNDEFINED, TEMPLATE, OMITTED, TUPLE, FOREIGN = 1, 2, 4, 8, 16, 32
+_SCALARS = (int, bool, type(None), bytes)
+_REMEMBERED_MEMBERS = 1_000_000
+
+
+class Survey(NamedTuple):
+    size: int
+    depth: int
+    # FOREIGN is whatever Python cannot read back from its own spelling, such as a date or a generator.
+    holds: int
+
+
+class Surveyor:
+    """Remembers structures by identity, so that a shared one is walked once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Survey, Any]] = {}
+        self._members = 0
+
+    def forget(self) -> None:
+        self._known = {}
+        self._members = 0
+
+    def __call__(self, value: Any) -> Survey:
+        if self._members > _REMEMBERED_MEMBERS:
+            self.forget()
+        return self._survey(value, 0)
+
+    def _survey(self, value: Any, depth: int) -> Survey:
+        if isinstance(value, str):
+            holds = UNKNOWN * has_unknown(value) | TEMPLATE * is_template(value) | OMITTED * (value == OMIT)
+            return Survey(len(value), 0, holds)
+        if isinstance(value, _SCALARS):
+            return Survey(len(value) if isinstance(value, bytes) else (value or 0).bit_length() // 3, 0, 0)
+        if isinstance(value, float):
+            return Survey(0, 0, 0 if value - value == 0 else FOREIGN)
+        if known := self._known.get(id(value)):
+            return known[0]
+        if isinstance(value, dict):
+            return self._structure(value, (*value, *value.values()), 0, depth)
+        if isinstance(value, list | tuple):
+            return self._structure(value, value, TUPLE * isinstance(value, tuple), depth)
+        if isinstance(value, Generator | set | type({}.keys()) | type({}.values()) | type({}.items())):
+            return self._structure(value, value, FOREIGN, depth)
+        if isinstance(value, range):
+            return Survey(len(value) * MEMBER_SIZE, 1, FOREIGN)
+        return Survey(0, 0, UNDEFINED if isinstance(value, Undefined) else FOREIGN)
+
+    def _structure(self, value: Any, members: Iterable[Any], holds: int, depth: int) -> Survey:
+        size = deepest = 0
+        if depth <= limits.NESTING_DEPTH:
+            for member in members:
+                inner = self._survey(member, depth + 1)
+                size += inner.size + MEMBER_SIZE
+                holds |= inner.holds
+                deepest = max(deepest, inner.depth)
+                self._members += 1
+        if depth + deepest > limits.NESTING_DEPTH:
+            raise PastLimit(f"makes a value nested deeper than the limit of {limits.NESTING_DEPTH} levels")
+        survey = Survey(size, deepest + 1, holds)
+        self._known[id(value)] = survey, value
+        return survey
+
+
+def scalars(value: Any) -> Iterator[Any]:
+    """Every key and leaf of a value."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Undefined | range):
+        for member in value:
+            yield from scalars(member)
+    else:
+        yield value
+
+
+def fresh_copy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: fresh_copy(member) for key, member in value.items()}
+    return [fresh_copy(member) for member in value] if isinstance(value, list | tuple) else value
+
+
+def type_name(value: Any) -> str:
+    names = {
+        str: "text",
+        bool: "a boolean",
+        int: "an integer",
+        float: "a number",
+        dict: "a mapping",
+        list: "a list",
+        type(None): "null",
+    }
+    return names.get(type(value)) or f"a {type(value).__name__.lower()}"
