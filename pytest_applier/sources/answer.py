@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Answer(NamedTuple):
-    status: int
+    status: int  # 0 for a URL that cannot be requested
     body: bytes = b""  # kept for a 200 only
     redirected: bool = False
     # Why it cannot be used, where the status does not say: "redirects in a loop".

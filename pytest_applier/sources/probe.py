@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import NamedTuple
 
 from pytest_applier.findings import ApplierError, Location
@@ -45,6 +44,8 @@ def probe(text: str, toolchain: Toolchain, fetcher: Fetcher, workdir: str, asked
         except ApplierError as failure:
             unanswered.append(failure)
             raise
+        if not answer.status:
+            raise OSError("not a valid URL")
         if answer.redirected and style == "requests-head":
             return Response(url, 302)  # a HEAD request is not followed
         return Response(url, answer.status)
@@ -75,6 +76,6 @@ def probe(text: str, toolchain: Toolchain, fetcher: Fetcher, workdir: str, asked
 def _check_scheme_as_requests(location: str) -> None:
     if is_url(location):
         return
-    if ":" in location and not re.match(r"(?i)http", location):
+    if ":" in location:
         raise OSError("no connection adapters were found")
     raise _MissingSchema("no scheme supplied")

@@ -108,9 +108,8 @@ def test_cut_off_body(applier_http):
 
 
 def test_refused_connection(applier_http):
-    with pytest.raises(socket.error) as caught:
+    with pytest.raises(socket.error, match="Errno %d" % errno.ECONNREFUSED):
         request(applier_http.refuse("t.yml"))
-    assert caught.value.errno == errno.ECONNREFUSED
 
 
 def test_is_kept_from_proxies_only_while_it_runs(monkeypatch):
