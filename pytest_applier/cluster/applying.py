@@ -1,0 +1,134 @@
+"""Applies one object that a test wrote, and words a refusal as a finding."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
+from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.patches.apply import apply_patch
+from pytest_applier.cluster.schema import table
+from pytest_applier.cluster.schema.values import field_name
+from pytest_applier.findings import ApplierError, Location, error, nearest
+from pytest_applier.render.editing import type_name
+from pytest_applier.render.manifests import require_kind, require_text
+from pytest_applier.traced import Traced
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def as_document(given: Any) -> Traced:
+    """A copy that holds only what JSON can."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return dict(value)
+        raise TypeError(f"it holds a value of type `{type(value).__name__}`")
+
+    try:
+        return Traced(json.loads(json.dumps(given, default=plain, allow_nan=False)))
+    except (TypeError, ValueError, RecursionError) as failure:
+        raise ApplierError(error("bad-template", f"this object cannot be sent as JSON: {failure}")) from None
+
+
+def metadata_text(body: Manifest, key: str) -> str:
+    """Empty for what is not text, which the cluster will refuse in its own words."""
+    metadata = body.get("metadata")
+    value = metadata.get(key) if isinstance(metadata, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def title(body: Manifest) -> str:
+    return f"{body['kind']}/{metadata_text(body, 'name')}".removesuffix("/")
+
+
+def _served_as(document: Traced) -> Manifest:
+    """The object, with an OpenShift kind in `v1` moved to its group. A removed API is an error."""
+    body: Manifest = document.value
+    legacy = legacy_api(body["apiVersion"], body["kind"])
+    if legacy is None:
+        return body
+    if legacy.groupless:
+        return {**body, "apiVersion": legacy.successor}
+    message = f"`{body['apiVersion']}` {body['kind']} was removed in {legacy.removed_in}"
+    help = f"use `{legacy.successor}`" if legacy.successor else ""
+    raise ApplierError(error("legacy-api", message, document.child("apiVersion").location, help))
+
+
+def apply(backend: Backend, given: Mapping[str, Any], default_namespace: str) -> Manifest:
+    document = as_document(given)
+    require_kind(document)
+    require_text(document, "apiVersion")
+    body = _served_as(document)
+    try:
+        written = _create_or_patch(backend, _resource(backend, body), body, default_namespace)
+    except Refusal as refusal:
+        raise refused(f"cannot apply {title(body)}", refusal, document) from None
+    for path in written.unknown_fields:
+        warnings.warn(f"unknown-field: the cluster drops `{field_name(path)}` from {title(body)}", stacklevel=3)
+    return written.object
+
+
+def _resource(backend: Backend, body: Manifest) -> Resource:
+    api_version, kind = body["apiVersion"], body["kind"]
+    if resource := backend.resource(api_version, kind):
+        return resource
+    group = api_version.rpartition("/")[0]
+    siblings = [each for each in table.builtin_resources() if each.group == group]
+    # We know all of a Kubernetes group's kinds, and only some of OpenShift's.
+    if not backend.authoritative and (not siblings or group.endswith(".openshift.io")):
+        return backend.adopt_kind(api_version, kind, namespaced=True)
+    known = {each.kind: each.api_version for each in reversed([*siblings, *backend.resources()])}
+    guess = nearest(kind, known)
+    help = f"use `apiVersion: {known[guess]}` and `kind: {guess}`" if guess else ""
+    raise ApplierError(error("rejected", f"the cluster has no kind `{kind}` in `{api_version}`", help=help))
+
+
+def _create_or_patch(backend: Backend, resource: Resource, body: Manifest, default_namespace: str) -> Written:
+    name, namespace = metadata_text(body, "name"), metadata_text(body, "namespace") or default_namespace
+    wanted = _remembering(body)
+    if not name or resource.kind == "ProjectRequest":
+        return backend.create(resource, body, namespace)
+    try:
+        live = backend.get(resource, name, namespace)
+    except Refusal as refusal:
+        if refusal.status != 404:
+            raise
+        return backend.create(resource, wanted, namespace)
+    patch, patch_type = apply_patch(resource, _last_applied(live), wanted, live)
+    return backend.patch(resource, name, patch, patch_type, namespace)
+
+
+def _remembering(body: Manifest) -> Manifest:
+    """With the annotation by which the next apply tells which fields were taken out."""
+    metadata = body.get("metadata")
+    if not isinstance(metadata, dict) or not isinstance(annotations := metadata.get("annotations") or {}, dict):
+        return body
+    others = {key: value for key, value in annotations.items() if key != _LAST_APPLIED}
+    record = json.dumps({**body, "metadata": {**metadata, "annotations": others}}, separators=(",", ":"))
+    return {**body, "metadata": {**metadata, "annotations": {**others, _LAST_APPLIED: record}}}
+
+
+def _last_applied(live: Manifest) -> Manifest | None:
+    try:
+        recorded = json.loads(live["metadata"]["annotations"][_LAST_APPLIED])
+    except (KeyError, ValueError):
+        return None
+    return recorded if isinstance(recorded, dict) else None
+
+
+def refused(attempt: str, refusal: Refusal, document: Traced | None = None) -> ApplierError:
+    wrong_types = [cause for cause in refusal.causes if cause.expected]
+    cause = next(iter(wrong_types or refusal.causes), None)
+    place: Location | None = (document.at(cause.path if cause else ()).location) if document else None
+    if cause and wrong_types and document:
+        given = type_name(document.at(cause.path).value)
+        message = f"{title(document.value)} needs {cause.expected} for `{field_name(cause.path)}`, and gets {given}"
+        notes = tuple(f"it also needs {other.expected} for `{field_name(other.path)}`" for other in wrong_types[1:])
+        return ApplierError(error("type-mismatch", message, place)._replace(notes=notes))
+    # For a patch that does not decode, the server quotes the whole object, secrets included.
+    reason = refusal.message.rpartition('}": ')[2] if "is invalid: patch: " in refusal.message else refusal.message
+    return ApplierError(error("rejected", f"{attempt}: {reason}", place))

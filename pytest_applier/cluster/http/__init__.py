@@ -1,0 +1,1 @@
+"""The Kubernetes API over HTTP, on loopback, in front of a backend."""

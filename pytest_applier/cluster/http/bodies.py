@@ -1,0 +1,109 @@
+"""Reads the body and the options of a write."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pytest_applier import limits
+from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, Resource, WriteOptions
+from pytest_applier.cluster.http.messages import JSON, Request, bad_request
+from pytest_applier.findings import ApplierError
+
+PATCH_MEDIA: dict[PatchType, str] = {
+    "json": "application/json-patch+json",
+    "merge": "application/merge-patch+json",
+    "apply": "application/apply-patch+yaml",
+    "strategic": "application/strategic-merge-patch+json",
+}
+_YAML = "application/yaml"
+_NO_PROTOBUF = (
+    "pytest-applier's stand-in for a cluster does not implement protobuf, which typed commands such as "
+    "`kubectl create namespace` send; add `--dry-run=client -o yaml | kubectl create -f -` to the command, "
+    "or use `--applier-cluster=apiserver`"
+)
+
+
+def patch_types(resource: Resource) -> list[PatchType]:
+    return [name for name in PATCH_MEDIA if not (resource.custom and name == "strategic")]
+
+
+def read_object(request: Request) -> Manifest:
+    if request.content_type == "application/vnd.kubernetes.protobuf":
+        raise Refusal(415, "UnsupportedMediaType", _NO_PROTOBUF)
+    if request.content_type not in (JSON, _YAML):
+        raise _unknown_format([JSON, _YAML])
+    body = _decode(request.body, request.content_type == _YAML)
+    if not isinstance(body, dict):
+        raise bad_request("the body of the request is not an object")
+    return body
+
+
+def read_patch(request: Request, resource: Resource) -> tuple[Any, PatchType]:
+    accepted = {PATCH_MEDIA[name]: name for name in patch_types(resource)}
+    if request.content_type not in accepted:
+        raise _unknown_format(list(accepted))
+    patch_type = accepted[request.content_type]
+    if patch_type == "apply" and not request.query.get("fieldManager"):
+        raise _bad_option("Patch", "fieldManager: Required value: is required for apply patch")
+    return _decode(request.body, patch_type == "apply"), patch_type
+
+
+def write_options(request: Request, subresource: str) -> WriteOptions:
+    verb = {"POST": "Create", "PUT": "Update"}.get(request.method, request.method.title())
+    dry_run = request.query.get("dryRun")
+    if dry_run not in (None, "All"):
+        raise _bad_option(verb, f'dryRun: Unsupported value: {json.dumps([dry_run])}: supported values: "All"')
+    validation: Any = request.query.get("fieldValidation", "Warn")
+    if validation not in ("Ignore", "Warn", "Strict"):
+        supported = '"", "Ignore", "Strict", "Warn"'
+        raise _bad_option(
+            verb, f"fieldValidation: Unsupported value: {json.dumps(validation)}: supported values: {supported}"
+        )
+    return WriteOptions(bool(dry_run), validation, subresource)
+
+
+def delete_options(request: Request) -> tuple[bool, Manifest]:
+    """Whether it is a dry run, and its preconditions. As on the server, a body replaces the query."""
+    if not request.body:
+        return write_options(request, "").dry_run, {}
+    options = read_object(request)
+    preconditions = options.get("preconditions") or {}
+    if not isinstance(preconditions, dict):
+        raise bad_request("preconditions must be an object")
+    return bool(options.get("dryRun")), preconditions
+
+
+def _decode(data: bytes, as_yaml: bool) -> Any:
+    try:
+        text = data.decode()
+        if as_yaml and not text.lstrip().startswith('{"'):
+            from pytest_applier.render import go_yaml
+
+            return next((document.value for document in go_yaml.read(text, "the request")), None)
+        value = json.loads(text, parse_constant=int)  # which refuses NaN and Infinity, as Go does
+    except ApplierError as failure:
+        raise bad_request(f"error decoding YAML: {failure.finding.message}") from None
+    except (ValueError, RecursionError) as failure:
+        raise bad_request(f"the body of the request is not valid JSON: {failure}") from None
+    _require_shallow(value)
+    return value
+
+
+def _require_shallow(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.NESTING_DEPTH + 1):
+        containers = (node.values() if isinstance(node, dict) else node for node in level if type(node) in (dict, list))
+        if not (level := [member for container in containers for member in container]):
+            return
+    raise bad_request(f"the body of the request is nested deeper than the limit of {limits.NESTING_DEPTH} levels")
+
+
+def _unknown_format(accepted: list[str]) -> Refusal:
+    message = f"the body of the request was in an unknown format - accepted media types include: {', '.join(accepted)}"
+    return Refusal(415, "UnsupportedMediaType", message)
+
+
+def _bad_option(verb: str, problem: str) -> Refusal:
+    details = {"group": "meta.k8s.io", "kind": f"{verb}Options"}
+    return Refusal(422, "Invalid", f'{verb}Options.meta.k8s.io "" is invalid: {problem}', details=details)

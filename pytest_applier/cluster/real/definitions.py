@@ -1,0 +1,86 @@
+"""CustomResourceDefinitions that stand in for kinds which a plain API server lacks."""
+
+from __future__ import annotations
+
+from pytest_applier.cluster.backend import Manifest, Resource
+from pytest_applier.cluster.schema import table
+from pytest_applier.cluster.schema.structural import never_pruning
+
+# Marks a definition of ours, as "openshift" or "adopted".
+STAND_IN = "pytest-applier/stand-in"
+_ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
+_SCALARS: dict[str, Manifest] = {
+    "string": {"type": "string"},
+    "bytes": {"type": "string"},
+    "bool": {"type": "boolean"},
+    "int32": {"type": "integer"},
+    "int64": {"type": "integer"},
+    "float64": {"type": "number"},
+    "IntOrString": {"x-kubernetes-int-or-string": True},
+}
+
+
+def definition_name(resource: Resource) -> str:
+    return f"{resource.plural}.{resource.group}"
+
+
+def stand_in_role(definition: Manifest) -> str:
+    return str((definition["metadata"].get("labels") or {}).get(STAND_IN, ""))
+
+
+def definition(resource: Resource) -> Manifest:
+    """With the table's field types for an OpenShift kind, and with none for any other."""
+    entry = table.entry_of(resource)
+    schema: Manifest = _schema(table.parse_type(entry.root), ()) if entry else {"type": "object", **_ANYTHING}
+    if entry:
+        schema["properties"]["metadata"] = {"type": "object"}
+    names = {"kind": resource.kind, "plural": resource.plural, "shortNames": list(resource.short_names)}
+    # No subresources: the status is written with the rest.
+    version = {"name": resource.version, "served": True, "storage": True}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": definition_name(resource),
+            "labels": {STAND_IN: "openshift" if entry else "adopted"},
+            # The server wants this of any group below k8s.io.
+            "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"},
+        },
+        "spec": {
+            "group": resource.group,
+            "scope": "Namespaced" if resource.namespaced else "Cluster",
+            "names": {**names, "categories": list(entry.categories) if entry else []},
+            "versions": [{**version, "schema": {"openAPIV3Schema": schema}}],
+        },
+    }
+
+
+def _schema(described: table.Type, within: tuple[str, ...]) -> Manifest:
+    if described.element is not None:
+        element = {**_schema(described.element, within), "nullable": True}
+        if described.form == "list":
+            return {"type": "array", "items": element}
+        return {"type": "object", "additionalProperties": element}
+    if described.form != "struct" or described.name in within:
+        return dict(_SCALARS.get(described.form, _ANYTHING))
+    fields = table.struct(described.name).fields
+    properties = {key: _schema(field.type, (*within, described.name)) for key, field in fields.items()}
+    return {"type": "object", "properties": properties}
+
+
+def without_preserving(seeded: Manifest) -> Manifest:
+    """A seed from an old cluster may have no schema, or one that prunes nothing, and neither is accepted any more."""
+    spec = seeded.get("spec")
+    if (
+        not isinstance(spec, dict)
+        or not spec.get("preserveUnknownFields")
+        or not isinstance(spec.get("versions"), list)
+    ):
+        return seeded
+    anything = {"openAPIV3Schema": {"type": "object", **_ANYTHING}}
+    versions = []
+    for version in spec["versions"]:
+        schema = (version.get("schema") or {}).get("openAPIV3Schema")
+        described = {"openAPIV3Schema": {"type": "object", **never_pruning(schema)}} if schema else anything
+        versions.append({**version, "schema": described})
+    return {**seeded, "spec": {**spec, "preserveUnknownFields": False, "versions": versions}}

@@ -1,0 +1,79 @@
+"""What a real server serves, asked for when it is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from pytest_applier.cluster.backend import Manifest, Resource
+from pytest_applier.cluster.real.connection import Connection
+from pytest_applier.cluster.real.refusals import refusal_of
+from pytest_applier.cluster.schema import table
+
+
+def api_path(api_version: str) -> str:
+    return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
+
+
+def object_path(resource: Resource, namespace: str | None = None, name: str = "", subresource: str = "") -> str:
+    scope = ["namespaces", namespace] if namespace and resource.namespaced else []
+    segments = [quote(segment, safe=":@") for segment in (*scope, resource.plural, name, subresource) if segment]
+    return "/".join([api_path(resource.api_version), *segments])
+
+
+class Discovery:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._listed: dict[str, dict[Resource, list[str]]] = {}
+
+    def verbs(self) -> dict[Resource, list[str]]:
+        """Of everything that is served, preferred versions first."""
+        answer = self._connection.call("GET", "/apis")
+        if answer.status != 200:
+            raise refusal_of(answer)
+        versions = ["v1"]
+        for group in answer.json()["groups"]:
+            versions += [each["groupVersion"] for each in (group.get("preferredVersion"), *group["versions"]) if each]
+        found: dict[Resource, list[str]] = {}
+        for api_version in dict.fromkeys(versions):
+            listed = self._listed.get(api_version)
+            # Anybody may define a further kind at any time, but not in a built-in group.
+            found |= listed if listed and not any(each.custom for each in listed) else self._fetch(api_version)
+        return found
+
+    def find(self, api_version: str, kind: str) -> Resource | None:
+        known = _with_kind(self._listed.get(api_version, {}), kind)
+        return known if known and not known.custom else _with_kind(self._fetch(api_version), kind)
+
+    def _fetch(self, api_version: str) -> dict[Resource, list[str]]:
+        if not 1 <= len(parts := api_version.split("/")) <= 2 or any(part in ("", ".", "..") for part in parts):
+            return {}
+        answer = self._connection.call("GET", api_path(api_version))
+        # 503 is an aggregated API that is down, which must not hide the others.
+        if answer.status not in (200, 404, 503):
+            raise refusal_of(answer)
+        entries = (answer.json().get("resources") or []) if answer.status == 200 else []
+        listed = self._listed[api_version] = dict(_resources(api_version, entries))
+        return listed
+
+
+def _with_kind(listed: dict[Resource, list[str]], kind: str) -> Resource | None:
+    """Where two resources share a kind, as `processedtemplates` and `templates` do, the one that stores it."""
+    fitting = [resource for resource in listed if resource.kind == kind]
+    return max(fitting, key=lambda resource: "get" in listed[resource], default=None)
+
+
+def _resources(api_version: str, entries: list[Manifest]) -> Iterator[tuple[Resource, list[str]]]:
+    group, _, version = api_version.rpartition("/")
+    names = [entry["name"].partition("/") for entry in entries]
+    for entry in entries:
+        plural, verbs = entry["name"], entry.get("verbs") or []
+        if "/" not in plural:
+            subresources = tuple(sorted(part for owner, _, part in names if owner == plural and part))
+            # Discovery does not say what is custom, but only custom resources have their verbs unsorted.
+            custom = verbs != sorted(verbs) or (api_version, entry["kind"]) not in table.entries()
+            short_names = tuple(entry.get("shortNames") or ())
+            yield (
+                Resource(group, version, entry["kind"], plural, entry["namespaced"], short_names, subresources, custom),
+                verbs,
+            )

@@ -1,0 +1,74 @@
+"""Reads one context of a kubeconfig, with the official client's support for tokens and credential plugins."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import ssl
+import urllib.request
+from typing import Any
+from urllib.parse import urlsplit
+
+import yaml
+
+from pytest_applier.cluster.real.connection import Endpoint
+from pytest_applier.cluster.real.workspace import Workspace, cannot_use
+from pytest_applier.findings import nearest
+
+
+def users_kubeconfig() -> str:
+    return os.environ.get("KUBECONFIG") or os.path.expanduser(os.path.join("~", ".kube", "config"))
+
+
+def read_context(paths: str, name: str, workspace: Workspace) -> tuple[Endpoint, str]:
+    """Its server and its namespace. `paths` is a list as in `KUBECONFIG`; no file is written."""
+    client, config = _library("client"), _library("config")
+    configuration = client.Configuration()
+    configuration.proxy = None
+    try:
+        contexts = _contexts(paths)
+        if name not in contexts:
+            guess = nearest(name, contexts)
+            help = f"use `context:{guess}`" if guess else "`kubectl config get-contexts` lists them"
+            raise cannot_use(f"`{paths}` has no context named `{name}`", help)
+        config.load_kube_config(paths, name, configuration, persist_config=False, temp_file_path=workspace.folder)
+        return _endpoint(configuration), contexts[name].get("namespace") or "default"
+    except (config.ConfigException, OSError) as failure:
+        raise cannot_use(f"cannot use the context `{name}` of `{paths}`: {failure}") from None
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
+        # The parser's own words would quote the file, credentials included.
+        raise cannot_use(f"`{paths}` is not a valid kubeconfig", "`kubectl config view` says what is wrong") from None
+
+
+def _library(module: str) -> Any:
+    """Slow to import, and typed only in part, and only in some releases."""
+    return importlib.import_module(f"kubernetes.{module}")
+
+
+def _contexts(paths: str) -> dict[str, Any]:
+    """The client's own list fails where no context is current."""
+    merged = _library("config.kube_config").KubeConfigMerger(paths).config
+    entries = (merged.value.get("contexts") or []) if merged is not None else []
+    return {entry["name"]: getattr(entry, "value", entry)["context"] for entry in entries}
+
+
+def _endpoint(configuration: Any) -> Endpoint:
+    address = urlsplit(configuration.host)
+    if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
+        raise ValueError(address.scheme)
+    tls = None
+    if address.scheme == "https":
+        tls = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
+        tls.verify_flags &= ~ssl.VERIFY_X509_STRICT  # as kubectl: many clusters' certificates lack key identifiers
+        if not configuration.verify_ssl:
+            tls.check_hostname = False
+            tls.verify_mode = ssl.CERT_NONE
+        if configuration.cert_file:
+            tls.load_cert_chain(configuration.cert_file, configuration.key_file)
+
+    def authorization() -> str | None:
+        return next((str(setting["value"]) for setting in configuration.auth_settings().values()), None)
+
+    direct = address.hostname in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(address.hostname)
+    proxy = configuration.proxy or (None if direct else urllib.request.getproxies().get(address.scheme))
+    return Endpoint(configuration.host, tls, authorization, getattr(configuration, "tls_server_name", None), proxy)
