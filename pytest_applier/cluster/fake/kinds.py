@@ -22,9 +22,8 @@ class Kind(NamedTuple):
 
     def read(self, body: Manifest, decoder: Decoder) -> Manifest:
         """A copy of the object, without its unknown fields."""
-        result: Manifest
         if self.root:
-            result = decoder.read(body, parse_type(self.root))
+            result: Manifest = decoder.read(body, parse_type(self.root))
             return result
         content = {key: value for key, value in body.items() if key not in ("apiVersion", "kind", "metadata")}
         if self.schema is None or decoder.keep_unknown:

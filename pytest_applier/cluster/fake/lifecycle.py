@@ -8,16 +8,17 @@ from pytest_applier.cluster.backend import Manifest, Resource
 from pytest_applier.cluster.rules.catalog import Structs
 from pytest_applier.cluster.schema.values import copied, dig
 
-_WITH_GENERATIONS = frozenset(
-    "Pod PodTemplate ReplicationController Deployment DaemonSet ReplicaSet StatefulSet Job CronJob Ingress IngressClass "
-    "NetworkPolicy PodDisruptionBudget EndpointSlice CustomResourceDefinition MutatingWebhookConfiguration "
-    "ValidatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding FlowSchema "
-    "PriorityLevelConfiguration PriorityClass DeploymentConfig BuildConfig ImageStream".split()
-)
+_WITH_GENERATIONS = """
+    Pod PodTemplate ReplicationController Deployment DaemonSet ReplicaSet StatefulSet Job CronJob Ingress
+    IngressClass NetworkPolicy PodDisruptionBudget EndpointSlice CustomResourceDefinition
+    MutatingWebhookConfiguration ValidatingWebhookConfiguration ValidatingAdmissionPolicy
+    ValidatingAdmissionPolicyBinding FlowSchema PriorityLevelConfiguration PriorityClass DeploymentConfig
+    BuildConfig ImageStream
+"""
 
 
 def counts_generations(resource: Resource) -> bool:
-    return resource.custom or resource.kind in _WITH_GENERATIONS
+    return resource.custom or resource.kind in _WITH_GENERATIONS.split()
 
 
 def validated_structs(root: str, structs: Structs) -> Structs:

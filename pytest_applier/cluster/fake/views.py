@@ -1,4 +1,4 @@
-"""Kinds that are another kind under a different shape, as on a real server. Conversions share parts with their input."""
+"""Kinds that are another kind in a different shape. A conversion shares parts with its input."""
 
 from __future__ import annotations
 
@@ -111,13 +111,10 @@ def _cpu_target(metric: Manifest) -> Any:
     return dig(metric, "resource", "name") == "cpu" and dig(metric, "resource", "target", "averageUtilization")
 
 
-def cpu_metric(percent: int) -> Manifest:
-    target = {"type": "Utilization", "averageUtilization": percent}
-    return {"type": "Resource", "resource": {"name": "cpu", "target": target}}
-
-
 def _store_autoscaler(body: Manifest, old: Manifest | None) -> Manifest:
     """What version 1 cannot express is kept from the stored object."""
+    from pytest_applier.cluster.rules.autoscaling import cpu_metric
+
     spec = _without(body["spec"], "targetCPUUtilizationPercentage")
     spec["metrics"] = [metric for metric in _mappings(old or {}, "spec", "metrics") if not _cpu_target(metric)]
     if "targetCPUUtilizationPercentage" in body["spec"] or not spec["metrics"]:

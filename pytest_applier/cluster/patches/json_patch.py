@@ -93,7 +93,7 @@ def _operate(holder: dict[str, Any], operation: dict[str, Any]) -> None:
         elif name == "replace":
             # Unlike the RFC, the server lets this add a key to a mapping.
             container[key] = copied(operation.get("value"))
-        elif name != "test":
-            raise ValueError
-        elif not same(container.get(key) if isinstance(container, dict) else container[key], operation.get("value")):
-            raise ValueError
+        else:
+            found = container.get(key) if isinstance(container, dict) else container[key]
+            if name != "test" or not same(found, operation.get("value")):
+                raise ValueError

@@ -24,7 +24,23 @@ Structs = Iterable[tuple[str, Manifest, Path]]
 
 # By the first word of a type's name. They are imported on first use.
 _MODULES = {
+    "admissionregistration": ("administration",),
+    "apiextensions": ("definitions",),
+    "apiregistration": ("administration",),
+    "apps": ("workloads",),
+    "autoscaling": ("autoscaling",),
+    "batch": ("jobs",),
+    "coordination": ("administration",),
+    "core": ("compute", "configuration", "containers", "placement", "pods", "services", "storage", "volumes"),
+    "discovery": ("networking",),
     "meta": ("metadata",),
+    "networking": ("networking",),
+    "node": ("administration",),
+    "openshift": ("openshift",),
+    "policy": ("autoscaling",),
+    "rbac": ("rbac",),
+    "scheduling": ("administration",),
+    "storage": ("storage",),
 }
 # The table lists values for these, but the server does not hold them to it.
 _UNCHECKED_ENUMS = ("stopSignal",)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pytest_applier.cluster.rules import formats
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.quantity import amount
+from pytest_applier.cluster.schema.values import copied
 
 Check = Callable[[At], None]
 # Takes the object and the one that it replaces.
@@ -202,3 +203,14 @@ qualified_name = text(formats.qualified_name)
 path_segment = text(formats.path_segment)
 ip = text(formats.ip)
 cidr = text(formats.cidr)
+
+
+def defaults(**values: Any) -> Callable[[dict[str, Any]], None]:
+    """Fills in fields that are absent or empty text."""
+
+    def fill(struct: dict[str, Any]) -> None:
+        for key, value in values.items():
+            if struct.get(key, "") == "":
+                struct[key] = copied(value)
+
+    return fill

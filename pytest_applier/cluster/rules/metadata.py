@@ -44,7 +44,7 @@ def _name_format(resource: Resource) -> formats.Format:
     return by_kind or _NAME_FORMATS.get(resource.group, formats.dns_subdomain)
 
 
-def annotations(at: At) -> None:
+def annotation_keys(at: At) -> None:
     size = 0
     for key, value in (at.value or {}).items():
         for fault in formats.qualified_name(key.lower()):
@@ -77,7 +77,7 @@ def _owners(at: At) -> None:
         at.invalid("Only one reference can have Controller set to true")
 
 
-embedded_metadata = rule(labels=labels, annotations=annotations)
+embedded_metadata = rule(labels=labels, annotations=annotation_keys)
 _own_metadata = rule(embedded_metadata, finalizers=_finalizers, ownerReferences=_owners)
 
 

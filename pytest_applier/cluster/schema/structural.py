@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest
@@ -25,7 +26,7 @@ _EXPECTED = {
     "array": "a list",
     "object": "a mapping",
 }
-_FORMATS = {
+_FORMATS: dict[str, Callable[[str], object]] = {
     "date-time": lambda text: is_time(text.upper()),
     "date": lambda text: is_time(text + "T00:00:00Z"),
     "byte": lambda text: len(text) % 4 == 0 and re.fullmatch("[A-Za-z0-9+/]*={0,2}", text),
