@@ -23,6 +23,20 @@ class Ansible(NamedTuple):
     bare_conditionals: bool = True
     # The `include` keyword, as opposed to `include_tasks` and `import_playbook`.
     has_include: bool = True
+    # The patch release that the model was measured on, for `ansible_version`.
+    full: str = "2.7.18"
+    # An `int` argument takes whole decimals such as "1.0", and a size such as "10K" may not be followed by other text.
+    strict_number_arguments: bool = False
+    # The `k8s` modules come from the kubernetes.core collection: `template`, `state: patched`, `src` found in `files/`.
+    kubernetes_core: bool = False
+    # `command` and `shell` take the `warn` argument.
+    command_has_warn: bool = True
+    # A loop whose items were all skipped is itself `skipped`.
+    loops_report_skipped: bool = False
+    # `set_fact` fails when it is given nothing to set.
+    set_fact_needs_facts: bool = False
+    # Every registered result has `failed`, a skipped one too, and `skipped` only when it is true.
+    uniform_results: bool = False
     # An attribute of an undefined value is undefined in turn, so `missing.a | default(1)` works.
     chains_undefined: bool = False
     # A variable that reads an undefined name counts as undefined itself, rather than failing at once.
@@ -44,10 +58,22 @@ _SINCE_CORE = frozenset(
 )
 _ANSIBLE_2_7 = Ansible("2.7", lacks=_SINCE_CORE | {"contains"})
 _ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
-    release="2.9", collections=True, has_k8s_info=True, chains_undefined=True, tests_as_filters=False, lacks=_SINCE_CORE
+    release="2.9",
+    full="2.9.27",
+    collections=True,
+    has_k8s_info=True,
+    chains_undefined=True,
+    tests_as_filters=False,
+    lacks=_SINCE_CORE,
 )
 _ANSIBLE_2_18 = _ANSIBLE_2_9._replace(
     release="2.18",
+    full="2.18.19",
+    strict_number_arguments=True,
+    kubernetes_core=True,
+    command_has_warn=False,
+    loops_report_skipped=True,
+    set_fact_needs_facts=True,
     has_k8s_facts=False,
     bare_conditionals=False,
     has_include=False,
@@ -57,7 +83,9 @@ _ANSIBLE_2_18 = _ANSIBLE_2_9._replace(
     core_plugins=True,
     lacks=frozenset(),
 )
-_ANSIBLE_2_21 = _ANSIBLE_2_18._replace(release="2.21", data_tagging=True, set_fact_reads_booleans=False)
+_ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
+    release="2.21", full="2.21.6", uniform_results=True, data_tagging=True, set_fact_reads_booleans=False
+)
 # Each model, under the first release that it stands for.
 _ANSIBLES = {(0, 0): _ANSIBLE_2_7, (2, 8): _ANSIBLE_2_9, (2, 13): _ANSIBLE_2_18, (2, 19): _ANSIBLE_2_21}
 
@@ -73,6 +101,8 @@ class Role(NamedTuple):
     # How it tells a URL from a Template on the cluster: see docs/locations.md.
     url_probe: Literal["requests-head", "python2-urlopen", "catches-value-error", "catches-both"] = "requests-head"
     quotes_parameters: bool = False
+    # It sees a folder as a local path, and quotes the name of a parameter file.
+    careful_paths: bool = False
     # Its command for a Template fails unless the item has `params`.
     needs_parameter_file: bool = False
     # How `action: patch` writes the patch on the command line.
@@ -90,7 +120,7 @@ class Role(NamedTuple):
     usual_ansible: str = "2.7"
     usual_python: str = "2.7"
     loads_on_python3: bool = True
-    newest_ansible_that_loads_it: str = "2.18"
+    newest_ansible_that_loads_it: str = "2.7"
 
 
 def _role_history() -> dict[str, Role]:
@@ -100,22 +130,20 @@ def _role_history() -> dict[str, Role]:
         "v2.0.1": {"item_keys": {"ignore_unknown_parameters", "no_log"}, "entry_keys": {"no_log"}},
         "v2.0.2": {"url_probe": "python2-urlopen", "quotes_parameters": True, "loads_on_python3": False},
         "v2.0.3": {},
-        "v2.0.4": {},
+        "v2.0.4": {"careful_paths": True},
         "v2.0.5": {"needs_parameter_file": True},
         "v2.0.6": {"needs_parameter_file": False, "loads_on_python3": True},
         "v2.0.7": {
             "url_probe": "catches-value-error",
             "patch_quoting": "text-in-double-quotes",
             "usual_python": "3",
-            "newest_ansible_that_loads_it": "2.7",
         },
         "v2.0.8": {"url_probe": "catches-both"},
         "v2.0.9": {
             "patch_quoting": "json-in-single-quotes",
             "usual_ansible": "2.18",
-            "newest_ansible_that_loads_it": "2.18",
         },
-        "v2.0.10": {},
+        "v2.0.10": {"newest_ansible_that_loads_it": "2.18"},
         "v2.1.0": {"renders_jinja": True, "chooses_client": True, "include_exclude_tags": True},
         "v2.1.1": {"remote_jinja": True, "evaluates_per_entry": True},
         "v2.1.2": {"item_keys": {"flags"}},

@@ -22,6 +22,7 @@ class Traced:
         "finding",
         "key_location",
         "location",
+        "marks",
         "note",
         "parts",
         "sources",
@@ -63,6 +64,7 @@ class Traced:
         # Jinja leaves it, and everything in it, as it is.
         self.unsafe = unsafe
         self.key_location: Location | None = None
+        self.marks: Any = None  # the summary of its history that `run.marks` keeps
         self._by_content: dict[str, Traced] | None = None
 
     def __repr__(self) -> str:
@@ -133,7 +135,7 @@ class Traced:
         while pending:
             node = pending.pop()
             yield node
-            for earlier in reversed((*node.sources, *node._part_list())):
+            for earlier in reversed((*node.sources, *node.direct_parts())):
                 if id(earlier) not in seen:
                     seen.add(id(earlier))
                     pending.append(earlier)
@@ -144,7 +146,7 @@ class Traced:
             self._by_content = _index_by_content(self.sources)
         return self._by_content.get(repr((key, value))) or self._by_content.get(repr(value))
 
-    def _part_list(self) -> Iterable[Traced]:
+    def direct_parts(self) -> Iterable[Traced]:
         return self.parts.values() if isinstance(self.parts, Mapping) else self.parts or ()
 
 

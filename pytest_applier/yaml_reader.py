@@ -21,6 +21,8 @@ class Dialect(NamedTuple):
     tagged: Callable[[Traced, str], Traced]
     # The code of a finding for text that does not load.
     code: Code
+    # A `<<` merge replaces the keys written before it.
+    merge_overrides: bool = False
 
 
 # For generated text: maps a span of it, as character offsets, to the place that wrote it and the values used there.
@@ -121,10 +123,11 @@ class _Reader:
     def mapping(self, start: Any, depth: int) -> Traced:
         merged: dict[Any, Traced] = {}
         parts: dict[Any, Traced] = {}
-        key_sources: tuple[Traced, ...] = ()
+        key_sources: list[Traced] = []
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
             if type(event) is yaml.ScalarEvent and event.value == "<<" and not event.style:
-                merged.update(self.merged_parts(self.node(self.next_event(), depth), event))
+                target = parts if self.dialect.merge_overrides else merged
+                target.update(self.merged_parts(self.node(self.next_event(), depth), event))
                 continue
             key = self.node(event, depth + 1)
             if key.parts is not None:
@@ -137,7 +140,7 @@ class _Reader:
             parts[self.dialect.key(key)] = member
             key_sources += key.sources
         node = Traced.mapping({**merged, **parts} if merged else parts, self.place(start.start_mark, event.end_mark))
-        node.sources = key_sources
+        node.sources = tuple(key_sources)
         return node
 
     def merged_parts(self, node: Traced, event: Any) -> dict[Any, Traced]:
