@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Location, error
@@ -23,21 +24,20 @@ def read_json(text: str, file: str) -> Traced | None:
         json.loads(text)
     except (ValueError, RecursionError):
         return None
+    if any(islice(_TOKEN.finditer(text), limits.YAML_VALUES, None)):
+        message = f"this file holds more than the limit of {limits.YAML_VALUES:,} values"
+        raise ApplierError(error("bad-item", message, Location(file, 1)))
     tokens = _tokens(text, file)
     return _node(next(tokens), tokens, 0)
 
 
 def _tokens(text: str, file: str) -> Iterator[_Token]:
     line, line_start = 1, 0
-    for count, match in enumerate(_TOKEN.finditer(text)):
+    for match in _TOKEN.finditer(text):
         if match[0] == "\n":
             line, line_start = line + 1, match.end()
             continue
-        location = Location(file, line, match.start() - line_start + 1, line, match.end() - line_start + 1)
-        if count > limits.YAML_VALUES:
-            message = f"this file holds more than the limit of {limits.YAML_VALUES:,} values"
-            raise ApplierError(error("bad-item", message, location))
-        yield match[0], location
+        yield match[0], Location(file, line, match.start() - line_start + 1, line, match.end() - line_start + 1)
 
 
 def _node(token: _Token, tokens: Iterator[_Token], depth: int) -> Traced:

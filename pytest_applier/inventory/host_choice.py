@@ -14,14 +14,16 @@ _STAND_IN = "stand-in"
 
 def hosts_for(site: Site, terms: list[str], location: Location | None, notes: list[str]) -> list[str]:
     """As Ansible selects them, but with a stand-in host in a group that is filled elsewhere."""
+    known = len(site.hosts.hosts)
     for term in terms:
         group = without_subscript(term)[0]
         if _is_filled_elsewhere(site, group) and not select_hosts(site.hosts, [group]):
             name = _STAND_IN if group == SEED_GROUP else f"{_STAND_IN}-{group}"
             place = site.hosts.add_group(group, Location(os.path.join(site.directory, "hosts"))).location
             site.hosts.add_host(name, group, place or Location(site.path), {})
-            site.hosts.settle()
             notes.append(f"`{group}` has no host here, so `{name}` stands in for one")
+    if len(site.hosts.hosts) > known:
+        site.hosts.settle()
     return select_hosts(site.hosts, terms, location)
 
 
@@ -68,11 +70,9 @@ def default_hosts(site: Site, playbook_dir: str, notes: list[str]) -> tuple[list
 def intended_hosts(site: Site) -> list[str]:
     """Without the lines of other files that Ansible mistakes for hosts."""
     files = set(site.host_files.intended)
-    hosts = site.hosts.hosts.values()
-    named = [host for host in hosts if "=" not in host.name and host.name != "\ufeff"]
-    return [host.name for host in named if host.location and host.location.file in files] or [
-        host.name for host in named
-    ]
+    # A byte order mark before a comment is a host to Ansible.
+    hosts = [host for host in site.hosts.hosts.values() if host.name != "\ufeff"]
+    return [host.name for host in hosts if not files or (host.location and host.location.file in files)]
 
 
 def hosts_with_content(site: Site, playbook_dir: str) -> list[str]:

@@ -20,7 +20,7 @@ class HostFiles:
     def __init__(self, project: Project, path: str, config: Config) -> None:
         """`path` is a folder or one hosts file."""
         self.hosts = HostList()
-        # The files that were meant as hosts files. Ansible also takes each line of a parameter file for a host.
+        # The files that were plainly meant as hosts files. Only their faults are reported.
         self.intended: list[str] = []
         # Sources that may define more hosts and variables, but cannot be read here.
         self.unread: list[Finding] = []
@@ -75,8 +75,7 @@ class HostFiles:
             if unread := self._why_unread(file, text, on_top or intended):
                 self.unread.append(unread)
                 return
-            # Manifests kept inside the folder would only add empty groups, at the price of parsing them all.
-            if on_top or intended or layout.extension(file) not in layout.DATA_EXTENSIONS[1:]:
+            if intended or _may_list_hosts(file, text, on_top):
                 self._parse(file, text)
         except ApplierError as failure:
             if failure.finding.severity == "unverified":
@@ -113,3 +112,8 @@ class HostFiles:
             if yaml_fault and (layout.extension(file) or re.search(r"(?m)^[\w-]+:[ \t\r]*$", text)):
                 raise yaml_fault from None
             raise
+
+
+def _may_list_hosts(file: str, text: str, on_top: bool) -> bool:
+    """Not so for templates and parameters kept in the folder, in which Ansible finds only hosts such as `NAME=web`."""
+    return (on_top or not layout.extension(file)) and not re.search(r"(?m)^\ufeff?[\w.-]+=", text)

@@ -19,13 +19,16 @@ def expand_hosts(entry: str, location: Location) -> tuple[Iterator[str], int | N
     pieces = re.split(r"\[([^\[\]]*)\]", name)
     if any("[" in text for text in pieces[::2]):
         raise _bad_range(location)
-    choices: list[Sequence[str]] = []
+    ranges = [_range(text, location) for text in pieces[1::2]]
     count = 1
-    for index, text in enumerate(pieces):
-        choices.append(_range(text, location) if index % 2 else [text])
-        count *= max(len(choices[-1]), 1)
-        if count > limits.HOSTS:
-            raise too_many_hosts(location)
+    for members, _ in ranges:
+        count = min(count * len(members), limits.HOSTS + 1)
+    if count > limits.HOSTS:
+        raise too_many_hosts(location)
+    if not count:
+        return iter(()), port
+    choices = [[text] for text in pieces]
+    choices[1::2] = [[str(member).zfill(width) for member in members] for members, width in ranges]
     return map("".join, itertools.product(*choices)), port
 
 
@@ -35,7 +38,7 @@ def split_port(entry: str) -> tuple[str, int | None]:
         return entry, None
     if name[:1] + name[-1:] == "[]" and is_address(name[1:-1]):
         return name[1:-1], int(port)
-    if re.fullmatch(r"[\w.-]+", re.sub(r"\[\w*:\w+(:\d+)?\]", "0", name)):
+    if re.fullmatch(r"[\w.-]+", re.sub(r"\[\w+:\w+(:\d+)?\]", "0", name)):
         return name, int(port)
     return entry, None
 
@@ -45,19 +48,17 @@ def is_address(text: str) -> bool:
     return re.fullmatch("[0-9a-fA-F:.]+", text) is not None and ("::" in text or text.count(":") == 7)
 
 
-def _range(text: str, location: Location) -> Sequence[str]:
+def _range(text: str, location: Location) -> tuple[Sequence[object], int]:
+    """Its members, and the width to which zeros fill them."""
     if letters := re.fullmatch("([a-zA-Z]):([a-zA-Z])(?::([1-9][0-9]{0,8}))?", text):
         start, stop = (string.ascii_letters.index(letter) for letter in letters.group(1, 2))
         if start <= stop:
-            return string.ascii_letters[start : stop + 1 : int(letters[3] or 1)]
+            return string.ascii_letters[start : stop + 1 : int(letters[3] or 1)], 0
     if digits := re.fullmatch("([0-9]{0,18}):([0-9]{1,18})(?::([1-9][0-9]{0,8}))?", text):
         first, last = digits.group(1, 2)
         width = len(first) if len(first) > 1 and first[0] == "0" else 0
-        numbers = range(int(first or 0), int(last) + 1, int(digits[3] or 1))
-        if len(numbers) > limits.HOSTS:
-            raise too_many_hosts(location)
         if width in (0, len(last)):
-            return [str(number).zfill(width) for number in numbers]
+            return range(int(first or 0), int(last) + 1, int(digits[3] or 1)), width
     raise _bad_range(location)
 
 

@@ -55,7 +55,9 @@ class HostList:
     def add_group(self, name: str, location: Location | None) -> Group:
         if name not in self.groups:
             self.groups[name] = Group(name, location)
-        return self.groups[name]
+        group = self.groups[name]
+        group.location = group.location or location  # `all` and `ungrouped` start with none
+        return group
 
     def add_child(self, parent: str, child: str) -> None:
         self.groups[parent].children[child] = None

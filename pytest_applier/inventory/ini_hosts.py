@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.findings import ApplierError, Finding, Location, error, unverified, warning
 from pytest_applier.inventory.host_names import expand_hosts
 from pytest_applier.inventory.hosts import HostList
 from pytest_applier.traced import Traced
@@ -84,6 +84,10 @@ def _group_variable(line: str, place: Location) -> tuple[str, Traced]:
     text = text.strip()
     value = _typed(text, _span(place, len(line) - len(text), len(text)))
     value.key_location = _span(place, 0, len(name.strip()))
+    if value.value == text and re.search(r"\s#\s", text):
+        message = f"`{name.strip()}` keeps what looks like a comment, since a `:vars` value runs to the end of its line"
+        help = "move the comment to a line of its own, or put quotes around the value"
+        value.finding = warning("value-changed", message, value.location, help)
     return name.strip(), value
 
 

@@ -63,7 +63,7 @@ def written_as_hosts(path: str, text: str) -> bool:
 def written_as_playbook(text: str) -> bool:
     """Whether it is a list with a play or an import in it, judged in the same way."""
     first_line = re.search(r"(?m)^\ufeff? *(?!---)[^#\s\ufeff]", text)
-    has_play = re.search(r"(?m)^\ufeff?[ -]{1,8}(hosts|(ansible\.builtin\.)?import_playbook|include):", text)
+    has_play = re.search(r"[ {.](hosts|import_playbook|include):", text)
     return bool(first_line and first_line[0].endswith("-") and has_play)
 
 

@@ -100,8 +100,8 @@ def load_inventory(
         notes.insert(0, f"playbook: {project.show(book.path)} ({origin})")
     else:
         names, reason = (chosen, "") if chosen else host_choice.default_hosts(site, playbook_dir, notes)
-        schedule = Schedule(run, [stock_play(playbook_dir)])
-        schedule.add(schedule.plays[0], names)
+        schedule = Schedule(run)
+        schedule.add(stock_play(playbook_dir), names)
         notes.insert(0, f"playbook: none ({origin}); `playbook_dir` is {project.show(playbook_dir)}")
     names = list(dict.fromkeys(use.host for use in schedule.uses))
     notes.insert(1, f"hosts: {host_choice.listing(names)} ({'from `--applier-hosts`' if chosen else reason})")
@@ -125,7 +125,7 @@ def _playbook_beside(run: Run) -> tuple[Playbook | None, str]:
     for file in _possible_playbooks(run.site):
         try:
             book = Playbook(run, file)
-            if any(map(Schedule(run, book.plays).uses_role, book.plays)):
+            if any(map(Schedule(run).uses_role, book.plays)):
                 books.append(book)
         except ApplierError:
             if "openshift-applier" in project.texts.get(file, ""):
@@ -155,7 +155,7 @@ def _possible_playbooks(site: Site) -> Iterator[str]:
 
 def _schedule(run: Run, book: Playbook, chosen: list[str] | None, notes: list[str]) -> tuple[Schedule, str] | None:
     """None if no host uses the role. The text says where the hosts came from."""
-    schedule, reason = Schedule(run, book.plays), "from the playbook"
+    schedule, reason = Schedule(run), "from the playbook"
     own_hosts = [schedule.hosts_of(play, notes) for play in book.plays]
     applying = [index for index, play in enumerate(book.plays) if schedule.uses_role(play)]
     # A chosen host that no play names goes through the first that uses the role.
@@ -179,7 +179,7 @@ def _schedule(run: Run, book: Playbook, chosen: list[str] | None, notes: list[st
 
 
 def _idle_playbook(run: Run, book: Playbook) -> ApplierError:
-    for play in filter(Schedule(run, book.plays).uses_role, book.plays):
+    for play in filter(Schedule(run).uses_role, book.plays):
         pattern = play.body.child("hosts")
         text = ",".join(str(term.value) for term in listed(pattern))
         return host_choice.no_match(run.site, text, "the playbook", pattern.location)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import re
 import time
+import warnings
 from collections.abc import Collection
 
 from pytest_applier import limits
@@ -27,7 +28,7 @@ def split_pattern(pattern: str) -> list[str]:
 
 def select_hosts(hosts: HostList, terms: list[str], location: Location | None = None) -> list[str]:
     """The hosts in the order named. Wherever `&` and `!` terms stand, they apply to all the others."""
-    deadline = time.monotonic() + limits.EVALUATION_SECONDS
+    deadline = time.process_time() + limits.EVALUATION_SECONDS
     chosen: dict[str, None] = {}
     plain = [term for term in terms if term[0] not in "&!"] or ["all"]
     for term in dict.fromkeys(plain + [term for term in terms if term[0] in "&!"]):
@@ -77,10 +78,12 @@ def matching_expression(expression: str, names: Collection[str], location: Locat
         help = "name the hosts with `--applier-hosts`, or use `*`"
         raise ApplierError(unverified("this regular expression is too intricate to be run safely", location, help))
     try:
-        compiled = re.compile(expression)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            compiled = re.compile(expression)
     except (re.error, OverflowError) as failure:
         raise ApplierError(error("bad-item", f"invalid regular expression: {failure}", location)) from None
-    deadline = time.monotonic() + limits.EVALUATION_SECONDS
+    deadline = time.process_time() + limits.EVALUATION_SECONDS
     found = []
     for name in names:
         _require_time(deadline, location)
@@ -90,6 +93,6 @@ def matching_expression(expression: str, names: Collection[str], location: Locat
 
 
 def _require_time(deadline: float, location: Location | None) -> None:
-    if time.monotonic() > deadline:
+    if time.process_time() > deadline:
         message = f"this host pattern takes longer than the limit of {limits.EVALUATION_SECONDS:g} s"
         raise ApplierError(error("bad-item", message, location))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory import roles
 from pytest_applier.inventory.ansible_yaml import load_file
@@ -17,8 +18,6 @@ from pytest_applier.traced import Traced
 from pytest_applier.unknown import unknown
 from pytest_applier.variables import Level
 
-_DEEPEST_INCLUDE = 30
-
 
 class Scope(NamedTuple):
     """What blocks, includes and roles pass on to what is inside them."""
@@ -28,11 +27,17 @@ class Scope(NamedTuple):
     run_once: bool = False
     role: str | None = None
     open_files: tuple[str, ...] = ()
+    depth: int = 0
 
     def inside(self, node: Traced, level: Level) -> Scope:
+        if self.depth > limits.NESTING_DEPTH:
+            message = f"blocks and includes are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+            raise ApplierError(error("bad-item", message, node.location))
         once = node.get("run_once")
         return self.having(level, own_vars(node))._replace(
-            when=(*self.when, *listed(node.get("when"))), run_once=self.run_once or bool(once and once.value is True)
+            when=(*self.when, *listed(node.get("when"))),
+            run_once=self.run_once or bool(once and once.value is True),
+            depth=self.depth + 1,
         )
 
     def having(self, level: Level, variables: Mapping[str, Traced]) -> Scope:
@@ -54,9 +59,8 @@ class PlayWalk:
         """`documents` holds the files of tasks that earlier walks have read."""
         self._run, self._site, self._play, self._host, self._documents = run, run.site, play, host, documents
         self.unread: list[Finding] = []
-        self._layers: tuple[Layer, ...] = ()
         entries = listed(play.body.get("roles"))
-        self._layers = ((Level.PLAY, self._known(play_variables(run, play, host, ()))),)
+        self._layers: tuple[Layer, ...] = ((Level.PLAY, self._known(play_variables(run, play, host))),)
         for entry in entries:
             self._publish(self._role_layers(self._find_role(roles.entry_name(entry), Scope())))
         scope = Scope(when=play.when)
@@ -145,7 +149,7 @@ class PlayWalk:
 
     def _read(self, path: str | None, scope: Scope) -> Traced:
         """Nothing, for a file that cannot be followed: the interpreter reports that if it comes to run it."""
-        if path is None or path in scope.open_files or len(scope.open_files) > _DEEPEST_INCLUDE:
+        if path is None or path in scope.open_files:
             return Traced(None)
         if path not in self._documents:
             try:

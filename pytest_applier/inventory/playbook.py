@@ -122,11 +122,11 @@ def static_variables(play: Play) -> dict[str, Traced]:
     return variables
 
 
-def play_variables(run: Run, play: Play, host: str | None, others: tuple[Layer, ...]) -> Loaded:
+def play_variables(run: Run, play: Play, host: str | None) -> Loaded:
     """With `vars_files`, whose names may use the host's variables and those of earlier files."""
     loaded = Loaded(static_variables(play))
     for entry in listed(play.body.get("vars_files")):
-        layers = (*others, (Level.PLAY, loaded.variables))
+        layers = ((Level.PLAY, loaded.variables),)
         loaded = run.site.files.combine([loaded, _first_vars_file(run, play, entry, host, layers)])
     return loaded
 

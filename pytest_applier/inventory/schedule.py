@@ -31,23 +31,22 @@ class Use(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, run: Run, plays: list[Play]) -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
         self._documents: dict[str, Traced] = {}
-        self.plays = plays
         self.uses: list[Use] = []
         # Hosts that run tasks but never the role. What they set reaches others only through `hostvars`.
         self.bystanders: dict[str, Finding] = {}
         self._waiting: dict[str, list[tuple[Play, Step]]] = {}
 
-    def uses_role(self, play: Play, host: str | None = None) -> bool:
-        return any(step.task is None for step in PlayWalk(self._run, play, host, self._documents).steps)
+    def uses_role(self, play: Play) -> bool:
+        return any(step.task is None for step in PlayWalk(self._run, play, None, self._documents).steps)
 
     def hosts_of(self, play: Play, notes: list[str]) -> list[str] | None:
         """None if the pattern needs a variable that was not given."""
         pattern = play.body.child("hosts")
         if any(is_templated(member.value) for member in listed(pattern)):
-            layers = ((Level.PLAY, play_variables(self._run, play, None, ()).variables),)
+            layers = ((Level.PLAY, play_variables(self._run, play, None).variables),)
             evaluator = self._run.evaluator(self._run.variables(None, play.directory, layers), play.directory)
             try:
                 pattern = evaluator.evaluate(pattern)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ Layer = tuple[Level, Mapping[str, Traced]]
 
 # Plays and tasks, counted once for each host, since includes and loops multiply them.
 _MOST_STEPS = 10 * limits.TASKS_PER_STEP
+_SECONDS_PER_HOST = 0.001
 
 
 class Site:
@@ -39,11 +41,15 @@ class Site:
         self.hosts = self.host_files.hosts
         self.files = VariableFiles(project, self.hosts, directory, config.merge_mappings)
         self._steps = 0
+        self._deadline = time.process_time() + limits.EVALUATION_SECONDS + _SECONDS_PER_HOST * len(self.hosts.hosts)
 
     def count_step(self, location: Location | None) -> None:
         self._steps += 1
         if self._steps > _MOST_STEPS:
             message = f"the playbook expands to more than the limit of {_MOST_STEPS:,} plays and tasks"
+            raise ApplierError(error("bad-item", message, location))
+        if time.process_time() > self._deadline:
+            message = f"following the playbook takes longer than the limit of {limits.EVALUATION_SECONDS:g} s"
             raise ApplierError(error("bad-item", message, location))
 
     def inventory_variables(self, host: Host, playbook_dir: str) -> Loaded:

@@ -57,7 +57,9 @@ def _read_host(entry: str, body: Traced, group: str, place: Location, hosts: Hos
 
 def _name(name: Any, body: Traced, kind: str) -> str:
     if not name or not isinstance(name, str):
-        raise ApplierError(error("bad-item", f"a {kind}'s name must be text", body.key_location, "quote it"))
+        raise ApplierError(
+            error("bad-item", f"a {kind}'s name must be text", body.key_location or body.location, "quote it")
+        )
     return name
 
 
