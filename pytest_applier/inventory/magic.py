@@ -101,6 +101,6 @@ def of_play(name: str, hosts: list[str], roles: list[str]) -> dict[str, Traced]:
 
 
 def _version(toolchain: Toolchain) -> dict[str, Any]:
-    full = f"{toolchain.ansible.release}.0"
+    full = toolchain.ansible.full
     major, minor, revision = map(int, full.split("."))
     return {"string": full, "full": full, "major": major, "minor": minor, "revision": revision}

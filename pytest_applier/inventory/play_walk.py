@@ -70,6 +70,8 @@ class PlayWalk:
             *self._tasks(play.body.get("tasks"), scope),
             *self._tasks(play.body.get("post_tasks"), scope),
         ]
+        if _never_runs(play.body):
+            self.steps = []
 
     def _known(self, loaded: Loaded) -> Mapping[str, Traced]:
         self.unread += loaded.unread

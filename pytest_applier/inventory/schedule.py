@@ -57,11 +57,7 @@ class Schedule:
         if has_unknown(pattern.value):
             return None
         terms = [term for _, member in pattern.leaves() for term in split_pattern(str(member.value))]
-        hosts = hosts_for(self._run.site, terms, pattern.location, notes) if terms else []
-        order = play.body.value.get("order")
-        if order in ("sorted", "reverse_sorted"):
-            hosts.sort()
-        return hosts[::-1] if order in ("reverse_sorted", "reverse_inventory") else hosts
+        return hosts_for(self._run.site, terms, pattern.location, notes) if terms else []
 
     def add(self, play: Play, hosts: list[str]) -> None:
         """Runs the play next. Hosts keep in step: all finish one use of the role before any starts another."""
@@ -69,6 +65,9 @@ class Schedule:
         role_names = [str(roles.entry_name(entry).value) for entry in listed(play.body.get("roles"))]
         of_play: Layer = (Level.MAGIC, magic.of_play(str(name), hosts, role_names))
         numbered: list[tuple[int, Use]] = []
+        order = play.body.value.get("order")
+        hosts = sorted(hosts) if order in ("sorted", "reverse_sorted") else hosts
+        hosts = hosts[::-1] if order in ("reverse_sorted", "reverse_inventory") else hosts
         for host in hosts:
             self._run.site.count_step(play.body.location)
             connection = {"ansible_connection": play.body.get("connection") or Traced("ssh")}

@@ -175,3 +175,9 @@ def test_includes_that_nest_without_end_are_refused(root):
     write(root, {"apply.yml": play("one", "tasks: [include_tasks: tasks/0.yml]")})
     with pytest.raises(ApplierError, match="limit of 100 levels"):
         load(root)
+
+
+def test_a_play_tagged_never_is_left_out_and_run_once_takes_the_first_host(root):
+    once = "- {hosts: 'two,one', tasks: [{import_role: {name: openshift-applier}, run_once: true}]}"
+    write(root, {"apply.yml": play("spare", "tags: [never, teardown]") + once})
+    assert [target.host for target in targets(root)] == ["b"]
