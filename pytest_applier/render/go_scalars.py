@@ -109,4 +109,4 @@ def _single_precision(number: float) -> str:
     return float_text(text)
 
 
-GO = Dialect(_scalar, _key, lambda node, _tag: node, "bad-template")
+GO = Dialect(_scalar, _key, lambda node, _tag: node, "bad-template", merge_overrides=True)

@@ -134,6 +134,9 @@ class _Parser:
             return Literal({"true": True, "false": False}.get(text))
         if text == "var":
             return Var()
+        if self.opened_at and self.text.startswith(f"${{{{{text}}}}}", self.opened_at - 1):
+            message = f"`${{{{{text}}}}}` is meant for `oc process`, but a Go template takes `{text}` for a function"
+            raise ApplierError(error("layer-collision", message, self.place(), f'write `{{{{ "${{{{{text}}}}}" }}}}`'))
         raise self.unsupported(
             "variable" if kind == "variable" else "action" if text in _KEYWORDS else "function", text
         )

@@ -27,13 +27,13 @@ def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
     stream = _Stream(text, file, origin)
     try:
         documents = stream.json_documents() if text[:_SNIFFED_CHARACTERS].lstrip()[:1] == "{" else stream.yaml_from(0)
-    except ApplierError as failure:
+    except ApplierError:
         if marker := MARKER.search(text):
             raise ApplierError(stream.unknown_syntax(marker)) from None
         if text.lstrip("\ufeff \r\n")[:14].lower().startswith(("<!doctype html", "<html")):
             message = "this is a web page, not YAML or JSON"
             raise ApplierError(error("bad-template", message, Location(file, 1), "use the raw file")) from None
-        raise failure
+        raise
     return [document for document in documents if document.value is not None]
 
 
@@ -109,7 +109,7 @@ class _Stream:
 
     def document(self, start: int, end: int) -> Traced:
         start += self.text.startswith("\ufeff", start)
-        piece = self.text[start:end]
+        piece = self.text[start:end].encode(errors="replace").decode()
         if not piece.endswith("\n"):
             piece += "\n"
         try:
@@ -171,7 +171,7 @@ def _size(value: Any) -> int:
 
 def _scalar_tokens(piece: str) -> Iterator[tuple[Any, bool]]:
     """Each scalar, and whether it stands between brackets, as far as the text can be scanned within the limits."""
-    next_token = yaml.CBaseLoader(piece.encode(errors="replace")).get_token
+    next_token = yaml.CBaseLoader(piece).get_token
     depth = 0
     try:
         for _ in range(2 * limits.YAML_VALUES):
@@ -203,7 +203,7 @@ def _without_escaped_apostrophes(piece: str) -> str:
 
 
 def _end_of_first_document(piece: str) -> int:
-    next_event = yaml.CBaseLoader(piece.encode(errors="replace")).get_event
+    next_event = yaml.CBaseLoader(piece).get_event
     depth = 0
     try:
         for _ in range(2 * limits.YAML_VALUES):

@@ -12,7 +12,7 @@ from pytest_applier.render.shell_words import ShellError, split_words
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, is_unknown
 
-_SHORT = {"-f": "--values", "-n": "--namespace", "-a": "--api-versions", "-s": "--show-only", "-i": "--install"}
+_SHORT = {"-f": "--values", "-n": "--namespace", "-a": "--api-versions", "-s": "--show-only"}
 # `--values`, `--set-file` and `--repo` name things to read, and are checked before they are passed on.
 _WITH_VALUE = (
     "--api-versions --kube-version --namespace --password --repo --set --set-file --set-json --set-literal "
@@ -122,6 +122,8 @@ def _flags(source: Traced, key: str, skip: int = 0) -> Iterator[Option]:
     words = iter(_words(source.value.strip(), source, key)[skip:])
     for word in words:
         name, equals, value = word.partition("=")
+        if word == "-i":
+            continue
         if word[:2] in _SHORT:
             name, equals, value = _SHORT[word[:2]], word[2:], word[2:].removeprefix("=")
         if name in f"{_WITH_VALUE} {_IDLE_WITH_VALUE}".split():

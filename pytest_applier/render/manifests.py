@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pytest_applier.findings import ApplierError, error, nearest
+from pytest_applier.findings import ApplierError, Finding, error, nearest
 from pytest_applier.render import go_yaml
 from pytest_applier.render.editing import rebuilt, type_name, with_members
 from pytest_applier.traced import Traced
@@ -21,12 +21,18 @@ def flatten(documents: Iterable[Traced]) -> list[Traced]:
     objects = []
     for document in documents:
         require_kind(document)
-        if "items" in document.value:
-            objects += flatten(list_items(document))
-        else:
-            require_text(document, "apiVersion")
-            objects.append(document)
+        for node in list_items(document) if "items" in document.value else [document]:
+            require_kind(node)
+            require_text(node, "apiVersion")
+            if isinstance(node.value.get("items"), list):
+                raise ApplierError(nested_list(node, "a List"))
+            objects.append(node)
     return objects
+
+
+def nested_list(node: Traced, within: str) -> Finding:
+    message = f"the client refuses a List within {within}"
+    return error("bad-template", message, node.location, "put its items in its place")
 
 
 def list_items(document: Traced) -> list[Traced]:

@@ -33,11 +33,8 @@ def process(
     seed: str,
     asked_at: Location | None,
     labels: Mapping[str, Traced] = _NONE,
-    namespace: str = "",
 ) -> Processed:
-    """`labels` stands for `-l`, and `namespace` for `-n`. Raises ApplierError where `oc process` fails."""
-    if namespace and not template.stored:
-        _refuse_own_namespace(template)
+    """`labels` stands for `-l`. Raises ApplierError where `oc process` fails."""
     given = {**file_parameters, **parameters}
     if not ignore_unknown:
         refuse_undeclared(template, given)
@@ -54,13 +51,6 @@ def process(
         common = _nulls_as_text(substitution.apply(common, plan, as_text=True))
         objects = [_labelled(node, common, findings) for node in objects]
     return Processed(objects, findings)
-
-
-def _refuse_own_namespace(template: Template) -> None:
-    own = (template.document.get("metadata") or Traced(None)).get("namespace")
-    if own and own.value:
-        message = "`oc process -n` refuses a Template file that names a namespace, even the same one"
-        raise ApplierError(error("bad-template", message, own.location, "remove the Template's own `namespace`"))
 
 
 def _nulls_as_text(labels: Traced) -> Traced:

@@ -42,5 +42,5 @@ def regrouped(document: Traced) -> Traced:
         version = f"{GROUPS[kind]}/{version}"
     if version == typed:
         return document
-    original = document.get("apiVersion") or document.child("kind")
+    original = document.get("apiVersion") or Traced(None, document.location)
     return with_members(document, {"apiVersion": original.becomes(version, "`oc process` fills in the group")})

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pytest_applier.findings import ApplierError, Finding, Location, error, nearest, warning
 from pytest_applier.render import go_yaml
 from pytest_applier.render.editing import rebuilt, with_members, without_member
-from pytest_applier.render.manifests import list_items, require_kind, require_text, wrong_type
+from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, References
 from pytest_applier.render.spelling import NearMisses
 from pytest_applier.traced import Traced
@@ -32,10 +32,8 @@ class Parameter(NamedTuple):
 
 
 class Template:
-    def __init__(self, document: Traced, stored: bool) -> None:
+    def __init__(self, document: Traced) -> None:
         self.document = document
-        # Whether it comes from the cluster, as opposed to a file.
-        self.stored = stored
         self.parameters = [_parameter(node) for node in _members(document, "parameters") if node.value is not None]
         self.names = {parameter.name for parameter in self.parameters}
         self.near_misses = NearMisses(self.names)
@@ -51,6 +49,7 @@ class Template:
         """The object as it stands before substitution: a namespace that is not a `${PARAMETER}` is gone."""
         require_kind(node)
         if "items" in node.value:
+            self.findings.append(nested_list(node, "a Template's `objects`"))
             return with_members(node, {"items": rebuilt(node.child("items"), list_items(node))})
         metadata = node.get("metadata")
         namespace = (metadata or node).get("namespace")
@@ -77,13 +76,13 @@ def load_template(text: str, file: str, origin: Origin | None = None) -> Templat
         finding = error("bad-template", message, documents[1].location, "give each document a file and an item")
         note = "it prints a notice about that ahead of its output, which the client then cannot read"
         raise ApplierError(finding._replace(notes=(note,)))
-    return Template(documents[0], stored=False)
+    return Template(documents[0])
 
 
 def as_template(document: Traced) -> Template:
     """A Template that the cluster holds."""
     _require_template(document)
-    return Template(document, stored=True)
+    return Template(document)
 
 
 def _require_template(document: Traced) -> None:
