@@ -148,7 +148,7 @@ class _Parser:
         return names
 
     def unescaped(self, quoted: str) -> str:
-        data = b""
+        data = bytearray()
         for piece in re.findall(rf"{_ESCAPE}|\\.|[^\\]+", quoted[1:-1]):
             if piece[0] != "\\" or piece == f"\\{quoted[0]}":
                 data += piece.removeprefix("\\").encode(errors="replace")

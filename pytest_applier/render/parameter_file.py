@@ -10,6 +10,7 @@ from pytest_applier.traced import Traced
 
 NAME_RULE = "a name holds only letters, digits, `_`, `-` and `.`, and does not start with a digit"
 _NAME = re.compile(r"(?!\.\.|\.\Z)[-._a-zA-Z][-._a-zA-Z0-9]*")
+_QUOTATION = """"[^"]*"|'[^']*'"""
 _ESCAPES = {"n": "\n", "r": "\r"}
 _ONE_LINE = "keep each value on one line: between double quotes, `\\n` is a line break"
 _MOST_LINES = limits.YAML_VALUES // 5
@@ -80,10 +81,12 @@ def _without_comment(line: str) -> str:
 def _meant(rest: str) -> str:
     """The value as its author sees it: a comment starts outside quotes, after a space or the closing quote."""
     if "#" in rest:
-        for match in re.finditer(r""""[^"]*"|'[^']*'|(?<=[ \t'"])#""", re.sub(r"\\[\\\"]", "__", rest)):
-            before = rest[: match.start()] if match[0] == "#" else ""
-            if before and (before[-1] in " \t" or _is_quoted(before.lstrip(" "))):
-                return before.lstrip(" ").rstrip(" \t")
+        masked = re.sub(r'\\[\\"]', "__", rest)
+        if quoted := re.match(rf" *({_QUOTATION})#", masked):
+            return rest[quoted.start(1) : quoted.end(1)]
+        for match in re.finditer(rf"{_QUOTATION}|(?<=[ \t])#", masked):
+            if match[0] == "#":
+                return rest[: match.start()].lstrip(" ").rstrip(" \t")
     return rest.strip(" ")
 
 

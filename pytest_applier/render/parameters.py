@@ -101,7 +101,7 @@ def _missing(
 
 
 def _declared_twice(template: Template, name: str) -> Finding:
-    first, *_, last = (parameter for parameter in template.parameters if parameter.name == name)
+    first, *_, last = template.names[name]
     message = f"the value given for `{name}` has no effect, since the Template declares it again"
     finding = error("bad-parameter", message, last.location, "remove one of the declarations")
     return finding._replace(related=_related(first.location, "the value goes to this declaration"))

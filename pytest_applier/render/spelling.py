@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 # Among shorter names one letter is a different name; longer ones are nobody's typing.
 _LENGTHS = range(4, 80)
@@ -12,7 +12,7 @@ _LENGTHS = range(4, 80)
 class NearMisses:
     """Names match if they differ in case and separators, and by one letter added, dropped, changed or moved."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Collection[str]) -> None:
         self._names = names
         self._by_variant: dict[str, list[str]] | None = None
         self._answers: dict[str, list[str]] = {}

@@ -54,7 +54,7 @@ class Substitution:
         return result
 
     def leaf(self, node: Traced, plan: Text, as_text: bool) -> Traced:
-        sources = (*(self.values[name] for name in dict.fromkeys(plan.names)), *node.sources)
+        sources = (*map(self.values.__getitem__, dict.fromkeys(plan.names)), *node.sources)
         text = self.text(node.value, plan, node.location)
         result = Traced(text, node.location, sources=sources, note=plan.note)
         result.key_location = node.key_location
@@ -66,7 +66,7 @@ class Substitution:
 
     def text(self, written: str, plan: Text, place: Location | None) -> str:
         values = [self.values[name].value for name in plan.names]
-        self.spend(sum(map(len, values)), place)
+        self.spend(len(written) + sum(map(len, values)), place)
         text = "".join(map(str.__add__, plan.literals, values)) + plan.literals[-1]
         if len(values) == 1 or "${" not in text or set(plan.names).isdisjoint(REFERENCE.findall(text)):
             return text

@@ -32,10 +32,15 @@ class Parameter(NamedTuple):
 
 
 class Template:
-    def __init__(self, document: Traced) -> None:
+    def __init__(self, document: Traced, stored: bool) -> None:
         self.document = document
+        # Whether it comes from the cluster, as opposed to a file.
+        self.stored = stored
         self.parameters = [_parameter(node) for node in _members(document, "parameters") if node.value is not None]
-        self.names = {parameter.name for parameter in self.parameters}
+        # The declarations of each name: one, unless by mistake.
+        self.names: dict[str, list[Parameter]] = {}
+        for parameter in self.parameters:
+            self.names.setdefault(parameter.name, []).append(parameter)
         self.near_misses = NearMisses(self.names)
         self.findings: list[Finding] = [*_misspelt_objects(document), *filter(None, [document.finding])]
         objects = [self._decoded(node) for node in _members(document, "objects")]
@@ -76,13 +81,13 @@ def load_template(text: str, file: str, origin: Origin | None = None) -> Templat
         finding = error("bad-template", message, documents[1].location, "give each document a file and an item")
         note = "it prints a notice about that ahead of its output, which the client then cannot read"
         raise ApplierError(finding._replace(notes=(note,)))
-    return Template(documents[0])
+    return Template(documents[0], stored=False)
 
 
 def as_template(document: Traced) -> Template:
     """A Template that the cluster holds."""
     _require_template(document)
-    return Template(document)
+    return Template(document, stored=True)
 
 
 def _require_template(document: Traced) -> None:
