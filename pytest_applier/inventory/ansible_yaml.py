@@ -40,7 +40,7 @@ def load_text(text: str, file: str) -> Traced:
 
         if (document := read_json(text, file)) is not None:
             return document
-    documents = read_documents(text, file, _DIALECT)
+    documents = read_documents(text, file, DIALECT)
     if len(documents) > 1:
         message = "invalid YAML: Ansible reads one document from a file, and this is a second"
         raise ApplierError(error("bad-item", message, documents[1].location, "remove the `---` before it"))
@@ -124,4 +124,4 @@ def _key(node: Traced) -> Any:
     return node.value
 
 
-_DIALECT = Dialect(_scalar, _key, _tagged, "bad-item")
+DIALECT = Dialect(_scalar, _key, _tagged, "bad-item")

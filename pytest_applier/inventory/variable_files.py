@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.inventory import layout
@@ -50,18 +50,22 @@ class VariableFiles:
         self._has_folder: dict[str, bool] = {}
 
     def of_host(self, host: Host, playbook_dir: str) -> Loaded:
-        shared = self._of_groups(host, playbook_dir)
         own = [Loaded(host.variables), *self._beside(playbook_dir, "host_vars", [host.name])]
+        return self._stacked([self._of_groups(host, playbook_dir), *own])
+
+    def _stacked(self, layers: list[Loaded]) -> Loaded:
+        """As `combine`, but with no copy for each host of what all hosts share."""
         if self._merge_mappings:
-            return self.combine([shared, *own])
-        variables, unread = self.combine(own)
-        return Loaded(ChainMap(variables, shared.variables), shared.unread + unread)  # type: ignore[arg-type]
+            return self.combine(layers)
+        mappings: list[Any] = [layer.variables for layer in reversed(layers) if layer.variables]
+        unread = tuple(finding for layer in layers for finding in layer.unread)
+        return Loaded(mappings[0] if len(mappings) == 1 else ChainMap(*mappings), unread)
 
     def _of_groups(self, host: Host, playbook_dir: str) -> Loaded:
         key = frozenset(host.groups), playbook_dir
         if key not in self._by_groups:
             groups = self._hosts.groups_of(host)
-            self._by_groups[key] = self.combine(
+            self._by_groups[key] = self._stacked(
                 [
                     *(Loaded(group.variables) for group in (self._hosts.groups["all"], *groups)),
                     *self._beside(playbook_dir, "group_vars", ["all"]),

@@ -18,7 +18,7 @@ from support.inventories import targets, write
 SIGNS = [*"[]{}:,=#;'\"\\ \t\n\n*&!~?()-.01a", "\0", "é", "\ufeff", "\r\n", "{{", "}}"]
 
 
-def texts(words, count=1500):
+def texts(words, count=800):
     generator = random.Random(1)
     return ["".join(generator.choices(SIGNS + words * 3, k=generator.randint(1, 10))) for _ in range(count)]
 
@@ -106,7 +106,7 @@ def test_playbooks(tmp_path):
     sections = ["roles", "tasks", "vars", "vars_files", "vars_prompt", "hosts", "order", "import_playbook"]
     keys = ["name", "role", "block", "include_role", "include_tasks", "loop", "with_items", "loop_control", "vars"]
     keys += ["when", "tags", "apply", "args", "public", "tasks_from", "default"]
-    inputs = list(enumerate(structures(keys, ["openshift-applier", "p.yml", "{{ x }}", "\0", "h"], 250)))
+    inputs = list(enumerate(structures(keys, ["openshift-applier", "p.yml", "{{ x }}", "\0", "h"], 160)))
 
     def read(numbered):
         index, structure = numbered

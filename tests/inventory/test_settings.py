@@ -52,13 +52,14 @@ def test_the_nearest_configuration_in_the_project_is_read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [("\ufeff[defaults]\n", "byte order mark.*:1"), ("[a]\nb\n", "not a setting.*:2"), ("[a]\n[a]\n", "repeats.*:2")],
+    ("text", "message", "line"),
+    [("\ufeff[defaults]\n", "byte order mark", 1), ("[a]\nb\n", "not a setting", 2), ("[a]\n[a]\n", "repeats", 2)],
 )
-def test_a_configuration_that_ansible_refuses_is_located(tmp_path, text, message):
+def test_a_configuration_that_ansible_refuses_is_located(tmp_path, text, message, line):
     write(tmp_path, {"ansible.cfg": text})
-    with pytest.raises(ApplierError, match=message):
+    with pytest.raises(ApplierError, match=message) as caught:
         read_config(*places(tmp_path))
+    assert caught.value.finding.line == line
 
 
 def test_the_configuration_says_which_files_hold_no_hosts(tmp_path):

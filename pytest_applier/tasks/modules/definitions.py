@@ -83,7 +83,7 @@ def _from_template(call: Call, template: Traced) -> list[Traced]:
 
 
 def _read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
-    return read_documents(text, file, ansible_yaml._DIALECT._replace(code="bad-template"), origin)
+    return read_documents(text, file, ansible_yaml.DIALECT._replace(code="bad-template"), origin)
 
 
 def _is_json(value: Any) -> bool:
