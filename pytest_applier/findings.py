@@ -82,9 +82,9 @@ class ApplierError(Exception):
         self.finding = finding
 
     def __str__(self) -> str:
-        finding = self.finding
-        place = f" ({finding.file}:{finding.line})" if finding.line else ""
-        return f"{finding.code}: {finding.message}{place}" + (f"\nhelp: {finding.help}" if finding.help else "")
+        from pytest_applier.report.text import explain
+
+        return explain(self.finding)
 
 
 def error(code: Code, message: str, location: Location | None = None, help: str = "") -> Finding:

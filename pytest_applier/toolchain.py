@@ -49,14 +49,17 @@ class Ansible(NamedTuple):
     tests_as_filters: bool = True
     # Filters and tests take the options and defaults that came with ansible-core, such as `combine(list_merge=)`.
     core_plugins: bool = False
-    # Modelled filters, tests and functions that this release does not have.
+    # Modelled filters, tests, functions and `filter(option)`s that this release does not have.
     lacks: frozenset[str] = frozenset()
 
 
 _SINCE_CORE = frozenset(
-    {"commonpath", "normpath", "path_join", "split", "items", "undef", "truthy", "falsy", "uri", "url", "urn"}
+    {"commonpath", "normpath", "path_join", "split", "items", "undef", "truthy", "falsy", "url"}
+    | {"combine(list_merge)", "flatten(skip_nulls)", "version(version_type)", "regex_replace(count)"}
 )
-_ANSIBLE_2_7 = Ansible("2.7", lacks=_SINCE_CORE | {"contains"})
+_SINCE_2_8 = {"contains", "urldecode", "dict2items(key_name)", "ternary(none_val)", "unique(case_sensitive)"}
+_SINCE_2_8 |= {"match(number)"}
+_ANSIBLE_2_7 = Ansible("2.7", lacks=_SINCE_CORE | _SINCE_2_8)
 _ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
     release="2.9",
     full="2.9.27",

@@ -102,7 +102,7 @@ def _previous(stage: Stage, key: Any) -> Stage | None:
 
 
 def _as_text(value: Any) -> str:
-    return "" if value is None or isinstance(value, dict | list) and len(value) > 50 else str(value)
+    return "" if value is None or (isinstance(value, dict | list) and len(value) > 50) else str(value)
 
 
 def _is_serialised(node: Traced) -> bool:

@@ -61,7 +61,7 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> tuple[Location | Non
     while position and isinstance(chain[position - 1].value, str):
         position -= 1
     culprit, last = chain[position].node, chain[-1].node
-    if culprit.template is None or _same_line(culprit, last) and _written_by_jinja_file(last):
+    if culprit.template is None or (_same_line(culprit, last) and _written_by_jinja_file(last)):
         return culprit.location, "remove the quotes"
     if _written_by_jinja_file(last) and last.location:
         return (

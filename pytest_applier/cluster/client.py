@@ -10,7 +10,14 @@ from pytest_applier.cluster.backend import Backend, Manifest, PatchType, Refusal
 from pytest_applier.cluster.kinds import Kind, identify
 from pytest_applier.cluster.namespaces import CREATED_BY, Namespaces
 from pytest_applier.cluster.partly_known import write_known_parts
-from pytest_applier.cluster.refusals import explain_cause, explain_refusal, label, related_to, unknown_field
+from pytest_applier.cluster.refusals import (
+    explain_cause,
+    explain_refusal,
+    label,
+    related_to,
+    seed_advice,
+    unknown_field,
+)
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.findings import ApplierError, Finding, error, unverified
 from pytest_applier.toolchain import Toolchain
@@ -195,6 +202,7 @@ class Client:
         if causes:
             raise Refusal(400, "BadRequest", causes[0].message, causes)
         last_applied = self._last_applied.get(_key(target)) if command.verb == "apply" else None
+        patch_type: PatchType
         patch, patch_type = (body, "apply") if command.server_side else apply_patch(resource, last_applied, body, live)
         written = self.backend.patch(resource, name, patch, patch_type, namespace, options)
         if command.verb == "apply":
@@ -284,7 +292,7 @@ class Client:
         if _key(target) in self._failed:
             return unverified(f"an earlier item failed to create {label(document)}", place)
         scope = f" -n {target.namespace}" if target.namespace else ""
-        help = f"seed it: `oc get {target.resource.plural} {target.name}{scope} -o yaml > seed.yml`, then `--applier-seed=seed.yml`"
+        help = seed_advice(f"{target.resource.plural} {target.name}{scope}")
         return unverified(f"{label(document)} must exist already, and nothing seeded or created it", place, help)
 
     @staticmethod

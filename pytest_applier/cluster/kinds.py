@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend, Resource
 from pytest_applier.cluster.legacy import legacy_api
-from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.refusals import label, seed_advice
 from pytest_applier.findings import ApplierError, Finding, error, nearest, unverified
 from pytest_applier.toolchain import Platform
 from pytest_applier.traced import Traced
@@ -45,7 +45,7 @@ def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
         resource = backend.adopt_kind(api_version, kind, namespaced)
     if resource.has_schema or backend.authoritative:
         return Kind(resource, [])
-    help = f"seed its definition: `oc get crd {resource.plural}.{resource.group} -o yaml > seed.yml`, then `--applier-seed=seed.yml`"
+    help = seed_advice(f"crd {resource.plural}.{resource.group}")
     return Kind(resource, [unverified(f"no schema describes `{kind}` of `{api_version}`", place, help)])
 
 

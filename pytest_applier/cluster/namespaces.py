@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Refusal
 from pytest_applier.findings import ApplierError, Finding, Location, error
@@ -20,9 +21,9 @@ class Namespaces:
         self._present: set[str] = set()
         self._deleted: dict[str, Location | None] = {}
         # Who is asking: the run sets it, so that a late creation can be reported on the first user.
-        self.user = ""
-        self.assumed: dict[str, tuple[str, Location | None]] = {}
-        self.created_late: list[tuple[str, str, Location | None, Location | None]] = []
+        self.user: Any = None
+        self.assumed: dict[str, tuple[Any, Location | None]] = {}
+        self.created_late: list[tuple[Any, str, Location | None, Location | None]] = []
         # Their creation failed, and that has been reported.
         self._excused: set[str] = set()
 

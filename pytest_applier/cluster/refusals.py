@@ -17,6 +17,10 @@ def label(document: Traced) -> str:
     return f"{document.value.get('kind')}/{name}" if name else str(document.value.get("kind"))
 
 
+def seed_advice(what: str) -> str:
+    return f"run `oc get {what} -o yaml > seed.yml`, and pass `--applier-seed=seed.yml`"
+
+
 def dotted(path: Path) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
 

@@ -1,1 +1,69 @@
-"""Options, collection and fixtures."""
+"""The pytest plugin. This module loads on every run, on Python 2.7 too, so it imports the rest only when asked."""
+
+import os
+import sys
+
+import pytest
+
+from pytest_applier.options import OPTIONS, SWITCH, TEXT, TEXTS
+from pytest_applier.portable.fixtures import applier_http
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+HAS_CORE = sys.version_info >= (3, 10)
+if HAS_CORE:
+    from pytest_applier.plugin.fixtures import *  # noqa: F403
+
+_INI_TYPES = {SWITCH: "bool", TEXT: None, TEXTS: "linelist"}  # type: dict[str, Any]
+
+
+def pytest_addoption(parser):
+    # type: (pytest.Parser) -> None
+    group = parser.getgroup("applier", "checking openshift-applier inventories")
+    for name, kind, placeholder, help in OPTIONS:
+        how = {"action": "store_true"} if kind == SWITCH else {"metavar": placeholder}  # type: dict[str, Any]
+        if kind == TEXTS:
+            how["action"] = "append"
+        if name == "inventory":
+            how.update(nargs="?", const="")
+        group.addoption("--applier-" + name.replace("_", "-"), dest="applier_" + name, default=None, help=help, **how)
+        parser.addini("applier_" + name, help, type=_INI_TYPES[kind])
+
+
+def pytest_addhooks(pluginmanager):
+    # type: (pytest.PytestPluginManager) -> None
+    pluginmanager.add_hookspecs(_Hooks)
+
+
+class _Hooks:
+    @pytest.hookspec(historic=True)
+    def pytest_applier_configure(self, registry):
+        # type: (Any) -> None
+        """Adds filters, lookups and stand-in facts: `add_filter`, `add_lookup` and `add_step_facts`."""
+
+
+def pytest_configure(config):
+    # type: (pytest.Config) -> None
+    config.addinivalue_line("markers", "applier: a check of an openshift-applier inventory")
+    config.addinivalue_line("markers", "applier_toolchain(*toolchains): run the test once for each toolchain")
+    if config.option.help or not _is_asked_for(config):
+        return
+    if not HAS_CORE:
+        raise pytest.UsageError(
+            "--applier-inventory needs Python 3.10 or later: run it there, with --applier-toolchain=python=2.7"
+            " to check what the role does on Python 2"
+        )
+    from pytest_applier.plugin.gate import Gate
+
+    config.pluginmanager.register(Gate(config), "applier-gate")
+
+
+def _is_asked_for(config):
+    # type: (pytest.Config) -> bool
+    for name in ("applier_inventory", "applier_profile"):
+        if config.getoption(name) or config.getini(name):
+            return True
+    # A pasted id starts with a folder, which no other test's does.
+    return any("::" in argument and os.path.isdir(argument.partition("::")[0]) for argument in config.args)

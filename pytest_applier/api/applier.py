@@ -1,0 +1,272 @@
+"""The `applier` fixture."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pytest_applier.api.run import Run
+from pytest_applier.api.values import EvaluatedVariables, Resolved, known_value, published_errors
+from pytest_applier.cluster.client import Client
+from pytest_applier.cluster.handle import Cluster
+from pytest_applier.findings import ApplierError, Location
+from pytest_applier.inventory.discovery import find_inventories
+from pytest_applier.options import OPTIONS
+from pytest_applier.project import Project
+from pytest_applier.render.template import load_template
+from pytest_applier.run.execute import Execution, execute, not_run, open_fetcher
+from pytest_applier.run.job import Host, Job, as_definitions, as_traced, open_project, prepare_jobs
+from pytest_applier.run.ledger import Check
+from pytest_applier.run.plan import make_plan
+from pytest_applier.run.results import Publisher
+from pytest_applier.run.secrets import Secrets
+from pytest_applier.run.steps import Tasks
+from pytest_applier.run.templates import Templates
+from pytest_applier.settings import Settings, mistake
+from pytest_applier.sources.resolver import Sources
+from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.toolchain import Toolchain, parse_toolchain
+from pytest_applier.traced import Traced
+from pytest_applier.variables import Level, Variables
+
+if TYPE_CHECKING:
+    from pytest_applier.ansible_playbook import PlaybookResult
+
+PathLike = str | os.PathLike[str]
+# These describe the checks of `--applier-inventory`, not a test's own.
+_NOT_INHERITED = (
+    "inventory",
+    "playbook",
+    "hosts",
+    "report",
+    "render",
+    "record",
+    "fail_under",
+    "profile",
+    "seed",
+    "toolchain",
+)
+
+
+class _Bench(NamedTuple):
+    """What a call without an inventory works with."""
+
+    toolchain: Toolchain
+    project: Project
+    sources: Sources
+    templates: Templates
+    tasks: Tasks
+    publisher: Publisher
+
+    def evaluator(self, variables: Variables) -> Evaluator:
+        return Evaluator(self.toolchain, variables, self.tasks.surroundings())
+
+
+class Applier:
+    """Relative paths start at the current directory. `toolchain` defaults to the `applier_toolchain` fixture."""
+
+    def __init__(
+        self,
+        host: Host,
+        settings: Callable[[str], Settings],
+        cluster: Cluster,
+        toolchain: str,
+        scratch: Callable[[], str],
+    ) -> None:
+        self._host = host
+        self._settings_of = settings
+        self._cluster = cluster
+        self._toolchain = toolchain
+        self._scratch = scratch
+
+    def run(self, inventory: PathLike | None = None, *, files: Mapping[str, str] | None = None, **options: Any) -> Run:
+        """Applies an inventory to `applier_cluster`. Each flag is a keyword; `--applier-var` is `vars`."""
+        if unknown := set(options).difference(name for name, *_ in OPTIONS).difference(["vars"]):
+            raise TypeError(f"run() got an unexpected keyword argument {min(unknown)!r}")
+        if unknown := {"cluster", "allow_writes", "keep_cluster"}.intersection(options):
+            raise TypeError(f"run() applies to `applier_cluster`, so {min(unknown)!r} is chosen on the command line")
+        host = self._host_now() if files is None else self._write(files)
+        try:
+            settings = self._run_settings(inventory, options, host.cwd)
+            directories = [found for path in settings.inventory for found in find_inventories(path)]
+            if not directories:
+                raise mistake(
+                    f"no inventory is in `{inventory or '.'}`", "set `openshift_cluster_content` in its `group_vars`"
+                )
+        except ApplierError as failure:
+            return Run([_failed_to_start(failure, host)])
+        run = Run([self._execute(job) for directory in directories for job in prepare_jobs(directory, settings, host)])
+        for path in settings.report:
+            from pytest_applier.report.files import write_report
+
+            write_report(path, run.items, host.root)
+        return run
+
+    def evaluate(self, template: Any, vars: Mapping[str, Any] | None = None, *, toolchain: str | None = None) -> Any:
+        """The plain value of a template, or of a structure that holds some, as Ansible gives it."""
+        bench = self._bench(toolchain)
+        with published_errors(bench.publisher):
+            evaluator = bench.evaluator(Variables({Level.INVENTORY: as_definitions(vars or {})}))
+            return known_value(evaluator.evaluate(as_traced(template, Location("<template>"))))
+
+    def variables(
+        self, source: Mapping[str, Any] | PathLike, *, hosts: str | None = None, toolchain: str | None = None
+    ) -> Mapping[str, Any]:
+        """A read-only mapping of evaluated variables: of those given, or of an inventory's first host."""
+        if isinstance(source, Mapping):
+            bench = self._bench(toolchain)
+            return EvaluatedVariables(
+                bench.evaluator(Variables({Level.INVENTORY: as_definitions(source)})), bench.publisher
+            )
+        host = self._host_now()
+        settings = self._run_settings(source, {"hosts": hosts, "toolchain": toolchain}, host.cwd)
+        job = prepare_jobs(settings.inventory[0], settings, host)[0]
+        publisher = Publisher(job.project, Secrets())
+        with published_errors(publisher):
+            targets = job.inventory.targets(job.toolchain) if job.inventory else []
+            if not targets:
+                raise ApplierError(job.faults[0]) if job.faults else mistake("the inventory has no host to check")
+        tasks = self._tasks(job.toolchain, job.project, settings, targets[0].playbook_dir)
+        return EvaluatedVariables(Evaluator(job.toolchain, targets[0].variables, tasks.surroundings()), publisher)
+
+    def cast(self, value: Any, type: str, *, toolchain: str | None = None) -> Any:
+        """What a module argument of that declared type receives."""
+        from pytest_applier.tasks.casting import cast
+
+        return cast(value, type, self._parsed(toolchain))
+
+    def resolve(self, location: PathLike, *, toolchain: str | None = None) -> Resolved:
+        """What the role takes a `template` for: a `file`, `directory`, `url` or `cluster` Template."""
+        bench = self._bench(toolchain)
+        with published_errors(bench.publisher):
+            source = bench.sources.template(Traced(os.fspath(location)))
+
+        def read() -> object:
+            with published_errors(bench.publisher):
+                if source.kind == "cluster":
+                    return bench.templates.on_cluster(source, self._cluster.default_namespace)
+                return bench.sources.read(source)
+
+        return Resolved(source.kind, source.location, read)
+
+    def process(
+        self,
+        location: PathLike,
+        params: Mapping[str, Any] | PathLike | None = None,
+        *,
+        vars: Mapping[str, Any] | None = None,
+        toolchain: str | None = None,
+    ) -> list[dict[str, Any]]:
+        """The objects of a Template. `params` is as `params_from_vars`, or names a file. `vars` are for `.j2`."""
+        bench, where = self._bench(toolchain), Traced(os.fspath(location))
+        templates = bench.templates
+        with published_errors(bench.publisher):
+            if where.value.endswith(".j2"):
+                document = bench.sources.read(bench.sources.jinja(where))[0]
+                evaluator = bench.evaluator(Variables({Level.INVENTORY: as_definitions(vars or {})}))
+                rendered = evaluator.render_file(document.text, document.name)
+                known_value(rendered.traced)
+                template = load_template(rendered.text, document.name, rendered.origin)
+            else:
+                template = templates.find(where, self._cluster.default_namespace)
+            for fault in templates.platform_faults(template, namespace_given=False):
+                if fault.severity == "error":
+                    raise ApplierError(fault)
+            given = as_traced(params or {}, Location("<params>"))
+            from_vars = templates.parameters(given, template)
+            runs = (
+                templates.process(template, one, from_vars, where, True, where.value)
+                for one in templates.parameter_files(given, template)
+            )
+            return [known_value(one) for objects, _ in runs for one in objects]
+
+    def playbook(
+        self,
+        path: PathLike,
+        *,
+        vars: Mapping[str, Any] | None = None,
+        inventory: PathLike | None = None,
+        arguments: Sequence[str] = (),
+        timeout: float | None = None,
+    ) -> PlaybookResult:
+        """Runs the real `ansible-playbook` against `applier_cluster`."""
+        from pytest_applier.ansible_playbook import run_playbook
+
+        with published_errors(self._bench(None).publisher):
+            return run_playbook(path, self._cluster, vars, inventory=inventory, arguments=arguments, timeout=timeout)
+
+    def _execute(self, job: Job) -> Execution:
+        plan = make_plan(job)
+        try:
+            return execute(plan, self._cluster, open_fetcher(job.project, job.settings, job.host), keep_traces=True)
+        except ApplierError as failure:
+            return not_run(plan, failure.finding)
+
+    def _host_now(self) -> Host:
+        return self._host._replace(cwd=os.getcwd())
+
+    def _write(self, files: Mapping[str, str]) -> Host:
+        directory = self._scratch()
+        for name, text in files.items():
+            path = os.path.normpath(os.path.join(directory, name))
+            if os.path.commonpath([directory, path]) != directory:
+                raise ValueError(f"{name!r} is not a path inside the inventory's project")
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "w", encoding="utf-8", newline="") as file:
+                file.write(text)
+        return self._host._replace(root=directory, cwd=directory)
+
+    def _run_settings(self, inventory: PathLike | None, options: Mapping[str, Any], directory: str) -> Settings:
+        profile = options.get("profile") or ""
+        inherited = self._settings_of(profile)
+        if not profile:
+            inherited = inherited._replace(**{name: Settings._field_defaults[name] for name in _NOT_INHERITED})
+        given = {name: value for name, value in options.items() if value is not None}
+        if inventory is not None or not inherited.inventory:
+            given["inventory"] = inventory or "."
+        if not inherited.toolchain:
+            given.setdefault("toolchain", self._toolchain)
+        return inherited._replace(report=()).updated(given, directory)
+
+    def _parsed(self, toolchain: str | None) -> Toolchain:
+        return parse_toolchain(self._toolchain if toolchain is None else toolchain)
+
+    def _bench(self, toolchain: str | None) -> _Bench:
+        host, settings, parsed = self._host_now(), self._settings_of(""), self._parsed(toolchain)
+        # The test itself names these paths, and a test may read what it likes.
+        project = open_project(host.cwd, settings._replace(allow_read=(os.path.abspath(os.sep),)), host)
+        sources = Sources(project, open_fetcher(project, settings, host), parsed, host.cwd)
+        secrets = Secrets()
+        templates = Templates(sources, self._cluster.backend, parsed, secrets)
+        return _Bench(
+            parsed,
+            project,
+            sources,
+            templates,
+            self._tasks(parsed, project, settings, host.cwd),
+            Publisher(project, secrets),
+        )
+
+    def _tasks(self, toolchain: Toolchain, project: Project, settings: Settings, directory: str) -> Tasks:
+        fetcher = open_fetcher(project, settings, self._host)
+        cluster = self._cluster
+        send = Client(cluster.backend, toolchain, cluster.default_namespace).send
+        return Tasks(
+            toolchain,
+            project,
+            self._host.registry,
+            directory,
+            (),
+            lambda: cluster.backend,
+            send,
+            fetcher,
+            cluster.default_namespace,
+        )
+
+
+def _failed_to_start(failure: ApplierError, host: Host) -> Execution:
+    check = Check("inventory", "inventory", "inventory", None)
+    check.add([failure.finding])
+    publisher = Publisher(Project([], host.root), Secrets())
+    return Execution([publisher.result(check, Settings(), (), 0)], [check], [], publisher)

@@ -1,0 +1,47 @@
+"""One provider for each kind of cluster, shared by inventory items and fixtures, and stopped when pytest ends."""
+
+from __future__ import annotations
+
+import pytest
+
+from pytest_applier.cluster.handle import Cluster
+from pytest_applier.cluster.provider import ClusterProvider
+from pytest_applier.plugin.configuration import host_of, read_settings
+from pytest_applier.run.execute import open_fetcher
+from pytest_applier.run.job import open_project
+from pytest_applier.run.seeds import read_seeds
+from pytest_applier.settings import Settings
+
+_PROVIDERS = pytest.StashKey[dict[tuple[str, bool], ClusterProvider]]()
+
+
+def provider_for(config: pytest.Config, settings: Settings) -> ClusterProvider:
+    # A replay needs no cluster, whichever one was recorded.
+    spec = "fake" if settings.replay and settings.cluster.startswith("context:") else settings.cluster
+    providers = config.stash.setdefault(_PROVIDERS, {})
+    key = spec, settings.allow_writes
+    if key not in providers:
+        providers[key] = ClusterProvider(
+            spec, settings.allow_writes, lambda line: _say(config, line), settings.keep_cluster
+        )
+        config.add_cleanup(providers[key].close)
+    return providers[key]
+
+
+def seeded_cluster(config: pytest.Config) -> Cluster:
+    settings, host = read_settings(config), host_of(config)
+    cluster = provider_for(config, settings).fresh()
+    if settings.seed or settings.replay:
+        project = open_project(host.cwd, settings, host)
+        cluster.seed([seed.value for seed in read_seeds(project, settings, open_fetcher(project, settings, host))])
+    return cluster
+
+
+def _say(config: pytest.Config, line: str) -> None:
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    if terminal and capture:
+        with capture.global_and_fixture_disabled():
+            terminal.write_line(f"applier: {line}")
+    elif terminal:
+        terminal.write_line(f"applier: {line}")

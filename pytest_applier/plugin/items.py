@@ -1,0 +1,64 @@
+"""The pytest nodes. An item only reads its result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_applier.report.plain import plain
+from pytest_applier.report.text import explain_all, headline, place
+from pytest_applier.run.ledger import Check
+from pytest_applier.run.results import Item
+
+Lookup = Callable[[str], Item]
+
+
+class CheckFailed(Exception):
+    def __init__(self, item: Item) -> None:
+        super().__init__(headline(item.findings[0]))
+        self.item = item
+
+
+class InventoryCollector(pytest.Collector):
+    def __init__(self, *, checks: Sequence[Check], lookup: Lookup, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._checks = checks
+        self._lookup = lookup
+        self.add_marker("applier")
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for check in self._checks:
+            name = check.id.removeprefix(f"{self.nodeid}::")
+            yield InventoryItem.from_parent(self, name=name, check=check, lookup=self._lookup)
+
+
+class InventoryItem(pytest.Item):
+    def __init__(self, *, check: Check, lookup: Lookup, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.extra_keyword_matches.update(check.tags)
+        self._lookup = lookup
+        self._location = check.location
+
+    def runtest(self) -> None:
+        item = self._lookup(self.nodeid)
+        if item.outcome == "failed":
+            raise CheckFailed(item)
+        if item.outcome == "skipped":
+            first = item.findings[0]
+            remedy = f"; {plain(first.help)}" if first.help else ""
+            # pytest then reports the skip at the user's line, not at this one.
+            raise pytest.skip.Exception(f"{headline(first)} ({place(first.location)}){remedy}", _use_item_location=True)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, CheckFailed):
+            return explain_all(excinfo.value.item.findings)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        location = self._location
+        if location and location.line:
+            return Path(location.file), location.line - 1, f"[applier] {self.name}"
+        return self.path, 0, f"[applier] {self.name}"

@@ -1,0 +1,1 @@
+"""Text, JSON, SARIF, annotations and manifests, all from the same findings."""

@@ -1,0 +1,32 @@
+"""GitHub Actions workflow commands, which put each finding on the user's line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pytest_applier.report.files import by_finding, repository_path
+from pytest_applier.report.plain import plain
+from pytest_applier.report.text import explain
+from pytest_applier.run.results import Item
+
+_COMMANDS = {"error": "error", "warning": "warning", "unverified": "notice"}
+
+
+def workflow_commands(items: Sequence[Item], root: str) -> Iterator[str]:
+    failing = {item.id for item in items if item.outcome == "failed" and item.verdict != "fail"}
+    for finding, ids in by_finding(items).items():
+        properties: dict[str, object] = {}
+        if (place := finding.location) and "://" not in place.file:
+            properties = {"file": plain(repository_path(place.file, root)), "line": place.line, "col": place.column}
+        properties["title"] = finding.code
+        listed = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items() if value)
+        command = _COMMANDS[finding.severity] if failing.isdisjoint(ids) else "error"
+        yield f"::{command} {listed}::{_data(explain(finding))}"
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

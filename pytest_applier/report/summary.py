@@ -1,0 +1,94 @@
+"""The end of the terminal report: warnings, what was not verified or was assumed, and the matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from pytest_applier.findings import Finding
+from pytest_applier.report.files import by_finding
+from pytest_applier.report.plain import plain
+from pytest_applier.report.text import columns, headline, place
+from pytest_applier.run.results import Result
+from pytest_applier.settings import Ignore
+
+_MOST_LISTED = 15
+
+
+class Line(NamedTuple):
+    text: str
+    style: Literal["", "heading", "caution", "alarm"] = ""
+
+
+class Cell(NamedTuple):
+    """Where a test stands in the matrix."""
+
+    row: str
+    toolchain: str
+
+
+def verified_share(results: Sequence[Result]) -> tuple[int, int]:
+    content = [result for result in results if result.item.kind == "content"]
+    return sum(result.verified for result in content), len(content)
+
+
+def summary_lines(
+    results: Sequence[Result], cells: Mapping[str, Cell], unused_ignores: Iterable[Ignore], everything: bool
+) -> Iterator[Line]:
+    findings = by_finding([result.item for result in results])
+    for severity, title in (("warning", "warnings"), ("unverified", "not verified")):
+        chosen = {finding: ids for finding, ids in findings.items() if finding.severity == severity}
+        yield from _findings(title, chosen, len(chosen) if everything else _MOST_LISTED)
+    if assumed := sorted({name for result in results for name in result.assumed_namespaces}):
+        yield Line(f"namespaces assumed to exist: {plain(', '.join(assumed))}")
+    yield from _matrix(results, cells)
+    for ignore in unused_ignores:
+        yield Line(f"note: `--applier-ignore={plain(str(ignore))}` no longer matches any finding", "caution")
+    verified, total = verified_share(results)
+    if verified:
+        yield Line(f"verified {verified} of {total} items ({100 * verified // total}%)")
+    else:
+        yield Line(f"NOTHING WAS VERIFIED: 0 of {total} items could be checked", "alarm")
+
+
+def _findings(title: str, findings: Mapping[Finding, list[str]], most: int) -> Iterator[Line]:
+    if findings:
+        yield Line(f"{title}:", "heading")
+    for finding, ids in list(findings.items())[:most]:
+        others = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
+        yield Line(f"  {headline(finding)}", "caution")
+        yield Line(f"    --> {place(finding.location)}  ({ids[0]}{others})")
+        if finding.help:
+            yield Line(f"    help: {plain(finding.help)}")
+    if len(findings) > most:
+        yield Line(f"  and {len(findings) - most} more; `-v` lists them all")
+
+
+def _matrix(results: Sequence[Result], cells: Mapping[str, Cell]) -> Iterator[Line]:
+    rows: dict[str, dict[str, Result]] = {}
+    for result in results:
+        if cell := cells.get(result.item.id):
+            rows.setdefault(cell.row, {})[cell.toolchain] = result
+    toolchains = list(dict.fromkeys(toolchain for row in rows.values() for toolchain in row))
+    if len(toolchains) < 2:
+        return
+    table = [[name, *_cells(row, toolchains)] for name, row in rows.items()]
+    differing = [line for line in table if len(set(line[1:])) > 1]
+    if not differing:
+        yield Line(f"the {len(toolchains)} toolchains give the same verdicts and objects")
+        return
+    yield Line("items that differ between toolchains:", "heading")
+    yield from (Line(f"  {text}") for text in columns([["item", *map(plain, toolchains)], *differing]))
+
+
+def _cells(row: Mapping[str, Result], toolchains: Sequence[str]) -> Iterator[str]:
+    # Objects are compared with those of the first toolchain that has any.
+    reference = next((result.digest for result in row.values() if result.item.objects), None)
+    for toolchain in toolchains:
+        result = row.get(toolchain)
+        if result is None:
+            yield "-"
+            continue
+        item = result.item
+        code = f" ({item.findings[0].code})" if item.findings else ""
+        yield item.verdict + code + (", other objects" if item.objects and result.digest != reference else "")

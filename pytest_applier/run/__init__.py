@@ -1,0 +1,1 @@
+"""The role's order of events: entries, items and steps."""

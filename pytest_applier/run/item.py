@@ -1,0 +1,322 @@
+"""Applies one item: its Template, file, chart and kustomization, in the role's order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from pytest_applier.cluster.client import Client, Command
+from pytest_applier.cluster.refusals import label
+from pytest_applier.findings import ApplierError, Finding, error, unverified
+from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render.template import Template, load_template
+from pytest_applier.run.changes import changes_in
+from pytest_applier.run.command import CommandLine, read_command
+from pytest_applier.run.job import Job
+from pytest_applier.run.ledger import Check
+from pytest_applier.run.marks import Read, marks_of
+from pytest_applier.run.placeholders import jinja_placeholders, unprocessed, unrendered
+from pytest_applier.run.role_facts import RoleFacts
+from pytest_applier.run.secrets import Secrets
+from pytest_applier.run.templates import FILES_KEPT, Templates
+from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.sources.resolver import Sources
+from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.toolchain import ROLES
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import has_unknown, is_unknown, reasons
+
+if TYPE_CHECKING:
+    from pytest_applier.tasks.interpreter import StepResult
+    from pytest_applier.templating.evaluator import Rendered
+
+_WRITES_FILES = {
+    "assemble",
+    "blockinfile",
+    "copy",
+    "fetch",
+    "file",
+    "get_url",
+    "git",
+    "lineinfile",
+    "template",
+    "unarchive",
+}
+_RUNS_PROGRAMS = {"command", "raw", "script", "shell"}
+
+
+class _Work(NamedTuple):
+    """One item on its way."""
+
+    check: Check
+    item: Traced
+    facts: RoleFacts
+    scope: Callable[[], Evaluator]
+    line: CommandLine
+    reads: dict[Read, None]
+
+
+class Items:
+    def __init__(self, job: Job, client: Client, fetcher: Fetcher, secrets: Secrets, keep_traces: bool) -> None:
+        assert job.inventory
+        self._job = job
+        self._toolchain = job.toolchain
+        self._workdir = job.inventory.playbook_dir
+        self._client = client
+        self._fetcher = fetcher
+        self._secrets = secrets
+        self._keep_traces = keep_traces
+        self._sources = Sources(job.project, fetcher, job.toolchain, self._workdir)
+        self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
+        self._manifests = lru_cache(FILES_KEPT)(read_manifests)
+        self._placeholders = lru_cache(FILES_KEPT * 8)(jinja_placeholders)
+        # A task that was not interpreted and may have made the file that an item lacks.
+        self._file_maker: Finding | None = None
+        self._check: Check | None = None
+
+    def expect(self, items: list[Traced]) -> None:
+        mappings = (item.value for item in items if isinstance(item.value, dict))
+        self._fetcher.prefetch(
+            text
+            for item in mappings
+            for key in ("template", "file", "params")
+            if isinstance(text := item.get(key), str)
+        )
+
+    def begin(self, check: Check, item: Traced | None) -> None:
+        self._check = check
+        self._client.namespaces.user = check
+        self._secrets.owner = check
+        if item and check.no_log:
+            self._secrets.note_hidden_item(item)
+
+    def send_for_task(self, action: str, document: Traced, namespace: str) -> list[Finding]:
+        assert self._check
+        command = Command(action, Traced(namespace, document.location) if namespace else None)
+        return self._send(self._check.owner or self._check, command, document)
+
+    def tasks_ran(self, check: Check, result: StepResult) -> None:
+        for value in result.secret:
+            self._secrets.note(value)
+        for module, place in result.opaque:
+            if module in _WRITES_FILES or (module in _RUNS_PROGRAMS and check.precedes_items):
+                self._file_maker = unverified(f"a `{module}` task, which is not run here, may make it", place)
+
+    def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
+        work = _Work(check, item, facts, scope, read_command(facts, self._toolchain), {})
+        check.add(work.line.findings)
+        check.deletes = work.line.command.verb == "delete"
+        where = {key: facts.read(key) for key in ("template", "file", "helm", "kustomize")}
+        given = {key: node for key, node in where.items() if _is_given(key, node)}
+        check.add(node.finding for node in where.values() if node.finding and not is_unknown(node.value))
+        # With both keys, the role renders `file`, whichever of the two ends in `.j2`.
+        is_jinja = any(str(where[key].value).endswith(".j2") for key in ("template", "file"))
+        rendered_key = ("file" if "file" in given else "template") if is_jinja else None
+        handlers = {"template": self._template, "file": self._file, "helm": self._helm, "kustomize": self._kustomize}
+        for key, node in given.items():
+            work.reads.update(marks_of(node).reads)
+            with self._reporting(check):
+                handlers[key](work, node, self._render(work, node) if key == rendered_key else None)
+        if namespace := work.line.command.namespace:
+            work.reads.update(marks_of(namespace).reads)
+            check.add(changes_in(namespace, "the item's namespace", self._toolchain, self._job.project.texts))
+        if not check.objects and check.failed:
+            work.reads.update(marks_of(facts.read("params_from_vars")).reads)
+        return list(work.reads)
+
+    @contextmanager
+    def _reporting(self, check: Check) -> Iterator[None]:
+        try:
+            yield
+        except ApplierError as failure:
+            finding = failure.finding
+            if self._file_maker and finding.code == "bad-source" and finding.message.startswith("no such"):
+                message = f"{finding.message}, but {self._file_maker.message}"
+                finding = unverified(message, finding.location, "make the file before the check, or ignore this item")
+            check.add([finding])
+
+    def _render(self, work: _Work, where: Traced) -> tuple[Rendered, str] | None:
+        role = self._toolchain.role
+        if not role.renders_jinja:
+            first = next(other.release for other in ROLES.values() if other.renders_jinja)
+            message = f"role {role.release} does not render `.j2` files"
+            raise ApplierError(error("bad-item", message, where.location, f"use role {first} or later"))
+        variables = work.item.get("jinja_vars") if "jinja_vars" in role.item_keys else None
+        if variables and is_unknown(variables.value):
+            raise ApplierError(reasons(variables)[0])
+        with work.facts.lent(variables, "jinja_vars"):
+            document = self._sources.read(self._sources.jinja(where))[0]
+            rendered = work.scope().render_file(document.text, document.name)
+        # What is unknown there may have decided what the file holds.
+        work.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
+        work.reads.update(marks_of(rendered.traced).reads)
+        return rendered, document.name
+
+    def _template(self, work: _Work, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
+        check, command = work.check, work.line.command
+        params = work.facts.read("params")
+        template: Template | None = None
+        # The Template and its parameters are separate faults, so each is looked for whatever became of the other.
+        with self._reporting(check):
+            namespace = str(command.namespace.value) if command.namespace else self._client.default_namespace
+            template = (
+                load_template(jinja[0].text, jinja[1], jinja[0].origin)
+                if jinja
+                else self.templates.find(where, namespace)
+            )
+        from_vars = self.templates.parameters(work.facts.read("params_from_vars"), template)
+        if check.no_log and isinstance(params.value, str) and params.value:
+            self._secrets.note_hidden_files(document.name for document in self._sources.parameter_files(params))
+        from_files = self.templates.parameter_files(params, template)
+        check.add(self._command_faults(work, where, params))
+        if template is None:
+            return
+        check.add(self.templates.platform_faults(template, command.namespace is not None))
+        if not jinja and not template.stored:
+            self._check_unrendered(work, template.document)
+        ignores = "ignore_unknown_parameters" not in self._toolchain.role.item_keys or bool(
+            work.facts.read("oc_ignore_unknown_parameters").value
+        )
+        for number, from_file in enumerate(from_files):
+            with self._reporting(check):
+                objects, findings = self.templates.process(
+                    template, from_file, from_vars, where, ignores, f"{check.row}/{number}"
+                )
+                check.add(findings)
+                self._send_all(
+                    work, command._replace(verb="apply") if command.verb == "patch" else command, objects, where
+                )
+
+    def _command_faults(self, work: _Work, where: Traced, params: Traced) -> Iterator[Finding]:
+        role = self._toolchain.role
+        if work.line.command.verb == "patch":
+            yield error("bad-item", "`action: patch` works only with `file`", where.key_location or where.location)
+        if role.needs_parameter_file and not params.value:
+            message = f"role {role.release} fails on a Template that has no `params` file"
+            yield error("bad-item", message, where.location, "use the next release of the role")
+
+    def _file(self, work: _Work, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
+        if jinja:
+            objects = read_manifests(jinja[0].text, jinja[1], jinja[0].origin)
+        else:
+            objects = []
+            for document in self._sources.read(self._sources.file(where), work.line.recursive):
+                if work.check.no_log:
+                    self._secrets.note_hidden_files([document.name])
+                with self._reporting(work.check):
+                    objects += self._manifests(document.text, document.name)
+        supplied = work.item.value.get("params_from_vars") if not work.item.value.get("template") else None
+        for one in objects:
+            work.check.add(unprocessed(one, supplied if isinstance(supplied, dict) else ()))
+            if not jinja:
+                self._check_unrendered(work, one)
+        self._send_all(work, self._file_command(work), objects, where)
+
+    def _file_command(self, work: _Work) -> Command:
+        command = work.line.command
+        if command.verb != "patch":
+            return command._replace(
+                refuses_unknown_fields=command.refuses_unknown_fields or work.line.kubectl_validates
+            )
+        from pytest_applier.run.patching import read_patch
+
+        params = work.facts.read("params")
+        if not params.value:
+            raise ApplierError(
+                error(
+                    "bad-item",
+                    "`action: patch` needs `params`, the patch's file or URL",
+                    work.item.at(["action"]).location,
+                )
+            )
+        patch = read_patch(self._sources.patch(params), self._toolchain)
+        work.check.add(changes_in(patch, "the patch", self._toolchain, self._job.project.texts))
+        return command._replace(patch=patch)
+
+    def _helm(self, work: _Work, helm: Traced, _: object) -> None:
+        from pytest_applier.render.helm import render_helm
+
+        if is_unknown(helm.value):
+            raise ApplierError(reasons(helm)[0])
+        for key in ("name", "chart"):
+            if not str(helm.value.get(key) or "").strip():
+                raise ApplierError(
+                    error(
+                        "bad-item",
+                        f"`helm` has no `{key}`, so the role passes over it",
+                        helm.key_location or helm.location,
+                    )
+                )
+        action = helm.get("action")
+        if action and action.value != "template" and not self._toolchain.role.helm_actions:
+            first = next(role.release for role in ROLES.values() if role.helm_actions)
+            raise ApplierError(
+                error(
+                    "bad-item",
+                    f"role {self._toolchain.role.release} ignores `helm.action`",
+                    action.location,
+                    f"use role {first} or later",
+                )
+            )
+        objects = render_helm(helm, self._job.project, self._workdir, self._offline())
+        if action is None or action.value == "template":
+            self._send_all(work, work.line.command, objects, helm)
+        elif objects:
+            # Helm talks to the cluster itself, and takes each object's own namespace first.
+            self._send_all(work, Command("merge", helm.get("namespace")), objects, helm)
+        else:
+            work.check.add([unverified(f"`helm {action.value}` depends on the cluster's releases", action.location)])
+
+    def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
+        from pytest_applier.render.kustomize import render_kustomize
+
+        objects = render_kustomize(where, self._job.project, self._workdir, self._offline())
+        self._send_all(work, self._file_command(work), objects, where)
+
+    def _offline(self) -> bool:
+        return self._job.settings.offline or self._job.settings.replay is not None
+
+    def _check_unrendered(self, work: _Work, document: Traced) -> None:
+        if placeholders := self._placeholders(document):
+            work.check.add(unrendered(placeholders, work.scope().variables))
+
+    def _send_all(self, work: _Work, command: Command, objects: list[Traced], where: Traced) -> None:
+        if not objects and command.verb != "delete" and not work.check.findings:
+            message = f"this gives no objects, and `{command.verb}` refuses that"
+            work.check.add([error("bad-template", message, where.location)])
+        findings: list[Finding] = []
+        self._hidden_by_existing = False
+        for document in objects:
+            work.reads.update(marks_of(document).reads)
+            findings += self._send(work.check, command, document)
+        if self._hidden_by_existing:
+            note = "the role takes this command for a success, since another of its objects gives `AlreadyExists`"
+            findings = [one._replace(notes=(*one.notes, note)) if one.severity == "error" else one for one in findings]
+        work.check.add(findings)
+
+    def _send(self, check: Check, command: Command, document: Traced) -> list[Finding]:
+        sent = self._client.run(command, document)
+        self._hidden_by_existing = sent.already_exists or getattr(self, "_hidden_by_existing", False)
+        accepted = all(finding.severity != "error" for finding in sent.findings)
+        self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
+        self.templates.note_written(document)
+        check.objects.append(sent.object)
+        if self._keep_traces:
+            check.traces.append(document)
+        if command.verb in ("delete", "patch"):
+            # Only its name is used.
+            document = document.at(["metadata", "name"])
+        changes = changes_in(document, label(Traced(sent.object)), self._toolchain, self._job.project.texts)
+        # A value that is refused for its type has been explained already.
+        explained = {
+            finding.trail[-1][:3] for finding in sent.findings if finding.code == "type-mismatch" and finding.trail
+        }
+        return [*sent.findings, *(one for one in changes if not one.trail or one.trail[-1][:3] not in explained)]
+
+
+def _is_given(key: str, node: Traced) -> bool:
+    if key == "helm":
+        return is_unknown(node.value) or (isinstance(node.value, dict) and bool(node.value))
+    return isinstance(node.value, str | int | float) and bool(str(node.value).strip())
