@@ -9,11 +9,9 @@ from pytest_applier.tasks.casting import cast, type_word
 from pytest_applier.tasks.free_form import read_free_form
 from pytest_applier.tasks.step import Outcome, Scope, Step
 from pytest_applier.tasks.syntax import Task, short_name
-from pytest_applier.tasks.values import rebuilt
+from pytest_applier.templating.evaluator import OMIT
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, is_unknown, unknown
-
-_OMITTED = "__omit_place_holder__"
 
 
 class Call:
@@ -33,8 +31,6 @@ class Call:
             excuse = self.excuse(failure.finding)
             if excuse is None and self.scope.doubt is None:
                 raise
-            if excuse is failure.finding:
-                return self.scope.evaluator.evaluate_partly(raw)
             return unknown(excuse) if excuse else self.doubted()
 
     def excuse(self, finding: Finding) -> Finding | None:
@@ -92,7 +88,7 @@ class Call:
         for expression in self.task.argument_expressions:
             given.update(self._spread(self.evaluate(expression)))
         given.update((name, self.evaluate(raw)) for name, raw in self.task.arguments.items())
-        return {name: _without_omitted(value) for name, value in given.items() if not _is_omitted(value.value)}
+        return {name: value for name, value in given.items() if value.value != OMIT}
 
     def arguments(self, types: Mapping[str, str], aliases: Mapping[str, str] = {}) -> dict[str, Traced]:
         """The arguments that are not null, under their main names and cast to their types."""
@@ -171,21 +167,3 @@ def first_unknown(value: Traced) -> Traced:
         return value
     found = (node for node in value.history() if node.finding and is_unknown(node.value))
     return next(found, None) or unknown(unverified("a value is unknown", value.location), value)
-
-
-def _is_omitted(value: object) -> bool:
-    return isinstance(value, str) and value.startswith(_OMITTED)
-
-
-def _has_omitted(value: object) -> bool:
-    if isinstance(value, dict):
-        return any(_is_omitted(member) or _has_omitted(member) for member in value.values())
-    return isinstance(value, list) and any(map(_has_omitted, value))
-
-
-def _without_omitted(value: Traced) -> Traced:
-    if not _has_omitted(value.value):
-        return value
-    if isinstance(value.value, list):
-        return rebuilt(value, [_without_omitted(member) for member in value.members()])
-    return rebuilt(value, {key: _without_omitted(part) for key, part in value.items() if not _is_omitted(part.value)})

@@ -112,7 +112,7 @@ def _json(value: Any, toolchain: Toolchain) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value)
     raise TypeError
 
 

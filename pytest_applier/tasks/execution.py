@@ -186,7 +186,7 @@ def _looped(call: Call) -> Outcome:
     done: list[tuple[Outcome, dict[str, Traced]]] = []
     for turn in turns:
         call.step.count(scope, call.location, 0)
-        so_far = _seeing(call, scope.defining(Level.MAGIC, facts), done[-1][0]) if done else scope
+        so_far = _seeing(call, scope.defining(Level.MAGIC, dict(facts)), done[-1][0]) if done else scope
         this = Call(call.step, call.task, so_far.defining(Level.MAGIC, turn))
         outcome = _attempt(this)
         facts.update((name, scope.stand_ins.get(name, value)) for name, value in outcome.facts.items())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.findings import ApplierError, Location, error, unverified
@@ -17,13 +17,11 @@ from pytest_applier.tasks.runner import Ended, Runner
 from pytest_applier.tasks.settable import Survey
 from pytest_applier.tasks.step import Scope, Send, Step, StepResult, TaskFailure, World
 from pytest_applier.tasks.syntax import parse_tasks
+from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, reasons, unknown
 from pytest_applier.variables import Level
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.evaluator import Evaluator
 
 __all__ = ["Interpreter", "StepResult"]
 

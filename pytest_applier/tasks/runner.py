@@ -36,6 +36,8 @@ class Runner:
 
     def run_file(self, file: TaskFile, scope: Scope) -> Traced | None:
         if scope.doubt:
+            if file.problem:
+                self.step.report(_if_reached(file.problem))
             if file.path in scope.doubted_files:
                 return scope.doubt  # another round can make nothing more unknown
             scope = scope._replace(doubted_files=(*scope.doubted_files, file.path))
@@ -100,7 +102,7 @@ class Runner:
                 self.step.lose_sight(finding)
             raise TaskFailure(finding)
         if finding.severity == "error":
-            finding = unverified(f"{finding.message}, which stops the run if this task is reached", finding.location)
+            finding = _if_reached(finding)
         self.step.lose_sight(finding)
         self.step.report(finding)
         return unknown(finding)
@@ -258,6 +260,10 @@ class Runner:
                 return
             self.step.published_defaults.update(role.defaults)
             self.step.published_vars.update(role.vars)
+
+
+def _if_reached(fault: Finding) -> Finding:
+    return unverified(f"{fault.message}, which stops the run if it gets here", fault.location, fault.help)
 
 
 def _deeper(scope: Scope) -> Scope:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.findings import Finding, Location, Related, error, unverified
@@ -13,13 +13,11 @@ from pytest_applier.tasks.cluster_view import ClusterView
 from pytest_applier.tasks.roles import Library, Role
 from pytest_applier.tasks.secrets import Secrets
 from pytest_applier.tasks.syntax import Node
+from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import reasons
 from pytest_applier.variables import HostState, Level
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.evaluator import Evaluator
 
 Send = Callable[[str, Traced, str], list[Finding]]
 

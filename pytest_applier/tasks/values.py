@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.findings import Location
+from pytest_applier.templating.provenance import View
 from pytest_applier.traced import Traced
 
 
@@ -23,8 +24,10 @@ def traced(value: Any, location: Location | None, note: str = "") -> Traced:
 
 
 def restated(value: Traced, location: Location | None, note: str, unsafe: bool = False) -> Traced:
-    """The same value one stage on, with its parts."""
-    return Traced(value.value, location, parts=value.parts, sources=(value,), note=note, unsafe=unsafe or value.unsafe)
+    """The same value one stage on. Its members keep their own history."""
+    view = View(value, location, unsafe=unsafe)
+    view.note = note
+    return view
 
 
 def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced:

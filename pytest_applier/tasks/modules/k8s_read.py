@@ -64,7 +64,7 @@ def k8s_info(call: Call) -> Outcome:
 
 
 def look_up(world: World, options: dict[str, Any], location: Location | None) -> Traced:
-    given = {name: value.value if isinstance(value, Traced) else value for name, value in options.items()}
+    given = dict(options)
     for name in ("cluster_info", "src"):
         if given.get(name):
             return unknown(unverified(f"the `k8s` lookup with `{name}` is not modelled", location))
