@@ -6,9 +6,14 @@ It starts kube-apiserver and etcd on loopback. `pytest_applier/cluster/schema/ta
 """
 
 import json
+from contextlib import closing
 from pathlib import Path
 
+from pytest_applier.cluster.real.apiserver import LocalServer
+from pytest_applier.cluster.real.connection import Connection
+from pytest_applier.cluster.real.workspace import Workspace
 from pytest_applier.cluster.schema.openapi import SCALARS, short_name
+from pytest_applier.cluster.schema.table import NESTED_SCHEMAS
 
 TABLE = Path(__file__).resolve().parents[1] / "pytest_applier" / "cluster" / "schema" / "kubernetes.txt"
 KINDS = "x-kubernetes-group-version-kind"
@@ -25,7 +30,7 @@ FORMATS = {
 def type_expression(schema, definitions):
     reference = schema.get("allOf", [schema])[0].get("$ref", "").rpartition("/")[2]
     if reference:
-        if (last := reference.rpartition(".")[2]) in SCALARS:
+        if (last := reference.rpartition(".")[2]) in (*SCALARS, *NESTED_SCHEMAS):
             return last
         return short_name(reference) if "properties" in definitions[reference] else "any"
     if schema["type"] == "array":
@@ -42,7 +47,7 @@ def field_word(name, schema, definitions):
         "patch": schema.get("x-kubernetes-patch-strategy"),
         "key": schema.get("x-kubernetes-patch-merge-key"),
         "keys": ",".join(schema.get("x-kubernetes-list-map-keys", ())),
-        "enum": ",".join(filter(None, schema.get("items", schema).get("enum", ()))),
+        "enum": ",".join(filter(None, schema.get("items", schema).get("enum", ()))).replace(" ", "+"),
         # A zero default marks a field that Go always writes out.
         "default": None if default is None else json.dumps(default),
     }
@@ -104,3 +109,12 @@ def build_table(get):
         "\n".join([header, *resources, *(type_line(name, definitions) for name in reachable(roots, definitions))])
         + "\n"
     )
+
+
+def table_from_server():
+    with Workspace() as workspace, closing(Connection(LocalServer(workspace).start())) as connection:
+        return build_table(lambda path: connection.call("GET", path).json())
+
+
+if __name__ == "__main__":
+    TABLE.write_text(table_from_server(), encoding="ascii")

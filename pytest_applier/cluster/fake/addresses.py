@@ -11,7 +11,9 @@ _NODE_PORTS = range(30000, 32768)
 
 
 def _node_ports(service: Manifest | None) -> set[int]:
-    return {port["nodePort"] for port in dig(service, "spec", "ports") or () if port.get("nodePort")}
+    ports = dig(service, "spec", "ports")
+    numbers = [dig(port, "nodePort") for port in ports] if isinstance(ports, list) else []
+    return {number for number in numbers if isinstance(number, int) and number}
 
 
 class Addresses:
@@ -19,7 +21,7 @@ class Addresses:
         self._issued = 10
         self._node_ports: set[int] = set()
 
-    def assign(self, resource: Resource, service: Manifest, old: Manifest | None) -> None:
+    def assign(self, resource: Resource, service: Manifest, old: Manifest | None, dry_run: bool) -> None:
         """Fills in what a valid Service lacks. A node port is held only once `track` hears that it was stored."""
         spec = service["spec"]
         if spec["type"] == "ExternalName":
@@ -32,11 +34,11 @@ class Addresses:
         spec.setdefault("ipFamilyPolicy", "SingleStack")
         if spec["type"] != "ClusterIP":
             causes: list[Cause] = []
-            self._assign_node_ports(At(service, (), causes), _node_ports(old))
+            self._assign_node_ports(At(service, (), causes), _node_ports(old), dry_run)
             if causes:
                 raise refusals.invalid(resource, service["metadata"]["name"], causes)
 
-    def _assign_node_ports(self, service: At, own: set[int]) -> None:
+    def _assign_node_ports(self, service: At, own: set[int], dry_run: bool) -> None:
         asked = _node_ports(service.value)
         free = (number for number in _NODE_PORTS if number not in self._node_ports and number not in asked)
         for port in service["spec"]["ports"]:
@@ -46,7 +48,7 @@ class Addresses:
                     port.value["nodePort"] = next(free, 0)
             elif number.value in own:
                 continue
-            elif number.value not in _NODE_PORTS:
+            elif number.value not in _NODE_PORTS and not dry_run:  # a real dry run does not notice
                 number.invalid("provided port is not in the valid range. The range of valid ports is 30000-32767")
             elif number.value in self._node_ports:
                 number.invalid("provided port is already allocated")

@@ -9,7 +9,6 @@ from pytest_applier.cluster.backend import Cause, Manifest, Refusal, WriteOption
 from pytest_applier.cluster.fake import lifecycle, refusals
 from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.rules.catalog import check_structs, fill_defaults, rules_of
-from pytest_applier.cluster.rules.checks import differs
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.rules.metadata import check_metadata
 from pytest_applier.cluster.schema.decode import Decoder
@@ -145,7 +144,7 @@ class Submission:
         finalizers, before = new["metadata"]["finalizers"], old["metadata"]
         if before["deletionTimestamp"] and set(finalizers.value or ()).difference(before["finalizers"].value or ()):
             finalizers.forbidden("no new finalizers can be added if the object is being deleted")
-        if self.kind.root and (update := rules_of(self.kind.root).update) and differs(new, old):
+        if self.kind.root and (update := rules_of(self.kind.root).update):
             update(new, old)
 
     def refuse_resource_version(self) -> None:

@@ -26,6 +26,7 @@ from pytest_applier.cluster.schema.values import copied, dig, same
 
 _NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system", "openshift")
 _UNDELETABLE = ("default", "kube-public", "kube-system")
+_IDENTIFYING = ("uid", "resourceVersion", "creationTimestamp")
 _NAMESPACE = ("", "Namespace")
 _SERVICE = ("", "Service")
 _DEFINITION = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -56,6 +57,7 @@ class FakeBackend:
             self._store = Store(self._store.revision + 1)
             self._kinds = Kinds()
             self._addresses = Addresses()
+            self._ill_typed: set[str] = set()  # the uids of seeded objects whose field types are wrong
             for name in _NAMESPACES:
                 self._ensure_namespace(name)
 
@@ -207,6 +209,7 @@ class FakeBackend:
                 self._ensure_namespace(namespace)
             stored, well_typed = seeded(kind, body, namespace)
             if not well_typed:
+                self._ill_typed.add(stored["metadata"]["uid"])
                 self._store.put(views.stored_resource(resource), stored)
                 self._changed.notify_all()
             elif kind.root and resource.kind == "ProjectRequest":
@@ -251,8 +254,14 @@ class FakeBackend:
         submission.check_strictness()
         stored = self._stored(submission.resource, submission.name, namespace)
         old = views.from_stored(submission.resource, stored)
-        submission.prepare_update(old)
-        submission.validate(old)
+        if old["metadata"]["uid"] in self._ill_typed:
+            # The rules could not read it, so it is written over.
+            submission.options = submission.options._replace(subresource="")
+            submission.prepare_update({"metadata": {key: old["metadata"][key] for key in _IDENTIFYING}})
+            submission.validate(None)
+        else:
+            submission.prepare_update(old)
+            submission.validate(old)
         return Written(self._commit(submission, stored), submission.unknown_fields)
 
     def _replace_scale(
@@ -281,7 +290,7 @@ class FakeBackend:
         resource = submission.resource
         stored_as, body = views.stored_resource(resource), views.to_stored(resource, submission.body, old)
         if _identity(resource) == _SERVICE and not submission.options.subresource:
-            self._addresses.assign(resource, body, old)
+            self._addresses.assign(resource, body, old, submission.options.dry_run)
         if not submission.options.dry_run and not (body == old and same(body, old)):
             if "deletionTimestamp" in body["metadata"] and not body["metadata"].get("finalizers"):
                 self._remove(stored_as, body)
@@ -291,6 +300,7 @@ class FakeBackend:
 
     def _put(self, resource: Resource, body: Manifest, old: Manifest | None) -> None:
         self._store.put(resource, body)
+        self._ill_typed.discard(body["metadata"]["uid"])
         if _identity(resource) == _SERVICE:
             self._addresses.track(body, old)
         elif _identity(resource) == _DEFINITION:

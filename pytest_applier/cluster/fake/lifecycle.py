@@ -32,6 +32,10 @@ def _pending(body: Manifest) -> None:
     body["status"] = {"phase": "Pending"}
 
 
+def _name_by_uid(body: Manifest) -> None:
+    body["metadata"].setdefault("name", body["metadata"]["uid"])
+
+
 def _label_namespace(body: Manifest) -> None:
     if name := body["metadata"].get("name"):
         body["metadata"].setdefault("labels", {})["kubernetes.io/metadata.name"] = name
@@ -76,6 +80,7 @@ def _establish(body: Manifest) -> None:
 _ON_CREATE: dict[str, Callable[[Manifest], None]] = {
     "core.v1.Namespace": _new_namespace,
     "openshift.project.v1.Project": _new_namespace,
+    "core.v1.LimitRange": _name_by_uid,
     "core.v1.Pod": _pending,
     "core.v1.PersistentVolume": _pending,
     "core.v1.PersistentVolumeClaim": _pending,

@@ -20,11 +20,12 @@ def in_current_version(body: Manifest) -> Manifest:
         if not isinstance(dig(body, *path), str) or not dig(body, *path):
             raise refusals.bad_request(f"a seeded object needs `{'.'.join(path)}`, as text", *path)
     legacy = legacy_api(body["apiVersion"], body["kind"])
-    if legacy is None or legacy.successor is None:
-        return body
-    if body["kind"] == "CustomResourceDefinition" and isinstance(body.get("spec"), dict):
+    spec = body.get("spec")
+    is_definition = body["kind"] == "CustomResourceDefinition" and isinstance(spec, dict)
+    # The beta shape may also come under the new version's name, from a client that has renamed it.
+    if is_definition and (legacy or any(key in body["spec"] for key in _MOVED_INTO_VERSIONS)):
         body = {**body, "spec": _current_definition(body["spec"])}
-    return {**body, "apiVersion": legacy.successor}
+    return {**body, "apiVersion": legacy.successor} if legacy and legacy.successor else body
 
 
 def _current_definition(spec: Manifest) -> Manifest:
@@ -44,9 +45,8 @@ def seeded(kind: Kind, sent: Manifest, namespace: str) -> tuple[Manifest, bool]:
     metadata.pop("namespace", None)
     if kind.resource.namespaced:
         metadata["namespace"] = namespace
-    if not isinstance(metadata.get("generation", 0), int):
-        del metadata["generation"]
-    metadata.setdefault("uid", new_uid())
+    if not isinstance(metadata.get("uid"), str) or not metadata["uid"]:
+        metadata["uid"] = new_uid()
     metadata.setdefault("creationTimestamp", now())
     if not decoder.causes:
         fill_defaults(decoder.structs)

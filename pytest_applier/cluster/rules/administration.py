@@ -24,6 +24,7 @@ from pytest_applier.cluster.rules.checks import (
     text,
     unique,
 )
+from pytest_applier.cluster.rules.compute import amounts
 from pytest_applier.cluster.rules.cursor import At
 
 _HIGHEST_USER_PRIORITY = 1_000_000_000
@@ -114,7 +115,9 @@ RULES = {
     ),
     "apiregistration.v1.ServiceReference": rule(needs("name", "namespace"), port=port),
     "scheduling.v1.PriorityClass": _priority,
-    "node.v1.RuntimeClass": rule(handler=Always(dns_label), scheduling=rule(nodeSelector=labels)),
+    "node.v1.RuntimeClass": rule(
+        handler=Always(dns_label), scheduling=rule(nodeSelector=labels), overhead=rule(podFixed=amounts)
+    ),
     "coordination.v1.LeaseSpec": rule(leaseDurationSeconds=positive, leaseTransitions=non_negative),
 }
 UPDATES = {

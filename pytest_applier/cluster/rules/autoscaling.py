@@ -10,6 +10,7 @@ from pytest_applier.cluster.rules.checks import (
     dns_label,
     even_if_empty,
     holds,
+    not_empty,
     one_of,
     path_segment,
     positive,
@@ -66,7 +67,22 @@ def _budget(at: At) -> None:
         at["maxUnavailable"].invalid("minAvailable and maxUnavailable cannot be both set")
 
 
-_scaled = rule(_range, minReplicas=at_least(1), maxReplicas=positive, targetCPUUtilizationPercentage=positive)
+def _scale_target(at: At) -> None:
+    version = at["apiVersion"].showing(at.value.get("apiVersion", ""))
+    if version.value.count("/") > 1:
+        version.invalid("unexpected GroupVersion string")
+    # Only recent servers refuse a missing group, and OpenShift 3 served a DeploymentConfig without one.
+    elif not version.value.rpartition("/")[0] and at["kind"].value not in ("ReplicationController", "DeploymentConfig"):
+        version.invalid("apiVersion must specify API group")
+
+
+_scaled = rule(
+    _range,
+    scaleTargetRef=_scale_target,
+    minReplicas=at_least(1),
+    maxReplicas=positive,
+    targetCPUUtilizationPercentage=positive,
+)
 _reference = rule(kind=required(path_segment), name=required(path_segment))
 
 DEFAULTS = {
@@ -99,5 +115,7 @@ RULES = {
     "autoscaling.v2.HPAScalingPolicy": rule(
         type=required(one_of("Percent", "Pods")), value=positive, periodSeconds=between(1, 1800)
     ),
-    "policy.v1.PodDisruptionBudgetSpec": rule(_budget, minAvailable=share, maxUnavailable=share),
+    "policy.v1.PodDisruptionBudgetSpec": rule(
+        _budget, minAvailable=share, maxUnavailable=share, unhealthyPodEvictionPolicy=not_empty
+    ),
 }

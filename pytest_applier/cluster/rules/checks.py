@@ -55,6 +55,14 @@ def even_if_empty(check: Check) -> Always:
     return Always(lambda at: check(at) if at.given else None)
 
 
+def _not_empty(at: At) -> None:
+    if at.value == "":
+        at.invalid("must not be empty")
+
+
+not_empty = Always(_not_empty)
+
+
 def needs(*names: str) -> Check:
     return rule(**dict.fromkeys(names, required()))
 

@@ -137,7 +137,11 @@ def _scope(at: At) -> None:
         one_of("Exists")(at["operator"])
 
 
-DEFAULTS = {"core.v1.ResourceRequirements": _round_up, "core.v1.LimitRangeItem": _fill_limits}
+DEFAULTS = {
+    "core.v1.ResourceRequirements": _round_up,
+    "core.v1.VolumeResourceRequirements": _round_up,
+    "core.v1.LimitRangeItem": _fill_limits,
+}
 RULES = {
     "core.v1.ResourceRequirements": requirements,
     "core.v1.LimitRangeSpec": rule(limits=unique("type")),

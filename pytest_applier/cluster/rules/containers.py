@@ -16,6 +16,7 @@ from pytest_applier.cluster.rules.checks import (
     holds,
     needs,
     non_negative,
+    not_empty,
     one_of,
     port,
     port_or_name,
@@ -104,6 +105,12 @@ def _variable(at: At) -> None:
         at["valueFrom"].showing("").invalid("may not be specified when `value` is not empty")
 
 
+def _one_source(at: At) -> None:
+    # `fileKeyRef` is behind a feature gate: one server takes it, another drops it.
+    if list(at.value) != ["fileKeyRef"]:
+        exactly_one("source", "fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef")(at)
+
+
 def field_reference(*supported: str) -> checks.Check:
     def check(at: At) -> None:
         one_of("v1")(at["apiVersion"])
@@ -162,7 +169,6 @@ _container = rule(
     startupProbe=_single_success,
     readinessProbe=_readiness,
     resizePolicy=unique("resourceName"),
-    restartPolicy=even_if_empty(one_of("Always", "Never", "OnFailure")),
 )
 
 DEFAULTS = {
@@ -184,7 +190,7 @@ RULES = {
     ),
     "core.v1.EnvVar": rule(_variable, name=required(text(formats.environment_name))),
     "core.v1.EnvVarSource": rule(
-        exactly_one("source", "fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"),
+        _one_source,
         fieldRef=field_reference(*_ENVIRONMENT_FIELDS),
     ),
     "core.v1.ResourceFieldSelector": _resource_field,
@@ -201,7 +207,7 @@ RULES = {
         mountPath=required(),
         subPath=text(formats.descending_path),
         subPathExpr=text(formats.descending_path),
-        mountPropagation=even_if_empty(holds(bool, "must not be empty")),
+        mountPropagation=not_empty,
         recursiveReadOnly=even_if_empty(one_of("Disabled", "Enabled", "IfPossible")),
     ),
     "core.v1.VolumeDevice": rule(name=required(), devicePath=required(text(formats.no_backsteps))),

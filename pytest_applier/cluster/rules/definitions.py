@@ -18,8 +18,6 @@ from pytest_applier.cluster.rules.checks import (
 )
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema import structural
-from pytest_applier.cluster.schema.decode import Decoder
-from pytest_applier.cluster.schema.table import parse_type
 
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _UNSUPPORTED = (
@@ -67,16 +65,6 @@ def _root_schema(at: At) -> None:
     _structural(at)
 
 
-def _nested_schema(at: At) -> None:
-    """`items` and `additionalProperties` may be other things than a schema, so the table leaves them unread."""
-    decoder = Decoder()
-    schema = decoder.read(at.value, parse_type("apiextensions.v1.JSONSchemaProps"), at.path)
-    if decoder.causes:
-        at.showing("object").invalid(decoder.causes[0].message)
-    else:
-        _structural(at.showing(schema))
-
-
 def _structural(at: At) -> None:
     schema, kind = at.value, at["type"]
     if kind:
@@ -88,14 +76,16 @@ def _structural(at: At) -> None:
             at[key].forbidden(f"{key} is not supported")
     if schema.get(structural.PRESERVE) is False:
         at[structural.PRESERVE].invalid("must be true or undefined")
-    if "items" in schema:
-        _nested_schema(at["items"])
+    if isinstance(schema.get("items"), list):
+        at["items"].forbidden("items must be a schema object and not an array")
+    elif "items" in schema:
+        _structural(at["items"])
     elif kind.value == "array":
         at["items"].required("must be specified")
     if schema.get("additionalProperties", True) is not True and "properties" in schema:
         at["additionalProperties"].forbidden("additionalProperties and properties are mutual exclusive")
     elif not isinstance(schema.get("additionalProperties", True), bool):
-        _nested_schema(at["additionalProperties"])
+        _structural(at["additionalProperties"])
     for _, inner in at["properties"].entries():
         _structural(inner)
     _list_type(at)
@@ -111,16 +101,16 @@ def _list_type(at: At) -> None:
     if (list_type.value == "map") != bool(keys):
         keys.invalid("must be given exactly when x-kubernetes-list-type is map")
     for key in keys:
-        if not at["items"]["properties"][key.value].given:
+        declared = at["items"]["properties"].entry(key.value)
+        if not declared.given:
             key.invalid("entries must all be names of item properties")
+        elif not declared["default"].given and key.value not in (at["items"]["required"].value or ()):
+            declared["default"].required("a key of the list must have a default or be a required property")
 
 
 def _default(at: At) -> None:
     causes: list[Cause] = []
-    try:
-        structural.validate(At(at.value["default"], ("default",), causes), at.value)
-    except (TypeError, AttributeError):
-        return  # A malformed schema further down, which has its own fault.
+    structural.validate(At(at.value["default"], ("default",), causes), at.value)
     if causes:
         at["default"].invalid(causes[0].message)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pytest_applier.cluster.backend import Manifest
-from pytest_applier.cluster.rules import cron
+from pytest_applier.cluster.rules import cron, formats
 from pytest_applier.cluster.rules.checks import (
     defaults,
     even_if_empty,
@@ -14,6 +14,7 @@ from pytest_applier.cluster.rules.checks import (
     immutable,
     needs,
     non_negative,
+    not_empty,
     one_of,
     qualified_name,
     required,
@@ -24,7 +25,7 @@ from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.rules.pods import pod_contents
 from pytest_applier.cluster.rules.workloads import check_selector
 
-_fill_plain = defaults(parallelism=1, completionMode="NonIndexed", suspend=False, manualSelector=False)
+_fill_plain = defaults(parallelism=1, suspend=False, manualSelector=False)
 
 
 def _fill_job(job: Manifest) -> None:
@@ -33,6 +34,7 @@ def _fill_job(job: Manifest) -> None:
         spec.setdefault("completions", 1)
     spec.setdefault("backoffLimit", 2**31 - 1 if "backoffLimitPerIndex" in spec else 6)
     spec.setdefault("podReplacementPolicy", "Failed" if "podFailurePolicy" in spec else "TerminatingOrFailed")
+    spec.setdefault("completionMode", "NonIndexed")
     _fill_plain(spec)
 
 
@@ -50,6 +52,8 @@ def _spec(at: At) -> None:
         for key in ("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"):
             if at[key].given:
                 at[key].invalid("requires indexed completion mode")
+    if at["maxFailedIndexes"].given and not at["backoffLimitPerIndex"].given:
+        at["backoffLimitPerIndex"].required("when maxFailedIndexes is specified")
     containers = [container["name"].value for key in ("containers", "initContainers") for container in pod[key]]
     for failure in at["podFailurePolicy"]["rules"]:
         if (name := failure["onExitCodes"]["containerName"]).given and name.value not in containers:
@@ -60,11 +64,9 @@ def _job(at: At) -> None:
     spec = at["spec"]
     check_selector(spec)
     if not spec["manualSelector"]:
-        generated = {"batch.kubernetes.io/controller-uid": at.value["metadata"]["uid"]}
         own = spec["template"]["metadata"]["labels"]
         if own["batch.kubernetes.io/controller-uid"].value != at.value["metadata"]["uid"] or any(
-            key not in generated and not key.endswith(("job-name", "controller-uid"))
-            for key in spec["selector"]["matchLabels"].value or ()
+            not key.endswith(("job-name", "controller-uid")) for key in spec["selector"]["matchLabels"].value or ()
         ):
             spec["selector"].invalid("`selector` not auto-generated")
 
@@ -111,6 +113,9 @@ RULES = {
     "batch.v1.Job": _job,
     "batch.v1.JobSpec": rule(
         _spec,
+        managedBy=even_if_empty(text(formats.domain_prefixed)),
+        completionMode=not_empty,
+        podReplacementPolicy=not_empty,
         parallelism=non_negative,
         completions=non_negative,
         activeDeadlineSeconds=non_negative,

@@ -11,6 +11,17 @@ from pytest_applier.cluster.rules.cursor import At
 
 _ANNOTATION_BYTES = 256 * 1024
 _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
+_STRICT_ABOUT_FINALIZERS = (
+    "",
+    "apps",
+    "autoscaling",
+    "batch",
+    "discovery.k8s.io",
+    "networking.k8s.io",
+    "rbac.authorization.k8s.io",
+    "scheduling.k8s.io",
+    "storage.k8s.io",
+)
 
 
 def _project_name(name: str) -> list[str]:
@@ -61,7 +72,6 @@ def _finalizers(at: At) -> None:
 
 
 def standard_finalizers(at: At) -> None:
-    """Most core kinds ask this too."""
     for finalizer in at:
         if "/" not in finalizer.value and finalizer.value not in _STANDARD_FINALIZERS:
             finalizer.invalid("name is neither a standard finalizer name nor is it fully qualified")
@@ -92,6 +102,8 @@ def check_metadata(at: At, resource: Resource, creating: bool) -> None:
         else:
             at["name"].required("name or generateName is required")
     _own_metadata(at)
+    if "finalizers" in at.value and resource.group in _STRICT_ABOUT_FINALIZERS:
+        standard_finalizers(at["finalizers"])
 
 
 def check_expression(at: At, with_values: tuple[str, ...], without_values: tuple[str, ...]) -> None:

@@ -21,6 +21,7 @@ from pytest_applier.cluster.rules.checks import (
     needs,
     no_repeats,
     non_negative,
+    not_empty,
     one_of,
     qualified_name,
     required,
@@ -118,10 +119,13 @@ def _across_containers(spec: At) -> None:
         for key in _ONLY_FOR_SIDECARS if container["restartPolicy"].value != "Always" else ():
             if container[key].given:
                 container[key].forbidden("may not be set for init containers without restartPolicy=Always")
+    claims = [claim["name"].value for claim in spec["resourceClaims"]]
+    for container in containers:
+        for claim in container["resources"]["claims"]:
+            if claim["name"].value not in claims:
+                claim["name"].not_found()
     host_ports = []
     for container in spec["containers"]:
-        if "restartPolicy" in container.value:
-            container["restartPolicy"].forbidden("may not be set for non-init containers")
         for port in container["ports"]:
             if number := port.value.get("hostPort"):
                 host_ports.append(
@@ -187,6 +191,7 @@ RULES = {
         _across_containers,
         _combinations,
         containers=required(),
+        initContainers=each(rule(restartPolicy=even_if_empty(one_of("Always", "Never", "OnFailure")))),
         ephemeralContainers=lambda at: at.forbidden("may only be set through the ephemeralcontainers subresource"),
         volumes=unique("name"),
         nodeSelector=labels,
@@ -207,7 +212,7 @@ RULES = {
         fsGroup=identifier,
         supplementalGroups=each(identifier),
         sysctls=unique("name"),
-        fsGroupChangePolicy=even_if_empty(holds(bool, "must not be empty")),
+        fsGroupChangePolicy=not_empty,
     ),
     "core.v1.Sysctl": rule(name=required(checks.text(_sysctl_name))),
     "core.v1.HostAlias": rule(ip=Always(ip), hostnames=each(dns_subdomain)),

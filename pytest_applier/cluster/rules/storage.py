@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pytest_applier.cluster.backend import Manifest
 from pytest_applier.cluster.rules import checks
 from pytest_applier.cluster.rules.checks import (
     Always,
@@ -13,6 +14,7 @@ from pytest_applier.cluster.rules.checks import (
     holds,
     immutable,
     needs,
+    not_empty,
     one_of,
     qualified_name,
     required,
@@ -31,7 +33,11 @@ _FROZEN_CLAIM = (
     "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"
 )
 _size = holds(lambda quantity: amount(quantity) > 0, "must be greater than zero")
-_not_empty = even_if_empty(holds(bool, "must not be empty"))
+
+
+def _fill_volume(spec: Manifest) -> None:
+    spec["persistentVolumeReclaimPolicy"] = spec.get("persistentVolumeReclaimPolicy") or "Retain"
+    spec.setdefault("volumeMode", "Filesystem")
 
 
 def _access_modes(at: At) -> None:
@@ -86,7 +92,7 @@ def _parameters(at: At) -> None:
 
 DEFAULTS = {
     "core.v1.PersistentVolumeClaimSpec": lambda spec: spec.setdefault("volumeMode", "Filesystem"),
-    "core.v1.PersistentVolumeSpec": defaults(persistentVolumeReclaimPolicy="Retain", volumeMode="Filesystem"),
+    "core.v1.PersistentVolumeSpec": _fill_volume,
     "storage.v1.StorageClass": defaults(reclaimPolicy="Delete", volumeBindingMode="Immediate"),
 }
 RULES = {
@@ -95,7 +101,10 @@ RULES = {
         resources=_claimed_size,
         storageClassName=dns_subdomain,
         volumeAttributesClassName=dns_subdomain,
-        volumeMode=_not_empty,
+        volumeMode=not_empty,
+        dataSource=lambda at: (
+            needs("name")(at) if at.value["kind"] == "PersistentVolumeClaim" and not at["apiGroup"] else None
+        ),
         dataSourceRef=rule(_data_source, needs("name", "kind"), apiGroup=dns_subdomain),
     ),
     "core.v1.PersistentVolumeSpec": rule(
@@ -104,13 +113,16 @@ RULES = {
         accessModes=Always(_access_modes),
         capacity=required(_capacity),
         storageClassName=dns_subdomain,
+        volumeMode=not_empty,
         nodeAffinity=needs("required"),
     ),
     "storage.v1.StorageClass": rule(
         provisioner=required(_provisioner),
         parameters=_parameters,
         reclaimPolicy=one_of("Delete", "Retain"),
-        allowedTopologies=each(rule(matchLabelExpressions=each(rule(key=Always(qualified_name), values=required())))),
+        allowedTopologies=each(
+            rule(matchLabelExpressions=required(each(rule(key=Always(qualified_name), values=required()))))
+        ),
     ),
     "storage.v1.CSIDriverSpec": rule(
         fsGroupPolicy=even_if_empty(one_of("File", "None", "ReadWriteOnceWithFSType")),

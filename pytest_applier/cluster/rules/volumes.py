@@ -46,8 +46,16 @@ def _projected_paths(at: At) -> None:
 
 
 def _one_projection(at: At) -> None:
-    if len(at.value) > 1:
+    # A server drops the sources that are still behind a feature gate.
+    if len(at.value.keys() - {"podCertificate", "clusterTrustBundle"}) > 1:
         at.forbidden("may not specify more than 1 volume type per source")
+
+
+def _claim_metadata(at: At) -> None:
+    embedded_metadata(at)
+    for key in at.value:
+        if key not in ("labels", "annotations") and at[key]:
+            at[key].forbidden("cannot be set")
 
 
 def driver_name(name: str) -> list[str]:
@@ -106,7 +114,7 @@ RULES = {
     ),
     "core.v1.PersistentVolumeClaimVolumeSource": needs("claimName"),
     "core.v1.EphemeralVolumeSource": needs("volumeClaimTemplate"),
-    "core.v1.PersistentVolumeClaimTemplate": rule(metadata=embedded_metadata),
+    "core.v1.PersistentVolumeClaimTemplate": rule(metadata=_claim_metadata),
     "core.v1.NFSVolumeSource": rule(server=required(), path=required(text(formats.absolute_path))),
     "core.v1.LocalVolumeSource": rule(path=required(text(formats.no_backsteps))),
     "core.v1.GitRepoVolumeSource": rule(repository=required(), directory=text(formats.descending_path)),

@@ -46,6 +46,12 @@ def _fill_stateful_strategy(strategy: Manifest) -> None:
         strategy["rollingUpdate"].setdefault("partition", 0)
 
 
+def _fill_stateful_set(stateful_set: Manifest) -> None:
+    for claim in stateful_set["spec"].get("volumeClaimTemplates", ()):
+        claim.update(apiVersion="v1", kind="PersistentVolumeClaim")
+        claim["status"].setdefault("phase", "Pending")
+
+
 def check_selector(spec: At) -> None:
     selector, own = spec["selector"], spec["template"]["metadata"]["labels"]
     if not selector.given:
@@ -109,6 +115,7 @@ DEFAULTS = {
     "apps.v1.ReplicaSetSpec": defaults(replicas=1),
     "apps.v1.DaemonSetSpec": defaults(revisionHistoryLimit=10),
     "apps.v1.DaemonSetUpdateStrategy": lambda strategy: _fill_strategy(strategy, {"maxUnavailable": 1, "maxSurge": 0}),
+    "apps.v1.StatefulSet": _fill_stateful_set,
     "apps.v1.StatefulSetSpec": defaults(
         replicas=1,
         revisionHistoryLimit=10,

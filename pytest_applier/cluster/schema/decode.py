@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest
 from pytest_applier.cluster.schema.quantity import parse_quantity
-from pytest_applier.cluster.schema.table import Type, struct
+from pytest_applier.cluster.schema.table import NESTED_SCHEMAS, Type, parse_type, struct
 from pytest_applier.cluster.schema.values import compact, copied, field_name
 from pytest_applier.traced import Path
 
@@ -176,6 +176,11 @@ class Decoder:
                 return [self.read(item, element, (*path, index), owner, owned) for index, item in enumerate(value)]
             if element and form == "map" and isinstance(value, dict):
                 return {str(key): self.read(item, element, (*path, key), owner, owned) for key, item in value.items()}
+            if form in NESTED_SCHEMAS:
+                schema = parse_type(
+                    "any" if isinstance(value, NESTED_SCHEMAS[form]) else "apiextensions.v1.JSONSchemaProps"
+                )
+                return self.read(value, schema, path, owner, owned)
             if form not in _SCALARS:
                 raise _WrongType
             return _SCALARS[form](value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pytest_applier.cluster.schema.table import Entry, Field, Type, parse_type, struct
+from pytest_applier.cluster.schema.table import NESTED_SCHEMAS, Entry, Field, Type, parse_type, struct
 
 # The table's prefix for a Go package, and OpenAPI's. The first that fits is used.
 _PACKAGES = (
@@ -56,8 +56,8 @@ def _schema(described: Type, found: dict[str, Any]) -> dict[str, Any]:
         if described.form == "list":
             return {"type": "array", "items": element}
         return {"type": "object", "additionalProperties": element}
-    if described.form in _PLAIN:
-        return dict(_PLAIN[described.form])
+    if described.form in _PLAIN or described.form in NESTED_SCHEMAS:
+        return dict(_PLAIN.get(described.form, _PLAIN["any"]))
     if described.form in SCALARS:
         name, definition = SCALARS[described.form]
         found[name] = dict(definition)

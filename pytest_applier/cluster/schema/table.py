@@ -5,7 +5,7 @@ A line of the table is one of these, and is parsed when it is first needed:
     resource API_VERSION KIND PLURAL namespaced|cluster TYPE [short=..] [sub=..] [categories=..] [verbs=..]
     TYPE FIELD:EXPRESSION[;patch=STRATEGY][;key=MERGE_KEY][;keys=LIST_KEYS][;enum=VALUES][;default=JSON] ...
 
-An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`.
+An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`. In a list of values, `+` is a space.
 """
 
 from __future__ import annotations
@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 from pytest_applier.cluster.backend import Resource
 
 ALL_VERBS = ("create", "delete", "deletecollection", "get", "list", "patch", "update", "watch")
+# In a CustomResourceDefinition: either a schema, or a value of this other type.
+NESTED_SCHEMAS = {"JSONSchemaPropsOrArray": list, "JSONSchemaPropsOrBool": bool}
 
 
 class Type(NamedTuple):
@@ -66,7 +68,7 @@ def _options(words: list[str]) -> dict[str, str]:
 
 
 def _listed(options: dict[str, str], key: str) -> tuple[str, ...]:
-    return tuple(options[key].split(",")) if key in options else ()
+    return tuple(options[key].replace("+", " ").split(",")) if key in options else ()
 
 
 @cache
