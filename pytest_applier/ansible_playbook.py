@@ -15,7 +15,7 @@ from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.project import Project
 from pytest_applier.sources import files
 
-_INSTALL = "install it with `pip install ansible`, which includes the `kubernetes.core` collection"
+_INSTALL = "install it with `pip install ansible kubernetes`, which includes the `kubernetes.core` collection"
 _STOP_SECONDS = 3.0
 _LOCAL_HOSTS = 'localhost ansible_connection=local ansible_python_interpreter="{{ ansible_playbook_python }}"\n'
 # The output is read back, so the user's configuration may not reshape it.
@@ -129,9 +129,9 @@ def _failed_task(output: str) -> Finding | None:
     for name, place, text in reversed(_tasks(output)):
         failure = re.search(r"^(?:fatal|failed): \[(.*?)\].*? => (?=\{)", text, re.MULTILINE)
         if failure and not text.partition("\nPLAY [")[0].rstrip().endswith("...ignoring"):
-            return error(
-                "rejected", f"the task `{name}` failed on {failure[1]}: {_reason(text[failure.end() :])}", place
-            )
+            reason, _, more = _reason(text[failure.end() :]).partition("\n")
+            finding = error("rejected", f"the task `{name}` failed on {failure[1]}: {reason}", place)
+            return finding._replace(notes=last_lines(more))
     return None
 
 
@@ -149,5 +149,7 @@ def _not_started(output: str, playbook: str, status: int) -> Finding:
     found = re.search(r"appears to (?:be|have been) in '(.*)': line (\d+)|^Origin: (.*?):(\d+)", output, re.MULTILINE)
     place = Location(found[1] or found[3], int(found[2] or found[4])) if found else Location(playbook)
     problem = re.search(r"^(?:ERROR!|\[ERROR\]:) (.*)", output, re.MULTILINE)
-    detail = f": {problem[1]}" if problem else f"; its last lines:\n{last_lines(output)}"
-    return error("bad-item", f"`ansible-playbook` stopped with status {status}{detail}", place)
+    finding = error("bad-item", f"`ansible-playbook` stopped with status {status}", place)
+    if problem:
+        return finding._replace(message=f"{finding.message}: {problem[1]}")
+    return finding._replace(notes=last_lines(output))

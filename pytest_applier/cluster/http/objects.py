@@ -8,6 +8,7 @@ import threading
 from typing import Protocol
 
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
+from pytest_applier.cluster.fake.requests import USER
 from pytest_applier.cluster.http import bodies, tables
 from pytest_applier.cluster.http.messages import (
     Address,
@@ -76,6 +77,9 @@ class Objects:
         verb = _verb(request, resource, address)
         if verb == "list":
             return reply(self._list(request, resource, address))
+        if verb == "get" and (resource.group, resource.kind, name) == ("user.openshift.io", "User", "~"):
+            # How `oc` asks who it is.
+            return reply({"apiVersion": resource.api_version, "kind": "User", "metadata": {"name": USER}, "groups": []})
         if verb == "get":
             found = backend.get(resource, name, namespace, address.subresource)
             return reply(found if address.subresource else tables.View(request, resource, backend).one(found))

@@ -11,6 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable
 
+from pytest_applier.cluster.fake.requests import USER
 from pytest_applier.cluster.real.connection import Connection, Endpoint
 from pytest_applier.cluster.real.workspace import Workspace, cannot_use, find_program, last_lines
 from pytest_applier.findings import ApplierError
@@ -41,7 +42,7 @@ class LocalServer:
                 return self._start(attempt)
             except ApplierError as failure:
                 # Another program can take a free port before ours binds it.
-                if "address already in use" not in failure.finding.message:
+                if not any("address already in use" in line for line in failure.finding.notes):
                     raise
                 while self._running:
                     self._workspace.stop(self._running.popitem()[1])
@@ -76,7 +77,7 @@ class LocalServer:
         ]
 
     def _server_flags(self, etcd: str, port: int) -> list[str]:
-        tokens = self._workspace.write("tokens.csv", f"{self.token},developer,developer,system:masters\n")
+        tokens = self._workspace.write("tokens.csv", f"{self.token},{USER},{USER},system:masters\n")
         # The server makes this key for its certificate before it looks for one to sign tokens with.
         key = self._workspace.path("apiserver.key")
         return [
@@ -123,7 +124,7 @@ class LocalServer:
             time.sleep(0.03)
 
     def _failure(self, name: str, problem: str) -> ApplierError:
-        return cannot_use(f"`{name}` {problem}; its last lines:\n{last_lines(self._workspace.read(f'{name}.log'))}")
+        return cannot_use(f"`{name}` {problem}", notes=last_lines(self._workspace.read(f"{name}.log")))
 
 
 def _free_ports(count: int) -> list[int]:

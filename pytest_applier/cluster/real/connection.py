@@ -45,6 +45,8 @@ class Connection:
         self._address = urlsplit(endpoint.url)
         self._idle: list[http.client.HTTPConnection] = []
         self.host = self._address.netloc.rpartition("@")[2]
+        # The segments of every path that has been written to. The plural of each kind that was changed is among them.
+        self.written: set[str] = set()
 
     def call(
         self,
@@ -85,6 +87,8 @@ class Connection:
     def request(
         self, link: http.client.HTTPConnection, method: str, target: str, data: bytes, headers: Mapping[str, str]
     ) -> None:
+        if method != "GET":
+            self.written.update(unquote(target.partition("?")[0]).split("/"))
         credentials = self._endpoint.authorization()
         sent = {"User-Agent": "pytest-applier", **headers, "Host": self.host}
         if credentials:

@@ -24,9 +24,9 @@ _FROM_ANOTHER_CLUSTER = ("uid", "resourceVersion", "managedFields", "selfLink", 
 class DisposableBackend:
     authoritative = False
 
-    def __init__(self, server: RealBackend) -> None:
+    def __init__(self, server: RealBackend, has_controllers: bool) -> None:
         self.server = server
-        self._cleaner = Cleaner(server)
+        self._cleaner = Cleaner(server, has_controllers)
         self.stand_ins = StandIns(server, self._cleaner)
         self._openshift = OpenShiftKinds(server, self.stand_ins.install)
         self._lock = threading.RLock()

@@ -23,17 +23,22 @@ _KILL_SECONDS = 2.0
 
 class Plan(TypedDict):
     groups: list[tuple[int, float]]  # process groups, each with the seconds that it gets to stop by itself
-    commands: list[list[str]]
+    commands: list[tuple[list[str], dict[str, str]]]  # each with its environment
     folder: str
 
 
 def carry_out(plan: Plan, reap: Callable[[], object] = lambda: None) -> None:
     for group, grace in reversed(plan["groups"]):
         end_group(group, grace, reap)
-    for command in plan["commands"]:
+    for command, environment in plan["commands"]:
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS, start_new_session=True
+                command,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_COMMAND_SECONDS,
+                start_new_session=True,
             )
     shutil.rmtree(plan["folder"], ignore_errors=True)
 

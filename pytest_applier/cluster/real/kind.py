@@ -29,7 +29,7 @@ class Kind:
             self._progress(f"creating the kind cluster {name}, to keep: reuse it with --applier-cluster=kind:{name}")
         else:
             self._progress(f"creating the kind cluster {name}")
-            self._workspace.run_on_close([self._program, "delete", "cluster", *selection])
+            self._workspace.run_on_close([self._program, "delete", "cluster", *selection], self._kubeconfig)
         self._run("create", "cluster", *selection, "--wait", "120s")
         return read_context(self._kubeconfig, f"kind-{name}", self._workspace)[0]
 
@@ -48,5 +48,5 @@ class Kind:
         output = self._workspace.read("kind.log")
         if status:
             command = f"kind {arguments[0]} {arguments[1]}"
-            raise cannot_use(f"`{command}` stopped with status {status}; its last lines:\n{last_lines(output)}")
+            raise cannot_use(f"`{command}` stopped with status {status}", notes=last_lines(output))
         return output

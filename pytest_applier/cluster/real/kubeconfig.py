@@ -23,7 +23,7 @@ def users_kubeconfig() -> str:
 def read_context(paths: str, name: str, workspace: Workspace) -> tuple[Endpoint, str]:
     """Its server and its namespace. `paths` is a list as in `KUBECONFIG`; no file is written."""
     client, config = _library("client"), _library("config")
-    configuration = client.Configuration()
+    configuration = client.Configuration(host="")  # or a cluster with no `server` would mean localhost
     configuration.proxy = None
     try:
         contexts = _contexts(paths)

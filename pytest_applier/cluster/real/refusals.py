@@ -28,6 +28,8 @@ def refusal_of(answer: Answer, resource: Resource | None = None, sent: Any = Non
         return Refusal(answer.status, "NotFound" if answer.status == 404 else "", text or f"status {answer.status}")
     details, message = dict(status.get("details") or {}), status.get("message", "")
     causes = tuple(_cause(cause, sent) for cause in details.pop("causes", None) or ())
+    mistyped = {cause.path for cause in causes if cause.expected}
+    causes = tuple(cause for cause in causes if cause.expected or cause.path not in mistyped)
     if resource and not resource.custom and isinstance(sent, dict) and _NOT_DECODED.search(message):
         # The server names only the first wrong type, and without its place in a list.
         causes = check_types({**sent, "apiVersion": resource.api_version, "kind": resource.kind})[0] or causes
@@ -50,7 +52,7 @@ def _cause(cause: Manifest, sent: Any) -> Cause:
 def locate(field: str, sent: Any) -> Path:
     """`spec.ports[0].name` as a path. Keys may hold dots and brackets, so the object says where each one ends."""
     path: list[str | int] = []
-    rest, node = field if field.startswith("[") else f".{field}", sent
+    rest, node = field if field.startswith("[") else f".{field.lstrip('.')}", sent
     while rest not in ("", "."):
         key, length = _known_key(rest, node) or _next_key(rest)
         path.append(key)

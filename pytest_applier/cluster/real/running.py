@@ -36,7 +36,11 @@ class RunningCluster:
             endpoint = self._start(mode, name, workspace, progress, keep)
             server = RealBackend(closing.enter_context(contextlib.closing(Connection(endpoint))))
             try:
-                self._backend = ContextBackend(server, allow_writes) if mode == "context" else DisposableBackend(server)
+                self._backend = (
+                    ContextBackend(server, allow_writes)
+                    if mode == "context"
+                    else DisposableBackend(server, mode == "kind")
+                )
             except Refusal as refusal:
                 raise self._unusable(refusal) from None
             self._closing = closing.pop_all()

@@ -71,9 +71,9 @@ class StandIns:
                 yield
                 self._settle(name)
                 return
-            old = self._served(ours)
+            old = self._cleaner.defined_by(ours)
             held = self._server.select(old, None) if old else []
-            self._cleaner.remove_definition(name)
+            self._cleaner.remove_definition(ours)
             try:
                 yield
             finally:
@@ -87,13 +87,13 @@ class StandIns:
     def _settle(self, name: str) -> None:
         written = self._find(name)
         if written and "deletionTimestamp" in written["metadata"]:
-            self._cleaner.remove_definition(name)
+            self._cleaner.remove_definition(written)
         elif written:
             self._server.await_definition(name)
             self._hasten(name)
 
     def _move_in(self, name: str, held: list[Manifest]) -> None:
-        resource = self._served(self._server.get(DEFINITIONS, name, ""))
+        resource = self._cleaner.defined_by(self._server.get(DEFINITIONS, name, ""))
         if resource is None:
             return
         for item in held:
@@ -120,13 +120,6 @@ class StandIns:
             if "/" in name or name in (".", "..")
             else absent_as_none(lambda: self._server.get(DEFINITIONS, name, ""))
         )
-
-    def _served(self, defining: Manifest) -> Resource | None:
-        spec = defining["spec"]
-        found = (
-            self._server.resource(f"{spec['group']}/{each['name']}", spec["names"]["kind"]) for each in spec["versions"]
-        )
-        return next(filter(None, found), None)
 
 
 def _anew(item: Manifest) -> Manifest:

@@ -15,7 +15,7 @@ import threading
 from collections.abc import Mapping, Sequence
 
 from pytest_applier.cluster.real import keeper
-from pytest_applier.findings import ApplierError, unverified
+from pytest_applier.findings import ApplierError, error
 
 _open: list[Workspace] = []
 # Each of these can point a client at one of the user's own clusters.
@@ -35,7 +35,7 @@ class Workspace:
         )
         self._owner = os.getpid()
         self._processes: dict[subprocess.Popen[bytes], float] = {}
-        self._commands: list[list[str]] = []
+        self._commands: list[tuple[list[str], dict[str, str]]] = []
         self.folder = tempfile.mkdtemp(prefix="pytest-applier-")
         self._tell_keeper()
         _close_on_exit(self)
@@ -88,8 +88,8 @@ class Workspace:
         del self._processes[process]
         self._tell_keeper()
 
-    def run_on_close(self, command: Sequence[str]) -> None:
-        self._commands.append(list(command))
+    def run_on_close(self, command: Sequence[str], kubeconfig: str) -> None:
+        self._commands.append((list(command), environment_for(kubeconfig)))
         self._tell_keeper()
 
     def close(self) -> None:
@@ -144,10 +144,10 @@ def find_program(name: str, help: str, first_in: str | None = None) -> str:
     return os.path.abspath(found)
 
 
-def last_lines(output: str, count: int = 12) -> str:
-    return "\n".join(f"    {line[:400]}" for line in output.strip().splitlines()[-count:])
+def last_lines(output: str) -> tuple[str, ...]:
+    return tuple(line[:400] for line in output.strip().splitlines()[-12:])
 
 
-def cannot_use(message: str, help: str = "") -> ApplierError:
+def cannot_use(message: str, help: str = "", notes: tuple[str, ...] = ()) -> ApplierError:
     """A cluster or program that was asked for by name is not available. That fails a run: a skip would hide it."""
-    return ApplierError(unverified(message, help=help)._replace(severity="error"))
+    return ApplierError(error("rejected", message, help=help)._replace(notes=notes))
