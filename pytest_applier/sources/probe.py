@@ -54,7 +54,7 @@ def probe(text: str, toolchain: Toolchain, fetcher: Fetcher, workdir: str, asked
         return os.path.isfile(os.path.join(workdir, path))
 
     def exists(path: str) -> bool:
-        return isfile(path) if style == "requests-head" else os.path.exists(os.path.join(workdir, path))
+        return os.path.exists(os.path.join(workdir, path)) if toolchain.role.careful_paths else isfile(path)
 
     def urlopen(location: str) -> Response:
         if style == "requests-head":

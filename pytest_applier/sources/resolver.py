@@ -62,9 +62,12 @@ class Sources:
             help = "keep a copy of the file in the project, or use `params_from_vars`"
             raise ApplierError(error("bad-source", message, at, help))
         source = self._local(text, at)
-        if source.kind == "file":
-            return self.read(source)
-        return [self._document(path, at) for path in files.visible_files_in(self._project, source.location, at)]
+        is_file = source.kind == "file"
+        paths = [source.location] if is_file else files.visible_files_in(self._project, source.location, at)
+        if not self._toolchain.role.careful_paths:
+            for path in paths:
+                self._check_shell_word(path, at)
+        return [self._document(path, at) for path in paths]
 
     def read(self, source: Source, recursive: bool = False) -> list[Document]:
         """What `oc -f` reads there, in its order. A Template on the cluster is the caller's to get."""

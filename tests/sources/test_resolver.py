@@ -204,7 +204,7 @@ OLD = "ansible=2.7,role="
         (OLD + "v2.0.7,python=2.7", "{url}/gone.yml", type(None), "answers 404"),
         (OLD + "v2.0.6,python=3", "{url}/t.yml", type(None), "a function that only Python 2 has"),
         (OLD + "v2.0.1,python=2.7", "{url}/moved.yml", type(None), "redirects, so role v2.0.1"),
-        (OLD + "v2.0.1,python=2.7", "./files", type(None), "takes the folder `./files` for a Template"),
+        (OLD + "v2.0.3,python=2.7", "./files", type(None), "takes the folder `./files` for a Template"),
         ("", "{url}/a b.yml", Exception, "has a space in it: role v3.0.4 on Python 3 crashes with `InvalidURL`"),
         ("", "{url}x/t.yml", Exception, "has a malformed host or port"),
         ("", "{url}/café.yml", type(None), "has characters outside ASCII"),
@@ -225,6 +225,14 @@ def test_on_any_release_no_answer_is_not_verified_and_a_name_is_a_name(checkout,
     sources = sources_in(checkout, OLD + toolchain)
     assert refusal(sources.template, typed(applier_http.refuse("t.yml"))).finding.code == "not-verified"
     assert sources.template(typed("openshift//db")).kind == "cluster"
+
+
+def test_parameter_files_before_they_were_quoted(checkout):
+    write(checkout, "params/my app")
+    finding = refusal(sources_in(checkout, OLD + "v2.0.3").parameter_files, typed("params")).finding
+    assert finding.message.startswith("`params/my app` has a space in it")
+    assert len(sources_in(checkout, OLD + "v2.0.3").parameter_files(typed("files"))) == 1
+    assert len(sources_in(checkout, OLD + "v2.0.4").parameter_files(typed("params"))) == 1
 
 
 def test_jinja_before_it_could_be_remote(checkout, applier_http):
