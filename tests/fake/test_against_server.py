@@ -33,10 +33,16 @@ from support.oracles import CHECKOUT, program
 
 pytestmark = pytest.mark.oracle
 
-SEED = int(os.environ.get("APPLIER_MUTATION_SEED", "20"))
+SEED = int(os.environ.get("APPLIER_MUTATION_SEED", "4711"))
 SCALE = int(os.environ.get("APPLIER_MUTATION_SCALE", "1"))
 # These act on other objects once they are stored.
-ACTIVE = ("CustomResourceDefinition", "LimitRange", "ResourceQuota", "ValidatingWebhookConfiguration")
+ACTIVE = (
+    "CustomResourceDefinition",
+    "LimitRange",
+    "ResourceQuota",
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+)
 
 
 @pytest.fixture(scope="module")

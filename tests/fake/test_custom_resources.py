@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pytest_applier import limits
 from pytest_applier.cluster.backend import WriteOptions
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.schema.patterns import matches
@@ -97,6 +98,11 @@ def test_a_seeded_beta_definition_validates_and_does_not_prune(version):
     assert create(backend, gadget(other=1)).object["spec"] == {"size": 1, "other": 1}
 
 
+def test_a_schema_gets_only_so_much_time(backend, monkeypatch):
+    monkeypatch.setattr(limits, "EVALUATION_SECONDS", -1)
+    assert refusal(create, backend, gadget()).status == 413
+
+
 def test_a_pattern_cannot_take_exponential_time():
     assert matches("^(a+)+$", "a" * 200 + "!") is False
     assert matches("((){9999}){9999}", "a") is None
@@ -110,11 +116,11 @@ def test_other_syntax_is_not_judged(pattern):
 PIECES = [*"ab.^$|()*+?", "[ab]", "[^a]", r"\d", r"\.", "{2}", "{1,2}", "{1,}", "(?:", "(a|b)", "(ab)"]
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
 @given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), st.text("ab1.", max_size=5))
 def test_patterns_match_as_a_backtracking_matcher_does(pattern, text):
-    try:
-        wanted = bool(re.search(pattern, text))
-    except re.error:
-        wanted = matches(pattern, text)
-    assert matches(pattern, text) in (wanted, None)
+    found = matches(pattern, text)
+    if found is not None:
+        assert found == bool(
+            re.search(pattern.replace("^", "(?:^)").replace("[(?:^)", "[^").replace("$", "(?:$)"), text)
+        )

@@ -78,8 +78,28 @@ def test_what_the_server_drops_is_not_checked():
     assert "sessionAffinityConfig" not in create(FakeBackend(), manifest("v1", "Service", spec=spec)).object["spec"]
 
 
+@pytest.mark.parametrize(
+    "pod",
+    [
+        {"containers": [{"name": "a", "image": "a", "restartPolicy": "any"}]},
+        {"initContainers": [{"name": "b", "image": "b", "lifecycle": {"stopSignal": "any"}}]},
+        {"volumes": [{"name": "v", "projected": {"sources": [{"secret": {"name": "a"}, "podCertificate": {}}]}}]},
+    ],
+)
+def test_fields_behind_a_feature_gate_are_not_checked(pod):
+    assert create(
+        FakeBackend(), manifest("v1", "Pod", spec={"containers": [{"name": "a", "image": "a"}], **pod})
+    ).created
+
+
+def test_a_limit_range_needs_no_name():
+    metadata = create(FakeBackend(), manifest("v1", "LimitRange", "")).object["metadata"]
+    assert metadata["name"] == metadata["uid"]
+
+
 def test_any_mutation_is_stored_or_refused_with_a_cause():
-    random, backend = Random(1), FakeBackend()
+    random, backend, empty = Random(1), FakeBackend(), FakeBackend()
+    create(empty, own_objects()[-2])
     for body in own_objects():
         live, resource = create(backend, body).object, resource_of(backend, body)
         name = live["metadata"]["name"]
@@ -88,9 +108,9 @@ def test_any_mutation_is_stored_or_refused_with_a_cause():
                 continue
             causes = None
             try:
-                FakeBackend().create(resource, found[0], "default") if not resource.custom else None
+                empty.create(resource, found[0], "default", DRY_RUN)
             except Refusal as refused:
-                causes = refused.causes
+                causes = refused.causes if refused.reason != "AlreadyExists" else None
             assert causes != (), found[1]
             with suppress(Refusal):
                 backend.patch(resource, name, *apply_patch(resource, body, found[0], live), "default", DRY_RUN)

@@ -203,6 +203,17 @@ def test_a_seed_keeps_status_and_unknown_fields_and_gets_its_namespace(backend):
     assert written.unknown_fields == (("spec", "typo"),)
 
 
+def test_an_update_is_not_blamed_for_a_seeds_faults(backend):
+    body = {**deployment(), "apiVersion": "extensions/v1beta1"}
+    del body["spec"]["selector"]
+    backend.seed(body)
+    assert (
+        backend.patch(DEPLOYMENTS, "a", {"spec": {"replicas": 2}}, "merge", "default").object["spec"]["replicas"] == 2
+    )
+    refused = refusal(backend.patch, DEPLOYMENTS, "a", {"spec": {"replicas": -1}}, "merge", "default")
+    assert [cause.field for cause in refused.causes] == ["spec.replicas"]
+
+
 def test_a_seed_with_wrong_types_can_be_written_over(backend):
     backend.seed(manifest("apps/v1", "Deployment", spec={"selector": "x", "replicas": "2"}))
     assert backend.replace(DEPLOYMENTS, "a", deployment(), "default").object["spec"]["replicas"] == 1

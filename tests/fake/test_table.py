@@ -7,7 +7,7 @@ from pytest_applier.cluster.names import find_resource, guess_plural
 from pytest_applier.cluster.rules import catalog
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.openapi import full_name
-from pytest_applier.cluster.schema.table import builtin_resources, entries, openapi_definitions, struct
+from pytest_applier.cluster.schema.table import builtin_resources, entries, openapi_definitions
 
 from support.fake import deployment, manifest
 from support.oracles import shared
@@ -30,11 +30,12 @@ def test_definitions_say_how_lists_merge():
     )
 
 
-def test_every_rule_is_for_a_type_in_the_table():
+def test_every_rule_is_found_for_a_type_in_the_table():
     for package in catalog._MODULES:
         for table in ("DEFAULTS", "RULES", "UPDATES"):
-            for name in catalog._declared(package, table):
-                assert struct(name).fields
+            for name, declared in catalog._declared(package, table).items():
+                if package == "configuration" or name.startswith(package):
+                    assert declared in catalog.rules_of(name), name
 
 
 @pytest.mark.oracle

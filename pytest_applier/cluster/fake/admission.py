@@ -126,19 +126,30 @@ class Submission:
             metadata["generation"] += 1
 
     def validate(self, old: Manifest | None) -> None:
-        causes: list[Cause] = []
-        at = At(self.body, (), causes)
-        if self.options.subresource != "status":
-            check_metadata(at["metadata"], self.resource, creating=old is None)
-            check_structs(lifecycle.validated_structs(self.kind.root, self._decoder.structs), causes)
-            if old is not None:
-                self._validate_change(at, At(old, (), []))
-        if self.kind.schema is not None:
-            from pytest_applier.cluster.schema.structural import validate
-
-            validate(at, self.kind.schema)
+        causes = self._faults(self.body, self._decoder, creating=old is None)
+        if old is not None:
+            if causes:
+                # It was seeded so, or its definition has changed. An update is blamed only for what it brings.
+                decoder = Decoder()
+                before = self.kind.read(old, decoder)
+                fill_defaults(decoder.structs)
+                inherited = set(self._faults(before, decoder, creating=False))
+                causes = [cause for cause in causes if cause not in inherited]
+            self._validate_change(At(self.body, (), causes), At(old, (), []))
         if causes:
             raise refusals.invalid(self.resource, self.name, causes)
+
+    def _faults(self, body: Manifest, decoder: Decoder, creating: bool) -> list[Cause]:
+        causes: list[Cause] = []
+        at = At(body, (), causes)
+        if self.options.subresource != "status":
+            check_metadata(at["metadata"], self.resource, creating)
+            check_structs(lifecycle.validated_structs(self.kind.root, decoder.structs), causes)
+        if self.kind.schema is not None:
+            from pytest_applier.cluster.schema.structural import new_deadline, validate
+
+            validate(at, self.kind.schema, new_deadline())
+        return causes
 
     def _validate_change(self, new: At, old: At) -> None:
         finalizers, before = new["metadata"]["finalizers"], old["metadata"]

@@ -29,9 +29,9 @@ class Kind(NamedTuple):
         if self.schema is None or decoder.keep_unknown:
             result = copied(content)
         else:
-            from pytest_applier.cluster.schema.structural import pruned
+            from pytest_applier.cluster.schema.structural import new_deadline, pruned
 
-            result = pruned(content, self.schema, (), decoder.unknown_fields)
+            result = pruned(content, self.schema, (), decoder.unknown_fields, new_deadline())
         metadata = decoder.read(body.get("metadata"), parse_type("meta.v1.ObjectMeta"), ("metadata",))
         return {"apiVersion": self.resource.api_version, "kind": self.resource.kind, "metadata": metadata, **result}
 

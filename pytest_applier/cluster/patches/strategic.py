@@ -42,7 +42,7 @@ def strategic_patch(target: Any, patch: Manifest, described: Type | None) -> Man
         raise _malformed(f"unknown patch type: {directive}")
     merged = dict(target) if isinstance(target, dict) and directive != "replace" else {}
     if "$retainKeys" in patch:
-        retained = _listed(patch, "$retainKeys")
+        retained = set(map(str, _listed(patch, "$retainKeys")))
         merged = {key: value for key, value in merged.items() if key in retained}
     for key in dict.fromkeys(str(key).removeprefix(ORDER).removeprefix(DELETE_FROM) for key in patch):
         if key in ("$patch", "$retainKeys"):

@@ -51,6 +51,8 @@ def _metric(at: At) -> None:
 
 
 def _target(at: At, *names: str, exclusive: bool = True) -> None:
+    if at["metric"].given:
+        rule(name=required(path_segment))(at["metric"])
     given = [name for name in names if at["target"][name].given]
     if not given:
         at["target"][names[0]].required(f"must set {' or '.join(names)}")
@@ -95,7 +97,6 @@ RULES = {
     "autoscaling.v1.CrossVersionObjectReference": _reference,
     "autoscaling.v2.CrossVersionObjectReference": _reference,
     "autoscaling.v2.MetricSpec": rule(_metric, type=required(one_of(*_SOURCES))),
-    "autoscaling.v2.MetricIdentifier": rule(name=required(path_segment)),
     "autoscaling.v2.MetricTarget": rule(
         type=required(one_of("Utilization", "Value", "AverageValue")),
         value=_positive_quantity,

@@ -30,8 +30,9 @@ _MODULES = {
     "apps": ("workloads",),
     "autoscaling": ("autoscaling",),
     "batch": ("jobs",),
+    "configuration": ("configuration",),
     "coordination": ("administration",),
-    "core": ("compute", "configuration", "containers", "placement", "pods", "services", "storage", "volumes"),
+    "core": ("compute", "containers", "placement", "pods", "services", "storage", "volumes"),
     "discovery": ("networking",),
     "meta": ("metadata",),
     "networking": ("networking",),
@@ -42,8 +43,12 @@ _MODULES = {
     "scheduling": ("administration",),
     "storage": ("storage",),
 }
+# The commonest types of `core` count as a package of their own, so that they do not load the rules for pods.
+_CONFIGURATION = ("ConfigMap", "Secret", "Namespace", "NamespaceSpec", "NamespaceStatus", "NodeSpec")
 # The table lists values for these, but the server does not hold them to it.
 _UNCHECKED_ENUMS = ("stopSignal",)
+# Below these, the server drops the structs, or does not hold them to their usual rules.
+_UNCHECKED_FIELDS = frozenset(("status", "metric", "inlineVolumeSpec", "clusterTrustBundle"))
 
 
 class Rules(NamedTuple):
@@ -61,7 +66,7 @@ def _declared(package: str, table: str) -> dict[str, Any]:
 
 @cache
 def rules_of(name: str) -> Rules:
-    package = name.partition(".")[0]
+    package = "configuration" if name.removeprefix("core.v1.") in _CONFIGURATION else name.partition(".")[0]
     fields = struct(name).fields.items()
     return Rules(
         _declared(package, "DEFAULTS").get(name),
@@ -80,7 +85,7 @@ def fill_defaults(structs: Structs) -> None:
 def check_structs(structs: Structs, causes: list[Cause]) -> None:
     for name, value, path in structs:
         _, check, _, enums = rules_of(name)
-        if not (check or enums) or "status" in path:
+        if not (check or enums) or not _UNCHECKED_FIELDS.isdisjoint(path):
             continue
         at = At(value, path, causes)
         for key, supported in enums:

@@ -23,6 +23,9 @@ _COUNTED = (
 )
 _BOUNDED = tuple(f"{bound}{name}" for bound in ("", "requests.", "limits.") for name in _COMPUTE)
 _QUOTA = (*_BOUNDED, *_COUNTED, "requests.storage")
+# What a quota with a scope may limit.
+_TRACKED = {"BestEffort": ("pods",), "VolumeAttributesClass": ("persistentvolumeclaims", "requests.storage")}
+_TRACKED_FOR_PODS = ("pods", *(name for name in _BOUNDED if not name.endswith("storage")))
 _OPPOSITE_SCOPES = (("BestEffort", "NotBestEffort"), ("Terminating", "NotTerminating"))
 _THOUSANDTH = UNIT // 1000
 
@@ -118,13 +121,11 @@ def _limits_in_order(at: At) -> None:
 
 def _quota(at: At) -> None:
     amounts(at["hard"], _QUOTA, "quota")
+    standard = set(at["hard"].value or ()).intersection(_QUOTA)
     expressions = at["scopeSelector"]["matchExpressions"]
     for scopes in (list(at["scopes"]), [expression["scopeName"] for expression in expressions]):
         for scope in scopes:
-            tracked = ("pods",) if scope.value == "BestEffort" else ("pods", *(n for n in _BOUNDED if "eph" not in n))
-            if scope.value == "VolumeAttributesClass":
-                tracked = ("persistentvolumeclaims", "requests.storage")
-            if any(name in _QUOTA and name not in tracked for name in at["hard"].value or ()):
+            if not standard.issubset(_TRACKED.get(scope.value, _TRACKED_FOR_PODS)):
                 scope.invalid("unsupported scope applied to resource")
         names = {scope.value for scope in scopes}
         if any(names.issuperset(pair) for pair in _OPPOSITE_SCOPES):

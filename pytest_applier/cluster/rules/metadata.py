@@ -102,7 +102,7 @@ def check_metadata(at: At, resource: Resource, creating: bool) -> None:
         else:
             at["name"].required("name or generateName is required")
     _own_metadata(at)
-    if "finalizers" in at.value and resource.group in _STRICT_ABOUT_FINALIZERS:
+    if "finalizers" in at.value and resource.group in _STRICT_ABOUT_FINALIZERS and resource.kind != "Event":
         standard_finalizers(at["finalizers"])
 
 

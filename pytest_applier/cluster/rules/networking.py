@@ -42,7 +42,8 @@ def _ingress(at: At) -> None:
     spec, annotation = at["spec"], at["metadata"]["annotations"].entry("kubernetes.io/ingress.class")
     if not spec["rules"] and not spec["defaultBackend"].given:
         spec.invalid("either `defaultBackend` or `rules` must be specified")
-    if annotation.given and spec["ingressClassName"].value not in (None, annotation.value):
+    creating = not at["metadata"]["resourceVersion"]
+    if creating and annotation.given and spec["ingressClassName"].value not in (None, annotation.value):
         annotation.invalid("must match `ingressClassName` when both are specified")
 
 

@@ -117,9 +117,9 @@ def _across_containers(spec: At) -> None:
     no_repeats(container["name"] for container in containers)
     for container in spec["initContainers"]:
         for key in _ONLY_FOR_SIDECARS if container["restartPolicy"].value != "Always" else ():
-            if container[key].given:
+            if container[key].given and list(container[key].value) != ["stopSignal"]:
                 container[key].forbidden("may not be set for init containers without restartPolicy=Always")
-    claims = [claim["name"].value for claim in spec["resourceClaims"]]
+    claims = {claim["name"].value for claim in spec["resourceClaims"]}
     for container in containers:
         for claim in container["resources"]["claims"]:
             if claim["name"].value not in claims:
@@ -191,7 +191,6 @@ RULES = {
         _across_containers,
         _combinations,
         containers=required(),
-        initContainers=each(rule(restartPolicy=even_if_empty(one_of("Always", "Never", "OnFailure")))),
         ephemeralContainers=lambda at: at.forbidden("may only be set through the ephemeralcontainers subresource"),
         volumes=unique("name"),
         nodeSelector=labels,

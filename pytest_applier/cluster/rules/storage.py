@@ -56,6 +56,16 @@ def _claimed_size(at: At) -> None:
 
 
 def _data_source(at: At) -> None:
+    # The server drops a source of a kind that it does not know.
+    if at.value["kind"] == "PersistentVolumeClaim" and not at["apiGroup"]:
+        needs("name")(at)
+
+
+def _data_source_reference(at: At) -> None:
+    # One in another namespace is dropped unless a feature gate is on.
+    if at["namespace"]:
+        return
+    rule(needs("name", "kind"), apiGroup=dns_subdomain)(at)
     if not at["apiGroup"] and at["kind"].value != "PersistentVolumeClaim":
         at["kind"].invalid("must be 'PersistentVolumeClaim' when referencing the default apiGroup")
 
@@ -102,10 +112,8 @@ RULES = {
         storageClassName=dns_subdomain,
         volumeAttributesClassName=dns_subdomain,
         volumeMode=not_empty,
-        dataSource=lambda at: (
-            needs("name")(at) if at.value["kind"] == "PersistentVolumeClaim" and not at["apiGroup"] else None
-        ),
-        dataSourceRef=rule(_data_source, needs("name", "kind"), apiGroup=dns_subdomain),
+        dataSource=_data_source,
+        dataSourceRef=_data_source_reference,
     ),
     "core.v1.PersistentVolumeSpec": rule(
         exactly_one("volume type", *_SOURCES),
@@ -129,7 +137,7 @@ RULES = {
         volumeLifecycleModes=each(one_of("Persistent", "Ephemeral")),
     ),
     "storage.v1.CSIDriver": rule(metadata=rule(name=text(driver_name))),
-    "storage.v1.VolumeAttributesClass": rule(driverName=required(text(driver_name)), parameters=required(_parameters)),
+    "storage.v1.VolumeAttributesClass": rule(driverName=required(_provisioner), parameters=required(_parameters)),
 }
 UPDATES = {
     "core.v1.PersistentVolumeClaim": _claim_update,

@@ -34,6 +34,15 @@ def _fill_volume(volume: Manifest) -> None:
         volume["emptyDir"] = {}
 
 
+_named_source = rule(exactly_one("volume type", *_SOURCES), name=required(dns_label))
+
+
+def _volume(at: At) -> None:
+    # An image volume is dropped unless a feature gate is on.
+    if "image" not in at.value:
+        _named_source(at)
+
+
 def _file_path(path: str) -> list[str]:
     hidden = path.startswith("..") and not path.startswith("../")
     return formats.descending_path(path) + (["must not start with '..'"] if hidden else [])
@@ -91,7 +100,7 @@ DEFAULTS = {
     "core.v1.ServiceAccountTokenProjection": defaults(expirationSeconds=3600),
 }
 RULES = {
-    "core.v1.Volume": rule(exactly_one("volume type", *_SOURCES), name=required(dns_label)),
+    "core.v1.Volume": _volume,
     "core.v1.EmptyDirVolumeSource": rule(sizeLimit=non_negative_quantity),
     "core.v1.HostPathVolumeSource": rule(path=required(text(formats.no_backsteps))),
     "core.v1.SecretVolumeSource": rule(secretName=required(), defaultMode=_mode),

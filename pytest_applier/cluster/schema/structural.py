@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import re
+import time
 from collections.abc import Callable
 from typing import Any
 
-from pytest_applier.cluster.backend import Cause, Manifest
+from pytest_applier import limits
+from pytest_applier.cluster.backend import Cause, Manifest, Refusal
 from pytest_applier.cluster.rules import formats
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.decode import is_time
@@ -37,6 +39,17 @@ _FORMATS: dict[str, Callable[[str], object]] = {
 }
 
 
+def new_deadline() -> float:
+    """A schema and an object, each of modest size, can multiply into any amount of work."""
+    return time.thread_time() + limits.EVALUATION_SECONDS
+
+
+def _check_time(deadline: float) -> None:
+    if time.thread_time() > deadline:
+        message = f"checking this object against its definition's schema takes over {limits.EVALUATION_SECONDS:g} s"
+        raise Refusal(413, "RequestEntityTooLarge", message)
+
+
 def _schema(value: Any) -> Manifest:
     return value if isinstance(value, dict) else {}
 
@@ -59,8 +72,11 @@ def never_pruning(schema: Any) -> Manifest:
     return result
 
 
-def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], preserve: bool = False) -> Any:
+def pruned(
+    value: Any, schema: Manifest, path: Path, unknown: list[Path], deadline: float, preserve: bool = False
+) -> Any:
     """A copy with defaults, and without unknown fields or the nulls that are not allowed."""
+    _check_time(deadline)
     preserve = preserve or bool(schema.get(PRESERVE))
     if isinstance(value, list):
         items = _schema(schema.get("items"))
@@ -70,6 +86,7 @@ def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], preser
                 items,
                 (*path, index),
                 unknown,
+                deadline,
                 preserve,
             )
             for index, item in enumerate(value)
@@ -84,10 +101,10 @@ def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], preser
         elif inner is None:
             unknown.append((*path, key))
         elif item is not None or inner.get("nullable"):
-            result[key] = pruned(item, inner, (*path, key), unknown)
+            result[key] = pruned(item, inner, (*path, key), unknown, deadline)
     for key, inner in _schema(schema.get("properties")).items():
         if key not in result and "default" in _schema(inner):
-            result[key] = pruned(inner["default"], inner, (*path, key), [])
+            result[key] = pruned(inner["default"], inner, (*path, key), [], deadline)
     return result
 
 
@@ -117,21 +134,22 @@ def _has_type(at: At, schema: Manifest) -> bool:
     return False
 
 
-def validate(at: At, schema: Manifest) -> None:
+def validate(at: At, schema: Manifest, deadline: float) -> None:
+    _check_time(deadline)
     value = at.value
     if (value is None and schema.get("nullable")) or not _has_type(at, schema):
         return
     if schema.get("enum") and not any(same(value, allowed) for allowed in schema["enum"]):
         at.unsupported(schema["enum"])
     if isinstance(value, dict):
-        _mapping(at, schema)
+        _mapping(at, schema, deadline)
     elif isinstance(value, list):
-        _list(at, schema)
+        _list(at, schema, deadline)
     elif isinstance(value, str):
         _text(at, schema)
     elif _type_of(value) in ("integer", "number"):
         _number(at, schema)
-    _combinations(at, schema)
+    _combinations(at, schema, deadline)
 
 
 def _should(at: At, demand: str) -> None:
@@ -148,22 +166,22 @@ def _size(at: At, schema: Manifest, keyword: str, unit: str) -> None:
         _should(at, f"be at least {least} chars long" if keyword == "Length" else f"have at least {least} {unit}")
 
 
-def _mapping(at: At, schema: Manifest) -> None:
+def _mapping(at: At, schema: Manifest, deadline: float) -> None:
     _size(at, schema, "Properties", "properties")
     for key in [*schema.get("required", ()), *(("apiVersion", "kind") if schema.get(EMBEDDED) else ())]:
         if key not in at.value:
             at[key].required()
     for key in at.value:
         if inner := _member_schema(schema, key):
-            validate(at[key], inner)
+            validate(at[key], inner, deadline)
 
 
-def _list(at: At, schema: Manifest) -> None:
+def _list(at: At, schema: Manifest, deadline: float) -> None:
     _size(at, schema, "Items", "items")
     list_type, keys = schema.get("x-kubernetes-list-type"), schema.get("x-kubernetes-list-map-keys", ())
     seen = set()
     for item in at:
-        validate(item, _schema(schema.get("items")))
+        validate(item, _schema(schema.get("items")), deadline)
         if list_type in ("set", "map"):
             name = {key: dig(item.value, key) for key in keys} if list_type == "map" else item.value
             if compact(name) in seen:
@@ -190,14 +208,14 @@ def _number(at: At, schema: Manifest) -> None:
         _should(at, f"be a multiple of {factor}")
 
 
-def _combinations(at: At, schema: Manifest) -> None:
+def _combinations(at: At, schema: Manifest, deadline: float) -> None:
     def passes(inner: Any) -> bool:
         causes: list[Cause] = []
-        validate(At(at.value, at.path, causes), _schema(inner))
+        validate(At(at.value, at.path, causes), _schema(inner), deadline)
         return not causes
 
     for inner in schema.get("allOf", ()):
-        validate(at, _schema(inner))
+        validate(at, _schema(inner), deadline)
     if schema.get("anyOf") and not any(map(passes, schema["anyOf"])):
         at.invalid(f'"{field_name(at.path)}" must validate at least one schema (anyOf)')
     if schema.get("oneOf") and sum(map(passes, schema["oneOf"])) != 1:

@@ -5,7 +5,8 @@ A line of the table is one of these, and is parsed when it is first needed:
     resource API_VERSION KIND PLURAL namespaced|cluster TYPE [short=..] [sub=..] [categories=..] [verbs=..]
     TYPE FIELD:EXPRESSION[;patch=STRATEGY][;key=MERGE_KEY][;keys=LIST_KEYS][;enum=VALUES][;default=JSON] ...
 
-An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`. In a list of values, `+` is a space.
+An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`.
+In a list of values, `+` is a space.
 """
 
 from __future__ import annotations
@@ -18,8 +19,11 @@ from typing import Any, NamedTuple
 from pytest_applier.cluster.backend import Resource
 
 ALL_VERBS = ("create", "delete", "deletecollection", "get", "list", "patch", "update", "watch")
-# In a CustomResourceDefinition: either a schema, or a value of this other type.
-NESTED_SCHEMAS = {"JSONSchemaPropsOrArray": list, "JSONSchemaPropsOrBool": bool}
+# In a CustomResourceDefinition: either a schema, or a value of these other types.
+NESTED_SCHEMAS: dict[str, tuple[type, ...]] = {
+    "JSONSchemaPropsOrArray": (list, str, int, float),
+    "JSONSchemaPropsOrBool": (bool,),
+}
 
 
 class Type(NamedTuple):
