@@ -19,7 +19,7 @@ from pytest_applier.yaml_reader import Origin, read_documents
 
 # How far the client looks for the `{` that makes a stream JSON.
 _SNIFFED_CHARACTERS = 4096
-_MOST_DOCUMENTS = limits.YAML_VALUES // 20
+_MOST_DOCUMENTS = 50_000
 
 
 def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
@@ -91,7 +91,7 @@ class _Stream:
                 raise self.refuse(f"this file holds more than the limit of {_MOST_DOCUMENTS:,} documents", begin, begin)
             document = self.document(begin, end)
             documents.append(document)
-            values += _size(document.value) if self.text.find("*", begin, end) >= 0 else (end - begin) // 8
+            values += _size(document.value)
             if values > limits.YAML_VALUES and len(documents) > 1:
                 message = f"this file expands to more than the limit of {limits.YAML_VALUES:,} values"
                 raise self.refuse(message, begin, begin)
@@ -115,16 +115,15 @@ class _Stream:
         try:
             documents = self.parse(piece, start)
         except ApplierError as failure:
-            if "\\'" in piece:
+            if "escape" in failure.finding.message and "\\'" in piece:
                 piece = _without_escaped_apostrophes(piece)
             elif "<document start>" not in failure.finding.message:
                 raise
             documents = []
-        if len(documents) != 1:
-            return self.first_document(piece, start)
-        if "?" in piece or "\\/" in piece:
+        document = documents[0] if len(documents) == 1 else self.first_document(piece, start)
+        if document.finding is None and ("?" in piece or "\\/" in piece):
             self.refuse_newer_syntax(piece, start)
-        return documents[0]
+        return document
 
     def parse(self, piece: str, start: int) -> list[Traced]:
         own_places = start == 0 and not self.generated

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.traced import Traced
 
@@ -13,7 +12,7 @@ _NAME = re.compile(r"(?!\.\.|\.\Z)[-._a-zA-Z][-._a-zA-Z0-9]*")
 _QUOTATION = """"[^"]*"|'[^']*'"""
 _ESCAPES = {"n": "\n", "r": "\r"}
 _ONE_LINE = "keep each value on one line: between double quotes, `\\n` is a line break"
-_MOST_LINES = limits.YAML_VALUES // 5
+_MOST_LINES = 50_000
 
 
 def is_parameter_name(name: str) -> bool:

@@ -262,6 +262,7 @@ def test_a_file_that_does_not_load(text, line, words):
     "command",
     [
         Command('{"a":' * 5000),
+        Command(template(), file="\n" * 60_000),
         Command("a: " + "[" * 5000 + "\\'"),
         Command(template("v: '${{A}}'"), {"A": "[" * 200 + "]" * 200}),
         Command(template("v: '${{A}}'"), {"A": "[" * 20_000}),

@@ -1,10 +1,12 @@
 import json
+import textwrap
 
 import pytest
 
 from pytest_applier import layers
 from pytest_applier.render.survival import assert_survives
 
+from support.oracles import CHECKOUT
 from support.render import refusal, run_tool
 
 CONTEXT = {"Name": "web", "Port": 8080.0, "Big": 1234567.0, "On": True, "Spec": {"b": [1.5, "x", None], "a": {"c": ""}}}
@@ -173,3 +175,13 @@ def test_the_help_protects_a_placeholder(make, placeholder):
     protected = str(raised.value).rpartition("help: write ")[2].strip("`")
     assert layers.render(protected, [layer]) == placeholder
     assert_survives(protected, through=[layer])
+
+
+def test_the_manual():
+    page = (CHECKOUT / "docs/layers.md").read_text(encoding="utf-8")
+    example = {}
+    exec(page.partition("```python")[2].partition("```")[0], example)
+    example["test_instance_id"]()
+    with pytest.raises(AssertionError) as raised:
+        assert_survives("${A} ${B}", through=[layers.openshift({"B": 2})])
+    assert textwrap.indent(str(raised.value), "    ") in page
