@@ -45,6 +45,8 @@ class Ansible(NamedTuple):
     unrolls_generators: bool = False
     # Text from `string` and `to_json` is never read back. Before, only the template that names the filter is spared.
     marks_text: bool = False
+    # `omit` also drops the keys of mappings that are inside a list.
+    omits_inside_lists: bool = False
     # `result | failed`, as well as `result is failed`.
     tests_as_filters: bool = True
     # Filters and tests take the options and defaults that came with ansible-core, such as `combine(list_merge=)`.
@@ -66,6 +68,7 @@ _ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
     collections=True,
     has_k8s_info=True,
     chains_undefined=True,
+    omits_inside_lists=True,
     tests_as_filters=False,
     lacks=_SINCE_CORE,
 )

@@ -77,8 +77,10 @@ class Cache:
         """The names whose definition may have changed since the last call."""
         state = variables.state
         before = {(level, id(layer)): seen for level, layer, seen in self._layers}
+        places = {key: place for place, key in enumerate(before)}
+        order = [places[level, id(layer)] for level, layer in variables._layers if (level, id(layer)) in places]
         self._layers = []
-        suspects: list[str] = []
+        suspects = [] if order == sorted(order) else [ANY_VARIABLE, *self._definitions]
         for level, layer in variables._layers:
             seen = before.pop((level, id(layer)), None)
             if seen is not layer and seen != layer:

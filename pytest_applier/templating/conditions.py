@@ -36,6 +36,10 @@ def verdict(run: Renderer, raw: Traced) -> Traced:
     return Traced(True, raw.location, sources=tuple(outcomes))
 
 
+def _as_test(expression: str, raw: Traced) -> Source:
+    return Source(f"{{% if {expression} %}}{{% endif %}}", raw.location)
+
+
 def _outcome(run: Renderer, raw: Traced) -> Traced:
     if raw.value is None or raw.value == "":
         return Traced(True, raw.location)
@@ -45,7 +49,10 @@ def _outcome(run: Renderer, raw: Traced) -> Traced:
     condition = raw
     if run.ansible.bare_conditionals and raw.value.isidentifier() and run.scope.definition(raw.value):
         condition = run.name(raw.value, [])
-    elif is_template(raw.value) and not (run.ansible.data_tagging and not raw.value.strip().startswith("{")):
+    elif is_template(raw.value):
+        if run.ansible.data_tagging and not raw.value.strip().endswith(("}}", "%}")):
+            run.load(_as_test(raw.value, raw))  # here `{{ }}` may only stand inside quotes
+            run.source = Source(raw.value, raw.location)
         run.pieces = []
         condition = output.value_of(run, raw.value)
     text = condition.value
@@ -53,6 +60,6 @@ def _outcome(run: Renderer, raw: Traced) -> Traced:
         return condition
     if has_unknown(text):
         return run.unknown_from(condition)
-    template = run.load(Source(f"{{% if {text} %}}{{% endif %}}", raw.location))
+    template = run.load(_as_test(text, raw))
     run.preload(template.names)
     return depending(run.test(template.body[0].test), condition)

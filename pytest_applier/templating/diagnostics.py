@@ -53,11 +53,17 @@ class Source:
         message = f"Jinja evaluates `${{{{{self.parameter_at(span)}}}}}` before `oc process` can fill it in"
         return error("layer-collision", message, self.place(span), self.protection())
 
+    def go_collision(self, span: Span) -> Finding | None:
+        """A finding, if this tag is in Go's syntax. Some of that is valid Jinja too, such as `{{ toYaml .Values }}`."""
+        if not re.match(_GO_ACTION, self.text[span[0] : span[0] + 200]):
+            return None
+        message = "Jinja reads a Go template placeholder that is meant for a later layer, and fails on it"
+        return error("layer-collision", message, self.place(span), self.protection())
+
     def syntax_finding(self, failure: BadSyntax) -> Finding:
         start, place = failure.span[0], self.place(failure.span)
-        if re.match(_GO_ACTION, self.text[start : start + 200]):
-            message = "Jinja reads a Go template placeholder that is meant for a later layer, and fails on it"
-            return error("layer-collision", message, place, self.protection())
+        if collision := self.go_collision(failure.span):
+            return collision
         if self.text.startswith("${#", max(start - 1, 0)):
             return error(
                 "layer-collision", "Jinja reads the shell's `${#` as the start of a comment", place, self.protection()

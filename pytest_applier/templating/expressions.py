@@ -8,12 +8,22 @@ from typing import Any
 from pytest_applier.findings import ApplierError, Hop, error
 from pytest_applier.templating import diagnostics, operators
 from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.provenance import Literal, UnsetEnvironment, View, began_as, depending, each_member
 from pytest_applier.templating.run import NeedsCopies, Run, Step, Undecidable
 from pytest_applier.templating.syntax import Node
 from pytest_applier.templating.text import spelt
-from pytest_applier.templating.values import OMIT, Function, Misuse, NotModelled, Undefined, type_name
+from pytest_applier.templating.values import (
+    OMIT,
+    UNDEFINED,
+    Function,
+    Misuse,
+    NotModelled,
+    Undefined,
+    first_undefined,
+    type_name,
+)
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import MARKER, has_unknown, is_unknown
 
@@ -94,7 +104,7 @@ class Expressions(Run):
                 subject = f"`{given.note}`" if given.variable else "its operand"
                 message = f"{what} needs a number, and {subject} has become text"
                 cast = "float" if isinstance(number, float) else "int"
-                help = f"convert it here with `| {cast}`, or set `jinja2_native = true`"
+                help = f"convert it here with `| {cast}`"
                 trail = (Hop("", "text", node.location, node.note),)
                 raise ApplierError(error("type-mismatch", message, self.place, help)._replace(trail=trail))
 
@@ -184,7 +194,9 @@ class Expressions(Run):
             return depending(self.value(node.expr1 if truth else node.expr2), test)
         place = self.place
         message = "this `if` is false, and has no `else`"
-        return Traced(Undefined(lambda: error("undefined-variable", message, place), True), place, sources=(test,))
+        return Traced(
+            Undefined(self, lambda: error("undefined-variable", message, place), True), place, sources=(test,)
+        )
 
     def And(self, node: Node) -> Traced:
         deciding = node.kind == "Or"
@@ -231,7 +243,13 @@ class Expressions(Run):
     def Concat(self, node: Node) -> Traced:
         operands = [solid(self.value(operand)) for operand in node.nodes]
         require_size(sum(self.survey(operand.value).size for operand in operands))
-        return self.made("".join(spelt(operand, self.python2) for operand in operands), operands, "joined as text")
+        text = self.made("".join(spelt(operand, self.python2) for operand in operands), operands, "joined as text")
+        structures = [operand.value for operand in operands if isinstance(operand.value, dict | list)]
+        if structures and self.survey(structures).holds & UNDEFINED:
+            text.finding = first_undefined(structures).explain()
+            if self.ansible.data_tagging:
+                raise ApplierError(text.finding)
+        return text
 
     def Compare(self, node: Node) -> Traced:
         operands = [self.value(node.expr)]
@@ -258,7 +276,9 @@ class Expressions(Run):
             if isinstance(value, Undefined) and not (name in ("in", "notin") and value is left.value):
                 str(value)
         if self.python2 and name in operators.ORDERINGS:
-            values = [operators.python2_order(value) for value in values]
+            values = self.guarded(
+                f"`{symbol}`", [left, right], lambda: operators.python2_order(left.value, right.value)
+            )
         return bool(self.guarded(f"`{symbol}`", [left, right], lambda: function(*values)))
 
     def require_defined(self, *operands: Traced) -> None:
@@ -290,8 +310,7 @@ class Expressions(Run):
         if isinstance(function.value, Undefined) and self.ansible.data_tagging:
             return function
         self.require_defined(function)
-        call = getattr(function.value, "call", None) if not isinstance(function.value, Table) else None
-        if not isinstance(function.value, Function) and call is None:
+        if not isinstance(function.value, Function | Loop):
             raise self.failure(f"{type_name(function.value)} cannot be called")
         result: Traced = function.value.call(arguments, options)
         return result

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_applier.findings import Finding, Location, error
 from pytest_applier.templating import cache, diagnostics
-from pytest_applier.templating.provenance import depending, member_of
+from pytest_applier.templating.provenance import depending, member_of, read_of
 from pytest_applier.templating.run import Step, holds
 from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined, type_name
 from pytest_applier.traced import Traced
@@ -62,6 +62,15 @@ class Table(Mapping[str, Any]):
         self.scope.watch(cache.ANY_VARIABLE)
         return iter(self.scope.variables.hostvars if self.of_hosts else self.scope.variables)
 
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return "hostvars" if self.of_hosts else "the variables of a host"
+
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
@@ -111,7 +120,7 @@ def _member(run: Expressions, owner: Traced, step: Step) -> Traced:
 def _reads_of(owner: Traced) -> tuple[Traced, ...]:
     """What led to a structure, without the history of the members that were not taken."""
     if owner.variable and isinstance(owner.value, dict | list):
-        return (Traced(None, owner.location, variable=owner.variable),)
+        return (read_of(owner),)
     return (owner,)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_size, require_widths
 from pytest_applier.templating.members import Table, follow, solid
-from pytest_applier.templating.provenance import depending, rearranged
+from pytest_applier.templating.provenance import depending, read_of, rearranged
 from pytest_applier.templating.run import NeedsCopies, Step
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.traced import Traced
@@ -39,6 +39,8 @@ def call_method(
     for given in inputs:
         if isinstance(given.value, Undefined):
             return given if run.ansible.data_tagging else given.value.fail()
+    if name in ("items", "values") and (failed := run.failed_member(owner)):
+        return failed
     if _is_undecidable(run, name, inputs):
         return run.decided(run.unknown_from(*inputs)) if mutates else run.unknown_from(*inputs)
     values, keywords = [given.value for given in inputs[1 : len(arguments) + 1]], _plain(options)
@@ -79,7 +81,7 @@ def _get(run: Expressions, owner: Traced, name: str, arguments: list[Traced]) ->
         return Traced(found, run.place, sources=(owner, key))
     if found:
         return follow(run, owner, [Step(key, False)])
-    read = Traced(None, owner.location, variable=owner.variable)
+    read = read_of(owner)
     return depending(arguments[1] if len(arguments) > 1 else Traced(None, run.place), key, read)
 
 

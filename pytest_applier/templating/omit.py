@@ -13,6 +13,8 @@ def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | Non
     value = traced.value
     if not isinstance(value, dict | list) or not survey(value).holds & OMITTED:
         return traced
+    if isinstance(value, list) and not toolchain.ansible.omits_inside_lists:
+        return traced
     members = {key: member_of(traced, key) for key, _ in traced.items()}
     dropped = [
         key for key, member in members.items() if member.value == OMIT and (from_lists or isinstance(value, dict))

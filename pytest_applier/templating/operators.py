@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_applier.templating.budget import MEMBER_SIZE, require_bits, require_size, require_widths
-from pytest_applier.templating.values import Surveyor
+from pytest_applier.templating.values import NotModelled, Surveyor
 
 
 def multiply(left: Any, right: Any) -> Any:
@@ -38,11 +38,16 @@ def remainder(left: Any, right: Any) -> Any:
     return left % right
 
 
-def python2_order(value: Any) -> tuple[str, Any]:
-    """Python 2 orders values of different types by the types' names, after None and numbers."""
-    if value is None or isinstance(value, int | float):
-        return ("", 0) if value is None else ("0", value)
-    return "unicode" if isinstance(value, str) else type(value).__name__, value
+def python2_order(left: Any, right: Any) -> list[Any]:
+    """Stand-ins that Python 3 orders as Python 2 does the values: None, then numbers, then the rest."""
+    ranks = [0 if value is None else 1 if isinstance(value, int | float) else 2 for value in (left, right)]
+    if ranks[0] != ranks[1] or not ranks[0]:
+        return ranks
+    try:
+        operator.lt(left, right)
+    except TypeError:
+        raise NotModelled("Python 2's order of unlike values") from None
+    return [left, right]
 
 
 ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {

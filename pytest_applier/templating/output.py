@@ -8,21 +8,30 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pytest_applier.findings import ApplierError, Finding, error
 from pytest_applier.templating import values
 from pytest_applier.templating.budget import require_size
-from pytest_applier.templating.diagnostics import Source
+from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import RENDERED_AS_TEXT
-from pytest_applier.templating.members import solid
-from pytest_applier.templating.provenance import KeptText, View, began_as, depending, each_member
+from pytest_applier.templating.members import Table, solid
+from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.text import spelt
-from pytest_applier.templating.values import Function, Generator, Undefined, fresh_copy, scalars, type_name
+from pytest_applier.templating.values import (
+    Function,
+    Generator,
+    Undefined,
+    first_undefined,
+    fresh_copy,
+    scalars,
+    type_name,
+)
 from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown
+from pytest_applier.unknown import has_unknown, is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
 
-_UNROLLED = (range, type({}.keys()), type({}.values()), type({}.items()))
+_PRINTED = "printed with an undefined member"
+_UNROLLED: tuple[type, ...] = (range, type({}.keys()), type({}.values()), type({}.items()))
 _NAMES_A_TEXT_FILTER = r"\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]*\))?\s*\)?\s*\}\}"
 
 
@@ -34,6 +43,18 @@ class Piece(NamedTuple):
     source: Source
     span: Span
     control: tuple[Traced, ...]
+
+
+class _Nothing(Traced):
+    """The empty text that `a if b` prints when `b` is false."""
+
+    __slots__ = ()
+
+
+class _Folded(Traced):
+    """The text of a constant expression."""
+
+    __slots__ = ()
 
 
 def piece(run: Renderer, value: Traced | None, node: Node) -> Piece:
@@ -48,6 +69,9 @@ def piece(run: Renderer, value: Traced | None, node: Node) -> Piece:
     ):
         traced = View(traced, run.place)
         traced.finding = run.source.eaten_parameter(node.span)
+    if value is not None and run.scope.native and not run.ansible.marks_text and _is_constant(node):
+        # Jinja works it out while compiling, and from then on it is text like the literal text around it.
+        traced = _Folded(spelt(traced, run.python2), run.place, sources=(traced,))
     return Piece(traced, value is None, run.source, node.span, run.control)
 
 
@@ -56,24 +80,35 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
     if isinstance(value, str | int | None):
         return traced
     if isinstance(value, Undefined):
-        return Traced(str(value), run.place, sources=traced.sources)
+        return _Nothing(str(value), run.place, sources=traced.sources)
     if run.copying and isinstance(value, dict | list):
         require_size(run.survey(value).size)
-        traced = Traced(fresh_copy(value), run.place, sources=(traced, *run.mutations))
-    if isinstance(value, _UNROLLED) and (
-        run.ansible.unrolls_generators or (run.python2 and not run.ansible.core_plugins)
-    ):
+        traced = Traced(fresh_copy(value), run.place, sources=(traced, *bundled(run.mutations)))
+    if isinstance(value, _UNROLLED) and run.ansible.unrolls_generators:
         traced = Traced.sequence(list(each_member(traced)), run.place)
     survey = run.survey(traced.value)
     require_size(survey.size)
     if survey.holds & values.UNDEFINED:
-        next(leaf for leaf in scalars(traced.value) if isinstance(leaf, Undefined)).fail()
+        missing = first_undefined(traced.value)
+        if run.ansible.defers_undefined:
+            missing.fail()
+        # Earlier releases print the name of the class that stands for it, and go on.
+        text = spelt(traced, run.python2).replace("AnsibleU", "AnsibleU" if run.ansible.chains_undefined else "U")
+        return traced.becomes(text, _PRINTED, run.place, missing.explain())
+    if survey.holds & values.FOREIGN and any(isinstance(leaf, Table) for leaf in scalars(traced.value)):
+        return unknown(not_modelled("using all of a host's variables at once", run.place), traced)
     if survey.holds & values.FOREIGN and (finding := _printed_object(run, traced.value)):
         if run.ansible.data_tagging and not run.source.file:
             raise ApplierError(finding)
         traced = View(traced, run.place)
         traced.finding = finding
     return traced
+
+
+def _is_constant(node: Node) -> bool:
+    if node.kind == "Name" or (node.kind == "Filter" and node.name.startswith(("map", "select", "reject"))):
+        return False
+    return all(map(_is_constant, node.children()))
 
 
 def _printed_object(run: Renderer, value: Any) -> Finding | None:
@@ -132,16 +167,16 @@ def finished(run: Renderer, result: Traced) -> Traced:
     if holds & (values.TUPLE | values.FOREIGN):
         result = _plain(result)
     unsafe = bool(holds & values.TEMPLATE) if run.ansible.data_tagging else run.unsafe
-    return View(result, run.source.location, tuple(run.decisions), unsafe)
+    return View(result, run.source.location, bundled(run.decisions), unsafe)
 
 
 def _plain(traced: Traced) -> Traced:
     value = traced.value
     if isinstance(value, dict):
         plain = Traced.mapping({key: _plain(member) for key, member in traced.items()}, traced.location)
-    elif isinstance(value, (list, tuple, set, *_UNROLLED)):
+    elif isinstance(value, list | tuple | set):
         plain = Traced.sequence([_plain(member) for member in each_member(traced)], traced.location)
-    elif isinstance(value, Generator | Function | values.Record | bytes):
+    elif isinstance(value, (Generator, Function, values.Record, bytes, *_UNROLLED)):
         return traced.becomes(value.decode(errors="replace") if isinstance(value, bytes) else repr(value))
     else:
         return traced
@@ -153,6 +188,8 @@ def block_value(run: Renderer, pieces: list[Piece]) -> Traced:
     """The value of a macro or a `{% set %}` block."""
     if run.ansible.data_tagging or (run.ansible.marks_text and run.reads_back):
         return _combined(run, pieces, 0, spared=False)
+    if run.scope.native and not run.ansible.marks_text and any(type(piece.value.value) is not str for piece in pieces):
+        raise run.failure("with `jinja2_native`, a macro or block can only print text", "convert with `| string`")
     return joined(run, pieces)
 
 
@@ -176,6 +213,12 @@ def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -
     if not pieces and (native or ansible.data_tagging):
         return Traced(None, run.place)
     lone = pieces[0].value if len(pieces) == 1 else None
+    if native and len(pieces) > 1 and _is_one_constant(pieces) and not ansible.marks_text:
+        lone = joined(run, pieces)
+    if native and lone and lone.finding and lone.note == _PRINTED:
+        raise ApplierError(lone.finding)  # the structure is not printed after all, and its user fails on it
+    if ansible.data_tagging and isinstance(lone, _Nothing) and run.scope.shared.templates_open == 1:
+        raise run.failure("this `if` is false and has no `else`, so there is no value", "add `else ''`")
     if lone and (kept := _kept_as_it_is(run, lone, spared)):
         return _with_newlines(lone, newlines) if kept == "text" else lone
     text = joined(run, pieces) if lone is None or not isinstance(lone.value, str) else lone
@@ -188,6 +231,10 @@ def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -
     elif lone and isinstance(lone.value, dict | list):
         text = in_pythons_spelling(run, pieces[0], text.value)
     return _with_newlines(text, newlines)
+
+
+def _is_one_constant(pieces: list[Piece]) -> bool:
+    return all((piece.literal or isinstance(piece.value, _Folded)) and not piece.control for piece in pieces)
 
 
 def _kept_as_it_is(run: Renderer, lone: Traced, spared: bool) -> str:

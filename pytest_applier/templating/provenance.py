@@ -3,11 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pytest_applier.findings import Location
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown
+
+
+@lru_cache(maxsize=256)
+def _bare_read(variable: str, location: Location | None) -> Traced:
+    return Traced(None, location, variable=variable)
+
+
+def read_of(value: Traced) -> Traced:
+    """Only the fact that the variable was read, without the history of its value."""
+    return _bare_read(value.variable, value.location)
+
+
+def reads_behind(value: Traced) -> tuple[Traced, ...]:
+    """The reads that led to a value which is not used after all."""
+    return tuple(dict.fromkeys(read_of(node) for node in value.history() if node.variable))
+
+
+def bundled(reasons: Sequence[Traced]) -> tuple[Traced, ...]:
+    """At most one value, which depends on all of them."""
+    return (Traced(None, sources=tuple(dict.fromkeys(reasons))),) if reasons else ()
 
 
 class View(Traced):
@@ -28,11 +49,12 @@ class View(Traced):
             self._children = {}
             if self.variable:
                 # The read counts for each member, but the other members' history does not.
-                self.also = (*self.also, Traced(None, self.location, variable=self.variable))
+                self.also = (*self.also, read_of(self))
         member = self._children.get(key)
         if member is None or member.value is not self.value[key]:
             member = self.sources[0].child(key)
-            if self.also or (self.unsafe and not member.unsafe):
+            known = not self.also or (isinstance(member, View) and member.also == self.also)
+            if not known or (self.unsafe and not member.unsafe):
                 member = View(member, member.location, self.also, self.unsafe)
             self._children[key] = member
         return member
@@ -83,7 +105,7 @@ class Finder:
     def __init__(self, inputs: Sequence[Traced]) -> None:
         structures = [given for given in inputs if not isinstance(given.value, str | int | float | None)]
         self.options = tuple(given for given in inputs if isinstance(given.value, str | int | float | None))
-        self.reads = tuple(Traced(None, given.location, variable=given.variable) for given in inputs if given.variable)
+        self.reads = tuple(read_of(given) for given in inputs if given.variable)
         self._found: dict[Any, Traced] = {id(given.value): given for given in inputs}
         self._level = structures
 

@@ -9,11 +9,11 @@ from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
-from pytest_applier.templating.provenance import View, depending, member_of
+from pytest_applier.templating.provenance import View, depending, member_of, reads_behind
 from pytest_applier.templating.syntax import Span
-from pytest_applier.templating.values import UNKNOWN, Surveyor, Undefined, fresh_copy, scalars
+from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
 from pytest_applier.traced import Traced
-from pytest_applier.unknown import MARKER, is_unknown, unknown
+from pytest_applier.unknown import is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.scope import Scope
@@ -80,6 +80,7 @@ class Run:
         self.reads: list[Traced] = []
         self.holes: dict[int, Mapping[str, Finding]] = {}
         self.unsafe = False
+        self.ended = False
         self._copies: dict[int, tuple[Traced, Traced]] = {}
 
     @property
@@ -90,24 +91,21 @@ class Run:
         return ApplierError(error(self.source.code, message, self.place, help))
 
     def undefined(self, explain: Callable[[Location | None], Finding], *sources: Traced) -> Traced:
-        place = self.place
-        return Traced(Undefined(lambda: explain(place)), place, sources=sources)
+        place, source, span = self.place, self.source, self.span
+        return Traced(Undefined(self, lambda: source.go_collision(span) or explain(place)), place, sources=sources)
 
     def has_unknown(self, traced: Traced) -> bool:
         return bool(self.survey(traced.value).holds & UNKNOWN)
 
     def unknown_from(self, *inputs: Traced) -> Traced:
         """The result of inspecting `inputs`, of which some part is unknown. A failure among them comes first."""
-        values = [given.value for given in inputs if self.has_unknown(given)]
-        markers = (found for text in scalars(values) if isinstance(text, str) for found in MARKER.findall(text))
-        marker = next(iter(self.holes_in(values)), None) or next(markers)
+        markers = [marker for given in inputs for marker in self.survey.markers(given.value)]
+        marker = next(filter(self._hole, markers), markers[0])
         return self.touched(Traced(marker, self.place, sources=inputs, unsafe=True))
 
     def holes_in(self, value: Any) -> dict[str, Finding]:
         """The failures, of the variables read here, that are part of `value`."""
-        if not self.holes or not self.survey(value).holds & UNKNOWN:
-            return {}
-        markers = (found for text in scalars(value) if isinstance(text, str) for found in MARKER.findall(text))
+        markers = self.survey.markers(value) if self.holes else ()
         return {marker: failure for marker in markers if (failure := self._hole(marker))}
 
     def _hole(self, marker: str) -> Finding | None:
@@ -116,10 +114,16 @@ class Run:
     def touched(self, member: Traced) -> Traced:
         """Where evaluation is lazy, a member's failure only counts from the moment that it is taken out."""
         if self.holes and not self.tolerant and is_unknown(member.value) and (failure := self._hole(member.value)):
-            if not diagnostics.is_undefined(failure):
-                raise ApplierError(failure)
-            return Traced(Undefined(lambda: failure), member.location, sources=_without_failure(member))
+            kind = Undefined if diagnostics.is_undefined(failure) else Failed
+            return Traced(kind(self, lambda: failure), member.location, sources=reads_behind(member))
         return member
+
+    def failed_member(self, structure: Traced) -> Traced | None:
+        """Whatever takes a structure apart meets the failures of its members."""
+        if not self.holes or self.tolerant or not self.has_unknown(structure):
+            return None
+        members = (self.touched(member) for _, member in structure.items() if is_unknown(member.value))
+        return next((member for member in members if isinstance(member.value, Undefined)), None)
 
     def preload(self, names: Sequence[str]) -> None:
         """Without data tagging, every variable that a block names is evaluated, needed or not."""
@@ -136,10 +140,10 @@ class Run:
         self.holes[id(entry)] = entry.holes
         if self.tolerant and isinstance(entry.traced.value, dict | list):
             return entry.traced
-        if self.ansible.data_tagging and entry.traced.finding is not failure:
+        if self.ansible.data_tagging and (entry.traced.finding is not failure or is_unknown(entry.traced.value)):
             return entry.traced
         if self.ansible.defers_undefined and diagnostics.is_undefined(failure):
-            return Traced(Undefined(lambda: failure), entry.raw.location, sources=_without_failure(entry.traced))
+            return Traced(Undefined(self, lambda: failure), entry.raw.location, sources=reads_behind(entry.traced))
         if self.tolerant:
             return entry.traced
         self.reads.append(Traced(entry.traced.value, self.place, variable=name, sources=(entry.traced,), note=name))
@@ -175,17 +179,18 @@ class Run:
         place, source, span = self.place, self.source, self.span
 
         def explain() -> Finding:
-            if source.parameter_at(span) == name:
-                return source.eaten_parameter(span)._replace(variable=name)
+            collision = source.eaten_parameter(span) if source.parameter_at(span) else source.go_collision(span)
+            if collision:
+                return collision._replace(variable=name)
             return diagnostics.undefined_name(name, place, scope.shared.suggest("", name, scope.variables))
 
         read = Traced(None, place, variable=name, note=name)
         self.reads.append(read)
         blind_spot = scope.variables.state.blind_spot
-        if blind_spot and source.parameter_at(span) != name:
+        if blind_spot and not source.parameter_at(span) and not source.go_collision(span):
             message = f"`{name}` is not defined, but may have been set: {blind_spot.message}"
             return unknown(blind_spot._replace(message=message, location=place, variable=name), read)
-        return Traced(Undefined(explain), place, sources=(read,))
+        return Traced(Undefined(self, explain), place, sources=(read,))
 
     def private(self, traced: Traced) -> Traced:
         """The value, or this run's own copy of it if the template changes structures in place."""
@@ -201,9 +206,3 @@ class Run:
 def _shown(key: Traced) -> str:
     """A key as the template wrote it, since a variable's value may be secret."""
     return key.note if key.variable else "..." if key.sources else repr(key.value)
-
-
-def _without_failure(failed: Traced) -> tuple[Traced, ...]:
-    """Only the reads that led to a failure, since `default` may yet make up for it."""
-    reads = (node for node in failed.history() if node.variable)
-    return tuple(Traced(None, read.location, variable=read.variable) for read in reads)

@@ -172,13 +172,13 @@ class Scope:
 
     def _leaf(self, entry: Entry) -> None:
         raw = entry.raw
-        if not self._lone_name(entry):
+        if not self.lone_name(entry):
             self.attempt(entry, Source(raw.value, raw.location), lambda run: output.value_of(run, raw.value))
         if raw.sources or raw.finding:
             entry.traced = depending(entry.traced, raw)
         entry.traced.key_location, entry.traced.template = raw.key_location, raw.template or raw.value
 
-    def _lone_name(self, entry: Entry) -> bool:
+    def lone_name(self, entry: Entry) -> bool:
         """Without data tagging, "{{ name }}" alone keeps the type of a number, boolean or null that is typed as one."""
         raw = entry.raw
         match = None if self.ansible.data_tagging else _LONE_NAME.match(raw.value)
@@ -233,6 +233,7 @@ class Scope:
             failure = error(run.source.code, "this template is nested too deeply, or calls itself for ever", run.place)
         finally:
             shared.templates_open -= 1
+            run.ended = True
         return run, Traced(None), failure
 
 

@@ -12,7 +12,7 @@ from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.output import Piece
-from pytest_applier.templating.provenance import depending
+from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
 from pytest_applier.templating.syntax import BadSyntax, Node, Template, free_names, parse
 from pytest_applier.templating.values import Function, Record, type_name
@@ -123,7 +123,7 @@ class Renderer(Expressions):
     def _loop(self, node: Node, iterable: Traced, depth: int) -> None:
         members = self.each(iterable)
         # The read counts for all that the loop writes, but one member's history does not count for the others.
-        reason = Traced(None, iterable.location, variable=iterable.variable) if members else iterable
+        reason = read_of(iterable) if members else iterable
         self.decisions += (reason,)
         if node.test:
             members = [member for member in members if self._passes(node, member)]
@@ -151,7 +151,9 @@ class Renderer(Expressions):
         return bool(self.decided(test).value if truth is None else truth)
 
     def Assign(self, node: Node) -> None:
-        self.assign(node.target, depending(self.value(node.node), *self.control))
+        value = self.value(node.node)
+        # A list that grows in a loop would otherwise gain a layer of history for each member on each round.
+        self.assign(node.target, value if isinstance(value.value, dict | list) else depending(value, *self.control))
 
     def AssignBlock(self, node: Node) -> None:
         value = self._block_text(node.body)

@@ -22,6 +22,8 @@ def spelt(traced: Traced, python2: bool) -> str:
     value = traced.value
     if not python2 or isinstance(value, str | Undefined):
         return str(value)
+    if isinstance(value, range):
+        return f"xrange({value.stop})" if (value.start, value.step) == (0, 1) else f"x{value}"
     if isinstance(value, float):
         short = f"{value:.12g}"
         return short + ".0" if short.lstrip("-").isdigit() else short

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Finding
-from pytest_applier.templating.budget import MEMBER_SIZE, PastLimit
+from pytest_applier.templating.budget import MEMBER_SIZE, PastLimit, require_size
 from pytest_applier.templating.syntax import is_template
-from pytest_applier.unknown import has_unknown
+from pytest_applier.unknown import MARKER, has_unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.run import Run
 
 # The value of `omit`. Ansible ends it with random digits.
 OMIT = "__omit_place_holder__" + "0" * 40
@@ -26,9 +29,13 @@ class NotModelled(Exception):
 
 
 class Undefined:
-    """Fails when used. The finding is made only then, since most are met by `default`."""
+    """Fails when used. The finding is made only then, since most are met by `default`.
 
-    def __init__(self, explain: Callable[[], Finding], prints_empty: bool = False) -> None:
+    Once its template has run it is only a part of history, and looking at it does no harm.
+    """
+
+    def __init__(self, run: Run, explain: Callable[[], Finding], prints_empty: bool = False) -> None:
+        self.run = run
         self.explain = explain
         # What `a if b` gives without an `else`.
         self.prints_empty = prints_empty
@@ -37,7 +44,10 @@ class Undefined:
         raise ApplierError(self.explain())
 
     def __str__(self) -> str:
-        return "" if self.prints_empty else self.fail()
+        return "" if self.prints_empty or self.run.ended else self.fail()
+
+    def __repr__(self) -> str:
+        return "undefined" if self.run.ended else "AnsibleUndefined"
 
     def __bool__(self) -> bool:
         return bool(str(self))
@@ -48,10 +58,17 @@ class Undefined:
     def __len__(self) -> int:
         return len(str(self))
 
+    def __hash__(self) -> int:
+        return hash(str(self))
+
     def __eq__(self, other: object) -> bool:
         return str(self) == "" and isinstance(other, Undefined)
 
-    __repr__ = __hash__ = __int__ = __float__ = __getitem__ = __lt__ = __le__ = __gt__ = __ge__ = fail
+    __int__ = __float__ = __getitem__ = __lt__ = __le__ = __gt__ = __ge__ = fail
+
+
+class Failed(Undefined):
+    """With data tagging, any failure waits until the value is used. `default` does not make up for this kind."""
 
 
 class Generator:
@@ -96,6 +113,7 @@ class Record:
 
 UNKNOWN, UNDEFINED, TEMPLATE, OMITTED, TUPLE, FOREIGN = 1, 2, 4, 8, 16, 32
 _SCALARS = (int, bool, type(None), bytes)
+_SHORT_TEXT = 1024
 _REMEMBERED_MEMBERS = 1_000_000
 
 
@@ -124,8 +142,7 @@ class Surveyor:
 
     def _survey(self, value: Any, depth: int) -> Survey:
         if isinstance(value, str):
-            holds = UNKNOWN * has_unknown(value) | TEMPLATE * is_template(value) | OMITTED * (value == OMIT)
-            return Survey(len(value), 0, holds)
+            return self._text(value)
         if isinstance(value, _SCALARS):
             return Survey(len(value) if isinstance(value, bytes) else (value or 0).bit_length() // 3, 0, 0)
         if isinstance(value, float):
@@ -142,6 +159,28 @@ class Surveyor:
             return Survey(len(value) * MEMBER_SIZE, 1, FOREIGN)
         return Survey(0, 0, UNDEFINED if isinstance(value, Undefined) else FOREIGN)
 
+    def _text(self, text: str) -> Survey:
+        if len(text) > _SHORT_TEXT and (known := self._known.get(id(text))):
+            return known[0]
+        holds = UNKNOWN * has_unknown(text) | TEMPLATE * is_template(text) | OMITTED * (text == OMIT)
+        survey = Survey(len(text), 0, holds)
+        if len(text) > _SHORT_TEXT:
+            self._known[id(text)] = survey, text
+            self._members += len(text) // 64
+        return survey
+
+    def markers(self, value: Any) -> Iterator[str]:
+        """The unknown values in it."""
+        pending, seen = [value], set()
+        while pending:
+            value = pending.pop()
+            if id(value) not in seen and self(value).holds & UNKNOWN:
+                seen.add(id(value))
+                if isinstance(value, str):
+                    yield from MARKER.findall(value)
+                else:
+                    pending += reversed([*value, *value.values()] if isinstance(value, dict) else list(value))
+
     def _structure(self, value: Any, members: Iterable[Any], holds: int, depth: int) -> Survey:
         size = deepest = 0
         if depth <= limits.NESTING_DEPTH:
@@ -151,6 +190,7 @@ class Surveyor:
                 holds |= inner.holds
                 deepest = max(deepest, inner.depth)
                 self._members += 1
+                require_size(size)
         if depth + deepest > limits.NESTING_DEPTH:
             raise PastLimit(f"makes a value nested deeper than the limit of {limits.NESTING_DEPTH} levels")
         survey = Survey(size, deepest + 1, holds)
@@ -162,11 +202,15 @@ def scalars(value: Any) -> Iterator[Any]:
     """Every key and leaf of a value."""
     if isinstance(value, dict):
         value = [*value, *value.values()]
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Undefined | range):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Undefined | range | Mapping):
         for member in value:
             yield from scalars(member)
     else:
         yield value
+
+
+def first_undefined(value: Any) -> Undefined:
+    return next(leaf for leaf in scalars(value) if isinstance(leaf, Undefined))
 
 
 def fresh_copy(value: Any) -> Any:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier.templating import cache
 from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.values import Function, Misuse, NotModelled, Undefined
+from pytest_applier.templating.provenance import read_of
+from pytest_applier.templating.values import Failed, Function, Misuse, NotModelled, Undefined
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import is_unknown
 
@@ -28,11 +29,12 @@ def _of_kind(name: str, check: Callable[[Any], bool]) -> None:
     def test(run: Expressions, value: Traced) -> Traced:
         if is_unknown(value.value):
             return run.unknown_from(value)
-        if isinstance(value.value, Undefined) and run.ansible.data_tagging and not name.endswith("defined"):
+        passed_on = Failed if name.endswith("defined") else Undefined
+        if run.ansible.data_tagging and isinstance(value.value, passed_on):
             return value
         # Its type says nothing of a structure's members, so only the read is kept of a variable's history.
         whole = value.variable and isinstance(value.value, dict | list)
-        source = Traced(None, value.location, variable=value.variable) if whole else value
+        source = read_of(value) if whole else value
         return Traced(check(value.value), run.place, sources=(source,), note=f"is {name}")
 
     TESTS.add(name, sight="traced")(test)
@@ -144,7 +146,7 @@ def _of_result(names: str, key: str, wanted: bool) -> None:
             flags = [flag for inner in result.child("results").members() if (flag := inner.get(key))]
         if any(map(run.has_unknown, flags)):
             return run.unknown_from(*flags)
-        read = Traced(None, result.location, variable=result.variable)
+        read = read_of(result)
         return Traced(any(flag.value for flag in flags) is wanted, run.place, sources=(*flags, read))
 
     TESTS.add(*names.split(), sight="traced")(test)
@@ -188,8 +190,6 @@ def version(
     readers = {"loose": _loose, "strict": _strict, "semver": _semantic, "semantic": _semantic}
     if version_type == "pep440":
         raise NotModelled("comparing versions by PEP 440")
-    if version_type and not run.ansible.core_plugins:
-        raise Misuse(f"has no `version_type` on Ansible {run.ansible.release}")
     order = _ORDERS.get(operator, operator)
     if order not in _ORDERS.values() or (run.ansible.core_plugins and not (value and version)):
         raise Misuse("needs two versions and an operator such as `>=`")

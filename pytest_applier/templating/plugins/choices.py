@@ -9,9 +9,9 @@ from pytest_applier.findings import error
 from pytest_applier.templating.members import follow
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending
+from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending, read_of, reads_behind
 from pytest_applier.templating.run import Step
-from pytest_applier.templating.values import Generator, Misuse, Undefined
+from pytest_applier.templating.values import Failed, Generator, Misuse, Undefined
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, is_unknown
 
@@ -25,18 +25,15 @@ _NO = Traced(False)
 @FILTERS.add("default", "d", sight="traced")
 def default(run: Expressions, value: Traced, default_value: Traced | None = None, boolean: Traced = _NO) -> Traced:
     fallback = default_value or Traced("", run.place)
-    if isinstance(value.value, Undefined):
-        return depending(fallback, *_reads(value))
+    if isinstance(value.value, Failed):
+        return value
+    if isinstance(value.value, Undefined) and not (value.value.prints_empty and run.ansible.data_tagging):
+        return depending(fallback, *reads_behind(value))
     if boolean.value and began_as(value, UnsetEnvironment):
-        return depending(fallback, *_reads(value))
+        return depending(fallback, *reads_behind(value))
     if boolean.value and run.truth(value) is False:
         return depending(fallback, value)
     return value
-
-
-def _reads(absent: Traced) -> list[Traced]:
-    """The reads behind a value that is not used."""
-    return [Traced(None, node.location, variable=node.variable) for node in absent.history() if node.variable]
 
 
 @FILTERS.add("mandatory", sight="traced")
@@ -51,6 +48,8 @@ def ternary(
 ) -> Traced:
     if isinstance(value.value, Undefined) and run.ansible.data_tagging:
         return value
+    if none_val and "ternary(none_val)" in run.ansible.lacks:
+        raise Misuse(f"takes no third choice on Ansible {run.ansible.release}")
     if value.value is None and none_val and none_val.value is not None:
         return depending(none_val, value)
     truth = run.truth(value)
@@ -117,7 +116,7 @@ def map_(run: Expressions, sequence: Traced, /, *arguments: Traced, **options: T
     elif "attribute" in options:
         mapped = [_attribute(run, member, options["attribute"]) for member in members]
         if (fallback := options.get("default")) and fallback.value is not None:
-            mapped = [fallback if isinstance(member.value, Undefined) else member for member in mapped]
+            mapped = [fallback if type(member.value) is Undefined else member for member in mapped]
     else:
         raise Misuse("needs a filter's name, or `attribute=`")
     return _result(run, mapped, "do_map", *(() if members else (sequence,)))
@@ -138,7 +137,7 @@ def _selector(wanted: bool, by_attribute: bool) -> Callable[..., Traced]:
                 return run.unknown_from(outcome)
             if truth is wanted:
                 kept.append(member)
-        return _result(run, kept, "select_or_reject", *arguments, *(() if kept else _reads(sequence)))
+        return _result(run, kept, "select_or_reject", *arguments, *(() if kept else (read_of(sequence),)))
 
     return select
 

@@ -56,6 +56,9 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
         registration = f'add_filter("{name}", function)' if kind == "filter" else ""
         defined = [given for given in inputs if not isinstance(given.value, Undefined)]
         return unknown(not_modelled(what, run.place, registration), *defined)
+    for feature in (short, *(f"{short}({option})" for option in options)):
+        if feature in run.ansible.lacks and plugin is find(kind, short):
+            raise run.failure(f"Ansible {run.ansible.release} has no {kind} `{feature}`", "use a later Ansible")
     if plugin.sight == "traced":
         traced: Traced = run.guarded(what, inputs, lambda: plugin.function(run, *arguments, **options))
         return traced
@@ -76,6 +79,9 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
             result = run.guarded(what, inputs, work)
     else:
         result = run.guarded(what, inputs, work)
+    if name in _GIVE_KEPT_TEXT:  # only under its short name
+        made = run.made(result, inputs, name)
+        return KeptText(result, made.location, sources=made.sources, note=name)
     return _traced(run, short, plugin, result, inputs)
 
 
@@ -87,9 +93,15 @@ def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None
     plugin = find(kind, short)
     if plugin is None and kind == "filter" and run.ansible.tests_as_filters:
         plugin = find("test", short)
-    if plugin and short in run.ansible.lacks:
-        raise run.failure(f"Ansible {run.ansible.release} has no {kind} `{name}`", "use a later release of Ansible")
+    if plugin and short != name and not run.ansible.data_tagging and _is_jinjas(kind, short):
+        raise run.failure(f"the {kind} `{short}` is Jinja's own, so it takes no prefix", f"write `{short}`")
     return plugin
+
+
+def _is_jinjas(kind: str, name: str) -> bool:
+    from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS
+
+    return name in (DEFAULT_FILTERS if kind == "filter" else DEFAULT_TESTS) and name not in ("unique", "groupby")
 
 
 def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:
@@ -103,7 +115,10 @@ def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) 
                 value.fail()
         elif plugin.sight in ("all", "text") and run.survey(value).holds & UNDEFINED and kind == "filter":
             for leaf in scalars(value):
-                str(leaf) if isinstance(leaf, Undefined) else None
+                if isinstance(leaf, Undefined) and not leaf.prints_empty:
+                    return given.becomes(leaf) if run.ansible.data_tagging else leaf.fail()
+        elif plugin.sight != "outline" and (failed := run.failed_member(given)):
+            return failed
     hidden = any(_is_hidden(run, plugin, given, position) for position, given in enumerate(inputs))
     return run.unknown_from(*inputs) if hidden else None
 
@@ -116,7 +131,7 @@ def _is_hidden(run: Expressions, plugin: Plugin, given: Traced, position: int) -
         return position > 0 or is_unknown(value)
     if plugin.sight == "all" or isinstance(value, str):
         return True
-    if isinstance(value, dict):
+    if isinstance(value, dict) and plugin.sight != "outline":
         return any(map(has_unknown, value))
     return plugin.sight == "members" and any(isinstance(member, str) and has_unknown(member) for member in value)
 
@@ -133,11 +148,7 @@ def _traced(run: Expressions, name: str, plugin: Plugin, result: Any, inputs: li
     if isinstance(result, Traced):
         return result
     made = run.made(result, inputs, name)
-    if name in _GIVE_KEPT_TEXT:
-        return KeptText(result, made.location, sources=made.sources, note=name)
-    if plugin.sight in ("shape", "members") or name in ("sort", "groupby", "dictsort", "min", "max"):
-        if isinstance(result, dict | list | tuple | str):
-            return run.touched(rearranged(result, made.location, inputs[::-1] if name == "combine" else inputs))
-        if name in ("first", "last"):
-            made.note = ""
+    moves = plugin.sight in ("shape", "members") or name in ("sort", "groupby", "dictsort", "min", "max")
+    if moves and isinstance(result, dict | list | tuple | str):
+        return run.touched(rearranged(result, made.location, inputs[::-1] if name == "combine" else inputs))
     return made

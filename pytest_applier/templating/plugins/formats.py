@@ -5,15 +5,16 @@ from __future__ import annotations
 import base64
 import datetime
 import json
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from pytest_applier.findings import ApplierError
-from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.texts import text
-from pytest_applier.templating.values import Misuse, NotModelled, fresh_copy
+from pytest_applier.templating.values import Misuse, NotModelled, Undefined, fresh_copy
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown
 from pytest_applier.yaml_reader import Dialect, read_documents
@@ -54,14 +55,6 @@ def to_nice_json(run: Expressions, value: Any, indent: Any = 4, sort_keys: bool 
     return str(to_json(run, value, indent=indent, sort_keys=sort_keys, separators=(",", ": "), **options))
 
 
-@FILTERS.add("from_json")
-def from_json(value: Any) -> Any:
-    try:
-        return json.loads(value)
-    except json.JSONDecodeError as failure:
-        raise Misuse(f"gets text that is not JSON: {failure.msg.lower()}, at character {failure.pos + 1}") from None
-
-
 @FILTERS.add("to_yaml", sight="text", takes_run=True)
 def to_yaml(run: Expressions, value: Any, default_flow_style: bool | None = None, **options: Any) -> str:
     if options.keys() & {"stream", "Dumper", "encoding"}:
@@ -83,7 +76,7 @@ def _documents(value: str) -> list[Any]:
 
     def scalar(written: str, tag: str | None, unquoted: bool, _: object) -> Traced:
         tag = tag or resolver.resolve(yaml.ScalarNode, written, (unquoted, False))  # type: ignore[no-untyped-call]
-        return Traced(constructor.construct_document(yaml.ScalarNode(str(tag), written)))  # type: ignore[no-untyped-call]
+        return Traced(constructor.construct_document(yaml.ScalarNode(str(tag), written)))
 
     dialect = Dialect(scalar, lambda key: key.value, lambda node, _: node, "bad-item")
     try:
@@ -92,26 +85,45 @@ def _documents(value: str) -> list[Any]:
         raise Misuse(f"cannot read line {failure.finding.line} of its text: {failure.finding.message}") from None
 
 
-def _readable(run: Expressions, value: Traced, every: bool) -> Traced:
-    name = "from_yaml_all" if every else "from_yaml"
-    if not isinstance(value.value, str):
+def _document(value: str) -> Any:
+    documents = _documents(value)
+    if len(documents) > 1:
+        raise Misuse("gets several documents; `from_yaml_all` reads those")
+    return documents[0] if documents else None
+
+
+def _json(value: Any) -> Any:
+    try:
+        return json.loads(value)
+    except json.JSONDecodeError as failure:
+        raise Misuse(f"gets text that is not JSON: {failure.msg.lower()}, at character {failure.pos + 1}") from None
+
+
+def _reader(name: str, read: Callable[[Any], Any], only_text: bool) -> None:
+    """Text with unknown values in it is read all the same, so that the rest can be checked."""
+
+    def parse(run: Expressions, value: Traced) -> Traced:
         if not run.ansible.data_tagging:
             run.require_defined(value)
-        return value
-    try:
-        documents = _documents(value.value)
-    except Misuse:
-        if has_unknown(value.value):
-            return run.unknown_from(value)
-        raise
-    if len(documents) > 1 and not every:
-        raise Misuse("gets several documents; `from_yaml_all` reads those")
-    result = documents if every else documents[0] if documents else None
-    return run.made(result, [value], name)
+        if isinstance(value.value, Undefined) or not (only_text or isinstance(value.value, str)):
+            return value
+        if isinstance(value.value, str):
+            require_count(value.value.count(",") + value.value.count("["))
+        try:
+            with run.budget.interrupting():
+                result = read(value.value)
+        except Misuse:
+            if has_unknown(value.value):
+                return run.unknown_from(value)
+            raise
+        return run.made(result, [value], name)
+
+    FILTERS.add(name, sight="traced")(parse)
 
 
-FILTERS.add("from_yaml", sight="traced")(lambda run, value: _readable(run, value, every=False))
-FILTERS.add("from_yaml_all", sight="traced")(lambda run, value: _readable(run, value, every=True))
+_reader("from_json", _json, only_text=True)
+_reader("from_yaml", _document, only_text=False)
+_reader("from_yaml_all", _documents, only_text=False)
 
 
 @FILTERS.add("b64encode", takes_run=True)

@@ -26,7 +26,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 _ENVIRONMENT = _Environment(undefined=StrictUndefined)
 _SIGHTS: dict[Sight, str] = {
-    "all": "abs capitalize center dictsort e escape filesizeformat float forceescape groupby max min pprint round"
+    "all": "abs capitalize center dictsort e escape filesizeformat forceescape groupby max min pprint round"
     " sort striptags sum title truncate urlencode wordcount wordwrap xmlattr",
     "shape": "batch items reverse slice",
     "text": "indent join safe tojson",
@@ -71,6 +71,8 @@ def _wrapped(name: str) -> Callable[..., Any]:
             if isinstance(result, Undefined):
                 message = f"the filter `{name}` gets an empty list"
                 return run.undefined(lambda place: error("undefined-variable", message, place))
+            if name == "groupby" and not run.ansible.core_plugins:
+                return [tuple(group) for group in result]
             return iter(list(result)) if isinstance(result, Iterator) else _plain(result)
         except UndefinedError:
             message = f"the filter `{name}` names an attribute that a member does not have"

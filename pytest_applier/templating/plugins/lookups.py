@@ -46,7 +46,7 @@ def call_lookup(run: Expressions, arguments: Terms, options: Options, as_list: b
         if failure.finding.severity != "error":
             return unknown(failure.finding, *terms)
         if is_undefined(failure.finding) and run.ansible.data_tagging:
-            return Traced(Undefined(lambda finding=failure.finding: finding), run.place)  # type: ignore[misc]
+            return Traced(Undefined(run, lambda finding=failure.finding: finding), run.place)  # type: ignore[misc]
         if errors not in ("ignore", "warn") or is_undefined(failure.finding):
             raise
         return Traced([] if as_list else None, run.place, sources=tuple(terms))
@@ -141,13 +141,13 @@ def _vars(run: Expressions, terms: Terms, options: Options) -> Terms:
         if not isinstance(term.value, str):
             raise Misuse("needs the name of a variable")
         raw = run.scope.definition(term.value)
-        value = run.read(run.scope, term.value, raw, []) if raw else run.missing(run.scope, term.value)
-        if isinstance(value.value, Undefined):
-            value = (
-                depending(options["default"], *value.sources)
-                if "default" in options and not raw
-                else value.value.fail()
-            )
+        try:
+            value = run.read(run.scope, term.value, raw, []) if raw else run.missing(run.scope, term.value)
+            run.require_defined(value)
+        except ApplierError as failure:
+            if "default" not in options or not is_undefined(failure.finding) or (raw and run.ansible.data_tagging):
+                raise
+            value = depending(options["default"], Traced(None, run.place, variable=term.value))
         found.append(depending(value, term))
     return found
 
@@ -189,7 +189,7 @@ def _file(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 def _template(run: Expressions, terms: Terms, options: Options) -> Terms:
-    converts = _flag(options, "convert_data", True) and not run.ansible.data_tagging
+    converts = _flag(options, "convert_data", True) or run.ansible.data_tagging
     native = run.scope.native and bool(_flag(options, "jinja2_native", not run.ansible.marks_text))
     more = options.pop("template_vars", None)
     settings = {key: option.value for key, option in options.items() if key.endswith(("_string", "_blocks"))}
@@ -207,17 +207,19 @@ def _template(run: Expressions, terms: Terms, options: Options) -> Terms:
         files.render(inner)
         return output.combined(inner, text)
 
-    found = []
+    found: Terms = []
     for term in terms:
         path, text = _read(run, term, "template")
-        entry = Entry(term)
-        scope.attempt(entry, files.file_source(header + text, path), work)
+        source = files.file_source(header + text, path)
+        entry = Entry(Traced(source.text, source.location))
+        if not scope.lone_name(entry):
+            scope.attempt(entry, source, work)
         if entry.failure:
             run.reads += entry.traced.sources
             raise ApplierError(entry.failure)
         value = entry.traced
-        if run.scope.native and not native and isinstance(value.value, str):
-            value = KeptText(value.value, value.location, sources=(value,))
+        if run.scope.native and not native:
+            value = KeptText(str(value.value), value.location, sources=(value,))
         found.append(View(value, run.place, (term,), unsafe=True))
     return found
 

@@ -38,7 +38,7 @@ def _lists(run: Expressions, terms: Terms) -> list[Terms]:
 def _flattened(run: Expressions, terms: Terms, options: Options) -> Terms:
     while any(isinstance(term.value, list | tuple) for term in terms):
         terms = _spread(run, terms)
-    return [term for term in terms if term.value not in (None, "None", "null")]
+    return terms
 
 
 def _indexed_items(run: Expressions, terms: Terms, options: Options) -> Terms:
@@ -106,7 +106,7 @@ def _sequence(run: Expressions, terms: Terms, options: Options) -> Terms:
             given = zip(("start", "end", "stride", "format"), short.groups(), strict=True)
             settings.update({key: setting for key, setting in given if setting})
         else:
-            settings.update(word.split("=", 1) for word in written.split())
+            settings.update(word.partition("=")[::2] for word in written.split())
         if settings.keys() - {"start", "end", "stride", "format", "count"} or ("end" in settings) == (
             "count" in settings
         ):

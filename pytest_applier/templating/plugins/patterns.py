@@ -99,7 +99,7 @@ def regex(
 ) -> bool:
     if match_type not in ("search", "match", "fullmatch"):
         raise Misuse("knows only `search`, `match` and `fullmatch`")
-    subject = text(run, value) if run.ansible.core_plugins or not isinstance(value, int | float | None) else value
+    subject = text(run, value) if "match(number)" not in run.ansible.lacks else value
     return bool(getattr(compiled(pattern, ignorecase, multiline), match_type)(subject))
 
 

@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 #   all      every value
 #   members  the members of a list, but not what is inside those
 #   shape    only whether it is a structure; it moves members about
+#   outline  only its type and length
 #   text     nothing; what it writes holds its input unchanged
 #   traced   it takes the run and Traced values, and decides for itself
-Sight = Literal["all", "members", "shape", "text", "traced"]
+Sight = Literal["all", "members", "shape", "outline", "text", "traced"]
 
 
 class Plugin(NamedTuple):

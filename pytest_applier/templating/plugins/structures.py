@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_count
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.values import Misuse, type_name
+from pytest_applier.templating.values import UNDEFINED, Misuse, first_undefined, type_name
 from pytest_applier.unknown import is_unknown
 
 if TYPE_CHECKING:
@@ -32,10 +32,8 @@ def _require(value: Any, kind: type, wanted: str) -> None:
 
 
 @FILTERS.add("combine", sight="members", takes_run=True)
-def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merge: str | None = None) -> Any:
-    if list_merge and not run.ansible.core_plugins:
-        raise Misuse(f"has no `list_merge` on Ansible {run.ansible.release}")
-    merge_lists = _LIST_MERGES[list_merge or "replace"]
+def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merge: str = "replace") -> Any:
+    merge_lists = _LIST_MERGES[list_merge]
 
     def merged(old: dict[Any, Any], new: dict[Any, Any]) -> dict[Any, Any]:
         if old == new:
@@ -50,6 +48,8 @@ def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merg
             result[key] = member
         return result
 
+    if run.ansible.core_plugins and not run.ansible.data_tagging and run.survey(mappings).holds & UNDEFINED:
+        first_undefined(mappings).fail()
     result: dict[Any, Any] = {}
     given = flatten(run, mappings, 1) if run.ansible.core_plugins else _spread(mappings)
     if len(given) == 1 and run.ansible.core_plugins:
@@ -150,8 +150,9 @@ class _Bag:
         return self._frozen(member) in self._members
 
 
-@FILTERS.add("unique", sight="members")
-def unique(members: Any, case_sensitive: bool | None = None, attribute: Any = None) -> list[Any]:
+@FILTERS.add("unique", sight="members", takes_run=True)
+def unique(run: Expressions, members: Any, case_sensitive: bool | None = None, attribute: Any = None) -> list[Any]:
+    case_sensitive = case_sensitive or "unique(case_sensitive)" in run.ansible.lacks
     members = list(members)
     # Jinja's own filter, which ignores case, is tried first, and only copes with scalars.
     scalars_only = attribute is not None or all(isinstance(member, Hashable) for member in members)
@@ -170,7 +171,7 @@ def _set_operation(name: str, keep: Callable[[bool, bool], bool]) -> None:
         left, right = list(left), list(right)
         in_left, in_right = _Bag(left), _Bag(right)
         kept = [member for member in (*left, *right) if keep(member in in_left, member in in_right)]
-        return _distinct(kept) if run.ansible.core_plugins else list(unique(kept))
+        return _distinct(kept) if run.ansible.core_plugins else list(unique(run, kept))
 
     FILTERS.add(name, sight="members", takes_run=True)(operate)
 

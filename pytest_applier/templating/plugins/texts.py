@@ -25,14 +25,14 @@ def text(run: Expressions, value: Any) -> str:
     return spelt(Traced(value), run.python2)
 
 
-@FILTERS.add("bool", takes_run=True)
+@FILTERS.add("bool", sight="outline", takes_run=True)
 def boolean(run: Expressions, value: Any) -> bool | None:
     if value is None and not run.ansible.data_tagging:
         return None
     return (value.lower() if isinstance(value, str) else value) in ("yes", "on", "1", "true", 1)
 
 
-@FILTERS.add("int")
+@FILTERS.add("int", sight="outline")
 def integer(value: Any, default: Any = 0, base: int = 10) -> Any:
     for convert in (lambda: int(value, base) if isinstance(value, str) else int(value), lambda: int(float(value))):
         try:
@@ -42,7 +42,15 @@ def integer(value: Any, default: Any = 0, base: int = 10) -> Any:
     return default
 
 
-FILTERS.add("length", "count", sight="shape")(len)
+@FILTERS.add("float", sight="outline")
+def number(value: Any, default: Any = 0.0) -> Any:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return default
+
+
+FILTERS.add("length", "count", sight="outline")(len)
 FILTERS.add("lower", takes_run=True)(lambda run, value: text(run, value).lower())
 FILTERS.add("upper", takes_run=True)(lambda run, value: text(run, value).upper())
 FILTERS.add("trim", sight="text", takes_run=True)(lambda run, value, chars=None: text(run, value).strip(chars))
