@@ -29,6 +29,12 @@ class Ansible(NamedTuple):
     strict_number_arguments: bool = False
     # The `k8s` modules come from the kubernetes.core collection: `template`, `state: patched`, `src` found in `files/`.
     kubernetes_core: bool = False
+    # Under `include_role`, a dependency runs each time that it is named, not once.
+    repeats_dependencies: bool = True
+    # `with_items` goes through the keys of a mapping, and a loop's `label` that cannot be evaluated fails the task.
+    classic_loops: bool = True
+    # `set_fact` refuses Python's keywords as names. Later, only Jinja's own literals.
+    reserves_python_keywords: bool = True
     # `command` and `shell` take the `warn` argument.
     command_has_warn: bool = True
     # A loop whose items were all skipped is itself `skipped`.
@@ -78,6 +84,7 @@ _ANSIBLE_2_18 = _ANSIBLE_2_9._replace(
     strict_number_arguments=True,
     kubernetes_core=True,
     command_has_warn=False,
+    repeats_dependencies=False,
     loops_report_skipped=True,
     set_fact_needs_facts=True,
     has_k8s_facts=False,
