@@ -97,7 +97,13 @@ _ANSIBLE_2_18 = _ANSIBLE_2_9._replace(
     lacks=frozenset(),
 )
 _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
-    release="2.21", full="2.21.6", uniform_results=True, data_tagging=True, set_fact_reads_booleans=False
+    release="2.21",
+    full="2.21.6",
+    uniform_results=True,
+    data_tagging=True,
+    set_fact_reads_booleans=False,
+    classic_loops=False,
+    reserves_python_keywords=False,
 )
 # Each model, under the first release that it stands for.
 _ANSIBLES = {(0, 0): _ANSIBLE_2_7, (2, 8): _ANSIBLE_2_9, (2, 13): _ANSIBLE_2_18, (2, 19): _ANSIBLE_2_21}
