@@ -17,7 +17,8 @@ import socket, time, pytest
 from urllib.parse import urlsplit
 
 def ask(url):
-    with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as link:
+    with socket.socket() as link:
+        link.connect(("127.0.0.1", urlsplit(url).port))
         link.sendall(b"GET /version HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n")
         assert b" 200 " in link.recv(100)
 
@@ -32,8 +33,9 @@ OURS = """
 from pytest_applier.cluster.provider import ClusterProvider
 provider = ClusterProvider({spec!r})
 cluster = provider.fresh()
+lap("{spec}: started")
 ask(cluster.url)
-lap("{spec}: first ready")
+lap("{spec}: then its front ready")
 cluster.apply({{"apiVersion": "v1", "kind": "Namespace", "metadata": {{"name": "a"}}}})
 cluster.apply({{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "a", "namespace": "a"}}}})
 wall, processor = time.perf_counter(), time.process_time()
@@ -49,7 +51,7 @@ import asyncio, kmock
 async def main():
     async with kmock.KubernetesEmulator() as emulator, kmock.Server(emulator):
         await asyncio.to_thread(ask, str(emulator.url))
-        lap("kmock: first ready")
+        lap("kmock: started and ready")
 asyncio.run(main())
 """
 
@@ -61,14 +63,18 @@ def main():
     if shutil.which("kube-apiserver") or os.environ.get("KUBEBUILDER_ASSETS"):
         programs.append(OURS.format(spec="apiserver"))
     laps = {}
-    for program in programs * RUNS:
-        output = subprocess.run([sys.executable, "-c", TIMED + program], stdout=subprocess.PIPE, text=True, check=True)
+    # As in an installed package, the modules are compiled already: the first round, which does that, is not counted.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    for program in programs * (RUNS + 1):
+        output = subprocess.run(
+            [sys.executable, "-c", TIMED + program], env=environment, stdout=subprocess.PIPE, text=True, check=True
+        )
         for name, *seconds in (line.split(";") for line in output.stdout.splitlines()):
             laps.setdefault(name, []).append([1000 * float(each) for each in seconds])
     print(f"{RUNS} runs each, {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
     print(f"{'ms':34}{'median':>9}{'best':>9}{'own CPU':>9}")
     for name, rows in laps.items():
-        wall, processor = zip(*rows, strict=True)
+        wall, processor = zip(*rows[1:], strict=True)
         print(f"{name:34}{statistics.median(wall):9.1f}{min(wall):9.1f}{statistics.median(processor):9.1f}")
 
 

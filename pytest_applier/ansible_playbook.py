@@ -55,9 +55,10 @@ def run_playbook(
         hosts = _existing(inventory) if inventory else workspace.write("hosts", _LOCAL_HOSTS)
         extra = workspace.write("variables.json", _as_json(variables or {}))
         command = [program, "--inventory", hosts, "--extra-vars", f"@{extra}", *arguments, playbook]
-        process = workspace.start(command, "output", _environment(cluster, workspace), _STOP_SECONDS)
+        local = {} if inventory else {"ANSIBLE_REMOTE_TMP": workspace.path("modules")}
+        process = workspace.start(command, "output", _environment(cluster, workspace) | local, _STOP_SECONDS)
         try:
-            status = process.wait(timeout)
+            status = workspace.wait(process, timeout)
         except subprocess.TimeoutExpired:
             name, place, _ = (_tasks(workspace.read("output")) or [("", None, "")])[-1]
             message = f"the playbook did not finish in {timeout} s" + (

@@ -68,6 +68,26 @@ def test_a_bad_length_is_refused(fake, length):
         assert link.recv(100).startswith(b"HTTP/1.1 400")
 
 
+def test_any_bytes_get_an_answer(fake):
+    generator = random.Random(2)
+    pieces = [
+        b"GET",
+        b"POST",
+        b" ",
+        b"/api",
+        b" /version HTTP/1.1\r\n",
+        b"\r\n",
+        b"\xff",
+        b"Content-Length: 2\r\n",
+        b":",
+    ]
+    for _ in range(100):
+        with socket.create_connection(("127.0.0.1", urlsplit(fake.url).port)) as link, link.makefile("rb") as answer:
+            link.sendall(b"".join(generator.choices(pieces, k=generator.randrange(1, 6))))
+            link.shutdown(socket.SHUT_WR)
+            assert answer.read(10) in (b"HTTP/1.1 2", b"HTTP/1.1 4")
+
+
 def test_deep_nesting_is_refused(http):
     for depth in (200, 100_000):
         assert http.refused("POST", MAPS, b'{"a":' * depth + b"1" + b"}" * depth) == (400, "BadRequest")

@@ -171,6 +171,7 @@ def test_seeding_from_an_old_cluster(cluster):
     old = manifest("apiextensions.k8s.io/v1beta1", "CustomResourceDefinition", "widgets.example.com", spec=spec)
     cluster.seed([widget(anything=1), old, {**template(), "apiVersion": "v1"}])
     assert cluster.get("Widget", "w")["spec"] == {"anything": 1}
+    assert not cluster.backend.resource("example.com/v1", "Widget").has_schema
     assert cluster.get("Template", "settings", "openshift")["apiVersion"] == "template.openshift.io/v1"
 
 

@@ -94,6 +94,16 @@ def test_failure_or_a_signal_while_running_leaves_nothing(temporary, spec, numbe
         end_and_check(child, number, temporary, at_least=1 if spec == "fake" else 3)
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
+def test_a_signal_while_kind_is_creating_deletes_the_cluster(tmp_path, temporary, monkeypatch, number):
+    write_script(tmp_path / "bin" / "kind", f'echo "$4" > "{tmp_path}/$1"; [ "$1" = delete ] || exec sleep 600')
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    with start_child("kind", temporary, "") as child:
+        eventually((tmp_path / "create").exists)
+        end_and_check(child, number, temporary, at_least=2)
+    assert (tmp_path / "delete").read_text() == (tmp_path / "create").read_text()
+
+
 def test_a_missing_program_says_how_to_install_it(monkeypatch, tmp_path):
     write_script(tmp_path / "kube-apiserver", "")
     monkeypatch.setenv("PATH", str(tmp_path))

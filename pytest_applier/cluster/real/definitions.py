@@ -5,6 +5,7 @@ from __future__ import annotations
 from pytest_applier.cluster.backend import Manifest, Resource
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.structural import never_pruning
+from pytest_applier.cluster.schema.values import dig
 
 # Marks a definition of ours, as "openshift" or "adopted".
 STAND_IN = "pytest-applier/stand-in"
@@ -68,19 +69,20 @@ def _schema(described: table.Type, within: tuple[str, ...]) -> Manifest:
     return {"type": "object", "properties": properties}
 
 
-def without_preserving(seeded: Manifest) -> Manifest:
-    """A seed from an old cluster may have no schema, or one that prunes nothing, and neither is accepted any more."""
-    spec = seeded.get("spec")
-    if (
-        not isinstance(spec, dict)
-        or not spec.get("preserveUnknownFields")
-        or not isinstance(spec.get("versions"), list)
-    ):
-        return seeded
-    anything = {"openAPIV3Schema": {"type": "object", **_ANYTHING}}
-    versions = []
-    for version in spec["versions"]:
-        schema = (version.get("schema") or {}).get("openAPIV3Schema")
-        described = {"openAPIV3Schema": {"type": "object", **never_pruning(schema)}} if schema else anything
-        versions.append({**version, "schema": described})
-    return {**seeded, "spec": {**spec, "preserveUnknownFields": False, "versions": versions}}
+def as_accepted(seeded: Manifest) -> tuple[Manifest, bool]:
+    """An old cluster's definition may have no schema, or one that prunes nothing, and neither is accepted any more.
+
+    Returns one that is, and whether it had a schema at all.
+    """
+    versions = dig(seeded, "spec", "versions")
+    if not isinstance(versions, list) or not all(isinstance(version, dict) for version in versions):
+        return seeded, True
+    schemas = [dig(version, "schema", "openAPIV3Schema") for version in versions]
+    preserving = seeded["spec"].get("preserveUnknownFields")
+    accepted = [
+        {**version, "schema": {"openAPIV3Schema": {"type": "object", **never_pruning(schema or {})}}}
+        if preserving or not schema
+        else version
+        for version, schema in zip(versions, schemas, strict=True)
+    ]
+    return {**seeded, "spec": {**seeded["spec"], "preserveUnknownFields": False, "versions": accepted}}, any(schemas)

@@ -13,7 +13,7 @@ from pytest_applier.cluster.fake import refusals
 from pytest_applier.cluster.fake.seeding import in_current_version
 from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBackend, absent_as_none, is_kind
 from pytest_applier.cluster.real.cleaning import Cleaner
-from pytest_applier.cluster.real.definitions import stand_in_role, without_preserving
+from pytest_applier.cluster.real.definitions import as_accepted, stand_in_role
 from pytest_applier.cluster.real.openshift import OpenShiftKinds, is_openshift, openshift_resources
 from pytest_applier.cluster.real.stand_ins import StandIns
 from pytest_applier.cluster.schema import table
@@ -35,7 +35,7 @@ class DisposableBackend:
 
     def clean(self, wait: bool = True) -> None:
         self._cleaner.wipe()
-        self.stand_ins.forget()
+        self.stand_ins.schemaless.clear()
 
     def resources(self) -> list[Resource]:
         served = [self.stand_ins.described(each) for each in self.server.resources() if not is_openshift(each)]
@@ -136,7 +136,10 @@ class DisposableBackend:
         if is_openshift(resource):
             self._openshift.seed(resource, body, namespace)
         elif is_kind(resource, DEFINITIONS):
-            self._put(resource, name, without_preserving(body), namespace)
+            accepted, has_schema = as_accepted(body)
+            self._put(resource, name, accepted, namespace)
+            if not has_schema:
+                self.stand_ins.schemaless.add(name)
         else:
             stored = self._put(resource, name, body, namespace)
             if body.get("status") and "status" in resource.subresources:

@@ -43,7 +43,7 @@ class Kind:
 
     def _run(self, *arguments: str) -> str:
         process = self._workspace.start([self._program, *arguments], "kind.log", environment_for(self._kubeconfig))
-        status = process.wait()
+        status = self._workspace.wait(process)
         self._workspace.release(process)
         output = self._workspace.read("kind.log")
         if status:

@@ -20,14 +20,12 @@ class StandIns:
     def __init__(self, server: RealBackend, cleaner: Cleaner) -> None:
         self._server = server
         self._cleaner = cleaner
-        self._adopted: set[str] = set()
+        # The names of the definitions whose schema is only there because the server insists on one.
+        self.schemaless: set[str] = set()
         self._lock = threading.RLock()
 
-    def forget(self) -> None:
-        self._adopted.clear()
-
     def described(self, served: Resource) -> Resource:
-        return served._replace(has_schema=False) if definition_name(served) in self._adopted else served
+        return served._replace(has_schema=False) if definition_name(served) in self.schemaless else served
 
     def install(self, resource: Resource) -> Resource:
         with self._lock:
@@ -38,7 +36,7 @@ class StandIns:
         wanted = Resource(group, version, kind, guess_plural(kind), namespaced)
         with self._lock:
             served = self._server.resource(api_version, kind) or self._define(wanted)
-            self._adopted.add(definition_name(served))
+            self.schemaless.add(definition_name(served))
             return self.described(served)
 
     def _define(self, resource: Resource) -> Resource:
@@ -69,6 +67,7 @@ class StandIns:
             ours = self._find(name)
             if ours is None or not stand_in_role(ours):
                 yield
+                self.schemaless.discard(name)
                 self._settle(name)
                 return
             old = self._cleaner.defined_by(ours)
@@ -78,7 +77,7 @@ class StandIns:
                 yield
             finally:
                 if self._find(name):
-                    self._adopted.discard(name)
+                    self.schemaless.discard(name)
                 else:
                     self._server.create(DEFINITIONS, _anew(ours), "")
                 self._settle(name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import json
+import math
 import os
 import shutil
 import signal
@@ -77,6 +78,11 @@ class Workspace:
         self._processes[process] = grace
         self._tell_keeper()
         return process
+
+    @staticmethod
+    def wait(process: subprocess.Popen[bytes], timeout: float | None = None) -> int:
+        """Without a timeout, `Popen.wait` holds a lock that our signal handler needs to see the program end."""
+        return process.wait(math.inf if timeout is None else timeout)
 
     def stop(self, process: subprocess.Popen[bytes]) -> None:
         """Ends a program, and whatever it started."""
