@@ -61,14 +61,15 @@ class ClusterView:
         self._writers.pop(name, None)
 
     def module_resource(self, api_version: str, kind: str) -> Resource | None:
-        """As the `k8s` modules find it: by any of its names, and in any group if only a version is given."""
+        """As the `k8s` modules find it: by any of its names, and, given only a version, in the one group with it."""
         backend = self.backend()
         exact = backend.resource(api_version, kind)
         if exact:
             return exact
         served = [each for each in backend.resources() if api_version in (each.api_version, each.version)]
         named = [each for each in served if kind in (each.kind, each.plural, each.kind.lower(), *each.short_names)]
-        return min(named, key=lambda each: bool(each.group), default=None)
+        exact_version = [each for each in named if each.api_version == api_version]
+        return next(iter(exact_version or named), None) if len(exact_version or named) == 1 else None
 
     def stored(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         try:

@@ -8,12 +8,12 @@ from typing import Any
 
 from pytest_applier.findings import ApplierError, Finding, error, unverified
 from pytest_applier.tasks.call import Call
-from pytest_applier.tasks.loops import loop_items, loop_variables
+from pytest_applier.tasks.loops import loop_turns
 from pytest_applier.tasks.step import Outcome, Scope, TaskFailure, placed
 from pytest_applier.tasks.syntax import listed
 from pytest_applier.tasks.values import traced
 from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown, unknown
+from pytest_applier.unknown import unknown
 from pytest_applier.variables import Level
 
 # By the file in `modules/` that holds each, which is imported when a task first needs it.
@@ -100,6 +100,9 @@ def _attempt(call: Call) -> Outcome:
             return _skipped(call)
         if isinstance(runs, Traced):
             call = Call(call.step, call.task, call.scope._replace(doubt=call.scope.doubt or runs))
+        call.step.tasks_started += 1
+        if environment := call.scope.inherited.get("environment"):
+            call.evaluate(environment)
         outcome = _module(call.task.module)(call)
         return _in_doubt(call, outcome) if call.scope.doubt else _judged(call, outcome)
     except ApplierError as failure:
@@ -173,26 +176,28 @@ def _seeing(call: Call, scope: Scope, outcome: Outcome) -> Scope:
 
 def _looped(call: Call) -> Outcome:
     try:
-        items = loop_items(call)
-        call.step.count(call.scope, call.location, len(items.value) if isinstance(items.value, list) else 0)
-        turns = list(loop_variables(call, items))
+        turns = loop_turns(call)
     except ApplierError as failure:
         return _skipped(call) if excused_by_condition(call, failure.finding) else _broken(call, failure.finding)
     if not turns:
         return _skipped(call, skipped_reason="No items in the list", results=[])
-    scope = call.scope._replace(doubt=call.scope.doubt or items) if is_unknown(items.value) else call.scope
+    scope = call.scope
     control = call.task.keywords.get("loop_control") or Traced(None)
     facts: dict[str, Traced] = {}
     done: list[tuple[Outcome, dict[str, Traced]]] = []
     for turn in turns:
         call.step.count(scope, call.location, 0)
         so_far = _seeing(call, scope.defining(Level.MAGIC, dict(facts)), done[-1][0]) if done else scope
-        this = Call(call.step, call.task, so_far.defining(Level.MAGIC, turn))
+        this = Call(
+            call.step, call.task, so_far.defining(Level.MAGIC, turn.variables)._replace(doubt=scope.doubt or turn.doubt)
+        )
         outcome = _attempt(this)
         facts.update((name, scope.stand_ins.get(name, value)) for name, value in outcome.facts.items())
-        done.append((outcome, turn))
+        done.append((outcome, turn.variables))
         stops = listed(control.get("break_when"))
         try:
+            if call.ansible.classic_loops and (label := control.get("label")):
+                this.evaluate(label)
             stop = bool(stops) and _after(this, outcome).holds(stops)
         except ApplierError as failure:
             return _broken(call, failure.finding)
@@ -200,7 +205,8 @@ def _looped(call: Call) -> Outcome:
             break
         if isinstance(stop, Traced):
             scope = scope._replace(doubt=scope.doubt or stop)
-    return _gathered(call, scope, done)._replace(facts=facts)
+    doubt = scope.doubt or next((turn.doubt for turn in turns if turn.doubt), None)
+    return _gathered(call, done, doubt)._replace(facts=facts)
 
 
 def excused_by_condition(call: Call, finding: Finding) -> bool:
@@ -211,10 +217,10 @@ def excused_by_condition(call: Call, finding: Finding) -> bool:
         return False
 
 
-def _gathered(call: Call, scope: Scope, done: list[tuple[Outcome, dict[str, Traced]]]) -> Outcome:
+def _gathered(call: Call, done: list[tuple[Outcome, dict[str, Traced]]], doubt: Traced | None) -> Outcome:
     outcomes = [outcome for outcome, _ in done]
     failure = next((outcome.failure for outcome in outcomes if outcome.failure), None)
-    doubt = scope.doubt or next((outcome.unknown for outcome in outcomes if outcome.unknown), None)
+    doubt = doubt or next((outcome.unknown for outcome in outcomes if outcome.unknown), None)
     if doubt:
         return Outcome(failure=failure, unknown=doubt)
     changes = [outcome.fields.get("changed") for outcome in outcomes]

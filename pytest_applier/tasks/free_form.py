@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Container
+from functools import lru_cache
 
 _BRACKETS = {"{{": "}}", "{%": "%}", "{#": "#}"}
-_ESCAPE = r"""\\(?:U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|N\{[^}]+\}|[\\'"abfnrtv])"""
+_ESCAPE = r"""\\(?:U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|N\{[^}]{1,100}\}|[\\'"abfnrtv])"""
 
 
-def read_free_form(text: str, only: Container[str] | None = None) -> tuple[dict[str, str], str]:
+@lru_cache(maxsize=256)  # an alias can repeat a long text many times
+def read_free_form(text: str, only: tuple[str, ...] | None = None) -> tuple[dict[str, str], str]:
     """The pairs (just those named in `only`, if given) and the rest. Raises ValueError for what is left open."""
     pairs = {}
     rest = []

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_applier.findings import ApplierError, error
 from pytest_applier.tasks.call import Call
@@ -13,7 +12,13 @@ from pytest_applier.traced import Traced
 from pytest_applier.unknown import is_unknown, unknown
 
 
-def loop_items(call: Call) -> Traced:
+class Turn(NamedTuple):
+    variables: dict[str, Traced]
+    # The unknown on which it depends whether this turn happens, and how often.
+    doubt: Traced | None
+
+
+def _items(call: Call) -> Traced:
     """The list to loop over, or an unknown."""
     keyword = call.task.loop_keyword
     raw = call.task.keywords[keyword]
@@ -21,6 +26,9 @@ def loop_items(call: Call) -> Traced:
         items = call.evaluate(raw)
     else:
         try:
+            takes_keys = keyword == "with_items" and call.ansible.classic_loops
+            if takes_keys and isinstance((terms := call.evaluate(raw)).value, dict):
+                return terms.becomes(list(terms.value))
             items = call.scope.evaluator.lookup(keyword.removeprefix("with_"), raw)
         except ApplierError as failure:
             excuse = call.excuse(failure.finding)
@@ -34,8 +42,10 @@ def loop_items(call: Call) -> Traced:
     return items
 
 
-def loop_variables(call: Call, items: Traced) -> Iterator[dict[str, Traced]]:
-    """For each turn, the names that the loop defines. An unknown list has one turn, in which they are unknown."""
+def loop_turns(call: Call) -> list[Turn]:
+    """An unknown list has one turn, in which the loop's variables are unknown."""
+    items = _items(call)
+    call.step.count(call.scope, call.location, len(items.value) if isinstance(items.value, list) else 0)
     control = call.task.keywords.get("loop_control") or Traced(None)
     names = ("loop_var", "index_var", "extended")
     options = {name: call.evaluate(raw).value for name in names if (raw := control.get(name))}
@@ -45,6 +55,9 @@ def loop_variables(call: Call, items: Traced) -> Iterator[dict[str, Traced]]:
     members = items.members() if known else [items]
     # A lookup's results are never evaluated again.
     final = call.ansible.data_tagging or call.task.loop_keyword != "loop"
+    # A lookup that flattens may make any number of items from one that is unknown.
+    flattens = not known or call.task.loop_keyword not in ("loop", "with_list")
+    turns = []
     for index, member in enumerate(members):
         turn: dict[str, Any] = {
             item_name: restated(member, member.location, "", unsafe=True) if final and not member.unsafe else member,
@@ -54,7 +67,9 @@ def loop_variables(call: Call, items: Traced) -> Iterator[dict[str, Traced]]:
             turn.update({str(index_name): index if known else items, "ansible_index_var": index_name})
         if extended:
             turn["ansible_loop"] = _extended(items, members, index) if known else items
-        yield {name: traced(value, call.location) for name, value in turn.items()}
+        variables = {name: traced(value, call.location) for name, value in turn.items()}
+        turns.append(Turn(variables, member if flattens and is_unknown(member.value) else None))
+    return turns
 
 
 def _extended(items: Traced, members: list[Traced], index: int) -> dict[str, Any]:

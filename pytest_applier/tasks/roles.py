@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory import ansible_yaml
 from pytest_applier.project import Project
-from pytest_applier.tasks.syntax import Node, listed, parse_tasks, walk
+from pytest_applier.tasks.syntax import Node, Task, listed, parse_tasks, walk
 from pytest_applier.toolchain import Ansible
 from pytest_applier.traced import Traced
 
@@ -50,6 +50,7 @@ class Role(NamedTuple):
     vars: Mapping[str, Traced]
     dependencies: tuple[Dependency, ...]
     allows_duplicates: bool
+    names_collections: bool
 
 
 class Library:
@@ -96,6 +97,12 @@ class Library:
         """Where a task's relative paths start, nearest first."""
         folders = (role.path if role else "", os.path.dirname(task_file), self.playbook_dir)
         return tuple(dict.fromkeys(filter(None, folders)))
+
+    def find_tasks(self, name: Traced, task: Task, role: Role | None) -> str:
+        """The file that an include or import means. Only an import prefers its own file's folder to the role's."""
+        folders = self.search_path(role, task.location.file)
+        nearest = (os.path.dirname(task.location.file),) if task.module != "include_tasks" else ()
+        return self.find(name, "tasks", (*nearest, *folders), task.location)
 
     def find(self, name: Traced, subfolder: str, folders: Sequence[str], asked_at: Location) -> str:
         """The path that a task means by `name`, looked for in each folder's `subfolder` and then in the folder."""
@@ -153,6 +160,7 @@ class Library:
             self._role_variables(path, "vars", entry.vars, asked_at),
             tuple(map(_dependency, listed(meta.get("dependencies")))),
             "allow_duplicates" in meta and meta["allow_duplicates"].value is True,
+            "collections" in meta,
         )
 
     def _role_variables(self, role: str, part: str, stem: str, asked_at: Location | None) -> dict[str, Traced]:

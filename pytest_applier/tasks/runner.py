@@ -11,14 +11,14 @@ from collections.abc import Mapping
 from pytest_applier.findings import ApplierError, Finding, Location, unverified
 from pytest_applier.tasks.call import Call, first_unknown
 from pytest_applier.tasks.execution import excused_by_condition, execute
-from pytest_applier.tasks.loops import loop_items, loop_variables
+from pytest_applier.tasks.loops import Turn, loop_turns
 from pytest_applier.tasks.roles import MAIN, EntryPoints, Role, TaskFile
 from pytest_applier.tasks.scopes import in_file, in_role, is_never_run, variables_of, within
-from pytest_applier.tasks.step import PastLimit, Scope, Step, TaskFailure, placed
+from pytest_applier.tasks.step import Aborted, Scope, Step, TaskFailure, placed
 from pytest_applier.tasks.syntax import ROLE_INCLUDES, TASK_INCLUDES, Block, Node, Task
 from pytest_applier.tasks.values import traced
 from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown, reasons, unknown
+from pytest_applier.unknown import has_unknown, reasons, unknown
 from pytest_applier.variables import Level
 
 
@@ -42,13 +42,13 @@ class Runner:
                 return scope.doubt  # another round can make nothing more unknown
             scope = scope._replace(doubted_files=(*scope.doubted_files, file.path))
         elif file.problem:
-            failure = TaskFailure(file.problem)
+            failure = Aborted(file.problem)
             failure.left_out.append((file.nodes, scope.role))
             raise failure
         return self._run_list(file.nodes, in_file(scope, self.library.search_path(scope.role, file.path)))
 
     def run_role(self, name: Traced, scope: Scope, entry: EntryPoints = MAIN, once: str | None = None) -> Traced | None:
-        """`once` tells apart the uses of a dependency, each of which runs only one time."""
+        """`once` tells apart the uses of a role that each run only one time on a host."""
         stand_ins = self._stand_ins(name)
         scope = scope._replace(step_name=scope.step_name or str(name.value), depth=scope.depth + 1)
         scope = scope._replace(stand_ins={**stand_ins, **scope.stand_ins}) if stand_ins else scope
@@ -56,10 +56,15 @@ class Runner:
         self.step.count(scope, location)
         try:
             role = self.library.role(name, scope.role, entry)
-            if once is not None and not role.allows_duplicates and (role.path, once) in self.step.roles_run:
+            if once is None or role.allows_duplicates:
+                return self._run_found_role(role, in_role(self.library, scope, role))
+            use, started = (self.step.state, role.path, once), self.step.tasks_started
+            if use in self.step.world.roles_run:
                 return None
-            self.step.roles_run.add((role.path, once or ""))
-            return self._run_found_role(role, in_role(self.library, scope, role))
+            doubt = self._run_found_role(role, in_role(self.library, scope, role))
+            if self.step.tasks_started > started and not scope.doubt:
+                self.step.world.roles_run.add(use)
+            return doubt
         except ApplierError as failure:
             if failure.finding.severity == "unverified" and stand_ins is not None:
                 return None
@@ -83,7 +88,9 @@ class Runner:
                 name = inner.evaluator.evaluate(dependency.name)
                 use = repr([(key, raw.value) for key, raw in {**dependency.keywords, **dependency.parameters}.items()])
                 if not is_never_run(dependency.keywords):
-                    self.run_role(name, inner, once=use)
+                    self.run_role(
+                        name, inner, once=None if self.step.world.toolchain.ansible.repeats_dependencies else use
+                    )
         except TaskFailure as failure:
             failure.left_out.append((role.tasks.nodes, role))
             raise
@@ -98,9 +105,8 @@ class Runner:
         """Tasks that cannot be read may set any name."""
         finding = placed(finding, location) if scope.depth > 1 or not finding.line else finding
         if finding.severity == "error" and not scope.doubt:
-            if not scope.guarded:
-                self.step.lose_sight(finding)
-            raise TaskFailure(finding)
+            self.step.lose_sight(finding)
+            raise Aborted(finding)
         if finding.severity == "error":
             finding = _if_reached(finding)
         self.step.lose_sight(finding)
@@ -136,7 +142,7 @@ class Runner:
             try:
                 doubt = self._run_list(block.tasks, scope._replace(guarded=True) if block.rescue else scope)
             except TaskFailure as failure:
-                if isinstance(failure, PastLimit) or not block.rescue:
+                if isinstance(failure, Aborted) or not block.rescue:
                     raise
                 doubt = self._run_list(block.rescue, _rescuing(scope, block, failure.finding))
             else:
@@ -144,7 +150,7 @@ class Runner:
                     rescuing = _rescuing(scope, block, None)._replace(doubt=scope.doubt or doubt)
                     doubt = self._run_list(block.rescue, rescuing)
         except TaskFailure as failure:
-            if not isinstance(failure, PastLimit):
+            if not isinstance(failure, Aborted):
                 try:
                     self._run_list(block.always, scope)
                 except TaskFailure as later:
@@ -181,13 +187,14 @@ class Runner:
         except ApplierError as failure:
             if call.flag("ignore_errors") or excused_by_condition(call, failure.finding):
                 return None
-            return self._unreadable(call.excuse(failure.finding) or failure.finding, _deeper(call.scope), task.location)
+            excuse = call.excuse(failure.finding)
+            if outer.guarded and not excuse and not outer.doubt:
+                raise TaskFailure(placed(failure.finding, task.location)) from None
+            return self._unreadable(excuse or failure.finding, _deeper(call.scope), task.location)
         doubt = None
         for turn, inner, arguments in targets:
             if task.module == "include":
                 inner = inner.defining(Level.PARAMETERS, {**task.arguments, **variables_of(task.keywords)})
-            elif task.module == "import_role":
-                inner = inner.defining(Level.PARAMETERS, variables_of(task.keywords))
             doubt = self._enter(turn, inner, arguments) or doubt
         if task.register:
             self.step.define(outer, task.register, traced({"changed": False}, task.location), task.location)
@@ -195,20 +202,15 @@ class Runner:
 
     def _dynamic_turns(self, call: Call, outer: Scope) -> list[tuple[Call, Scope]]:
         """For each time that the include happens: the include itself, and the scope of the tasks that it brings."""
-        task, doubt = call.task, outer.doubt
-        loops: list[dict[str, Traced]] = [{}]
-        if task.loop_keyword:
-            items = loop_items(call)
-            doubt = doubt or (items if is_unknown(items.value) else None)
-            self.step.count(outer, task.location, len(items.value) if isinstance(items.value, list) else 0)
-            loops = list(loop_variables(call, items))
+        task = call.task
         applied = dict((task.arguments.get("apply") or Traced(None)).items())
         if "no_log" in task.keywords:
             applied.setdefault("no_log", task.keywords["no_log"])
         turns = []
-        for loop in loops:
+        for loop in loop_turns(call) if task.loop_keyword else [Turn({}, None)]:
             self.step.count(outer, task.location, 0)
-            parameters = {**variables_of(task.keywords), **loop}
+            parameters = {**variables_of(task.keywords), **loop.variables}
+            doubt = outer.doubt or loop.doubt
             scope = call.scope.defining(Level.PARAMETERS, parameters)._replace(doubt=doubt)
             runs = Call(self.step, task, scope).holds(scope.conditions)
             if runs is not False:
@@ -237,29 +239,34 @@ class Runner:
                 self.step.lose_sight(unverified(f"{what}: {reason.message}", call.location, reason.help))
                 return cause
         raw = call.task.free_form or call.task.arguments.get("name") or call.task.arguments.get("file")
-        target = named["target"].becomes(str(named["target"].value).strip(), location=raw and raw.location)
+        target = named["target"].becomes(str(named["target"].value).strip(), location=raw.location if raw else None)
         if call.task.module in ROLE_INCLUDES:
             entry = EntryPoints(**{part: str(value.value) for part, value in named.items() if part != "target"})
-            doubt = self.run_role(target, _deeper(scope), entry)
+            repeats = call.task.loop_keyword or call.ansible.repeats_dependencies
+            once = None if repeats or _is_set(call, "allow_duplicates", default=True) else repr(entry)
+            doubt = self.run_role(target, _deeper(scope), entry, once)
             self._publish(call, target, entry)
             return doubt
-        folders = (os.path.dirname(call.location.file), *self.library.search_path(scope.role, call.location.file))
         try:
-            file = self.library.task_file(self.library.find(target, "tasks", folders, call.location), call.location)
+            file = self.library.task_file(self.library.find_tasks(target, call.task, scope.role), call.location)
         except ApplierError as failure:
             return self._unreadable(call.excuse(failure.finding) or failure.finding, _deeper(scope), call.location)
         return self.run_file(file, _deeper(scope))
 
     def _publish(self, call: Call, name: Traced, entry: EntryPoints) -> None:
         """The variables of an imported or public role stay defined after it."""
-        public = call.task.arguments.get("public")
-        if public.value in (True, "true", "yes", "True") if public else call.task.module == "import_role":
+        if _is_set(call, "public", default=call.task.module == "import_role"):
             try:
                 role = self.library.role(name, call.scope.role, entry)
             except ApplierError:
                 return
             self.step.published_defaults.update(role.defaults)
             self.step.published_vars.update(role.vars)
+
+
+def _is_set(call: Call, argument: str, default: bool) -> bool:
+    given = call.task.arguments.get(argument)
+    return str(given.value).lower() not in ("false", "no") if given else default
 
 
 def _if_reached(fault: Finding) -> Finding:

@@ -13,7 +13,7 @@ from pytest_applier.tasks.syntax import listed
 from pytest_applier.traced import Traced
 from pytest_applier.variables import Level
 
-_INHERITED = ("ignore_errors", "no_log", "check_mode", "delegate_to", "delegate_facts")
+_INHERITED = ("ignore_errors", "no_log", "check_mode", "delegate_to", "delegate_facts", "collections", "environment")
 
 
 def within(scope: Scope, keywords: Mapping[str, Traced]) -> Scope:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -55,14 +54,14 @@ class Survey:
             for name in self.library.variable_file(self.library.find(file, "vars", folders, task.location), None):
                 self.names.setdefault(name, task.location)
         elif task.module in TASK_INCLUDES and self._is_plain(file) and file:
-            path = self.library.find(file, "tasks", (os.path.dirname(task.location.file), *folders), task.location)
+            path = self.library.find_tasks(file, task, role)
             if self._is_new(path, depth):
                 self.add_tasks(self.library.task_file(path, task.location).nodes, role, depth + 1)
         elif task.module in ROLE_INCLUDES:
-            name = task.arguments.get("name") or task.arguments.get("role")
+            other = task.arguments.get("name") or task.arguments.get("role")
             start = task.arguments.get("tasks_from") or Traced("main")
-            if self._is_plain(name) and self._is_plain(start) and name:
-                self.add_role(self.library.role(name, role, EntryPoints(start.value)), depth + 1)
+            if self._is_plain(other) and self._is_plain(start) and other:
+                self.add_role(self.library.role(other, role, EntryPoints(start.value)), depth + 1)
 
     def _is_plain(self, name: Traced | None) -> bool:
         plain = name is not None and isinstance(name.value, str) and not is_template(name.value)

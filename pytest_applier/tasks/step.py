@@ -56,6 +56,8 @@ class World:
         self.secrets: Secrets = cluster.secrets
         self.send = send
         self.stand_ins = stand_ins
+        # Roles that do not run twice: the host, the role's path, and how it was named.
+        self.roles_run: set[tuple[HostState, str, str]] = set()
         # The latest task that was not interpreted and may have written files.
         self.file_writer: Finding | None = None
 
@@ -105,8 +107,8 @@ class TaskFailure(Exception):
         self.left_out: list[tuple[tuple[Node, ...], Role | None]] = []
 
 
-class PastLimit(TaskFailure):
-    """Neither `rescue` nor `ignore_errors` catches it."""
+class Aborted(TaskFailure):
+    """A file that does not load, or a limit. Neither `rescue` nor `ignore_errors` catches it."""
 
 
 class Step:
@@ -114,7 +116,7 @@ class Step:
         self.world = world
         self.state = state
         self.result = StepResult()
-        self.roles_run: set[tuple[str, str]] = set()
+        self.tasks_started = 0
         self.published_defaults: dict[str, Traced] = {}
         self.published_vars: dict[str, Traced] = {}
         self._tasks = 0
@@ -131,7 +133,7 @@ class Step:
             message = f"this step takes longer to check than the limit of {limits.EVALUATION_SECONDS:g} seconds"
         else:
             return
-        raise PastLimit(error("bad-item", message, location))
+        raise Aborted(error("bad-item", message, location))
 
     def report(self, finding: Finding) -> None:
         if finding not in self._reported:

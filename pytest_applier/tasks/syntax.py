@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.tasks.free_form import read_free_form
 from pytest_applier.toolchain import Ansible
@@ -39,7 +40,7 @@ _COMMAND_OPTIONS = (
 )
 TASK_INCLUDES = ("include", "include_tasks", "import_tasks")
 ROLE_INCLUDES = ("include_role", "import_role")
-_FREE_FORM = (*_COMMANDS, *TASK_INCLUDES, "include_vars", "meta")
+_FREE_FORM = (*_COMMANDS, *TASK_INCLUDES, "include_vars", "meta", "set_fact")
 
 
 class Task(NamedTuple):
@@ -50,6 +51,7 @@ class Task(NamedTuple):
     # Expressions that give more arguments, as in `args: "{{ options }}"`.
     argument_expressions: tuple[Traced, ...] = ()
     free_form: Traced | None = None
+    qualified: bool = False
     # Why Ansible refuses the whole file that holds this task.
     problem: Finding | None = None
 
@@ -77,7 +79,7 @@ Node = Task | Block
 
 def parse_tasks(raw_tasks: Iterable[Traced], ansible: Ansible) -> tuple[Node, ...]:
     """Never raises: a task that Ansible refuses carries its `problem`, so that the others can still be looked at."""
-    return tuple(_parse_node(raw, ansible) for raw in raw_tasks if raw.value is not None)
+    return _Parser(ansible).nodes(raw_tasks)
 
 
 def walk(nodes: Iterable[Node]) -> Iterator[Task]:
@@ -104,31 +106,44 @@ def is_template(value: object) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
-def _parse_node(raw: Traced, ansible: Ansible) -> Node:
-    location = raw.location or Location("")
-    location = Location(location.file, location.line, location.column)
-    keywords = {str(key): value for key, value in raw.items()} if isinstance(raw.value, dict) else {}
-    try:
-        if not isinstance(raw.value, dict):
-            raise _malformed("a task must be a mapping", location)
-        for name in ("vars", "loop_control"):
-            if name in keywords and not isinstance(keywords[name].value, dict | list | None):
-                raise _malformed(f"`{name}` must be a mapping", keywords[name].location)
-        if any(section in keywords for section in _SECTIONS):
-            return _parse_block(keywords, location, ansible)
-        return _parse_task(keywords, location, ansible)
-    except ApplierError as failure:
-        return Task("", location, keywords, problem=failure.finding)
+class _Parser:
+    """Stops at the first task that makes no sense, after which no name can be trusted anyway."""
 
+    def __init__(self, ansible: Ansible) -> None:
+        self.ansible = ansible
+        self.count = 0
+        self.stopped = False
 
-def _parse_block(keywords: dict[str, Traced], location: Location, ansible: Ansible) -> Block:
-    for key, value in keywords.items():
-        if key in _SECTIONS and not isinstance(value.value, list | None):
-            raise _malformed(f"`{key}` must be a list of tasks", value.location)
-        if key in ("loop", "register", "until") or not (key in _KEYWORDS or key in _SECTIONS):
-            help = "move the tasks to a file, and put it on an `include_tasks`" if _is_keyword(key) else ""
-            raise _malformed(f"a block does not take `{key}`", value.key_location or location, help)
-    return Block(location, keywords, *(parse_tasks(listed(keywords.get(name)), ansible) for name in _SECTIONS))
+    def nodes(self, raw_tasks: Iterable[Traced]) -> tuple[Node, ...]:
+        return tuple(self._node(raw) for raw in raw_tasks if raw.value is not None and not self.stopped)
+
+    def _node(self, raw: Traced) -> Node:
+        location = Location(*(raw.location or Location(""))[:3])
+        keywords = {str(key): value for key, value in raw.items()} if isinstance(raw.value, dict) else {}
+        self.count += 1
+        try:
+            if self.count > limits.TASKS_PER_STEP:
+                raise _malformed(f"this file has more than the limit of {limits.TASKS_PER_STEP:,} tasks", location)
+            if not isinstance(raw.value, dict):
+                raise _malformed("a task must be a mapping", location)
+            for name in ("vars", "loop_control"):
+                if name in keywords and not isinstance(keywords[name].value, dict | list | None):
+                    raise _malformed(f"`{name}` must be a mapping", keywords[name].location)
+            if any(section in keywords for section in _SECTIONS):
+                return self._block(keywords, location)
+            return _parse_task(keywords, location, self.ansible)
+        except ApplierError as failure:
+            self.stopped = True
+            return Task("", location, keywords, problem=failure.finding)
+
+    def _block(self, keywords: dict[str, Traced], location: Location) -> Block:
+        for key, value in keywords.items():
+            if key in _SECTIONS and not isinstance(value.value, list | None):
+                raise _malformed(f"`{key}` must be a list of tasks", value.location)
+            if key in ("loop", "register", "until") or not (key in _KEYWORDS or key in _SECTIONS):
+                help = "move the tasks to a file, and put it on an `include_tasks`" if _is_keyword(key) else ""
+                raise _malformed(f"a block does not take `{key}`", value.key_location or location, help)
+        return Block(location, keywords, *(self.nodes(listed(keywords.get(name))) for name in _SECTIONS))
 
 
 def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansible) -> Task:
@@ -136,18 +151,18 @@ def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansibl
     if not actions:
         raise _malformed("this task names no module", location)
     if len(actions) > 1:
-        guesses = [(key, nearest(key, _KEYWORDS)) for key in reversed(actions)]
+        guesses = [(key, nearest(key, _KEYWORDS)) for key in reversed(actions[:2])]
         help = next((f"change `{key}` to `{guess}`" for key, guess in guesses if guess and guess != key), "")
         message = f"`{actions[0]}` and `{actions[1]}` are both taken for the module of this task"
         raise _malformed(message, location, help or "indent a module's arguments under it")
     name, given = actions[0], keywords[actions[0]]
     if name in ("action", "local_action"):
         name, given = _split_action(given)
-    task = Task(short_name(name), location, keywords)
+    task = Task(short_name(name), location, keywords, qualified=short_name(name) != name)
     for source in (keywords.get("args"), given):
         if source is not None and source.value is not None:
             task = _with_arguments(task, source)
-    return task._replace(problem=_refusal(task, name, ansible))
+    return task._replace(problem=_refusal(task, ansible))
 
 
 def _is_keyword(key: str) -> bool:
@@ -197,9 +212,9 @@ def _with_arguments(task: Task, given: Traced) -> Task:
     raise _malformed(f"`{task.module}` takes only named arguments", given.location, help)
 
 
-def _refusal(task: Task, typed: str, ansible: Ansible) -> Finding | None:
+def _refusal(task: Task, ansible: Ansible) -> Finding | None:
     """What this release refuses as it loads the file, whether or not the task would run."""
-    if typed != task.module and not ansible.collections:
+    if task.qualified and not ansible.collections:
         message, help = f"Ansible {ansible.release} does not know qualified names", f"write `{task.module}`"
     elif task.module == "k8s_facts" and not ansible.has_k8s_facts:
         message, help = f"`k8s_facts` has been removed from Ansible {ansible.release}", "use `k8s_info`"

@@ -103,9 +103,9 @@ def real_results(release, root, roles, variables, environment=None):
         for role in roles
     ]
     content = (
-        "{% for name in groups.all %}"
+        "results\n{% for name in groups.all %}"
         "{{ [name, hostvars[name].stopped is defined, hostvars[name].out | default('unset')] | to_json }}\n"
-        "{% endfor %}#"
+        "{% endfor %}"
     )
     save = {"copy": {"dest": str(root / "results"), "content": content}}
     plays.append({"hosts": "localhost", "gather_facts": False, "tasks": [save]})
@@ -113,7 +113,7 @@ def real_results(release, root, roles, variables, environment=None):
     run = ansible_playbook(release, root, plays, roles, environment)
     (root / "log").write_text(run.stdout + run.stderr)
     assert (root / "results").exists(), f"see {root}/log"
-    rows = map(json.loads, (root / "results").read_text().splitlines()[:-1])
+    rows = map(json.loads, (root / "results").read_text().splitlines()[1:])
     return {name: {"failed": failed, "out": out} for name, failed, out in rows}
 
 

@@ -18,8 +18,6 @@ info_without_namespace: |
 info_bad_selector: |
   - {k8s_info: {kind: ConfigMap, label_selectors: ["a in b"]}, register: r}
   - set_fact: {out: "{{ r.resources }}"}
-info_wrong_argument: |
-  - k8s_info: {kind: ConfigMap, label_selector: app}
 lookup: |
   - set_fact:
       out:
@@ -37,8 +35,8 @@ write_and_update: |
   - set_fact: {out: "{{ [a.changed, a.method, b.changed, b.method, b.result.data, c.changed, d.method, d.result.data] }}"}
 write_files:
   tasks/main.yml: |
-    - {k8s: {src: both.yml, namespace: demo}, register: a}
-    - {k8s: {template: made.j2, namespace: demo, apply: true}, register: b}
+    - {k8s: {src: both.yml, namespace: demo}, collections: [kubernetes.core], register: a}
+    - {kubernetes.core.k8s: {template: made.j2, namespace: demo, apply: true}, register: b}
     - set_fact: {out: "{{ [a.result.results | map(attribute='result.metadata.name') | list, b.result.data, b.method] }}"}
   files/both.yml: |
     {apiVersion: v1, kind: ConfigMap, metadata: {name: f1}}
@@ -49,16 +47,17 @@ write_files:
     kind: ConfigMap
     metadata: {name: made}
     data: {word: {{ word }}}
+write_template_by_short_name:
+  tasks/main.yml: "- k8s: {template: made.j2}"
+  templates/made.j2: "{apiVersion: v1, kind: Namespace, metadata: {name: made}}"
 write_without_group: |
-  - k8s: {kind: Role, name: reader, namespace: demo}
+  - k8s: {kind: Lease, name: held, namespace: demo}
     register: r
   - set_fact: {out: "{{ r.result.apiVersion }}"}
 write_without_namespace: |
   - k8s: {kind: ConfigMap, name: nowhere}
 write_wrong_type: |
   - k8s: {kind: ConfigMap, name: typed, namespace: demo, definition: {data: {a: 1}}}
-write_wrong_state: |
-  - k8s: {kind: ConfigMap, name: one, namespace: demo, state: gone}
 delete: |
   - k8s: {kind: ConfigMap, name: brief, namespace: demo}
   - {k8s: {kind: ConfigMap, name: brief, namespace: demo, state: absent}, register: a}

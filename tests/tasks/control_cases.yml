@@ -19,6 +19,9 @@ fact_templated_key: |
   - set_fact: {out: "{{ [a_x, b_x] }}"}
 fact_from_mapping: |
   - set_fact: "{{ {'out': word} }}"
+fact_from_args_mapping: |
+  - set_fact:
+    args: "{{ {'out': word} }}"
 fact_args: |
   - set_fact:
     args: {out: "{{ word }}"}
@@ -131,6 +134,9 @@ with_items: |
     with_items: [[1, [2]], "{{ letters }}", z]
 with_items_text: |
   - {set_fact: {out: "{{ item }}"}, with_items: letters}
+with_items_mapping: |
+  - {set_fact: {out: "{{ item }}"}, with_items: "{{ sizes }}"}
+  - {fail: {}, with_items: "{{ {} }}"}
 with_others: |
   - {set_fact: {out: "{{ out | default([]) + [item] }}"}, with_nested: [[1, 2], [a]]}
   - {set_fact: {out: "{{ out + [item] }}"}, with_together: [[1, 2], [a]]}
@@ -250,6 +256,12 @@ include_nested_paths:
   tasks/b.yml: "- set_fact: {out: [top]}"
   tasks/c.yml: "- set_fact: {out: '{{ out + [1] }}'}"
   tasks/sub/d.yml: "- set_fact: {out: '{{ out + [2] }}'}"
+import_nested_paths:
+  tasks/main.yml: "- import_tasks: sub/a.yml"
+  tasks/sub/a.yml: "[{import_tasks: b.yml}, {include_tasks: c.yml}]"
+  tasks/sub/b.yml: "- set_fact: {out: [sub]}"
+  tasks/b.yml: "- set_fact: {out: [top]}"
+  tasks/sub/c.yml: "- set_fact: {out: '{{ out + [1] }}'}"
 include_recursion:
   tasks/main.yml: |
     - set_fact: {out: "{{ out | default([]) + [0] }}"}
@@ -257,8 +269,9 @@ include_recursion:
 include_empty:
   tasks/main.yml: "[{include_tasks: empty.yml}, {set_fact: {out: 1}}]"
   tasks/empty.yml: ""
-include_missing: |
-  - include_tasks: absent.yml
+include_undefined_rescued: |
+  - block: [{include_tasks: "{{ nope }}"}]
+    rescue: [{set_fact: {out: rescued}}]
 include_missing_skipped: |
   - {include_tasks: absent.yml, when: false}
 include_keeps_ignore_errors:
@@ -310,6 +323,64 @@ role_dependencies:
   tasks/main.yml: "- set_fact: {out: '{{ out + [mark] }}'}"
   ../counted/defaults/main.yml: "mark: default"
   ../counted/tasks/main.yml: "- set_fact: {out: '{{ out | default([]) + [mark] }}'}"
+role_dependency_of_two_includes:
+  tasks/main.yml: "[{include_role: {name: dependent}}, {include_role: {name: dependent}}]"
+  ../dependent/meta/main.yml: "dependencies: [counted]"
+role_included_in_a_loop:
+  tasks/main.yml: "- {include_role: {name: counted}, vars: {mark: '{{ item }}'}, loop: [a, b]}"
+role_only_once:
+  tasks/main.yml: "- {include_role: {name: counted, allow_duplicates: false}, loop: [a, b]}"
+role_only_once_of_two:
+  tasks/main.yml: |
+    - include_role: {name: counted, allow_duplicates: false}
+    - include_role: {name: counted, allow_duplicates: false}
+role_defaults_under_outer_vars:
+  tasks/main.yml: "- include_role: {name: counted}"
+  vars/main.yml: "mark: outer"
+role_vars_against_outer_block:
+  tasks/main.yml: "- {block: [{include_role: {name: own}}], vars: {mark: block}}"
+  ../own/vars/main.yml: "mark: role"
+  ../own/tasks/main.yml: "- set_fact: {out: '{{ mark }}'}"
+include_vars_against_task_vars:
+  tasks/main.yml: "- {include_tasks: more.yml, vars: {a: include}}"
+  tasks/more.yml: "- {set_fact: {out: '{{ a }}'}, vars: {a: task}}"
+include_nested_same_variable:
+  tasks/main.yml: "- {include_tasks: more.yml, vars: {a: outer, b: outer}}"
+  tasks/more.yml: "- {include_tasks: last.yml, vars: {a: inner}}"
+  tasks/last.yml: "- set_fact: {out: '{{ [a, b] }}'}"
+include_under_block_when:
+  tasks/main.yml: "- {block: [{include_tasks: more.yml}], when: out is not defined}"
+  tasks/more.yml: "[{set_fact: {out: first}}, {set_fact: {out: second}}]"
+include_item_with_when:
+  tasks/main.yml: "- {include_tasks: more.yml, with_dict: {a: 1, b: 2}, when: item.value > 1}"
+  tasks/more.yml: "- set_fact: {out: '{{ out | default([]) + [item.key] }}'}"
+task_name_undefined: |
+  - {name: "{{ nope }}", set_fact: {out: 1}}
+task_vars_unused_undefined: |
+  - {set_fact: {out: 1}, vars: {a: "{{ nope }}"}}
+loop_label_undefined: |
+  - {debug: {}, loop: [1], loop_control: {label: "{{ item.nope }}"}}
+loop_item_evaluated_again: |
+  - {set_fact: {out: ["{{ item }}"]}, loop: ["{% raw %}{{ word }}{% endraw %}"]}
+  - {set_fact: {out: "{{ out + [item] }}"}, with_items: ["{% raw %}{{ word }}{% endraw %}"]}
+loop_null: |
+  - {set_fact: {out: once}, loop: null}
+loop_text_of_a_list: |
+  - {set_fact: {out: "{{ item }}"}, loop: "[{{ number }}, 4]"}
+environment_undefined: |
+  - {debug: {}, environment: {A: "{{ nope }}"}}
+changed_when_undefined: |
+  - {debug: {}, changed_when: nope}
+until_without_register: |
+  - {set_fact: {out: 1}, until: out == 1}
+rescue_sees_the_failure: |
+  - block: [{fail: {msg: x}, register: r}]
+    rescue: [{set_fact: {out: "{{ [r.msg, r.failed] }}"}}]
+fact_keyword_name: |
+  - set_fact: {class: 1}
+fact_number_key: |
+  - set_fact: {out: {1: a}}
+  - set_fact: {out: "{{ out[1] }}"}
 variables_file:
   tasks/main.yml: |
     - set_fact: {b: fact}

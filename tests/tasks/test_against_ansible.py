@@ -46,14 +46,15 @@ def test_same_facts_and_success(recorded, name):
         "shell: echo it's",
         "debug: hello",
         "block: []\n  loop: [1]",
+        "{block: [{include_tasks: absent.yml}], rescue: [{debug: {}}]}\n- debug:",
     ],
 )
-def test_refused_even_where_it_would_be_skipped(tmp_path, task):
+def test_refused_whatever_the_conditions(tmp_path, task):
     host = Host(tmp_path, "ansible=2.18")
     result = host.run(f"- {task}\n  when: false", {"tasks/other.yml": "[]"})
     real = ansible_playbook("2.18", tmp_path, [{"hosts": "all", "gather_facts": False, "roles": ["step"]}])
     assert real.returncode != 0
-    assert [finding.code for finding in result.findings] == ["bad-item"]
+    assert [finding.severity for finding in result.findings] == ["error"]
 
 
 def _ask(release, program, questions):

@@ -7,11 +7,17 @@ import pytest
 from support.tasks import Host, summary
 
 SEED = """
-{apiVersion: v1, kind: ConfigMap, metadata: {name: facts, namespace: demo, labels: {a: b}}, data: {id: east, t: "{{ x }}"}}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: facts, namespace: demo, labels: {a: b}}
+data: {id: east, t: "{{ x }}"}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: login, namespace: demo}, data: {password: aHVudGVyMg==}}
 ---
-{apiVersion: config.openshift.io/v1, kind: Infrastructure, metadata: {name: cluster}, status: {infrastructureName: east}}
+apiVersion: config.openshift.io/v1
+kind: Infrastructure
+metadata: {name: cluster}
+status: {infrastructureName: east}
 """
 CREATE_WEB = """\
 - k8s:
@@ -129,6 +135,8 @@ def test_what_controllers_fill_in_is_unknown(host):
     result = host.run(
         CREATE_WEB
         + "- {k8s_info: {kind: Deployment, name: web, namespace: demo}, register: r}\n"
+        + "- {command: oc get deploy web -n demo -o json, register: c}\n"
+        + "- assert: {that: (c.stdout | from_json).spec.replicas == 2}\n"
         + "- assert: {that: [r.resources | length == 1, 'r.resources[0].spec.replicas == 2']}\n"
         + "- set_fact: {ready: '{{ r.resources[0].status.readyReplicas }}'}"
     )
@@ -138,13 +146,14 @@ def test_what_controllers_fill_in_is_unknown(host):
 
 @pytest.mark.parametrize("condition", ["r.stdout == '2'", "r.stdout is search('x') and false"])
 def test_waiting_for_a_controller_is_no_failure(host, condition):
-    wait = f"- command: oc get deploy web -n demo -o jsonpath={{.status.readyReplicas}}\n  register: r\n  until: {condition}"
-    assert host.run(CREATE_WEB + wait).findings == []
+    wait = "- command: oc get deploy web -n demo -o jsonpath={.status.readyReplicas}\n  register: r\n  until: "
+    assert host.run(CREATE_WEB + wait + condition).findings == []
     assert "--applier-seed" in host.why_unknown("r").help
 
 
 def test_k8s_sends_completed_definitions(host):
     files = {
+        "meta/main.yml": "collections: [kubernetes.core]",
         "files/a.yml": "kind: List\nitems: [{kind: ConfigMap, metadata: {name: a}, data: {1: 2020-01-02}}]",
         "templates/b.j2": "kind: ConfigMap\nmetadata: {name: {{ role_name }}, namespace: default}",
     }
@@ -156,6 +165,16 @@ def test_k8s_sends_completed_definitions(host):
         {**kind, "metadata": {"name": "step", "namespace": "default"}},
     ]
     assert host.backend.get(host.backend.resource("v1", "ConfigMap"), "a", "demo")["data"] == {"1": "2020-01-02"}
+
+
+@pytest.mark.parametrize(("argument", "help"), [("src", "role_path"), ("template", "kubernetes.core.k8s")])
+def test_the_short_name_does_not_search_the_role(host, argument, help):
+    manifest = "{kind: Namespace, metadata: {name: a}}"
+    [finding] = host.run(
+        f"- k8s: {{{argument}: a.yml}}", {"files/a.yml": manifest, "templates/a.yml": manifest}
+    ).findings
+    assert finding.severity == "error"
+    assert help in finding.help
 
 
 def test_a_wrong_type_in_a_definition_is_located(host):
@@ -170,7 +189,7 @@ def test_a_refusal_can_be_rescued(host):
 @pytest.mark.parametrize(
     "read",
     [
-        "{command: 'oc get secret login -n demo -o jsonpath={.data.password}', register: r}\n- set_fact: e={{ r.stdout }}",
+        "{command: 'oc get secret login -n demo -o jsonpath={.data.*}', register: r}\n- set_fact: e={{ r.stdout }}",
         "{k8s_info: {kind: Secret, namespace: demo}, register: r}\n- set_fact: e={{ r.resources[0].data.password }}",
         "set_fact: e={{ lookup('k8s', kind='Secret', namespace='demo', resource_name='login').data.password }}",
         "{set_fact: {e: aHVudGVyMg==}, no_log: true}",

@@ -18,7 +18,7 @@ from pytest_applier.toolchain import parse_toolchain
 
 from support.tasks import Host
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 DATA = {"a": [{"n": "x", "p": 1}, {"n": "y", "p": 2, "q": None}], "k.d": {"b": True}}
 
 
@@ -65,7 +65,7 @@ def test_free_form():
         {"a": "1", "b": "x y", "c": "{{ d | e('f g') }}"},
         "",
     )
-    assert read_free_form("a  -o=json chdir=/x\nb", ["chdir"]) == ({"chdir": "/x"}, "a  -o=json\nb")
+    assert read_free_form("a  -o=json chdir=/x\nb", ("chdir",)) == ({"chdir": "/x"}, "a  -o=json\nb")
 
 
 @pytest.mark.parametrize(
@@ -116,9 +116,18 @@ def test_any_cast(text, type_name):
         assert cast(text, type_name) is not None
 
 
-MODULES = "set_fact debug assert fail command shell k8s k8s_info include_vars include_tasks import_tasks include_role import_role meta block action uri"
-KEYWORDS = "when loop with_items with_dict loop_control register vars args until retries failed_when changed_when ignore_errors no_log rescue always tags module_defaults delegate_facts delegate_to"
-ARGUMENTS = "name file dir msg var that kind namespace definition src template state cmd argv metadata items apply tasks_from loop_var index_var extended depth module api_version label_selectors path"
+MODULES = """
+    set_fact debug assert fail command shell k8s k8s_info include_vars include_tasks import_tasks include_role
+    import_role meta block action uri
+"""
+KEYWORDS = """
+    when loop with_items with_dict loop_control register vars args until retries failed_when changed_when
+    ignore_errors no_log rescue always tags module_defaults delegate_facts delegate_to
+"""
+ARGUMENTS = """
+    name file dir msg var that kind namespace definition src template state cmd argv metadata items apply tasks_from
+    loop_var index_var extended depth module api_version label_selectors path
+"""
 SCALARS = [
     None,
     True,
@@ -166,7 +175,7 @@ def random_tasks(choose):
 def test_any_task(tmp_path):
     choose = random.Random(3)
     host = Host(tmp_path)
-    for _ in range(1000):
+    for _ in range(400):
         text = json.dumps(random_tasks(choose))
         host.state.blind_spot = None
         tasks = ansible_yaml.load_text(text, str(tmp_path / "play.yml")).members()

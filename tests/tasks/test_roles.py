@@ -57,7 +57,7 @@ def test_stand_ins_make_a_missing_role_readable(tmp_path, facts):
         "include_vars: OUTSIDE/vars.yml",
         "include_vars: {dir: OUTSIDE}",
         "k8s: {src: OUTSIDE/vars.yml}",
-        "k8s: {template: OUTSIDE/vars.yml}",
+        "kubernetes.core.k8s: {template: OUTSIDE/vars.yml}",
     ],
 )
 def test_nothing_outside_the_project_is_read(tmp_path, task):
@@ -140,7 +140,7 @@ def test_settable_names_follow_includes_without_running(tmp_path):
     files = {
         "step/meta/main.yml": "dependencies: [base]",
         "base/tasks/main.yml": SETS_A,
-        "step/tasks/main.yml": "- {include_tasks: more.yml, when: false}\n- include_vars: v.yml\n- import_role: name=step",
+        "step/tasks/main.yml": "- include_tasks: more.yml\n- include_vars: v.yml\n- import_role: name=step",
         "step/tasks/more.yml": "- block:\n  - {command: x, register: b}\n  rescue:\n  - set_fact: c=1 cacheable=yes",
         "step/vars/v.yml": "d: 1",
     }
@@ -184,9 +184,11 @@ def test_a_role_is_read_once(tmp_path):
         ("- include_tasks: main.yml", {}, "100 levels"),
         ("- import_tasks: main.yml", {}, "100 levels"),
         ("- {block: [{include_role: {name: step}}], rescue: [{include_role: {name: step}}]}", {}, "100 levels"),
+        ("- &a {block: [" + "{debug: }," * 200 + "]}\n" + "- *a\n" * 100, {}, "20,000 tasks"),
         ("[]", {"meta/main.yml": "{dependencies: [step], allow_duplicates: true}"}, "100 levels"),
         ("- {debug: {}, loop: '{{ range(30000) | list }}', ignore_errors: true}", {}, "20,000 tasks"),
     ],
+    ids=["include", "import", "role", "aliases", "dependency", "loop"],
 )
 def test_limits(tmp_path, tasks, files, limit):
     [finding] = Host(tmp_path).run(tasks, files).findings

@@ -15,12 +15,15 @@ from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, reasons, unknown
 
 _WRITES_NO_FILES = ("find", "gather_facts", "meta", "pause", "ping", "setup", "slurp", "stat", "wait_for")
+_JINJA_WORDS = ("true", "false", "none", "True", "False", "None", "not")
 _SHOWN_CHARACTERS = 300
 
 
 def set_fact(call: Call) -> Outcome:
     given = call.given_arguments()
     given.pop("cacheable", None)
+    if call.task.free_form:  # even an expression that gives a mapping
+        given["_raw_params"] = call.evaluate(call.task.free_form)
     if not given and call.ansible.set_fact_needs_facts:
         raise call.fault("`set_fact` is given nothing to set")
     facts = {}
@@ -30,7 +33,7 @@ def set_fact(call: Call) -> Outcome:
         name = call.evaluate(Traced(typed, place)) if is_template(typed) else Traced(typed) if typed != "" else value
         if has_unknown(name.value):
             call.step.lose_sight(_unknown_names(call, name))
-        elif not _is_variable_name(name.value):
+        elif not _is_variable_name(call, name.value):
             help = "use letters, digits and underscores, and do not start with a digit"
             raise ApplierError(error("bad-item", f"`{typed}` does not give a valid name for a fact", place, help))
         elif _reads_as_boolean(call, value.value):
@@ -121,8 +124,9 @@ def _is_own_module(call: Call) -> bool:
     return any(os.path.exists(path) or os.path.exists(f"{path}.py") for path in paths)
 
 
-def _is_variable_name(name: object) -> bool:
-    return isinstance(name, str) and name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+def _is_variable_name(call: Call, name: object) -> bool:
+    reserved = keyword.kwlist if call.ansible.reserves_python_keywords else _JINJA_WORDS
+    return isinstance(name, str) and name.isascii() and name.isidentifier() and name not in reserved
 
 
 def _reads_as_boolean(call: Call, value: object) -> bool:

@@ -20,6 +20,7 @@ _TYPES = {
 }
 _CLIENTS = ("oc", "kubectl")
 _READING_VERBS = {"get", "describe", "whoami", "version", "logs", "status", "wait", "api-resources", "api-versions"}
+_LONGEST_GET = 16 * 1024
 _QUOTED = r"""'[^']*'|"(?:[^"\\$`]|\\[^$`])*"|\\."""
 
 
@@ -45,6 +46,8 @@ def command(call: Call) -> Outcome:
 
 def _words(call: Call, line: Traced) -> list[str] | None:
     """The program and its arguments, or None if the shell or the environment has a say in them."""
+    if len(str(line.value)) > _LONGEST_GET:
+        return None
     if isinstance(line.value, list):
         words = [str(word) for word in line.value]
     elif call.task.module == "shell":

@@ -44,19 +44,36 @@ def _from_value(call: Call, definition: Traced) -> list[Traced]:
     return _read(definition.value, place.file, lambda start, end: (place, (definition,)))
 
 
+def _searches_the_role(call: Call) -> bool:
+    """Files are found and rendered by the collection's action plugin, which the bare name `k8s` does not reach."""
+    role = call.scope.role
+    # Outside a role, the play may name the collection.
+    reached = call.task.qualified or "collections" in call.scope.inherited or role is None or role.names_collections
+    return call.ansible.kubernetes_core and reached
+
+
 def _from_file(call: Call, source: Traced) -> list[Traced]:
     if source.value.startswith(("http://", "https://", "ftp://")):
         help = "keep a copy in the role's `files` folder"
         raise ApplierError(unverified("a `k8s` task does not fetch its `src` here", call.location, help))
     library = call.world.library
-    if call.ansible.kubernetes_core:
+    if _searches_the_role(call):
         path = library.find(source, "files", library.search_path(call.scope.role, call.location.file), call.location)
     else:
-        path = library.find(source, "", [library.playbook_dir], call.location)
+        try:
+            path = library.find(source, "", [library.playbook_dir], call.location)
+        except ApplierError as failure:
+            help = (
+                failure.finding.help
+                or "a relative `src` starts at the playbook: begin it with `{{ role_path }}/files/`"
+            )
+            raise ApplierError(failure.finding._replace(help=help)) from None
     return [each for each in _read(call.world.project.read_text(path, call.location), path) if each.value]
 
 
 def _from_template(call: Call, template: Traced) -> list[Traced]:
+    if not _searches_the_role(call):
+        raise call.fault("under its short name, `k8s` does not render a `template`", "write `kubernetes.core.k8s`")
     if has_unknown(template.value):
         return [first_unknown(template)]
     if isinstance(template.value, dict):
