@@ -57,7 +57,7 @@ def stages_through(node: Traced, leaf: Traced) -> list[Stage]:
 
 def hops(chain: list[Stage]) -> tuple[Hop, ...]:
     rows: list[Hop] = []
-    for position, (value, node) in enumerate(chain):
+    for value, node in chain:
         spelling = node.spelling if value is node.value else None
         row = Hop(show(value), type_name(value), node.location, "" if node.variable else node.note)
         if not rows:
@@ -65,16 +65,17 @@ def hops(chain: list[Stage]) -> tuple[Hop, ...]:
             rows.append(row._replace(shown=spelling or row.shown, note=row.note or name))
             if spelling not in (None, row.shown):
                 rows.append(row._replace(note=f"YAML reads it as {with_article(row.type)}"))
-        elif row[:2] != rows[-1][:2] or row.note or position == len(chain) - 1:
-            if row[:2] == rows[-1][:2] and _line(row) == _line(rows[-1]):
-                rows[-1] = rows[-1]._replace(note=rows[-1].note or row.note)
-            else:
-                rows.append(row)
+        elif row[:2] != rows[-1][:2]:
+            rows.append(row)
+        elif _line(row) == _line(rows[-1]):
+            rows[-1] = rows[-1]._replace(note=rows[-1].note or row.note)
+        elif _line(row) == _line(chain[-1].node):
+            rows.append(row)
     return tuple(rows)
 
 
-def _line(row: Hop) -> Any:
-    return row.location and row.location[:2]
+def _line(placed: Hop | Traced) -> Any:
+    return placed.location and placed.location[:2]
 
 
 def _previous(stage: Stage, key: Any) -> Stage | None:

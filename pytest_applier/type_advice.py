@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from typing import Any
 
@@ -61,16 +60,19 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> tuple[Location | Non
     while position and isinstance(chain[position - 1].value, str):
         position -= 1
     culprit, last = chain[position].node, chain[-1].node
-    if culprit.template is None or (_same_line(culprit, last) and _written_by_jinja_file(last)):
+    computed = any(stage.node.template and _same_line(stage.node, culprit) for stage in chain[position:])
+    if not computed or (_same_line(culprit, last) and _written_by_jinja_file(last)):
         return culprit.location, "remove the quotes"
+    bare = "keep it in a variable of its own and write only `{{ name }}` here"
+    # `jinja2_native` is no fix there: since ansible-core, the `template` module turns it off.
     if _written_by_jinja_file(last) and last.location:
         return (
             culprit.location,
-            f"convert it in `{os.path.basename(last.location.file)}`, or set `jinja2_native = true`",
+            f"convert it in `{last.location.file}`, or {bare}",
         )
     return (
         culprit.location,
-        f"set `jinja2_native = true`, or read {expected} from a variable of its own: `{{{{ name }}}}`",
+        f"set `jinja2_native = true`, or {bare}",
     )
 
 

@@ -1,12 +1,11 @@
-"""What `oc` and `kubectl` do with each object: apply, create, replace, patch or delete it."""
+"""Sends each object as `oc` or `kubectl` would, and says what is wrong with it or cannot be known."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pytest_applier.cluster.backend import Backend, Manifest, PatchType, Refusal, Resource, WriteOptions, Written
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, WriteOptions, Written
 from pytest_applier.cluster.kinds import Kind, identify
 from pytest_applier.cluster.namespaces import CREATED_BY, Namespaces
 from pytest_applier.cluster.partly_known import write_known_parts
@@ -19,21 +18,11 @@ from pytest_applier.cluster.refusals import (
     unknown_field,
 )
 from pytest_applier.cluster.schema.check import check_types
+from pytest_applier.cluster.writer import Command, Target, Writer
 from pytest_applier.findings import ApplierError, Finding, error, unverified
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, is_unknown, reasons
-
-
-class Command(NamedTuple):
-    verb: str  # apply, create, replace, patch, delete, or merge as Ansible's k8s module does
-    namespace: Traced | None = None
-    patch: Traced | None = None
-    patch_type: PatchType = "strategic"
-    force: bool = False
-    dry_run: bool = False
-    server_side: bool = False
-    refuses_unknown_fields: bool = False
 
 
 class Sent(NamedTuple):
@@ -43,19 +32,13 @@ class Sent(NamedTuple):
     already_exists: bool = False
 
 
-class _Target(NamedTuple):
-    resource: Resource
-    namespace: str
-    name: str
-
-
 class Client:
     def __init__(self, backend: Backend, toolchain: Toolchain, default_namespace: str = "default") -> None:
         self.backend = backend
         self.platform = toolchain.platform
         self.default_namespace = default_namespace
         self.namespaces = Namespaces(backend)
-        self._last_applied: dict[tuple[str, str, str], Manifest] = {}
+        self._writer = Writer(backend)
         # What this run failed to write, or deleted. Only for the rest is absence news.
         self._failed: set[tuple[str, str, str]] = set()
         self._deleted: set[tuple[str, str, str]] = set()
@@ -85,7 +68,7 @@ class Client:
         metadata = document.value.get("metadata")
         metadata = metadata if isinstance(metadata, dict) else {}
         namespace = self._namespace(command, document, kind.resource) if kind.resource.namespaced else None
-        target = _Target(kind.resource, str(namespace.value) if namespace else "", str(metadata.get("name") or ""))
+        target = Target(kind.resource, str(namespace.value) if namespace else "", str(metadata.get("name") or ""))
         if namespace and not metadata.get("namespace") and metadata is document.value.get("metadata"):
             sent = sent._replace(object={**document.value, "metadata": {**metadata, "namespace": target.namespace}})
         if not target.name and command.verb != "create":
@@ -114,7 +97,8 @@ class Client:
             else self._write(command, document, target, sent)
         )
         succeeded = all(finding.severity != "error" for finding in sent.findings)
-        (self._failed.discard if succeeded else self._failed.add)(_key(target))
+        self._deleted.discard(target.key)
+        (self._failed.discard if succeeded else self._failed.add)(target.key)
         if kind.resource.kind in CREATED_BY:
             self.namespaces.created(target.name, document.at(["metadata", "name"]).location, succeeded)
         return sent
@@ -134,7 +118,7 @@ class Client:
             raise ApplierError(related_to(finding, given, "the item's namespace"))
         return own
 
-    def _write(self, command: Command, document: Traced, target: _Target, sent: Sent) -> Sent:
+    def _write(self, command: Command, document: Traced, target: Target, sent: Sent) -> Sent:
         partly_unknown = has_unknown(sent.object)
         # A marker must never be written to somebody's real cluster.
         options = WriteOptions(dry_run=command.dry_run or (partly_unknown and self.backend.authoritative))
@@ -144,7 +128,7 @@ class Client:
             sent.findings.append(self._unseeded(document, target))
 
         def write(body: Manifest) -> Written:
-            return self._writer(command, target, live)(body, options)
+            return self._writer.write(command, target, body, live, options)
 
         try:
             written = write_known_parts(sent.object, write) if partly_unknown else write(sent.object)
@@ -154,62 +138,13 @@ class Client:
             sent.findings.extend(explain_refusal(label(document), document, refusal))
             return sent
         if written:
-            sent.findings.extend(self._unknown_fields(command, label(document), document, written))
+            sent.findings.extend(self._unknown_fields(command, label(document), document, target, written))
         elif not options.dry_run:
             with suppress(Refusal):
                 self.backend.seed(sent.object, target.namespace or "default")
         return sent
 
-    def _writer(
-        self, command: Command, target: _Target, live: Manifest | None
-    ) -> Callable[[Manifest, WriteOptions], Written]:
-        resource, namespace, name = target
-        backend = self.backend
-
-        def create(body: Manifest, options: WriteOptions) -> Written:
-            metadata = body.get("metadata")
-            if isinstance(metadata, dict) and "resourceVersion" in metadata:  # the client clears it
-                body = {**body, "metadata": {key: value for key, value in metadata.items() if key != "resourceVersion"}}
-            written = backend.create(resource, body, namespace, options)
-            self._deleted.discard(_key(target))
-            if command.verb == "apply":
-                self._last_applied[_key(target)] = body
-            return written
-
-        def update(body: Manifest, options: WriteOptions) -> Written:
-            assert live
-            try:
-                return self._update(command, target, body, live, options)
-            except Refusal as refusal:
-                if not command.force or refusal.reason not in ("Invalid", "Conflict") or options.dry_run:
-                    raise
-            backend.delete(resource, name, namespace)
-            return create(body, options)
-
-        return create if live is None else update
-
-    def _update(
-        self, command: Command, target: _Target, body: Manifest, live: Manifest, options: WriteOptions
-    ) -> Written:
-        from pytest_applier.cluster.patches.apply import apply_patch
-
-        resource, namespace, name = target
-        if command.verb == "replace":
-            metadata = {"resourceVersion": live["metadata"].get("resourceVersion"), **body["metadata"]}
-            return self.backend.replace(resource, name, {**body, "metadata": metadata}, namespace, options)
-        # A patch says little of where a fault is, and computing one needs lists and mappings where they belong.
-        causes, unknown_fields = check_types(body) if not resource.custom else ((), ())
-        if causes:
-            raise Refusal(400, "BadRequest", causes[0].message, causes)
-        last_applied = self._last_applied.get(_key(target)) if command.verb == "apply" else None
-        patch_type: PatchType
-        patch, patch_type = (body, "apply") if command.server_side else apply_patch(resource, last_applied, body, live)
-        written = self.backend.patch(resource, name, patch, patch_type, namespace, options)
-        if command.verb == "apply":
-            self._last_applied[_key(target)] = body
-        return written._replace(unknown_fields=unknown_fields or written.unknown_fields)
-
-    def _write_legacy(self, command: Command, document: Traced, target: _Target, sent: Sent) -> Sent:
+    def _write_legacy(self, command: Command, document: Traced, target: Target, sent: Sent) -> Sent:
         sent.findings.extend(self._type_findings(document, target.resource))
         if command.dry_run or self.backend.authoritative:
             return sent
@@ -229,7 +164,7 @@ class Client:
         known = (cause for cause in causes if not has_unknown(document.at(cause.path).value))
         return [explain_cause(label(document), document, cause) for cause in known]
 
-    def _patch(self, command: Command, document: Traced, target: _Target, sent: Sent) -> Sent:
+    def _patch(self, command: Command, document: Traced, target: Target, sent: Sent) -> Sent:
         assert command.patch
         resource, namespace, name = target
         if self._live(target) is None:
@@ -249,10 +184,10 @@ class Client:
                 findings = [finding._replace(help="add `flags: --type merge` to the item") for finding in findings]
             sent.findings.extend(findings)
             return sent
-        sent.findings.extend(self._unknown_fields(command, label(document), command.patch, written))
+        sent.findings.extend(self._unknown_fields(command, label(document), command.patch, target, written))
         return sent._replace(object=without_server_fields(written.object))
 
-    def _delete(self, command: Command, document: Traced, target: _Target) -> None:
+    def _delete(self, command: Command, document: Traced, target: Target) -> None:
         if has_unknown([target.name, target.namespace]):
             return
         if target.resource.kind == "ProjectRequest":
@@ -264,12 +199,12 @@ class Client:
             if refusal.status != 404:  # the role passes --ignore-not-found
                 raise ApplierError(explain_refusal(label(document), document, refusal)[0]) from None
         if not command.dry_run:
-            self._deleted.add(_key(target))
-            self._last_applied.pop(_key(target), None)
+            self._deleted.add(target.key)
+            self._writer.forget(target)
             if target.resource.kind in CREATED_BY:
                 self.namespaces.deleted(target.name, document.location)
 
-    def _live(self, target: _Target) -> Manifest | None:
+    def _live(self, target: Target) -> Manifest | None:
         try:
             return self.backend.get(target.resource, target.name, target.namespace)
         except Refusal as refusal:
@@ -279,27 +214,31 @@ class Client:
                 ) from None
             return None
 
-    def _require_absence_unknown(self, document: Traced, target: _Target) -> None:
-        known_absent = self.backend.authoritative or _key(target) in self._deleted
-        if known_absent and _key(target) not in self._failed:
+    def _require_absence_unknown(self, document: Traced, target: Target) -> None:
+        known_absent = self.backend.authoritative or target.key in self._deleted
+        if known_absent and target.key not in self._failed:
             message = f"{label(document)} does not exist, so it cannot be changed"
             raise ApplierError(
                 error("rejected", message, document.at(["metadata", "name"]).location, "use `action: apply`")
             )
 
-    def _unseeded(self, document: Traced, target: _Target) -> Finding:
+    def _unseeded(self, document: Traced, target: Target) -> Finding:
         place = document.at(["metadata", "name"]).location
-        if _key(target) in self._failed:
+        if target.key in self._failed:
             return unverified(f"an earlier item failed to create {label(document)}", place)
         scope = f" -n {target.namespace}" if target.namespace else ""
         help = seed_advice(f"{target.resource.plural} {target.name}{scope}")
         return unverified(f"{label(document)} must exist already, and nothing seeded or created it", place, help)
 
     @staticmethod
-    def _unknown_fields(command: Command, name: str, document: Traced, written: Written) -> list[Finding]:
+    def _unknown_fields(
+        command: Command, name: str, document: Traced, target: Target, written: Written
+    ) -> list[Finding]:
         paths = (path for path in written.unknown_fields if not has_unknown(path))
         return [
-            unknown_field(name, document, path, "error" if command.refuses_unknown_fields else "warning")
+            unknown_field(
+                name, document, target.resource, path, "error" if command.refuses_unknown_fields else "warning"
+            )
             for path in paths
         ]
 
@@ -307,10 +246,6 @@ class Client:
 def without_server_fields(stored: Manifest) -> Manifest:
     volatile = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
     return {**stored, "metadata": {key: value for key, value in stored["metadata"].items() if key not in volatile}}
-
-
-def _key(target: _Target) -> tuple[str, str, str]:
-    return target.resource.kind, target.namespace, target.name
 
 
 def _as_mapping(value: Any) -> Manifest:

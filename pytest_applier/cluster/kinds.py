@@ -59,7 +59,7 @@ def _legacy_findings(
     severity = "error" if backend.authoritative else platform.legacy_severity
     findings = []
     if severity:
-        fate = "OpenShift 4 no longer accepts" if legacy.groupless else f"Kubernetes {legacy.removed_in} removed"
+        fate = "OpenShift 4 no longer accepts" if legacy.groupless else f"{legacy.removed_in} removed"
         help = (
             f"write `apiVersion: {legacy.successor}`" if legacy.successor else "remove the object: nothing replaces it"
         )

@@ -38,7 +38,10 @@ def _is_certain(cause: Cause, document: Traced, removed: list[Path]) -> bool:
     if cause.expected:
         return not (isinstance(value, str) and has_unknown(value))
     # Removing a list's member moves the others, and removing a field can make its neighbours wrong.
-    beside_removed = any(cause.path[: len(path) - 1] == path[:-1] for path in removed)
+    beside_removed = any(
+        cause.path[: len(path) - 1] == path[:-1] and (isinstance(path[-1], int) or len(cause.path) <= len(path))
+        for path in removed
+    )
     compares_fields = cause.reason in ("FieldValueNotFound", "FieldValueForbidden") or isinstance(value, dict | list)
     missing_here = cause.reason == "FieldValueRequired" and not has_unknown(value)
     return not beside_removed and not has_unknown(value) and (missing_here or not compares_fields)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from pytest_applier.cluster.backend import Cause, Refusal
-from pytest_applier.findings import Finding, Related, Severity, error
+from collections.abc import Iterable
+
+from pytest_applier.cluster.backend import Cause, Refusal, Resource
+from pytest_applier.cluster.schema.table import member, root_type, struct
+from pytest_applier.findings import Finding, Related, Severity, error, nearest
 from pytest_applier.traced import Path, Traced
 from pytest_applier.trail import hops, stages
 from pytest_applier.type_advice import type_mismatch
@@ -53,15 +56,16 @@ def explain_cause(name: str, document: Traced, cause: Cause) -> Finding:
     return error("rejected", message, typed_at)._replace(trail=trail if len(trail) > 1 else ())
 
 
-def unknown_field(name: str, document: Traced, path: Path, severity: Severity) -> Finding:
+def unknown_field(name: str, document: Traced, resource: Resource, path: Path, severity: Severity) -> Finding:
     node = document.at(path)
+    meant = nearest(str(path[-1]), _fields_beside(resource, path))
     fate = "the server drops" if severity == "warning" else "this client refuses"
     return Finding(
         "unknown-field" if severity == "warning" else "rejected",
         severity,
         f"{name} has no field `{dotted(path)}`, which {fate}",
         node.key_location or node.location,
-        "check its spelling and its indentation",
+        f"did you mean `{meant}`?" if meant else "check its spelling and its indentation",
     )
 
 
@@ -69,6 +73,16 @@ def related_to(finding: Finding, other: Traced | None, note: str) -> Finding:
     if other is None or other.location is None:
         return finding
     return finding._replace(related=(*finding.related, Related(other.location, note)))
+
+
+def _fields_beside(resource: Resource, path: Path) -> Iterable[str]:
+    container = root_type(resource)
+    for key in path[:-1]:
+        if isinstance(key, int):
+            container = container and container.element
+        else:
+            container = field.type if (field := member(container, key)) else None
+    return struct(container.name).fields if container and container.form == "struct" else ()
 
 
 def _head(document: Traced) -> Traced:

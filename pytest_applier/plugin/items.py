@@ -32,7 +32,7 @@ class InventoryCollector(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         for check in self._checks:
             name = check.id.removeprefix(f"{self.nodeid}::")
-            yield InventoryItem.from_parent(self, name=name, check=check, lookup=self._lookup)
+            yield InventoryItem.from_parent(self, name=name, nodeid=check.id, check=check, lookup=self._lookup)
 
 
 class InventoryItem(pytest.Item):

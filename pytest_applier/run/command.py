@@ -6,7 +6,7 @@ import shlex
 from typing import NamedTuple
 
 from pytest_applier.cluster.backend import PatchType
-from pytest_applier.cluster.client import Command
+from pytest_applier.cluster.writer import Command
 from pytest_applier.findings import ApplierError, Finding, error, nearest, unverified
 from pytest_applier.run.role_facts import RoleFacts
 from pytest_applier.toolchain import ROLES, Toolchain

@@ -58,7 +58,9 @@ def entry_faults(entry: Traced, toolchain: Toolchain) -> list[Finding]:
     for key, member in entry.items():
         if key not in ("content", "pre_steps", "post_steps"):
             findings += [*failures(member), *date_faults(member, toolchain)]
-    if "content" not in entry.value and not findings:
+    names_requirements = any(str(key).startswith("galaxy_") for key in entry.value)
+    has_steps = entry.value.get("pre_steps") or entry.value.get("post_steps")
+    if "content" not in entry.value and not findings and (has_steps or not names_requirements):
         findings.append(warning("bad-item", "this entry has no `content`, so the role passes over it", entry.location))
     return findings
 

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_applier.cluster.client import Client, Command
-from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.client import Client
+from pytest_applier.cluster.writer import Command
 from pytest_applier.findings import ApplierError, Finding, error, unverified
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.template import Template, load_template
 from pytest_applier.run.changes import changes_in
 from pytest_applier.run.command import CommandLine, read_command
+from pytest_applier.run.delivery import Delivery
 from pytest_applier.run.job import Job
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.marks import Read, marks_of
@@ -67,7 +68,7 @@ class Items:
         self._client = client
         self._fetcher = fetcher
         self._secrets = secrets
-        self._keep_traces = keep_traces
+        self._delivery = Delivery(job, client, secrets, keep_traces)
         self._sources = Sources(job.project, fetcher, job.toolchain, self._workdir)
         self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
         self._manifests = lru_cache(FILES_KEPT)(read_manifests)
@@ -75,6 +76,7 @@ class Items:
         # A task that was not interpreted and may have made the file that an item lacks.
         self._file_maker: Finding | None = None
         self._check: Check | None = None
+        self._step_errors: dict[Finding, Check] = {}
 
     def expect(self, items: list[Traced]) -> None:
         mappings = (item.value for item in items if isinstance(item.value, dict))
@@ -95,9 +97,10 @@ class Items:
     def send_for_task(self, action: str, document: Traced, namespace: str) -> list[Finding]:
         assert self._check
         command = Command(action, Traced(namespace, document.location) if namespace else None)
-        return self._send(self._check.owner or self._check, command, document)
+        return self._delivery.send(self._check.owner or self._check, command, [document])
 
     def tasks_ran(self, check: Check, result: StepResult) -> None:
+        self._step_errors.update((one, check.owner or check) for one in result.findings if one.severity == "error")
         for value in result.secret:
             self._secrets.note(value)
         for module, place in result.opaque:
@@ -124,7 +127,14 @@ class Items:
             check.add(changes_in(namespace, "the item's namespace", self._toolchain, self._job.project.texts))
         if not check.objects and check.failed:
             work.reads.update(marks_of(facts.read("params_from_vars")).reads)
+        self._excuse(check)
         return list(work.reads)
+
+    def _excuse(self, check: Check) -> None:
+        """An item that only reads what a failed step would have set is not blamed for the failure."""
+        for finding in [one for one in check.findings if self._step_errors.get(one, check) is not check]:
+            del check.findings[finding]
+            check.add([unverified("this item reads a fact of a step that failed", finding.location)])
 
     @contextmanager
     def _reporting(self, check: Check) -> Iterator[None]:
@@ -148,6 +158,8 @@ class Items:
             raise ApplierError(reasons(variables)[0])
         with work.facts.lent(variables, "jinja_vars"):
             document = self._sources.read(self._sources.jinja(where))[0]
+            if work.check.no_log:
+                self._secrets.files.add(document.name)
             rendered = work.scope().render_file(document.text, document.name)
         # What is unknown there may have decided what the file holds.
         work.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
@@ -166,12 +178,13 @@ class Items:
                 if jinja
                 else self.templates.find(where, namespace)
             )
-        from_vars = self.templates.parameters(work.facts.read("params_from_vars"), template)
-        if check.no_log and isinstance(params.value, str) and params.value:
-            self._secrets.note_hidden_files(document.name for document in self._sources.parameter_files(params))
-        from_files = self.templates.parameter_files(params, template)
+        typed = work.facts.read("params_from_vars")
+        from_vars = self.templates.parameters(typed, template, check.no_log)
+        from_files = self.templates.parameter_files(params, template, check.no_log)
         check.add(self._command_faults(work, where, params))
-        if template is None:
+        # Parameters of the wrong shape have been reported, and would only be missed here.
+        malformed = isinstance(params.value, dict | list) or not isinstance(typed.value, dict)
+        if template is None or malformed:
             return
         check.add(self.templates.platform_faults(template, command.namespace is not None))
         if not jinja and not template.stored:
@@ -204,7 +217,7 @@ class Items:
             objects = []
             for document in self._sources.read(self._sources.file(where), work.line.recursive):
                 if work.check.no_log:
-                    self._secrets.note_hidden_files([document.name])
+                    self._secrets.files.add(document.name)
                 with self._reporting(work.check):
                     objects += self._manifests(document.text, document.name)
         supplied = work.item.value.get("params_from_vars") if not work.item.value.get("template") else None
@@ -236,7 +249,7 @@ class Items:
         return command._replace(patch=patch)
 
     def _helm(self, work: _Work, helm: Traced, _: object) -> None:
-        from pytest_applier.render.helm import render_helm
+        from pytest_applier.render.helm import installed_namespace, render_helm
 
         if is_unknown(helm.value):
             raise ApplierError(reasons(helm)[0])
@@ -261,13 +274,16 @@ class Items:
                 )
             )
         objects = render_helm(helm, self._job.project, self._workdir, self._offline())
-        if action is None or action.value == "template":
+        namespace = installed_namespace(helm)
+        if namespace is None:
             self._send_all(work, work.line.command, objects, helm)
         elif objects:
             # Helm talks to the cluster itself, and takes each object's own namespace first.
-            self._send_all(work, Command("merge", helm.get("namespace")), objects, helm)
+            installed_in = Traced(namespace, helm.at(["namespace"]).location) if namespace else None
+            self._send_all(work, Command("merge", installed_in), objects, helm)
         else:
-            work.check.add([unverified(f"`helm {action.value}` depends on the cluster's releases", action.location)])
+            place = helm.at(["action"]).location
+            work.check.add([unverified("this Helm action depends on the releases that the cluster holds", place)])
 
     def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
         from pytest_applier.render.kustomize import render_kustomize
@@ -286,34 +302,10 @@ class Items:
         if not objects and command.verb != "delete" and not work.check.findings:
             message = f"this gives no objects, and `{command.verb}` refuses that"
             work.check.add([error("bad-template", message, where.location)])
-        findings: list[Finding] = []
-        self._hidden_by_existing = False
         for document in objects:
             work.reads.update(marks_of(document).reads)
-            findings += self._send(work.check, command, document)
-        if self._hidden_by_existing:
-            note = "the role takes this command for a success, since another of its objects gives `AlreadyExists`"
-            findings = [one._replace(notes=(*one.notes, note)) if one.severity == "error" else one for one in findings]
-        work.check.add(findings)
-
-    def _send(self, check: Check, command: Command, document: Traced) -> list[Finding]:
-        sent = self._client.run(command, document)
-        self._hidden_by_existing = sent.already_exists or getattr(self, "_hidden_by_existing", False)
-        accepted = all(finding.severity != "error" for finding in sent.findings)
-        self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
-        self.templates.note_written(document)
-        check.objects.append(sent.object)
-        if self._keep_traces:
-            check.traces.append(document)
-        if command.verb in ("delete", "patch"):
-            # Only its name is used.
-            document = document.at(["metadata", "name"])
-        changes = changes_in(document, label(Traced(sent.object)), self._toolchain, self._job.project.texts)
-        # A value that is refused for its type has been explained already.
-        explained = {
-            finding.trail[-1][:3] for finding in sent.findings if finding.code == "type-mismatch" and finding.trail
-        }
-        return [*sent.findings, *(one for one in changes if not one.trail or one.trail[-1][:3] not in explained)]
+            self.templates.note_written(document)
+        work.check.add(self._delivery.send(work.check, command, objects))
 
 
 def _is_given(key: str, node: Traced) -> bool:

@@ -28,6 +28,7 @@ class Check:
         # For a step: the item that it belongs to, or else whether it runs before its entry's items.
         self.owner: Check | None = None
         self.precedes_items = False
+        self.is_test = False  # even if planning finds nothing
         self.traces: list[Traced] = []  # of `objects`, where the caller asked to keep them
 
     def add(self, findings: Iterable[Finding]) -> None:
@@ -46,7 +47,7 @@ class Ledger:
 
     def open(self, kind: Kind, parts: Iterable[str], location: Location | None) -> Check:
         """Takes the next id for these parts. One of kind `inventory` becomes a test only if it is needed."""
-        path = "::".join([self._job.name, *map(plain, parts)])
+        path = "::".join([self._job.name, *map(plain, parts)]).replace("::()", ":: ()")  # pytest refuses that
         self._uses[path] += 1
         if self._uses[path] > 1:
             path = f"{path}#{self._uses[path]}"
@@ -58,7 +59,7 @@ class Ledger:
         return check
 
     def tests(self) -> list[Check]:
-        return [check for check in self._checks if check.kind == "content" or check.findings]
+        return [check for check in self._checks if check.kind == "content" or check.is_test or check.findings]
 
     def settle(self, planned: Collection[Check]) -> list[Check]:
         """One check for each planned test. What planning could not foresee goes to the nearest of them."""

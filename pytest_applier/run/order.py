@@ -175,6 +175,9 @@ class RoleRun:
         check = self._ledger.open("content", [self._target.host, *parts], item.location)
         check.tags = keywords(item)
         self._timeline.watch(check)
+        check.no_log = any(is_true(no_log.value) for owner in (entry.value, item) if (no_log := owner.get("no_log")))
+        if self._effects:
+            self._effects.begin(check, item)
         if not self._tags.keeps(item):
             check.kind = "inventory"
             check.add(content.stoppers(at_opening, self._toolchain))
@@ -184,12 +187,11 @@ class RoleRun:
             return
         if not self._effects and not any(key in item.value for key in ("pre_steps", "post_steps", "jinja_vars")):
             return
-        check.no_log = any(is_true(owner.value.get("no_log")) for owner in (entry.value, item))
         check.add([*content.failures(at_opening), *content.failures(item)])
         check.add([*content.item_faults(item, self._toolchain), *self._tags.conflict(item), *self._facts.begin(item)])
         self._steps(item, "pre_steps", entry, parts, check)
         if self._effects:
-            self._effects.begin(check, item)
+            self._effects.begin(check, None)
             reads = self._effects.apply(check, item, self._facts, lambda: self._scope(entry=entry.value, content=item))
             self._timeline.item_applied(check, reads, self._read_at(item, entry))
         self._steps(item, "post_steps", entry, parts, check)
@@ -223,11 +225,10 @@ class RoleRun:
         if self._effects:
             self._effects.tasks_ran(check, result)
             (check.owner if check.owner and result.readable else check).add(result.findings)
-        elif not result.readable:
+        elif not result.readable or check.owner is None:
+            # Planning has no cluster. Tasks that write to one, or that judge what it holds, need a test for later.
             check.add(result.findings)
-        elif check.owner is None:
-            # Planning has no cluster to answer the tasks, so only their errors are sure to need a test.
-            check.add(finding for finding in result.findings if finding.severity == "error")
+            check.is_test = check.is_test or bool(result.objects)
 
     def _scope(self, **loop_variables: Traced) -> Evaluator:
         # They are evaluated already.

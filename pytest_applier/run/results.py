@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from pytest_applier.findings import Finding, Hop, Location
 from pytest_applier.project import Project
 from pytest_applier.run.ledger import Check, Kind
-from pytest_applier.run.secrets import MASK, Secrets, mask_secret_objects
+from pytest_applier.run.masking import MASK, Masker
+from pytest_applier.run.secrets import Secrets
 from pytest_applier.settings import Ignore, Settings
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.unknown import MARKER, has_unknown
@@ -58,23 +61,21 @@ class Publisher:
         verdict = _VERDICTS[findings[0].severity] if findings else "pass"
         failed = verdict == "fail" or (settings.strict and verdict != "pass")
         outcome: Outcome = "failed" if failed else "skipped" if verdict == "skip" else "passed"
-        objects = [
-            self._secrets.mask_object(mask_secret_objects(shown_unknowns(one)), check.no_log) for one in check.objects
-        ]
+        objects = [self._masker.object(shown_unknowns(one), check.no_log) for one in check.objects]
         item = Item(check.id, check.kind, outcome, findings, objects, verdict)
         verified = verdict == "fail" or all(finding.severity != "unverified" for finding in found)
         return Result(item, verified, digest, frozenset(ignore for _, ignore in used), tuple(assumed))
 
     def finding(self, finding: Finding, check: Check | None = None) -> Finding:
         def text(words: str) -> str:
-            return self._secrets.mask_text(_presentable(words), check)
+            return self._text(words, check)
 
         place = finding.location or (check.location if check else None)
         line = self._line(place)
         excerpt = line
         if place and line:
-            loads = "invalid YAML" not in finding.message and finding.code != "bad-template"
-            excerpt = self._secrets.mask_line(line, place, self._project.texts[place.file], loads)
+            loads = not finding.message.startswith("invalid")
+            excerpt = self._masker.line(line, place, self._project.texts[place.file], loads)
             excerpt = without_credentials(excerpt)
             if excerpt != line:
                 place = place._replace(end_line=0, end_column=0)
@@ -92,18 +93,25 @@ class Publisher:
         )
 
     def trail(self, trail: Sequence[Hop], check: Check | None) -> tuple[Hop, ...]:
-        hidden = (check is not None and check.no_log) or any(
-            self._secrets.is_secret_place(hop.location) for hop in trail
-        )
+        hidden = (check is not None and check.no_log) or any(self._masker.covers(hop.location) for hop in trail)
         return tuple(
             Hop(
-                MASK if hidden else self._secrets.mask_text(_presentable(hop.shown), check),
+                MASK if hidden else self._text(hop.shown, check),
                 hop.type,
                 self._relative(hop.location),
-                self._secrets.mask_text(_presentable(hop.note)),
+                self._text(hop.note, None),
             )
             for hop in trail
         )
+
+    @cached_property
+    def _masker(self) -> Masker:
+        """Made on first use, when the run is over and every secret is known."""
+        return Masker(self._secrets)
+
+    def _text(self, words: str, check: Check | None) -> str:
+        words = words.replace(f"`{self._project.base}{os.sep}", "`")
+        return self._masker.text(without_credentials(MARKER.sub(_SHOWN_UNKNOWN, words)), check)
 
     def _relative(self, place: Location | None) -> Location | None:
         return place and place._replace(file=without_credentials(self._project.show(place.file)))
@@ -122,10 +130,6 @@ def shown_unknowns(value: Any) -> Any:
     if isinstance(value, dict):
         return {shown_unknowns(key): shown_unknowns(member) for key, member in value.items()}
     return list(map(shown_unknowns, value)) if isinstance(value, list) else MARKER.sub(_SHOWN_UNKNOWN, value)
-
-
-def _presentable(text: str) -> str:
-    return without_credentials(MARKER.sub(_SHOWN_UNKNOWN, text))
 
 
 def _matches(ignore: Ignore, finding: Finding, id: str) -> bool:

@@ -1,207 +1,132 @@
-"""Learns which values are secret, and masks them. docs/security.md states the rule."""
+"""Learns, as a run goes, which values are secret and where they were typed. docs/security.md states the rule."""
 
 from __future__ import annotations
 
 import base64
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from pytest_applier.findings import Location
 from pytest_applier.traced import Traced
 
-MASK = "***"
-_SECRET_FIELDS = ("data", "stringData")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_PREFIX = 6
+SECRET_FIELDS = ("data", "stringData")
 
 
 class Secrets:
     def __init__(self) -> None:
-        # Whose item is running. Its own short values are masked in its own messages only.
-        self.owner: object = None
-        self._by_owner: dict[object, set[str]] = {}
-        self._spans: dict[str, set[Location]] = {}
-        self._files: set[str] = set()
-        self._names: set[str] = set()  # of objects, which any reader of the cluster sees
-        self._parameters: dict[Traced, set[str]] = {}
-        self._distinctive: tuple[set[str], dict[str, set[int]]] | None = None
+        self.owner: object = None  # the test whose item or step is running
+        # Masked in their owner's messages, however short they are.
+        self.by_owner: defaultdict[object, set[str]] = defaultdict(set)
+        # Masked in every test's output.
+        self.everywhere: set[str] = set()
+        self.places: set[Location] = set()
+        self.files: set[str] = set()
+        # Files that loaded, so that it is known what in them is secret.
+        self.understood: set[str] = set()
+        # Of objects and namespaces, which any reader of the cluster sees.
+        self.names: set[str] = set()
+        self._last_template: tuple[Traced | None, set[str]] = None, set()
 
-    def note(self, value: Traced) -> None:
-        texts = self._by_owner.setdefault(self.owner, set())
+    def note(self, value: Traced, literals_everywhere: bool = True) -> None:
         for node in value.history():
             if node.parts is None:
-                texts.update(_spellings(node.value), [node.spelling or ""])
+                texts = {*_spellings(node.value), node.spelling or ""}
+                self.by_owner[self.owner] |= texts
+                if literals_everywhere or node.variable:
+                    self.everywhere |= texts
                 if node.location and not node.variable:
-                    self._spans.setdefault(node.location.file, set()).add(node.location)
+                    self.places.add(node.location)
 
     def note_object(self, document: Traced, patch: Traced | None, sent: Any, hidden: bool, accepted: bool) -> None:
-        for secret in _secrets_in(document):
-            for field in _SECRET_FIELDS:
-                if values := secret.get(field):
-                    self.note(values)
+        """`hidden` stands for `no_log`."""
+        self._note_loaded(document)
+        for path in _secret_paths(document.value):
+            self.note(document.at(path))
         if patch and (hidden or document.value.get("kind") == "Secret"):
             self.note(patch)
         for key, member in document.items() if hidden else ():
             if key not in ("apiVersion", "kind"):
-                self.note(member)
+                # A manifest's own words, such as `IfNotPresent`, are in many other objects too.
+                self.note(member, literals_everywhere=key in SECRET_FIELDS)
         metadata = sent.get("metadata")
         if isinstance(metadata, dict) and (accepted or not hidden):
-            self._names.update(str(metadata.get(key)) for key in ("name", "namespace"))
+            self.names.update(str(metadata.get(key)) for key in ("name", "namespace"))
 
     def note_hidden_item(self, item: Traced) -> None:
-        for key in ("params_from_vars", "jinja_vars", "flags"):
-            if values := item.get(key):
-                self.note(values)
-        if helm_values := item.at(["helm"]).get("set_param"):
-            self.note(helm_values)
+        given = [item.get(key) for key in ("params_from_vars", "jinja_vars", "flags")]
+        for values in filter(None, [*given, item.at(["helm"]).get("set_param")]):
+            self.note(values)
 
-    def note_hidden_files(self, names: Iterable[str]) -> None:
-        self._files.update(names)
-
-    def note_parameters(self, template: Traced, values: Mapping[str, Traced]) -> None:
+    def note_parameters(self, template: Traced | None, values: Mapping[str, Traced], hidden: bool) -> None:
         """Before processing, which may fail and quote them."""
-        for name in self._secret_parameters(template).intersection(values):
+        for name in values if hidden else self.secret_parameters(template).intersection(values):
             self.note(values[name])
 
-    def note_parameter_file(self, template: Traced, name: str) -> None:
-        if self._secret_parameters(template):
-            self._files.add(name)
+    def secret_parameters(self, template: Traced | None) -> set[str]:
+        if template is None:
+            return set()
+        if self._last_template[0] is not template:
+            self._note_loaded(template)
+            for path in _secret_paths(template.value):
+                self.note(template.at(path))
+            self._last_template = template, _referenced_by_secrets(template.value)
+        return self._last_template[1]
 
-    def _secret_parameters(self, template: Traced) -> set[str]:
-        if template not in self._parameters:
-            values = [secret.value.get(field) for secret in _secrets_in(template) for field in _SECRET_FIELDS]
-            names = set(re.findall(r"\$\{\{?(\w+)\}", repr(values))) if values else set()
-            for declared in template.at(["parameters"]).members() if names else ():
-                if (name := declared.get("name")) and name.value in names and (default := declared.get("value")):
-                    self.note(default)
-            self._parameters = {template: names}
-        return self._parameters[template]
-
-    def mask_object(self, value: Any, hidden: bool) -> Any:
-        """A copy for a report. Keys stay, and so does what names the object."""
-        if not isinstance(value, dict):
-            return self._mask_values(value, hidden)
-        masked = {
-            key: member if key in ("apiVersion", "kind") else self._mask_values(member, hidden)
-            for key, member in value.items()
-        }
-        if isinstance(value.get("metadata"), dict):
-            names = {
-                key: name
-                for key in ("name", "namespace")
-                if str(name := value["metadata"].get(key)) in self._names and name is not None
-            }
-            masked["metadata"] = {**masked["metadata"], **names}
-        return masked
-
-    def _mask_values(self, value: Any, everything: bool) -> Any:
-        if isinstance(value, dict):
-            return {key: self._mask_values(member, everything) for key, member in value.items()}
-        if isinstance(value, list):
-            return [self._mask_values(member, everything) for member in value]
-        if everything:
-            return MASK
-        return self.mask_text(value) if isinstance(value, str) else value
-
-    def mask_text(self, text: str, owner: object = None) -> str:
-        if not self._by_owner:
-            return text
-        secrets, lengths = self._index()
-        pieces, kept_from, position = [], 0, 0
-        while position <= len(text) - _PREFIX:
-            candidates = lengths.get(text[position : position + _PREFIX], ())
-            longest = max((size for size in candidates if text[position : position + size] in secrets), default=0)
-            if longest:
-                pieces += [text[kept_from:position], MASK]
-                kept_from = position + longest
-            position += longest or 1
-        text = "".join([*pieces, text[kept_from:]])
-        own = self._by_owner.get(owner, ()) if owner else ()
-        for short in sorted(
-            (one for one in own if one and one in text and one not in self._names), key=len, reverse=True
-        ):
-            # Between quotes or after a colon it is a value. Elsewhere it is a word of the message.
-            text = re.sub(
-                rf"""(?:(?<=["'`=:])|(?<=: )|(?<=integer )|(?<=number )|(?<=boolean )){re.escape(short)}(?![\w-])""",
-                MASK,
-                text,
-            )
-        return text
-
-    def is_secret_place(self, place: Location | None) -> bool:
-        return place is not None and (place.file in self._files or place in self._spans.get(place.file, ()))
-
-    def mask_line(self, line: str, place: Location, whole_text: str, loads: bool) -> str:
-        """`loads` is false where the file could not be read, so that nothing is known of what is secret in it."""
-        spans = [
-            span for span in self._spans.get(place.file, ()) if span.line <= place.line <= max(span.end_line, span.line)
-        ]
-        risky = not loads and (
-            re.search(r"\bSecret\b|no_log", whole_text) or re.search(r"(?i)(pass|secret|token|key)\w*\W{0,2}[:=]", line)
-        )
-        if (
-            risky
-            or place.file in self._files
-            or any(not span.end_column or span.end_line != span.line for span in spans)
-        ):
-            key = re.match(r"""\s*(?:- )?["']?[\w./-]{1,80}["']?\s*(?::(?:\s+|$)|=(?=[^=\s]))""", line)
-            inside_text = any(span.line < place.line for span in spans)
-            kept = key[0] if key and not inside_text else line[: len(line) - len(line.lstrip())]
-            return kept + MASK if line[len(kept) :].strip() else line
-        masked_from = len(line) + 1
-        for start, end in sorted(
-            {(span.column - 1, span.end_column - 1) for span in spans}, key=lambda pair: (-pair[1], pair[0])
-        ):
-            if start < end <= masked_from:
-                line, masked_from = line[:start] + MASK + line[end:], start
-        return self.mask_text(line)
-
-    def _index(self) -> tuple[set[str], dict[str, set[int]]]:
-        if self._distinctive is None:
-            texts = (text for texts in self._by_owner.values() for text in texts)
-            # A short word, such as `admin`, is too common to mask wherever it stands.
-            secrets = {text for text in texts if len(text) >= (8 if text.isalpha() else _PREFIX)} - self._names
-            lengths: dict[str, set[int]] = {}
-            for text in secrets:
-                lengths.setdefault(text[:_PREFIX], set()).add(len(text))
-            self._distinctive = secrets, lengths
-        return self._distinctive
+    def _note_loaded(self, document: Traced) -> None:
+        if document.location:
+            self.understood.add(document.location.file)
 
 
-def mask_secret_objects(value: Any) -> Any:
-    """Masks the values of each Secret, also of one inside a Template."""
-    if not isinstance(value, dict):
-        return value
-    if value.get("kind") == "Secret":
-        masked: dict[str, Any] = {
-            field: dict.fromkeys(value[field], MASK) if isinstance(value[field], dict) else MASK
-            for field in _SECRET_FIELDS
-            if value.get(field)
-        }
-        annotations = value["metadata"].get("annotations") if isinstance(value.get("metadata"), dict) else None
-        if isinstance(annotations, dict) and _LAST_APPLIED in annotations:
-            masked["metadata"] = {**value["metadata"], "annotations": {**annotations, _LAST_APPLIED: MASK}}
-        return {**value, **masked}
-    inner = {
-        key: list(map(mask_secret_objects, value[key]))
-        for key in ("objects", "items")
-        if isinstance(value.get(key), list)
-    }
-    return {**value, **inner} if inner else value
+def with_secrets_replaced(document: Any, replacement: str) -> Any:
+    """A copy without the values of a Secret, or of the Secrets in a Template and the parameters that they use."""
+
+    def replaced(value: Any, path: tuple[Any, ...]) -> Any:
+        if not path:
+            return dict.fromkeys(value, replacement) if isinstance(value, dict) else replacement
+        copy = value.copy()
+        copy[path[0]] = replaced(value[path[0]], path[1:])
+        return copy
+
+    for path in _secret_paths(document):
+        document = replaced(document, path)
+    return document
 
 
-def _secrets_in(document: Traced) -> Iterable[Traced]:
-    if not isinstance(document.value, dict):
+def _secret_paths(document: Any) -> Iterator[tuple[Any, ...]]:
+    if not isinstance(document, dict):
         return
-    if document.value.get("kind") == "Secret":
-        yield document
-    for key in ("objects", "items"):
-        if isinstance(document.value.get(key), list):
-            for member in document.child(key).members():
-                yield from _secrets_in(member)
+    if document.get("kind") == "Secret":
+        yield from ((field,) for field in SECRET_FIELDS if document.get(field))
+        annotations = _mapping(_mapping(document.get("metadata")).get("annotations"))
+        copies = (key for key in annotations if str(key).endswith("/last-applied-configuration"))
+        yield from (("metadata", "annotations", key) for key in copies)
+    if document.get("kind") != "Template":
+        return
+    for position, member in enumerate(_list(document.get("objects"))):
+        yield from (("objects", position, *path) for path in _secret_paths(member))
+    names = _referenced_by_secrets(document)
+    for position, declared in enumerate(_list(document.get("parameters"))):
+        if str(_mapping(declared).get("name")) in names and declared.get("value"):
+            yield "parameters", position, "value"
+
+
+def _referenced_by_secrets(template: dict[str, Any]) -> set[str]:
+    objects = [_mapping(one) for one in _list(template.get("objects"))]
+    objects += [_mapping(item) for one in objects for item in _list(one.get("items"))]
+    values = [one.get(field) for one in objects if one.get("kind") == "Secret" for field in SECRET_FIELDS]
+    return set(re.findall(r"\$\{\{?(\w+)\}", repr(values))) if values else set()
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _spellings(value: Any) -> Iterable[str]:

@@ -20,6 +20,7 @@ from pytest_applier.sources.source import Source
 from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
+from pytest_applier.trail import stages
 from pytest_applier.unknown import has_unknown, is_unknown, reasons
 
 # Enough for the files that items share, without holding every file of a large inventory.
@@ -87,27 +88,31 @@ class Templates:
             message = "OpenShift 4's `oc process -n` refuses a Template file that names a namespace, even the same one"
             yield Finding("bad-template", severity, message, own.location, "remove the Template's own `namespace`")
 
-    def parameters(self, from_vars: Traced, template: Template | None) -> dict[str, Traced]:
+    def parameters(self, from_vars: Traced, template: Template | None, hidden: bool = False) -> dict[str, Traced]:
         if is_unknown(from_vars.value):
             raise ApplierError(reasons(from_vars)[0])
         members = dict(from_vars.items()) if isinstance(from_vars.value, dict) else {}
         texts = {str(name): self._as_text(str(name), member) for name, member in members.items()}
-        if template:
-            self._secrets.note_parameters(template.document, texts)
+        self._secrets.note_parameters(template.document if template else None, texts, hidden)
         return shell_parameters(texts, self._toolchain.role.quotes_parameters)
 
-    def parameter_files(self, params: Traced, template: Template | None) -> list[dict[str, Traced]]:
+    def parameter_files(
+        self, params: Traced, template: Template | None, hidden: bool = False
+    ) -> list[dict[str, Traced]]:
         """One whole run of the Template for each."""
         if not isinstance(params.value, str | int | float) or not str(params.value).strip():
             return [{}]
-        documents = self._sources.parameter_files(params)
-        for document in documents if template else ():
-            assert template
-            self._secrets.note_parameter_file(template.document, document.name)
-        files = [self._parameter_file(document.text, document.name) for document in documents]
-        for values in files if template else ():
-            assert template
-            self._secrets.note_parameters(template.document, values)
+        document = template.document if template else None
+        files = []
+        for name, text in self._sources.parameter_files(params):
+            try:
+                files.append(self._parameter_file(text, name))
+            except ApplierError:
+                # It cannot be told which of its lines are secret.
+                if hidden or not document or self._secrets.secret_parameters(document):
+                    self._secrets.files.add(name)
+                raise
+            self._secrets.note_parameters(document, files[-1], hidden)
         return files or [{}]
 
     def process(
@@ -152,7 +157,6 @@ class Templates:
 def _structure_advice(member: Traced) -> str:
     if member.template is None:
         return 'move it to a variable, and pass `"{{ variable | to_json }}"`'
-    was_text = any(
-        isinstance(source.value, str) and source.value.lstrip()[:1] in ("[", "{") for source in member.sources
-    )
+    # Text that Ansible has read back as a structure only needs to be kept as text.
+    was_text = isinstance(stages(member)[0].value, str)
     return f"end the expression with `| {'string' if was_text else 'to_json'}`"

@@ -74,8 +74,9 @@ class Timeline:
     def report(self) -> None:
         if not self.settings:
             return
+        uses = {use.check: use for use in self.uses}
         for check in self._checks:
-            check.findings = dict.fromkeys(map(self._blame_order, check.findings))
+            check.findings = dict.fromkeys(self._blame_order(one, uses.get(check)) for one in check.findings)
         for use in self.uses:
             blamed = {finding.variable for finding in use.check.findings if finding.code == "early-evaluation"}
             for reading in use.readings:
@@ -113,7 +114,7 @@ class Timeline:
                 earliest[reading[:2]] = reading
         return list(earliest.values())
 
-    def _blame_order(self, finding: Finding) -> Finding:
+    def _blame_order(self, finding: Finding, use: Use | None) -> Finding:
         if finding.code != "undefined-variable" or finding.variable not in self.settings:
             return finding
         setting = self.settings[finding.variable][0]
@@ -123,6 +124,9 @@ class Timeline:
             return blamed
         note = f"on Ansible {self._toolchain.ansible.release}, the role's opening checks evaluate the whole content"
         placeholder = f'give it a placeholder in the inventory, `{finding.variable}: ""`'
+        readings = [one for one in use.readings if one.name == finding.variable] if use else []
+        if readings and all(reading.time >= setting.time for reading in readings):
+            return blamed._replace(notes=(note,), help=placeholder)
         return blamed._replace(notes=(note, *blamed.notes), help=f"{placeholder}, and {blamed.help}")
 
     def _finding(self, message: str, name: str, location: Location | None, setting: Setting) -> Finding:

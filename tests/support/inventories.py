@@ -1,43 +1,91 @@
-"""Writes and loads inventories, for the tests of `pytest_applier.inventory`."""
+"""Small inventories for tests, as `files=` mappings."""
 
-import textwrap
+import json
 
-from pytest_applier.inventory.extra_vars import parse_extra_vars
-from pytest_applier.inventory.loader import load_inventory
-from pytest_applier.project import Project
-from pytest_applier.toolchain import parse_toolchain
+VARIABLES = "inventory/group_vars/all.yml"
 
-from support import corpus
-from support.oracles import shared
+TEMPLATE = """\
+apiVersion: template.openshift.io/v1
+kind: Template
+metadata: {name: settings}
+parameters:
+- {name: NAME, value: settings}
+- {name: VALUE, value: unset}
+objects:
+- apiVersion: v1
+  kind: ConfigMap
+  metadata: {name: "${NAME}"}
+  data: {value: "${VALUE}"}
+"""
+SECRET_TEMPLATE = TEMPLATE.replace("ConfigMap", "Secret").replace("  data:", "  stringData:")
 
 
-def write(root, files):
-    """Text is dedented; bytes are written as they are."""
-    for name, content in files.items():
-        path = root / name
+def config_map(name="settings", value='"x"'):
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n  value: {value}\n"
+
+
+def deployment(replicas="1", container=""):
+    return f"""\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: web}}
+spec:
+  replicas: {replicas}
+  selector: {{matchLabels: {{app: web}}}}
+  template:
+    metadata: {{labels: {{app: web}}}}
+    spec:
+      containers:
+      - name: web
+        image: web:1
+        {container}
+"""
+
+
+def as_template(manifest, *parameters):
+    declared = json.dumps([{"name": name} for name in parameters])
+    body = "".join(f"  {line}\n" for line in manifest.splitlines())
+    return f"apiVersion: template.openshift.io/v1\nkind: Template\nparameters: {declared}\nobjects:\n-{body[1:]}"
+
+
+def setting(value, name="settings", more=""):
+    """An item that puts `value`, which is YAML, into a ConfigMap through a Template."""
+    return f"{{name: {name}, template: t.yml, params_from_vars: {{NAME: {name}, VALUE: {value}}}{more}}}"
+
+
+def entry(*items, name="app", more=""):
+    return (
+        f"- object: {name}\n" + (f"  {more}\n" if more else "") + "  content:\n" + "".join(f"  - {i}\n" for i in items)
+    )
+
+
+def inventory(*entries, variables="", files=None):
+    return {
+        "inventory/hosts": "[seed-hosts]\nlocalhost\n",
+        VARIABLES: f"{variables}\nopenshift_cluster_content:\n".lstrip("\n") + "".join(entries),
+        "t.yml": TEMPLATE,
+        **(files or {}),
+    }
+
+
+def of_items(*items, variables="", files=None):
+    return inventory(entry(*items), variables=variables, files=files)
+
+
+def role(name, tasks):
+    return {f"roles/{name}/tasks/main.yml": tasks}
+
+
+def codes(run):
+    return [(finding.code, finding.severity) for finding in run.findings]
+
+
+def value_of(run, name="settings"):
+    return run.object(f"ConfigMap/{name}")["data"]["value"]
+
+
+def write(directory, files):
+    for name, text in files.items():
+        path = directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
-
-
-def load(root, path="inventory", *, playbook=None, hosts=None, extra=(), project=None):
-    project = project or Project([str(root)], str(root))
-    extra_vars = parse_extra_vars(extra, project, str(root))
-    playbook = playbook and str(root / playbook)
-    return load_inventory(project, str(root / path), playbook=playbook, hosts=hosts, extra_vars=extra_vars)
-
-
-def targets(root, *arguments, **options):
-    return load(root, *arguments, **options).targets(parse_toolchain(""))
-
-
-def load_corpus_entry(entry, scratch):
-    root = shared("corpus")
-    project = Project([str(root)], str(root))
-    extra = corpus.variable_arguments(entry, scratch)
-    return project, load(root, entry.path, hosts=",".join(entry.hosts), extra=extra, project=project)
-
-
-def evaluator_for(project, target):
-    from pytest_applier.templating.evaluator import Evaluator, Surroundings
-
-    return Evaluator(parse_toolchain(""), target.variables, Surroundings(project, (target.playbook_dir,)))
+        path.write_text(text, encoding="utf-8", newline="")
