@@ -172,7 +172,7 @@ def test_apply_gives_what_kubectl_gives(cluster, backends):
     real, fake = backends
     random, pairs = Random(SEED), []
     originals = [body for body in own_objects() if body["kind"] in ("Deployment", "DaemonSet", "CronJob", "Gadget")]
-    while len(pairs) < 24:
+    while len(pairs) < 24 * SCALE:
         original = copied(random.choice(originals))
         first, second = original, original
         for _ in range(3):
@@ -189,9 +189,9 @@ def test_apply_gives_what_kubectl_gives(cluster, backends):
         live = create(fake, first).object
         with suppress(Refusal):
             fake.patch(resource, name, *apply_patch(resource, first, second, live), "default")
-        ours, theirs = (plain(backend.get(resource, name, "default")["spec"]) for backend in (fake, real))
+        ours, theirs = (plain(backend.get(resource, name, "default").get("spec")) for backend in (fake, real))
         assert ours == theirs, (first, second)
-        changed += ours != plain(live["spec"])
+        changed += ours != plain(live.get("spec"))
     assert changed > 12
 
 

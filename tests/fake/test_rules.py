@@ -92,6 +92,16 @@ def test_fields_behind_a_feature_gate_are_not_checked(pod):
     ).created
 
 
+@pytest.mark.parametrize(
+    ("policy", "images"),
+    [("Always", ["a", "a:latest", "host:5000/a"]), ("IfNotPresent", ["a:1", "a@sha256:0", "A", "a-", "a" * 64])],
+)
+def test_default_pull_policy(policy, images):
+    for image in images:
+        spec = create(FakeBackend(), deployment({"image": image})).object["spec"]["template"]["spec"]
+        assert spec["containers"][0]["imagePullPolicy"] == policy, image
+
+
 def test_a_limit_range_needs_no_name():
     metadata = create(FakeBackend(), manifest("v1", "LimitRange", "")).object["metadata"]
     assert metadata["name"] == metadata["uid"]

@@ -46,16 +46,19 @@ _BYTE_DIVISORS = ("1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", 
 identifier = between(0, 2**31 - 1)
 
 
-def pull_policy(image: str) -> str:
+def _pull_policy(image: str) -> str:
+    """`Always` for the tag `latest`, said or implied, in a reference that the server can read."""
     name, digest, _ = image.partition("@")
-    _, tagged, tag = name.rpartition("/")[2].partition(":")
-    readable = re.fullmatch("[a-z0-9._-]+(:.*)?", name.rpartition("/")[2])
-    return "Always" if readable and (tag == "latest" or not (tagged or digest)) else "IfNotPresent"
+    repository, tagged, tag = name.rpartition("/")[2].partition(":")
+    if tag != "latest" and (tagged or digest):
+        return "IfNotPresent"
+    readable = re.fullmatch("[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*", repository) and not re.match("[/.]", image)
+    return "Always" if readable and not re.fullmatch("[0-9a-f]{64}", image) else "IfNotPresent"
 
 
 def _fill_container(container: Manifest) -> None:
     if not container.get("imagePullPolicy"):
-        container["imagePullPolicy"] = pull_policy(container.get("image", ""))
+        container["imagePullPolicy"] = _pull_policy(container.get("image", ""))
     _fill_termination(container)
 
 
