@@ -20,6 +20,12 @@ from pytest_applier.yaml_reader import Origin, read_documents
 # How far the client looks for the `{` that makes a stream JSON.
 _SNIFFED_CHARACTERS = 4096
 _MOST_DOCUMENTS = 50_000
+# What pasted text brings along, which the parser's own message does not name.
+_PASTED = {
+    "^```": "remove the Markdown fences",
+    "^ *\xa0|:\xa0": "replace the no-break spaces (U+00A0) with ordinary ones",
+    r"^[ \t]*//": "remove the `//` comments",
+}
 
 
 def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
@@ -27,13 +33,17 @@ def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
     stream = _Stream(text, file, origin)
     try:
         documents = stream.json_documents() if text[:_SNIFFED_CHARACTERS].lstrip()[:1] == "{" else stream.yaml_from(0)
-    except ApplierError:
+    except ApplierError as failure:
         if marker := MARKER.search(text):
             raise ApplierError(stream.unknown_syntax(marker)) from None
         if text.lstrip("\ufeff \r\n")[:14].lower().startswith(("<!doctype html", "<html")):
             message = "this is a web page, not YAML or JSON"
             raise ApplierError(error("bad-template", message, Location(file, 1), "use the raw file")) from None
-        raise
+        finding = failure.finding
+        if not finding.help and finding.message.startswith("invalid"):
+            helps = (help for pattern, help in _PASTED.items() if re.search(pattern, text, re.MULTILINE))
+            finding = finding._replace(help=next(helps, ""))
+        raise ApplierError(finding) from None
     return [document for document in documents if document.value is not None]
 
 
@@ -147,6 +157,8 @@ class _Stream:
             place = self.origin(start + end + ignored.start(1), start + end + ignored.end(1))[0]
             message = "the client ignores everything from here to the next `---`, since the document has ended"
             help = "indent it like the document's first key, or start a new document with `---`"
+            if re.search("\r---", piece):
+                help = "save the file with LF or CRLF line ends: after a carriage return alone, `---` is not seen"
             documents[0].finding = error("bad-template", message, place, help)
         return documents[0]
 

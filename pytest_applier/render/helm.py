@@ -199,12 +199,13 @@ class _Rendering:
         }
 
         def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
-            text = output[start : min(end, start + 4096)]
-            source = given.get(text.strip("\"'")) if text else None
-            return lines.place(start), self.unknown if has_unknown(text) else (source,) if source else ()
+            return lines.place(start), self.unknown if has_unknown(output[start : min(end, start + 4096)]) else ()
 
         objects = read_manifests(output, lines.fallback.file, origin)
         for node in objects:
+            # The chart decides a value's type, so an option stands in the history of the object, not of the field.
+            texts = (leaf.spelling or leaf.value for _, leaf in node.leaves()) if given else ()
+            node.sources += tuple(dict.fromkeys(given[text] for text in texts if text and text in given))
             # A chart may have encoded an unknown value, or branched on it.
             node.sources += self.unknown
         return objects

@@ -26,6 +26,9 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
     if text.count("\n") > _MOST_LINES:
         message = f"this parameter file has more than the limit of {_MOST_LINES:,} lines"
         raise ApplierError(error("bad-parameter", message, Location(file, _MOST_LINES)))
+    if "\n" not in text.rstrip("\n") and re.search(r"\r *[-.\w]+ *[=:]", text):
+        message = "`oc process` reads this whole file as one line, since its lines end with a carriage return alone"
+        raise ApplierError(error("bad-parameter", message, Location(file, 1), "save it with LF or CRLF line ends"))
     lines = [line.removesuffix("\r") for line in text.split("\n")]
     last_closing = {line.rstrip()[-1:]: number for number, line in enumerate(lines, 1)}
     parameters: dict[str, Traced] = {}

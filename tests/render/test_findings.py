@@ -67,7 +67,12 @@ def test_a_value_in_a_parameter_file_is_located():
 
 @pytest.mark.parametrize(
     ("text", "line", "words"),
-    [("\ufeffA=1", 1, "byte order mark"), ('A="x\nhunter2"', 2, "one line"), ("\n\tA=1", 2, "remove the tab")],
+    [
+        ("\ufeffA=1", 1, "byte order mark"),
+        ('A="x\nhunter2"', 2, "one line"),
+        ("\n\tA=1", 2, "remove the tab"),
+        ("# c\rA=1\r", 1, "line ends"),
+    ],
 )
 def test_a_parameter_file_is_refused(text, line, words):
     finding = refusal(read_parameter_file, text, "/params")
@@ -250,6 +255,10 @@ def test_values_are_located_in_any_document(text, place):
         ("<html>\n<a href='x'>a: b: c</a>", 1, "web page"),
         ("apiVersion: v1\nKind: Pod\n", 2, "rename `Kind` to `kind`"),
         ("kind: Pod\n", 1, "no `apiVersion`"),
+        ("```yaml\nkind: Pod\n```\n", 1, "Markdown"),
+        ("kind:\xa0Pod\nspec: {}\n", 2, "no-break"),
+        ('{\n  // c\n  "kind": "Pod"}', 2, "`//`"),
+        ("kind: Pod\r---\rapiVersion: v1\r", 1, "line ends"),
     ],
 )
 def test_a_file_that_does_not_load(text, line, words):

@@ -143,7 +143,7 @@ class TestWithHelm:
         assert (node.value["metadata"], node.value["data"]) == ({"name": "demo"}, {"namespace": "a", "level": 3})
         level = node.at(("data", "level"))
         assert level.location[:2] == (str(space.root / "chart/templates/settings.yaml"), 8)
-        assert [source.location[:2] for source in level.sources] == [("/inventory.yml", 6)]
+        assert [source.location[:2] for source in node.sources] == [("/inventory.yml", 6)]
 
     @pytest.mark.parametrize(
         ("typed", "level"),
