@@ -135,6 +135,13 @@ class Step:
             return
         raise Aborted(error("bad-item", message, location))
 
+    def send(self, action: str, document: Traced, namespace: str) -> list[Finding]:
+        """The cluster's time does not count against the step, so that one may send as many objects as items do."""
+        started = time.thread_time()
+        findings = self.world.send(action, document, namespace)
+        self._deadline += time.thread_time() - started
+        return findings
+
     def report(self, finding: Finding) -> None:
         if finding not in self._reported:
             self._reported.add(finding)

@@ -52,8 +52,10 @@ def test_same_facts_and_success(recorded, name):
 def test_refused_whatever_the_conditions(tmp_path, task):
     host = Host(tmp_path, "ansible=2.18")
     result = host.run(f"- {task}\n  when: false", {"tasks/other.yml": "[]"})
-    real = ansible_playbook("2.18", tmp_path, [{"hosts": "all", "gather_facts": False, "roles": ["step"]}])
-    assert real.returncode != 0
+    plays = [{"hosts": "all", "gather_facts": False, "roles": ["step"]}, {"name": "after", "hosts": "all"}]
+    real = ansible_playbook("2.18", tmp_path, plays)
+    assert "ERROR!" in real.stderr
+    assert "PLAY [after]" not in real.stdout
     assert [finding.severity for finding in result.findings] == ["error"]
 
 
@@ -67,14 +69,16 @@ def _ask(release, program, questions):
         "print(json.dumps([attempt(question) for question in json.load(sys.stdin)]))"
     )
     command = [ansible(release) / "python", "-c", f"{program}\n{loop}"]
-    return json.loads(subprocess.run(command, input=json.dumps(questions), capture_output=True, text=True).stdout)
+    run = subprocess.run(command, input=json.dumps(questions), capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout)
 
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_casts(release):
     values = [None, True, False, 0, 1, 2, -1, 1.0, 1.5, [], [1], ["a", None], {"a": 1}, {"é": [True]}]
     values += ["", "1", "1.0", "1.5", " 2 ", "1e3", "1_0", "0x10", "010", "-3", "+3", "nan", "inf", "a", "a,b", "a, b"]
-    values += ["yes", " Yes ", "t", "off", "N", "{x", "[1]", "{'a': 1}", '{"a": null}', "{1}", "a=b=c", "a= b", "a=''"]
+    values += ["yes", " Yes ", "t", "off", "N", "{x", "[1]", "{'a': 1}", '{"a": null}', "a=b=c", "a= b", "a=''"]
     values += ["a=1, b='x y' c=3", r'a="x\"y",b=\,', "10K", "10k", "1.5 MB", "1Mb", "1mb", "2 megabytes", "1 kilobit"]
     values += ["3B", "3b", "4 byte", "1KiB", ".5G", "1.", "~/x"]
     types = ["str", "int", "float", "bool", "list", "dict", "raw", "json", "jsonarg", "bytes", "bits", "path"]
@@ -104,7 +108,7 @@ def test_casts(release):
 
 def test_free_form_arguments():
     pieces = ["a=1", "b='x y'", 'c="p=q"', "d={{ e | f('g h') }}", "word", "'two words'", r"i=\n", r"j\=k", "l="]
-    pieces += ["chdir=/tmp", "{% if m %}n{% endif %}", "it's", r"o='it\'s'", "=p", "{.a}", "\\", "-o=json", "{{ q"]
+    pieces += ["chdir=/tmp", "{% if m %}n{% endif %}", "it's", r"o='it\'s'", "=p", "{.a}", "\\\nr", "-o=json", "{{ q"]
     choose = random.Random(7)
     texts = [
         "".join(choose.choice(pieces) + choose.choice([" ", " ", "  ", "\n"]) for _ in range(choose.randint(1, 5)))

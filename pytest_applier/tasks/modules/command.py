@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from functools import lru_cache
 
 from pytest_applier.findings import error, unverified
 from pytest_applier.tasks.call import Call, first_unknown
@@ -54,15 +55,20 @@ def _words(call: Call, line: Traced) -> list[str] | None:
         text = str(line.value).replace("\\\n", "").strip()
         bare = re.sub(_QUOTED, "_", text, flags=re.DOTALL)
         expands_braces = any("{" in word and ("," in word or ".." in word) for word in bare.split())
-        return None if expands_braces or re.search(r"""[|&;<>()$`\n'"\\]|(?:^|\s)[#~*]""", bare) else shlex.split(text)
+        return None if expands_braces or re.search(r"""[|&;<>()$`\n'"\\]|(?:^|\s)[#~*]""", bare) else list(_split(text))
     else:
         try:
-            words = shlex.split(str(line.value))
+            words = list(_split(str(line.value)))
         except ValueError:
             if has_unknown(line.value):
                 return None
             raise call.fault("a quote is left open in this command") from None
     return None if any(re.search(r"\$[\w{]|^~", word) for word in words) else words
+
+
+@lru_cache(maxsize=256)  # shlex is slow, and a step may run for every item
+def _split(line: str) -> tuple[str, ...]:
+    return tuple(shlex.split(line))
 
 
 def _other_command(call: Call, line: Traced) -> Outcome:

@@ -103,7 +103,7 @@ def _send(call: Call, document: Traced, options: Mapping[str, Any]) -> Outcome:
         call.world.secrets.add(document)
     if action != "delete":
         call.step.result.objects.append(document)
-    findings = call.world.send(action, document, namespace)
+    findings = call.step.send(action, document, namespace)
     failure = next((finding for finding in findings if finding.severity == "error"), None)
     if failure:
         return _refused(call, failure)
