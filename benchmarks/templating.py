@@ -30,7 +30,7 @@ def plain_texts(size, toolchain):
 
 
 def filtered_texts(size, toolchain):
-    texts = [f"{{{{ a.b | default('{size}{toolchain}{n}') | lower }}}}" for n in range(size)]
+    texts = [f"{{{{ a.b | default('{size}{toolchain}{n}', true) | lower }}}}" for n in range(size)]
     model = evaluator({"a": {"b": "x"}, "all": texts}, toolchain)
     return lambda: model.variable("all")
 

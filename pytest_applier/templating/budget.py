@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from pytest_applier import limits
@@ -14,6 +14,8 @@ MEMBER_SIZE = 16
 # A trail keeps every intermediate value alive, so their sum is bounded too.
 _TOTAL_SIZE = 8 * limits.RENDERED_CHARACTERS
 _STEPS = 1_000_000
+_SECONDS_PER_DEFINITION = 0.002
+_STEPS_PER_DEFINITION = 256
 _INTEGER_BITS = 14_000  # Python prints up to 4,300 digits
 # Once a template has used up its time, the others get little, so that many slow ones are refused as quickly as one.
 _SECONDS_AFTER_OVERRUN = 0.02
@@ -48,6 +50,7 @@ class Budget:
         self._deadline = 0.0
         self._steps = 0
         self._size = 0
+        self._credited: set[Hashable] = set()
         self.overrun = False
 
     def start_call(self) -> None:
@@ -57,6 +60,14 @@ class Budget:
         # Processor time, so that a busy machine or a slow URL raises no false alarm.
         self._deadline = time.process_time() + self._seconds
         self._steps = 0
+        self._credited = set()
+
+    def credit(self, definition: Hashable) -> None:
+        """Each definition that a template reads adds a little time, once, so that size alone is never refused."""
+        if definition not in self._credited:
+            self._credited.add(definition)
+            self._deadline += _SECONDS_PER_DEFINITION
+            self._steps -= _STEPS_PER_DEFINITION
 
     def step(self) -> None:
         self._steps += 1

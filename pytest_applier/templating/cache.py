@@ -83,9 +83,9 @@ class Cache:
         suspects = [] if order == sorted(order) else [ANY_VARIABLE, *self._definitions]
         for level, layer in variables._layers:
             seen = before.pop((level, id(layer)), None)
-            if seen is not layer and seen != layer:
+            if seen is None or (seen is not layer and seen != layer):
                 suspects += self._known(layer) if seen is None else _differences(seen, layer)
-                changeable = layer is state.facts or layer is state.included or len(layer) <= _COMPARED_DEFINITIONS
+                changeable = layer is state.facts or layer is state.included or _is_small(layer, _COMPARED_DEFINITIONS)
                 seen = dict(layer) if changeable else layer
             self._layers.append((level, layer, layer if seen is None else seen))
         for seen in before.values():
@@ -93,7 +93,12 @@ class Cache:
         return suspects
 
     def _known(self, layer: Mapping[str, Traced]) -> Iterable[str]:
-        return layer if len(layer) <= len(self._definitions) else [ANY_VARIABLE, *self._definitions]
+        return layer if _is_small(layer, len(self._definitions)) else [ANY_VARIABLE, *self._definitions]
+
+
+def _is_small(layer: Mapping[str, Traced], size: int) -> bool:
+    # Another kind of mapping may answer for names that it does not list.
+    return isinstance(layer, dict) and len(layer) <= size
 
 
 def _differences(old: Mapping[str, Traced], new: Mapping[str, Traced]) -> list[str]:

@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
-from pytest_applier.findings import ApplierError, Hop, error
-from pytest_applier.templating import diagnostics, operators
+from pytest_applier.findings import ApplierError, error
+from pytest_applier.templating import operators
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.members import Table, follow, solid
-from pytest_applier.templating.provenance import Literal, UnsetEnvironment, View, began_as, depending, each_member
-from pytest_applier.templating.run import NeedsCopies, Run, Step, Undecidable
+from pytest_applier.templating.operations import Operations
+from pytest_applier.templating.provenance import Literal, UnsetEnvironment, began_as, depending
+from pytest_applier.templating.run import Step
 from pytest_applier.templating.syntax import Node
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import (
     OMIT,
     UNDEFINED,
     Function,
-    Misuse,
-    NotModelled,
     Undefined,
     first_undefined,
     type_name,
 )
 from pytest_applier.traced import Traced
-from pytest_applier.unknown import MARKER, has_unknown, is_unknown
+from pytest_applier.unknown import has_unknown, is_unknown
 
-RENDERED_AS_TEXT = "renders this expression as text"
 _GLOBALS = frozenset(
     {"range", "dict", "lipsum", "cycler", "joiner", "namespace", "lookup", "query", "q", "now", "undef"}
 )
 
 
-class Expressions(Run):
+class Expressions(Operations):
     # The tests and loops that enclose what is being evaluated.
     control: tuple[Traced, ...] = ()
 
@@ -46,67 +43,6 @@ class Expressions(Run):
             # It may be changed in place, and then its parts would no longer match.
             return Traced(result.value.copy() if hasattr(result.value, "copy") else result.value, sources=(result,))
         return result
-
-    def made(self, value: Any, inputs: Sequence[Traced], note: str) -> Traced:
-        size = self.survey(value).size
-        require_size(size)
-        self.budget.spend(size if isinstance(value, str) else 8 * len(value) if isinstance(value, list | dict) else 0)
-        return Traced(value, self.place, sources=tuple(inputs), note=note)
-
-    def truth(self, traced: Traced) -> bool | None:
-        """None if it is unknown."""
-        value = traced.value
-        if isinstance(value, str) and has_unknown(value) and not MARKER.sub("", value):
-            return None
-        return bool(value)
-
-    def decided(self, traced: Traced) -> Traced:
-        """The value, which the template cannot go on without."""
-        if isinstance(traced.value, str) and has_unknown(traced.value):
-            raise Undecidable(self.unknown_from(traced))
-        return traced
-
-    def each(self, traced: Traced) -> list[Traced]:
-        """The members of something to loop over."""
-        require_size(self.survey(self.decided(traced).value).size)
-        if isinstance(traced.value, str):
-            require_size(len(traced.value) * 16)
-        members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
-        self.budget.spend(len(members) * 64 if len(members) < 250_000 else len(members) * 16)
-        return members
-
-    def guarded(self, what: str, inputs: Sequence[Traced], work: Callable[[], Any]) -> Any:
-        """Turns Python's complaints into findings. Their own text is left out, as it may quote a secret."""
-        try:
-            return work()
-        except (ApplierError, Undecidable, NeedsCopies, RecursionError):
-            raise
-        except NotModelled as gap:
-            raise ApplierError(diagnostics.not_modelled(str(gap), self.place)) from None
-        except Misuse as misuse:
-            raise self.failure(f"{what} {misuse}") from None
-        except ZeroDivisionError:
-            raise self.failure(f"{what} divides by zero") from None
-        except Exception as problem:
-            if isinstance(problem, TypeError):
-                self._blame_lost_type(what, inputs)
-            types = " and ".join(type_name(given.value) for given in inputs[:3]) or "no argument"
-            lists = any(type(given.value).__name__ == "Generator" for given in inputs)
-            help = "put `| list` after the filter that gives the generator" if lists else ""
-            raise self.failure(f"{what} fails on {types} ({type(problem).__name__})", help) from None
-
-    def _blame_lost_type(self, what: str, inputs: Sequence[Traced]) -> None:
-        for given in inputs:
-            node = given
-            while isinstance(node, View):
-                node = node.sources[0]
-            if node.note.endswith(RENDERED_AS_TEXT) and isinstance(number := node.sources[0].value, int | float):
-                subject = f"`{given.note}`" if given.variable else "its operand"
-                message = f"{what} needs a number, and {subject} has become text"
-                cast = "float" if isinstance(number, float) else "int"
-                help = f"convert it here with `| {cast}`"
-                trail = (Hop("", "text", node.location, node.note),)
-                raise ApplierError(error("type-mismatch", message, self.place, help)._replace(trail=trail))
 
     def arguments(self, node: Node) -> tuple[list[Traced], dict[str, Traced]]:
         arguments = [self.value(argument) for argument in node.args]
@@ -261,30 +197,6 @@ class Expressions(Run):
             if not outcome:
                 break
         return Traced(outcome, self.place, sources=tuple(operands), note="compared")
-
-    def compare(self, name: str, left: Traced, right: Traced) -> bool | None:
-        symbol, function = operators.COMPARISONS[name]
-        by_key = name in ("in", "notin") and isinstance(right.value, dict)
-        if self.has_unknown(left) or (any(map(has_unknown, right.value)) if by_key else self.has_unknown(right)):
-            return None
-        if name in ("in", "notin") and isinstance(right.value, Table) and left.value not in right.value:
-            absent = follow(self, right, [Step(left, False)])
-            if self.has_unknown(absent):
-                raise Undecidable(absent)
-        values = [left.value, right.value]
-        for value in values:
-            if isinstance(value, Undefined) and not (name in ("in", "notin") and value is left.value):
-                str(value)
-        if self.python2 and name in operators.ORDERINGS:
-            values = self.guarded(
-                f"`{symbol}`", [left, right], lambda: operators.python2_order(left.value, right.value)
-            )
-        return bool(self.guarded(f"`{symbol}`", [left, right], lambda: function(*values)))
-
-    def require_defined(self, *operands: Traced) -> None:
-        for operand in operands:
-            if isinstance(operand.value, Undefined):
-                operand.value.fail()
 
     def _arithmetic(self, node: Node) -> Traced:
         left, right = operands = solid(self.value(node.left)), solid(self.value(node.right))

@@ -19,8 +19,8 @@ _HEADER = "#jinja2:"
 _DELIMITERS = {f"{tag}_{end}_string" for tag in ("block", "variable", "comment") for end in ("start", "end")}
 _SWITCHES = {"trim_blocks", "lstrip_blocks", "keep_trailing_newline"}
 _TEXT_SETTINGS = {*_DELIMITERS, "line_statement_prefix", "line_comment_prefix", "newline_sequence"}
-# Jinja parses about this many tokens in a second, and cannot be interrupted cleanly.
-_TOKENS = 400_000
+# Parsing takes no steps that could be timed, so its input is bounded instead.
+_TOKENS = 150_000
 
 
 def parse_with_jinja(text: str, literal_backslashes: bool) -> tuple[list[Node], str]:

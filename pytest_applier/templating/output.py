@@ -9,8 +9,8 @@ from pytest_applier.findings import ApplierError, Finding, error
 from pytest_applier.templating import values
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.diagnostics import Source, not_modelled
-from pytest_applier.templating.expressions import RENDERED_AS_TEXT
 from pytest_applier.templating.members import Table, solid
+from pytest_applier.templating.operations import RENDERED_AS_TEXT
 from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
 from pytest_applier.templating.syntax import Node, Span
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _PRINTED = "printed with an undefined member"
 _UNROLLED: tuple[type, ...] = (range, type({}.keys()), type({}.values()), type({}.items()))
-_NAMES_A_TEXT_FILTER = r"\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]*\))?\s*\)?\s*\}\}"
+_NAMES_A_TEXT_FILTER = r"\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]{0,999}\))?[\s)]*\}\}"
 
 
 class Piece(NamedTuple):

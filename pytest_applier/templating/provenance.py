@@ -104,6 +104,7 @@ class Finder:
 
     def __init__(self, inputs: Sequence[Traced]) -> None:
         structures = [given for given in inputs if not isinstance(given.value, str | int | float | None)]
+        self.inputs = tuple(inputs)
         self.options = tuple(given for given in inputs if isinstance(given.value, str | int | float | None))
         self.reads = tuple(read_of(given) for given in inputs if given.variable)
         self._found: dict[Any, Traced] = {id(given.value): given for given in inputs}
@@ -152,7 +153,7 @@ class Rearranged(Traced):
             made.sources = tuple(made.child(inner) for inner in keys) or finder.reads
             return made
         if has_unknown(value):
-            return Traced(value, self.location, sources=self.sources)
+            return Traced(value, self.location, sources=finder.inputs)
         return Traced(value, self.location, sources=(*finder.options, *finder.reads))
 
 
@@ -173,7 +174,7 @@ def each_member(iterable: Traced) -> Iterator[Traced]:
     # Keys, generators and a mapping's views: the structure that they came from is among the sources.
     inputs = [iterable]
     while inputs[-1].sources and not isinstance(inputs[-1].value, dict | list):
-        inputs.append(inputs[-1].sources[0])
+        inputs += reversed(inputs[-1].sources)
     whole = Rearranged(None, iterable.location, Finder(inputs), (iterable,))
     if isinstance(value, dict):
         return (Traced(key, iterable.location, sources=whole.finder.reads or (iterable,)) for key in value)

@@ -23,7 +23,7 @@ from pytest_applier.traced import Traced
 from pytest_applier.unknown import is_unknown, unknown
 from pytest_applier.variables import Variables
 
-_LONE_NAME = re.compile(r"\{\{\s*(\w*)\s*\}\}$")
+_LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 
 
 class Shared:
@@ -172,6 +172,8 @@ class Scope:
 
     def _leaf(self, entry: Entry) -> None:
         raw = entry.raw
+        if self.shared.templates_open and type(raw) is Traced and not raw.sources:
+            self.shared.budget.credit((raw.location, raw.value))
         if not self.lone_name(entry):
             self.attempt(entry, Source(raw.value, raw.location), lambda run: output.value_of(run, raw.value))
         if raw.sources or raw.finding:

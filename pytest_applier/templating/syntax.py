@@ -1,4 +1,4 @@
-"""Template text to a tree. Text that only joins names, attributes and literal text is read without Jinja."""
+"""Template text to a tree. Literal text with names, attributes and simple filters in it is read without Jinja."""
 
 from __future__ import annotations
 
@@ -46,8 +46,11 @@ class BadSyntax(Exception):
 
 _KEYWORDS = frozenset({"true", "false", "none", "True", "False", "None", "not", "self"})
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_STEP = rf"\.({_NAME})|\[(?:({_NAME})|(0|[1-9][0-9]{{0,8}})|'([\w./ -]*)')\]"
-_PLAIN_TAG = rf"\{{\{{ *({_NAME})((?:{_STEP}){{0,20}}) *\}}\}}"
+_ATOM = rf"{_NAME}|0|[1-9][0-9]{{0,8}}|'[^'\\\n]*'"
+_STEP = rf"\.({_NAME})|\[({_ATOM})\]"
+_FILTER = rf" *\| *({_NAME})(?:\(({_ATOM})\))?"
+_PLAIN_TAG = rf"\{{\{{ *(?P<name>{_NAME})(?P<steps>(?:{_STEP}){{0,20}})(?P<filters>(?:{_FILTER}){{0,20}}) *\}}\}}"
+_PLAIN_TEXT = 100_000
 _OWN_FRAME = frozenset({"For", "Macro", "CallBlock", "FilterBlock", "With", "Block", "AssignBlock"})
 
 
@@ -99,7 +102,7 @@ def free_names(body: list[Node], bound: frozenset[str] = frozenset()) -> tuple[s
 
 
 def _parse_plain(text: str) -> Template | None:
-    if text.startswith("#jinja2:"):
+    if text.startswith("#jinja2:") or len(text) > _PLAIN_TEXT:
         return None
     body = text.removesuffix("\n")
     nodes: list[Node] = []
@@ -112,23 +115,30 @@ def _parse_plain(text: str) -> Template | None:
         if between:
             nodes.append(Node("TemplateData", (position, position + len(between)), data=between))
         if tag:
-            nodes.append(_plain_path(tag, names))
+            nodes.append(_plain_expression(tag, names))
             position = tag.end()
     if not _KEYWORDS.isdisjoint(names):
         return None
     return Template(text, [Node("Output", (0, len(body)), nodes=nodes)], tuple(names))
 
 
-def _plain_path(tag: re.Match[str], names: dict[str, None]) -> Node:
+def _plain_expression(tag: re.Match[str], names: dict[str, None]) -> Node:
     span = tag.span()
-    node = Node("Name", span, name=tag[1], ctx="load")
-    names[tag[1]] = None
-    for attribute, name, number, quoted in re.findall(_STEP, tag[2]) if tag[2] else ():
-        if attribute:
-            node = Node("Getattr", span, node=node, attr=attribute)
-        elif name:
-            node = Node("Getitem", span, node=node, arg=Node("Name", span, name=name, ctx="load"))
-            names[name] = None
-        else:
-            node = Node("Getitem", span, node=node, arg=Node("Const", span, value=int(number) if number else quoted))
+
+    def atom(written: str) -> Node:
+        if written[0] == "'" or written.isdigit():
+            return Node("Const", span, value=written[1:-1] if written[0] == "'" else int(written))
+        names[written] = None
+        return Node("Name", span, name=written, ctx="load")
+
+    node = atom(tag["name"])
+    for attribute, key in re.findall(_STEP, tag["steps"]) if tag["steps"] else ():
+        node = (
+            Node("Getattr", span, node=node, attr=attribute)
+            if attribute
+            else Node("Getitem", span, node=node, arg=atom(key))
+        )
+    for name, argument in re.findall(_FILTER, tag["filters"]) if tag["filters"] else ():
+        arguments = [atom(argument)] if argument else []
+        node = Node("Filter", span, node=node, name=name, args=arguments, kwargs=[], dyn_args=None, dyn_kwargs=None)
     return node

@@ -184,13 +184,20 @@ class Surveyor:
     def _structure(self, value: Any, members: Iterable[Any], holds: int, depth: int) -> Survey:
         size = deepest = 0
         if depth <= limits.NESTING_DEPTH:
-            for member in members:
-                inner = self._survey(member, depth + 1)
-                size += inner.size + MEMBER_SIZE
-                holds |= inner.holds
-                deepest = max(deepest, inner.depth)
-                self._members += 1
-                require_size(size)
+            listed = list(members)
+            self._members += len(listed)
+            size = len(listed) * MEMBER_SIZE
+            require_size(size)
+            for member in listed:
+                kind = type(member)
+                if kind is str and len(member) < _SHORT_TEXT and "{" not in member and "0" not in member:
+                    size += len(member)  # too plain for a template, an unknown value or `omit`
+                elif kind is not int or member.bit_length() > 64:
+                    inner = self._survey(member, depth + 1)
+                    size += inner.size
+                    holds |= inner.holds
+                    deepest = max(deepest, inner.depth)
+                    require_size(size)
         if depth + deepest > limits.NESTING_DEPTH:
             raise PastLimit(f"makes a value nested deeper than the limit of {limits.NESTING_DEPTH} levels")
         survey = Survey(size, deepest + 1, holds)

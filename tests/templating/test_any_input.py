@@ -2,12 +2,16 @@
 
 import random
 import re
+from importlib import import_module
 
 import pytest
 
 from pytest_applier.findings import ApplierError
 from pytest_applier.templating import syntax
 from pytest_applier.templating.jinja_syntax import parse_with_jinja
+from pytest_applier.templating.plugins.dispatch import _MODULES
+from pytest_applier.templating.plugins.lookups import _LOOKUPS
+from pytest_applier.templating.plugins.loop_lookups import LOOP_LOOKUPS
 
 from support import templating_questions
 from support.templating import TOOLCHAINS, evaluator, traced
@@ -21,6 +25,7 @@ def shape(node):
 def test_the_plain_reader_agrees_with_jinja():
     chance = random.Random(1)
     words = ["{{ a }}", "{{a.b}}", "{{ a[0]['k'] }}", "{{ a[b].c }}", "{{ true }}", "{{ a[none] }}", "{{ a[01] }}"]
+    words += ["{{ a|int }}", "{{ a.b | d('}} |x') | f(c) | g(1) }}", "{{ a | d(true) }}", "{{ a['.b[c]'] }}"]
     words += ["{", "}", "}}", "\n", " ", "x", "é", "$", "%", "#", "\\", "\x0c", "\u2028"]
     compared = 0
     for _ in range(1500):
@@ -29,6 +34,18 @@ def test_the_plain_reader_agrees_with_jinja():
             assert [shape(node) for node in plain.body] == [shape(node) for node in parse_with_jinja(text, True)[0]]
             compared += 1
     assert compared > 300
+
+
+def test_the_catalogue_asks_about_every_plugin():
+    questions = [question for name in TOOLCHAINS for question in templating_questions.catalogue(name)[0]["questions"]]
+    words = set(re.findall(r"\w+", str(questions)))
+    modules = {"FILTERS": _MODULES["filter"], "TESTS": _MODULES["test"]}
+    tables = [
+        getattr(import_module(f"pytest_applier.templating.plugins.{module}"), kind)
+        for kind in modules
+        for module in modules[kind]
+    ]
+    assert {name for table in (*tables, _LOOKUPS, LOOP_LOOKUPS) for name in table if name.isidentifier()} <= words
 
 
 def mutations(seed, count):

@@ -1,11 +1,15 @@
 """A template runs no code, changes no shared value, reads only inside the project, and is stopped at the limits."""
 
+import itertools
+import re
+
 import pytest
 
 from pytest_applier import limits
 from pytest_applier.findings import ApplierError
 from pytest_applier.unknown import is_unknown, reasons
 
+from support import templating_questions
 from support.templating import evaluate, evaluator, traced
 
 
@@ -78,6 +82,15 @@ def test_a_cycle_is_named(toolchain):
     assert (finding.message, finding.line) == ("`a` refers to itself: `a` -> `b` -> `a`", 2)
 
 
+def test_no_filter_changes_its_input():
+    [group] = templating_questions.catalogue("2.18")
+    names = set(re.findall(r"\| (\w+)", " ".join(question.get("template", "") for question in group["questions"])))
+    model = evaluator({"a": [[2], [1]], "b": {"k": [1]}})
+    for name, call in itertools.product(sorted(names), ("a | @", "b | @", "a | @(a)", "b | @(b)")):
+        model.evaluate_partly(traced("{{ " + call.replace("@", name) + " }}"))
+        assert (model.variables["a"].value, model.variables["b"].value) == ([[2], [1]], {"k": [1]}), name
+
+
 def test_a_chain_of_variables_may_be_long_but_not_endless():
     chain = {f"v{index}": f"{{{{ v{index + 1} | default(0) | lower }}}}" for index in range(200)}
     assert evaluate("{{ v155 }}", chain).value == "0"
@@ -138,6 +151,12 @@ def test_doubling_variables_are_refused(double):
 def test_time_runs_out(template, monkeypatch):
     monkeypatch.setattr(limits, "EVALUATION_SECONDS", 0.03)
     assert "longer than the limit" in refusal(template).message
+
+
+def test_many_quick_templates_do_not_add_up_to_a_refusal(monkeypatch):
+    monkeypatch.setattr("pytest_applier.templating.budget._STEPS", 100)
+    content = [f"{{{{ n }}}}-{index}" for index in range(200)]
+    assert len(evaluate("{{ content }}", {"n": 1, "content": content}).value) == 200
 
 
 def test_a_template_that_calls_itself_is_stopped(tmp_path):

@@ -99,9 +99,9 @@ def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None
 
 
 def _is_jinjas(kind: str, name: str) -> bool:
-    from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS
+    from jinja2 import filters, tests
 
-    return name in (DEFAULT_FILTERS if kind == "filter" else DEFAULT_TESTS) and name not in ("unique", "groupby")
+    return name in (filters.FILTERS if kind == "filter" else tests.TESTS) and name not in ("unique", "groupby")
 
 
 def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:

@@ -48,6 +48,8 @@ def _require_room(name: str, value: Any, arguments: list[Any]) -> None:
         require_size(max(number, longest) * (len(str(value).splitlines()) + 1))
     elif name in ("join", "wordwrap"):
         require_size(longest * sum(1 for _ in value))
+    elif name == "sum" and any(isinstance(given, list | tuple) for given in arguments):
+        require_size(sum(1 for _ in value) * len(str(value)) / 100)  # each member copies all before it
     elif name == "tojson":
         require_size(max(number - 8, longest, 0) * len(str(value)) * 100)
 
@@ -66,13 +68,16 @@ def _wrapped(name: str) -> Callable[..., Any]:
             value = text(run, value)
         elif name == "join" and run.python2 and len(arguments) < 2 and "attribute" not in options:
             value = [text(run, member) for member in value]
+        elif isinstance(value, list):
+            value = list(value)  # `indent` appends to its input
         try:
             result = _ENVIRONMENT.call_filter(name, value, arguments, options)
             if isinstance(result, Undefined):
                 message = f"the filter `{name}` gets an empty list"
                 return run.undefined(lambda place: error("undefined-variable", message, place))
-            if name == "groupby" and not run.ansible.core_plugins:
-                return [tuple(group) for group in result]
+            if name == "groupby":
+                groups = [group._replace(grouper=_plain(group.grouper)) for group in result]
+                return groups if run.ansible.core_plugins else list(map(tuple, groups))
             return iter(list(result)) if isinstance(result, Iterator) else _plain(result)
         except UndefinedError:
             message = f"the filter `{name}` names an attribute that a member does not have"

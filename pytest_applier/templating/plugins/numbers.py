@@ -31,7 +31,7 @@ def human_readable(size: Any, isbits: bool = False, unit: str | None = None) -> 
 
 @FILTERS.add("human_to_bytes")
 def human_to_bytes(size: Any, default_unit: str | None = None, isbits: bool = False) -> int:
-    match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*([A-Za-z]+)?\s*", str(size))
+    match = re.fullmatch(r"\s*([0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*([A-Za-z]+)?", str(size).rstrip())
     unit = (match and match[2]) or default_unit or "B"
     word, letter = ("bit", "b") if isbits else ("byte", "B")
     if (

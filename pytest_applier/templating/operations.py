@@ -1,0 +1,110 @@
+"""What expressions, filters and statements all do with values: test, compare, loop over and fail on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pytest_applier.findings import ApplierError, Hop, error
+from pytest_applier.templating import diagnostics, operators
+from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.members import Table
+from pytest_applier.templating.provenance import View, each_member
+from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
+from pytest_applier.templating.values import (
+    Misuse,
+    NotModelled,
+    Undefined,
+    type_name,
+)
+from pytest_applier.traced import Traced
+from pytest_applier.unknown import MARKER, has_unknown
+
+RENDERED_AS_TEXT = "renders this expression as text"
+
+
+class Operations(Run):
+    def made(self, value: Any, inputs: Sequence[Traced], note: str) -> Traced:
+        size = self.survey(value).size
+        require_size(size)
+        self.budget.spend(size if isinstance(value, str) else 8 * len(value) if isinstance(value, list | dict) else 0)
+        return Traced(value, self.place, sources=tuple(inputs), note=note)
+
+    def truth(self, traced: Traced) -> bool | None:
+        """None if it is unknown."""
+        value = traced.value
+        if isinstance(value, str) and has_unknown(value) and not MARKER.sub("", value):
+            return None
+        return bool(value)
+
+    def decided(self, traced: Traced) -> Traced:
+        """The value, which the template cannot go on without."""
+        if isinstance(traced.value, str) and has_unknown(traced.value):
+            raise Undecidable(self.unknown_from(traced))
+        return traced
+
+    def each(self, traced: Traced) -> list[Traced]:
+        """The members of something to loop over."""
+        require_size(self.survey(self.decided(traced).value).size)
+        if isinstance(traced.value, str):
+            require_size(len(traced.value) * 16)
+        members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
+        self.budget.spend(len(members) * 64 if len(members) < 250_000 else len(members) * 16)
+        return members
+
+    def guarded(self, what: str, inputs: Sequence[Traced], work: Callable[[], Any]) -> Any:
+        """Turns Python's complaints into findings. Their own text is left out, as it may quote a secret."""
+        try:
+            return work()
+        except (ApplierError, Undecidable, NeedsCopies, RecursionError):
+            raise
+        except NotModelled as gap:
+            raise ApplierError(diagnostics.not_modelled(str(gap), self.place)) from None
+        except Misuse as misuse:
+            raise self.failure(f"{what} {misuse}") from None
+        except ZeroDivisionError:
+            raise self.failure(f"{what} divides by zero") from None
+        except Exception as problem:
+            if isinstance(problem, TypeError):
+                self._blame_lost_type(what, inputs)
+            types = " and ".join(type_name(given.value) for given in inputs[:3]) or "no argument"
+            lists = any(type(given.value).__name__ == "Generator" for given in inputs)
+            help = "put `| list` after the filter that gives the generator" if lists else ""
+            raise self.failure(f"{what} fails on {types} ({type(problem).__name__})", help) from None
+
+    def _blame_lost_type(self, what: str, inputs: Sequence[Traced]) -> None:
+        for given in inputs:
+            node = given
+            while isinstance(node, View):
+                node = node.sources[0]
+            if node.note.endswith(RENDERED_AS_TEXT) and isinstance(number := node.sources[0].value, int | float):
+                subject = f"`{given.note}`" if given.variable else "its operand"
+                message = f"{what} needs a number, and {subject} has become text"
+                cast = "float" if isinstance(number, float) else "int"
+                help = f"convert it here with `| {cast}`"
+                trail = (Hop("", "text", node.location, node.note),)
+                raise ApplierError(error("type-mismatch", message, self.place, help)._replace(trail=trail))
+
+    def compare(self, name: str, left: Traced, right: Traced) -> bool | None:
+        symbol, function = operators.COMPARISONS[name]
+        by_key = name in ("in", "notin") and isinstance(right.value, dict)
+        if self.has_unknown(left) or (any(map(has_unknown, right.value)) if by_key else self.has_unknown(right)):
+            return None
+        if name in ("in", "notin") and isinstance(right.value, Table) and left.value not in right.value:
+            absent = right.value.take(str(left.value), [])
+            if self.has_unknown(absent):
+                raise Undecidable(absent)
+        values = [left.value, right.value]
+        for value in values:
+            if isinstance(value, Undefined) and not (name in ("in", "notin") and value is left.value):
+                str(value)
+        if self.python2 and name in operators.ORDERINGS:
+            values = self.guarded(
+                f"`{symbol}`", [left, right], lambda: operators.python2_order(left.value, right.value)
+            )
+        return bool(self.guarded(f"`{symbol}`", [left, right], lambda: function(*values)))
+
+    def require_defined(self, *operands: Traced) -> None:
+        for operand in operands:
+            if isinstance(operand.value, Undefined):
+                operand.value.fail()
