@@ -83,7 +83,7 @@ class _Stream:
                 try:
                     return self.yaml_from(0)
                 except ApplierError:
-                    if not re.match(r'\s*\{\s*"', self.text):
+                    if not re.match(r'\s*\{\s*["/]', self.text):
                         raise
                     raise not_json from None
             rest = self.yaml_from(end)
