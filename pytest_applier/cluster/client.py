@@ -151,7 +151,10 @@ class Client:
         # Later items may need it, so it is stored under its new version.
         body = {**sent.object, "apiVersion": target.resource.api_version}
         try:
-            self.backend.create(target.resource, body, target.namespace)
+            if target.resource.kind == "CustomResourceDefinition":  # whose versions differ too much for that
+                self.backend.seed(sent.object)
+            else:
+                self.backend.create(target.resource, body, target.namespace)
         except Refusal as refusal:
             if refusal.reason != "AlreadyExists" or command.verb != "create":
                 with suppress(Refusal):

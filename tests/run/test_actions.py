@@ -216,3 +216,31 @@ def test_generated_parameters_are_the_same_each_run(applier):
     files = {"t.yml": TEMPLATE.replace("value: unset", "generate: expression, from: '[a-z]{12}'")}
     first, second = (value_of(run_items(applier, "{template: t.yml}", files=files)) for _ in range(2))
     assert (first, len(first), first.isalpha()) == (second, 12, True)
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"), [("", REJECTED), (", action: create", []), (", flags: --server-side", [])]
+)
+def test_object_too_large_for_the_copy_that_apply_keeps(applier, more, expected):
+    files = {"f.yml": config_map(value="x" * 300_000)}
+    assert codes(run_items(applier, f"{{file: f.yml{more}}}", files=files)) == expected
+
+
+def test_legacy_definition_describes_its_kind(applier):
+    definition = """\
+apiVersion: apiextensions.k8s.io/v1beta1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  version: v1
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  validation: {openAPIV3Schema: {properties: {size: {type: integer}}}}
+"""
+    files = {
+        "a.yml": definition,
+        "b.yml": "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nsize: x\nmore: 1",
+    }
+    run = run_items(applier, "{file: a.yml}", "{file: b.yml}", files=files, toolchain="platform=openshift-3")
+    assert codes(run) == [("type-mismatch", "error")]

@@ -37,3 +37,10 @@ def shared(relative):
     if not path.exists():
         _absent(f"../shared/{relative} is absent")
     return path
+
+
+def sarif_schema():
+    path = ORACLES / "sarif" / "package" / "lib" / "schemas" / "sarif-2.1.0-rtm.5.json"
+    if not path.exists():
+        _absent("the SARIF schema is not installed: run .ci/install-oracles")
+    return path
