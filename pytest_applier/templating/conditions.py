@@ -9,6 +9,7 @@ from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import depending
 from pytest_applier.templating.syntax import is_template
+from pytest_applier.templating.values import UNDEFINED, first_undefined
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown
 
@@ -62,4 +63,11 @@ def _outcome(run: Renderer, raw: Traced) -> Traced:
         return run.unknown_from(condition)
     template = run.load(_as_test(text, raw))
     run.preload(template.names)
-    return depending(run.test(template.body[0].test), condition)
+    outcome = run.test(template.body[0].test)
+    if run.ansible.data_tagging:
+        # The result is worked out in full before its truth is taken.
+        if run.survey(outcome.value).holds & UNDEFINED and isinstance(outcome.value, dict | list):
+            first_undefined(outcome.value).fail()
+        for failure in run.holes_in(outcome.value).values():
+            raise ApplierError(failure)
+    return depending(outcome, condition)

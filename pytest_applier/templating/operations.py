@@ -18,9 +18,17 @@ from pytest_applier.templating.values import (
     type_name,
 )
 from pytest_applier.traced import Traced
-from pytest_applier.unknown import MARKER, has_unknown
+from pytest_applier.unknown import MARKER, has_unknown, is_unknown
 
 RENDERED_AS_TEXT = "renders this expression as text"
+
+
+def _are_unlike(left: Any, right: Any) -> bool:
+    """Whether one is a structure and the other another kind of value, so that no member matters."""
+    plain = all(
+        isinstance(value, dict | list | str | int | float | None) and not is_unknown(value) for value in (left, right)
+    )
+    return plain and type(left) is not type(right) and (isinstance(left, dict | list) or isinstance(right, dict | list))
 
 
 class Operations(Run):
@@ -88,6 +96,8 @@ class Operations(Run):
     def compare(self, name: str, left: Traced, right: Traced) -> bool | None:
         symbol, function = operators.COMPARISONS[name]
         by_key = name in ("in", "notin") and isinstance(right.value, dict)
+        if name in ("eq", "ne") and _are_unlike(left.value, right.value):
+            return name == "ne"
         if self.has_unknown(left) or (any(map(has_unknown, right.value)) if by_key else self.has_unknown(right)):
             return None
         if name in ("in", "notin") and isinstance(right.value, Table) and left.value not in right.value:

@@ -88,6 +88,8 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
         traced = Traced.sequence(list(each_member(traced)), run.place)
     survey = run.survey(traced.value)
     require_size(survey.size)
+    if survey.holds & values.UNDEFINED and run.ansible.data_tagging and isinstance(traced.value, dict | list):
+        return _with_holes(run, traced)
     if survey.holds & values.UNDEFINED:
         missing = first_undefined(traced.value)
         if run.ansible.defers_undefined:
@@ -103,6 +105,21 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
         traced = View(traced, run.place)
         traced.finding = finding
     return traced
+
+
+def _with_holes(run: Renderer, traced: Traced) -> Traced:
+    """With data tagging, an undefined member only fails whoever uses it."""
+    value = traced.value
+    if not run.survey(value).holds & values.UNDEFINED:
+        return traced
+    if isinstance(value, dict):
+        return Traced.mapping({key: _with_holes(run, member) for key, member in traced.items()}, traced.location)
+    if isinstance(value, list):
+        return Traced.sequence([_with_holes(run, member) for member in traced.members()], traced.location)
+    failure = first_undefined(value).explain()
+    hole = unknown(failure, *traced.sources)
+    run.holes[id(hole)] = {hole.value: failure}
+    return hole
 
 
 def _is_constant(node: Node) -> bool:

@@ -198,6 +198,8 @@ class Scope:
             entry.unsafe = entry.traced.unsafe and not is_unknown(entry.traced.value)
             entry.holes = run.holes_in(entry.traced.value)
             entry.failure = next(iter(entry.holes.values()), None)
+            if entry.failure and isinstance(entry.traced.value, str):
+                _failed(entry, entry.failure, *run.reads)
             return
         failure = entry.failure
         _failed(entry, failure, *run.reads)

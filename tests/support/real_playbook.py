@@ -39,7 +39,9 @@ LOOPS = {
     "nested": ["{{ names }}", [1]],
     "sequence": "end={{ n }}",
 }
-_KEPT = {name: value for name, value in VARIABLES.items() if name not in ("cycle", "own_sibling", "crashing")}
+_KEPT = {
+    name: value for name, value in VARIABLES.items() if name not in ("cycle", "own_sibling", "crashing", "in_list")
+}
 PLAY_VARIABLES = {**_KEPT, "content": CONTENT}
 
 

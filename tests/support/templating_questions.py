@@ -33,6 +33,7 @@ VARIABLES = {
     "as_json": "{{ one | to_json }}",
     "broken": "{{ missing }}",
     "half_broken": {"good": 1, "bad": "{{ missing }}"},
+    "in_list": "{{ [1, missing] }}",
     "crashing": "{{ 1 / zero }}",
     "own_sibling": {"a": 1, "b": "{{ own_sibling.a }}"},
     "cycle": "{{ cycle }}",
@@ -82,7 +83,9 @@ def catalogue(toolchain):
 _LITERALS = ["1", "0", "2.5", "'7'", "'x'", "''", "true", "none", "'[1]'", "'False'"]
 _PATHS = ["one.k", "one['k']", "other.k", "other.k.x", "ports[0]", "users[0].name", "one.absent", "half_broken.good"]
 _NAMES = [
-    name for name in VARIABLES if name not in ("users", "result", "half_broken", "own_sibling", "cycle", "crashing")
+    name
+    for name in VARIABLES
+    if name not in ("users", "result", "half_broken", "own_sibling", "cycle", "crashing", "in_list")
 ]
 _FILTERS = ["int", "float", "string", "bool", "length", "to_json", "lower", "trim", "list", "first", "join('-')"]
 _TESTS = ["defined", "undefined", "string", "number", "none", "mapping"]

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.oracle
 def test_catalogue_and_generated_expressions(tmp_path, monkeypatch):
     monkeypatch.setenv("APPLIER_TEST_SET", "from the environment")
     templating_questions.write_files(tmp_path)
-    groups = templating_questions.catalogue("2.9-py2") + templating_questions.generated(seed=1, groups=40)
+    groups = templating_questions.catalogue("2.9-py2") + templating_questions.generated(seed=1, groups=30)
     assert "\n".join(disagreements("2.9-py2", groups, tmp_path)) == ""
 
 

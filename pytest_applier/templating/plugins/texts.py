@@ -25,7 +25,7 @@ def text(run: Expressions, value: Any) -> str:
     return spelt(Traced(value), run.python2)
 
 
-@FILTERS.add("bool", sight="outline", takes_run=True)
+@FILTERS.add("bool", takes_run=True)
 def boolean(run: Expressions, value: Any) -> bool | None:
     if value is None and not run.ansible.data_tagging:
         return None
