@@ -49,6 +49,7 @@ def test_the_dynamic_python_client_through_the_kubeconfig(cluster, tmp_path):
         routes.delete(name="web", namespace="default")
         with pytest.raises(dynamic.exceptions.NotFoundError):
             routes.get(name="web", namespace="default")
+        assert client.resources.get(api_version="template.openshift.io/v1", kind="Template").name == "templates"
         maps = client.resources.get(api_version="v1", kind="ConfigMap")
         assert maps.server_side_apply(config_map("a", k="v"), namespace="default", field_manager="test").data.k == "v"
 
@@ -104,6 +105,9 @@ def test_oc_makes_a_project_and_processes_a_stored_template(cluster):
     run_client("oc", cluster, "apply", "-f", "-", stdin=processed)
     assert cluster.get("cm", "made", namespace="shop")["data"] == {"value": "1"}
     assert "VALUE" in run_client("oc", cluster, "process", "openshift//settings", check=False).stderr
+    assert "settings" in run_client("oc", cluster, "get", "templates", "-n", "openshift").stdout
+    run_client("oc", cluster, "apply", "-f", "-", stdin=template())
+    assert cluster.get("Template", "settings", namespace="shop")["objects"]
     assert "Shop" in run_client("oc", cluster, "get", "projects").stdout
     run_client("oc", cluster, "delete", "project", "shop")
     assert "shop" not in names(cluster.backend.select(cluster.backend.resource("v1", "Namespace"), None))

@@ -214,7 +214,8 @@ def pretend(tmp_path, monkeypatch):
                 seen.append(request)
                 if request.headers.get("authorization") == "Bearer expired":
                     raise Refusal(401, "Unauthorized", "Unauthorized")
-                return reply({"gitVersion": version}) if request.target == "/version" else front(request)
+                response = reply({"gitVersion": version}) if request.target == "/version" else front(request)
+                return response._replace(body=response.body.replace(b"ProcessedTemplate", b"Template"))  # as OpenShift
 
             url = closing.enter_context(contextlib.closing(Server(answer))).url
             content = {
@@ -243,6 +244,14 @@ def test_a_project_request_is_never_sent_as_a_dry_run(pretend):
     assert ["dryRun=All" in target for target in writes(seen)] == [True]
     with pytest.raises(ApplierError, match="already exists"):
         cluster.apply(manifest("project.openshift.io/v1", "ProjectRequest", "default"))
+
+
+def test_templates_are_not_mistaken_for_processed_templates(pretend):
+    provider, seen = pretend()
+    cluster = provider.fresh()
+    cluster.apply(template())
+    assert [target.partition("?")[0].rpartition("/")[2] for target in writes(seen)] == ["templates"]
+    assert [each.plural for each in cluster.backend.resources() if each.kind == "Template"] == ["templates"]
 
 
 def test_a_server_from_before_dry_runs_is_sent_no_write(pretend):

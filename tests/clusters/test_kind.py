@@ -54,6 +54,8 @@ def use_and_find_clean(provider):
     assert cluster.get("route", "web", "shop")["spec"]["host"] == "web.example.com"
     cluster.apply(deployment(replicas=2))
     eventually(lambda: len(listed(cluster, "v1", "Pod", "default")) == 2, seconds=90)
+    # The cluster makes this one again whenever it is removed, and may make it only after we first look.
+    eventually(lambda: listed(cluster, "v1", "ServiceAccount", "openshift") == ["default"])
     assert Http(cluster.url).ok("GET", "/version")
     assert Http(cluster.url.rpartition("/")[0]).refused("GET", "/version") == (404, "NotFound")
     cluster = provider.fresh()

@@ -52,8 +52,8 @@ def resource_list(backend: Backend, api_version: str) -> Manifest:
         raise no_such_path()
     listed = [entry for resource in served for entry in _entries(backend, resource)]
     if api_version == PROCESSED.api_version:
-        # After `templates`: clients take the first resource that has the kind.
-        listed.append({**_entry(PROCESSED, PROCESSED.plural), "verbs": ["create"]})
+        # OpenShift says `Template` here too, and clients that look for that kind then cannot tell which is meant.
+        listed.insert(0, {**_entry(PROCESSED, PROCESSED.plural), "kind": "ProcessedTemplate", "verbs": ["create"]})
     return {"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": api_version, "resources": listed}
 
 

@@ -49,6 +49,14 @@ class Cleaner:
     def wipe(self) -> None:
         """Removes what has appeared since the baseline, and puts back what has changed or gone."""
         seen: dict[_Key, Manifest] = {}
+        first_uids: dict[_Key, str] = {}
+
+        def is_provided(resource: Resource, item: Manifest) -> bool:
+            """It came back by itself in a namespace that stays, as the service account `default` does."""
+            metadata = item["metadata"]
+            returned = first_uids.setdefault(_key(resource, item), metadata["uid"]) != metadata["uid"]
+            stays = not resource.namespaced or ("", "namespaces", "", metadata["namespace"]) in self._baseline
+            return returned and stays and not metadata.get("ownerReferences")
 
         def sweep() -> bool:
             seen.clear()
@@ -56,7 +64,7 @@ class Cleaner:
             for resource in self._suspects():
                 items = self._select(resource)
                 seen.update((_key(resource, item), item) for item in items)
-                strays = [item for item in items if self._is_stray(resource, item)]
+                strays = [item for item in items if self._is_stray(resource, item) and not is_provided(resource, item)]
                 # A controller may have made them again, or made others, in the meantime.
                 contested = self._has_controllers and bool(strays) and resource.kind != "Event"
                 settled &= self._remove_all(resource, strays, items) and not contested

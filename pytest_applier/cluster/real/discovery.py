@@ -58,17 +58,17 @@ class Discovery:
 
 
 def _with_kind(listed: dict[Resource, list[str]], kind: str) -> Resource | None:
-    """Where two resources share a kind, as `processedtemplates` and `templates` do, the one that stores it."""
-    fitting = [resource for resource in listed if resource.kind == kind]
-    return max(fitting, key=lambda resource: "get" in listed[resource], default=None)
+    return next((resource for resource in listed if resource.kind == kind), None)
 
 
 def _resources(api_version: str, entries: list[Manifest]) -> Iterator[tuple[Resource, list[str]]]:
     group, _, version = api_version.rpartition("/")
     names = [entry["name"].partition("/") for entry in entries]
+    # Where two resources share a kind, as `processedtemplates` and `templates` do, only the one that stores it counts.
+    stored = {entry["kind"] for entry in entries if "/" not in entry["name"] and "get" in (entry.get("verbs") or ())}
     for entry in entries:
         plural, verbs = entry["name"], entry.get("verbs") or []
-        if "/" not in plural:
+        if "/" not in plural and ("get" in verbs or entry["kind"] not in stored):
             subresources = tuple(sorted(part for owner, _, part in names if owner == plural and part))
             # Discovery does not say what is custom, but only custom resources have their verbs unsorted.
             custom = verbs != sorted(verbs) or (api_version, entry["kind"]) not in table.entries()
