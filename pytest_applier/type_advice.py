@@ -72,7 +72,7 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> tuple[Location | Non
         )
     return (
         culprit.location,
-        f"set `jinja2_native = true`, or {bare}",
+        "set `jinja2_native = true` in `ansible.cfg`",
     )
 
 

@@ -43,26 +43,26 @@ class Variables(Mapping[str, Traced]):
     ) -> None:
         self.state = state or HostState()
         self.hostvars = {} if hostvars is None else hostvars
-        self._layers = [(Level.INCLUDED, self.state.included), (Level.FACTS, self.state.facts), *levels.items()]
-        self._layers.sort(key=lambda layer: -layer[0])
+        self.layers = [(Level.INCLUDED, self.state.included), (Level.FACTS, self.state.facts), *levels.items()]
+        self.layers.sort(key=lambda layer: -layer[0])
 
     def overlaid(self, level: Level, definitions: Mapping[str, Traced]) -> Variables:
         """A view with more definitions, which win over the others of their level. Facts stay shared."""
         view = Variables({}, self.state, self.hostvars)
-        view._layers = sorted([(level, definitions), *self._layers], key=lambda layer: -layer[0])
+        view.layers = sorted([(level, definitions), *self.layers], key=lambda layer: -layer[0])
         return view
 
     def level_of(self, name: str) -> Level | None:
-        return next((level for level, definitions in self._layers if name in definitions), None)
+        return next((level for level, definitions in self.layers if name in definitions), None)
 
     def __getitem__(self, name: str) -> Traced:
-        for _, definitions in self._layers:
+        for _, definitions in self.layers:
             if name in definitions:
                 return definitions[name]
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(name for _, definitions in reversed(self._layers) for name in definitions))
+        return iter(dict.fromkeys(name for _, definitions in reversed(self.layers) for name in definitions))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

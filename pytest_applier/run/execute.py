@@ -55,6 +55,8 @@ def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = 
         items.templates.note_written(seed)
     tasks = Tasks.for_job(job, lambda: backend, items.send_for_task, fetcher, cluster.default_namespace)
     timelines = walk(job, ledger, tasks, items)
+    for value in tasks.secret:
+        secrets.note(value)
     for user, name, used_at, created_at in client.namespaces.created_late:
         finding = warning(
             "rejected",

@@ -43,6 +43,7 @@ class Tasks:
         self._registry = registry
         self._playbook_dir = playbook_dir
         self._fetcher = fetcher
+        self.secret: list[Traced] = []  # what lookups have read from Secrets
 
         def interpreter() -> Interpreter:
             from pytest_applier.tasks.interpreter import Interpreter
@@ -83,7 +84,11 @@ class Tasks:
         return Surroundings(self._project, search_path, self._registry._filters, self._registry._lookups, lookups)
 
     def _cluster_lookup(self, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
-        return self.interpreter().traced_lookups["k8s"](terms, options, location)
+        interpreter = self.interpreter()
+        known = len(interpreter.secret)
+        found = interpreter.traced_lookups["k8s"](terms, options, location)
+        self.secret += interpreter.secret[known:]
+        return found
 
     def _url_lookup(self, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
         try:

@@ -42,7 +42,7 @@ class Cache:
         self.entries: dict[int, Entry] = {}
         self._readers: dict[str, set[Entry]] = {}
         self._definitions: dict[str, Traced | None] = {}
-        self._layers: list[tuple[Any, Mapping[str, Traced], Mapping[str, Traced]]] = []
+        self.layers: list[tuple[Any, Mapping[str, Traced], Mapping[str, Traced]]] = []
         self._settings: dict[str, object] = {}
 
     def watch(self, name: str, reader: Entry) -> None:
@@ -76,18 +76,18 @@ class Cache:
     def _suspects(self, variables: Variables) -> list[str]:
         """The names whose definition may have changed since the last call."""
         state = variables.state
-        before = {(level, id(layer)): seen for level, layer, seen in self._layers}
+        before = {(level, id(layer)): seen for level, layer, seen in self.layers}
         places = {key: place for place, key in enumerate(before)}
-        order = [places[level, id(layer)] for level, layer in variables._layers if (level, id(layer)) in places]
-        self._layers = []
+        order = [places[level, id(layer)] for level, layer in variables.layers if (level, id(layer)) in places]
+        self.layers = []
         suspects = [] if order == sorted(order) else [ANY_VARIABLE, *self._definitions]
-        for level, layer in variables._layers:
+        for level, layer in variables.layers:
             seen = before.pop((level, id(layer)), None)
             if seen is None or (seen is not layer and seen != layer):
                 suspects += self._known(layer) if seen is None else _differences(seen, layer)
                 changeable = layer is state.facts or layer is state.included or _is_small(layer, _COMPARED_DEFINITIONS)
                 seen = dict(layer) if changeable else layer
-            self._layers.append((level, layer, layer if seen is None else seen))
+            self.layers.append((level, layer, layer if seen is None else seen))
         for seen in before.values():
             suspects += self._known(seen)
         return suspects

@@ -120,6 +120,12 @@ LEAKS = {
         setting("x", more=", tags: [a]"),
         variables="include_tags: a",
     ),
+    "lookup": of_items(
+        "{file: f.yml}",
+        "{file: f.j2}",
+        variables="s: \"{{ lookup('k8s', kind='Secret', namespace='default', resource_name='s') }}\"",
+        files={"f.yml": SECRET % f"stringData: {{a: {PASSWORD}}}", "f.j2": config_map(value="{{ s.data.a }}")},
+    ),
     "url": of_items(f"{{file: 'https://me:{PASSWORD}@example.invalid/f.yml'}}"),
     "step": inventory(
         entry(setting("'{{ p }}'"), more="pre_steps: [{role: r}]"),
