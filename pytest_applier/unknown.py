@@ -14,6 +14,7 @@ from pytest_applier.findings import Finding
 from pytest_applier.traced import Traced
 
 _PREFIX = "unknown0"
+_STRUCTURES = (dict, list, tuple)
 MARKER = re.compile(_PREFIX + "[0-9a-f]{8}x")
 
 
@@ -30,11 +31,9 @@ def is_unknown(value: Any) -> bool:
 
 def has_unknown(value: Any) -> bool:
     """Whether any part of it is unknown."""
-    if isinstance(value, str):
-        return _PREFIX in value and MARKER.search(value) is not None
-    if isinstance(value, dict):
-        return any(has_unknown(key) or has_unknown(member) for key, member in value.items())
-    return isinstance(value, list | tuple) and any(map(has_unknown, value))
+    if isinstance(value, _STRUCTURES):
+        value = repr(value)  # far quicker than walking it
+    return isinstance(value, str) and _PREFIX in value and MARKER.search(value) is not None
 
 
 def reasons(traced: Traced) -> list[Finding]:

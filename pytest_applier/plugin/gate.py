@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -33,6 +34,17 @@ class Outcome(NamedTuple):
     unused_ignores: list[Ignore]
 
 
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A run makes many small objects that live long and seldom form cycles, so collecting often only costs time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 class Gate:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -47,7 +59,7 @@ class Gate:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        with usage_errors():
+        with usage_errors(), _few_collections():
             self._settings = read_settings(self._config)
             jobs = choose_jobs(self._config, self._pasted)
             for job in jobs:
@@ -166,6 +178,7 @@ class Gate:
             pytest.fail("the run stopped with an internal error, which the first failure shows", pytrace=False)
         return self._outcome.results[id].item
 
+    @_few_collections()
     def _execute(self) -> Outcome:
         """Runs each inventory that has a selected test, whole."""
         plans = [plan for plan in self._plans if any(check.id in self._selected for check in plan.checks)]

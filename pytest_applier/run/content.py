@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pytest_applier.findings import Finding, error, nearest, unverified, warning
@@ -25,6 +25,28 @@ def listed(node: Traced | None) -> list[Traced]:
     if node is None or node.value in (None, ""):
         return []
     return node.members() if isinstance(node.value, list) else [node]
+
+
+def outline(content: Traced) -> Traced:
+    """The content as typed, less the fields that can change neither which tests there are nor their ids."""
+
+    def changed(node: Traced, change: Callable[[Any, Traced], Traced | None]) -> Traced:
+        if node.parts is None or node.unsafe:
+            return node
+        parts = {key: kept for key, member in node.items() if (kept := change(key, member))}
+        copy = Traced.mapping(parts) if isinstance(node.value, dict) else Traced.sequence(list(parts.values()))
+        copy.location, copy.key_location = node.location, node.key_location
+        return copy
+
+    def item(_: Any, node: Traced) -> Traced:
+        if not isinstance(node.value, dict) or "pre_steps" in node.value or "post_steps" in node.value:
+            return node
+        return changed(node, lambda key, member: member if key in ("name", "tags") else None)
+
+    def field(key: Any, node: Traced) -> Traced:
+        return changed(node, item) if key == "content" and isinstance(node.value, list) else node
+
+    return changed(content, lambda _, entry: changed(entry, field))
 
 
 def typed_name(node: Traced, key: str, position: int) -> str:

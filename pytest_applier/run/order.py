@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pytest_applier.findings import ApplierError, Finding, Location, error, nearest
@@ -57,6 +58,7 @@ class RoleRun:
         self._tasks = tasks
         self._timeline = timeline
         self._effects = effects
+        self._outline = lru_cache(1)(content.outline)
         self._variables = target.variables.overlaid(Level.ROLE_DEFAULTS, ROLE_DEFAULTS)
         self._evaluator = Evaluator(job.toolchain, self._variables, tasks.surroundings(target.playbook_dir))
 
@@ -98,7 +100,7 @@ class RoleRun:
             check.add([self._variables.state.blind_spot or self._no_content()])
             return []
         check.location = self._variables[CONTENT].key_location or self._variables[CONTENT].location
-        whole = self._evaluator.evaluate_partly(self._variables[CONTENT])
+        whole = self._evaluator.evaluate_partly(self._typed_content())
         if is_unknown(whole.value):
             check.add(reasons(whole))
         elif not whole.value:
@@ -110,6 +112,11 @@ class RoleRun:
             check.add(filter(None, [whole.finding]))
             return whole.members()
         return []
+
+    def _typed_content(self) -> Traced:
+        """Planning evaluates only an outline, unless tags may remove an item that would stop the run all the same."""
+        typed = self._variables[CONTENT]
+        return typed if self._effects or self._tags.active else self._outline(typed)
 
     def _no_content(self) -> Finding:
         similar = nearest(CONTENT, self._variables)
@@ -129,7 +136,7 @@ class RoleRun:
         """The entry as the role would see it now."""
         if not self._toolchain.role.evaluates_per_entry or known.revision == self._revision():
             return known
-        raw = self._variables[CONTENT]
+        raw = self._typed_content()
         if isinstance(raw.value, list):
             value = self._evaluator.evaluate_partly(raw.at([index]))
         else:
