@@ -42,7 +42,8 @@ def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = 
     if job.inventory is None:
         return _publish(job, plan.checks, Secrets(), {}, [])
     seeds = read_seeds(job.project, job.settings, fetcher)
-    cluster.seed([seed.value for seed in seeds])
+    if seeds:
+        cluster.seed([seed.value for seed in seeds])
     backend: Backend = cluster.backend
     if job.settings.record:
         from pytest_applier.run.recording import Recorder

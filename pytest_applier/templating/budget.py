@@ -47,7 +47,8 @@ def require_widths(specification: str) -> None:
 class Budget:
     def __init__(self) -> None:
         self._seconds = limits.EVALUATION_SECONDS
-        self._deadline = 0.0
+        self._allowed = 0.0
+        self._started: float | None = None
         self._steps = 0
         self._size = 0
         self._credited: set[Hashable] = set()
@@ -57,8 +58,7 @@ class Budget:
         self._size = 0
 
     def start_template(self) -> None:
-        # Processor time, so that a busy machine or a slow URL raises no false alarm.
-        self._deadline = time.process_time() + self._seconds
+        self._allowed, self._started = self._seconds, None
         self._steps = 0
         self._credited = set()
 
@@ -66,12 +66,12 @@ class Budget:
         """Each definition that a template reads adds a little time, once, so that size alone is never refused."""
         if definition not in self._credited:
             self._credited.add(definition)
-            self._deadline += _SECONDS_PER_DEFINITION
+            self._allowed += _SECONDS_PER_DEFINITION
             self._steps -= _STEPS_PER_DEFINITION
 
     def step(self) -> None:
         self._steps += 1
-        if not self._steps & 63 and (self._steps > _STEPS or time.process_time() > self._deadline):
+        if not self._steps & 63 and (self._steps > _STEPS or self._seconds_left() < 0):
             raise self._out_of_time()
 
     def spend(self, size: int) -> None:
@@ -81,7 +81,7 @@ class Budget:
             self._size += size
             if self._size > _TOTAL_SIZE:
                 raise PastLimit(f"makes values that add up to more than the limit of {_TOTAL_SIZE // 2**20} MiB")
-            if time.process_time() > self._deadline:
+            if self._seconds_left() < 0:
                 raise self._out_of_time()
 
     @contextmanager
@@ -99,11 +99,20 @@ class Budget:
 
         previous = signal.signal(signal.SIGVTALRM, interrupt)
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, max(self._deadline - time.process_time(), 0.01))
+            signal.setitimer(signal.ITIMER_VIRTUAL, max(self._seconds_left(), 0.01))
             yield
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, previous)
+
+    def _seconds_left(self) -> float:
+        """Processor time, so that a busy machine or a slow URL raises no false alarm.
+
+        The clock starts at the first look: reading it is a system call, and most templates finish before then.
+        """
+        now = time.process_time()
+        self._started = now if self._started is None else self._started
+        return self._started + self._allowed - now
 
     def _out_of_time(self) -> PastLimit:
         self._seconds = _SECONDS_AFTER_OVERRUN
