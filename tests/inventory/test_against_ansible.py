@@ -20,7 +20,7 @@ from pytest_applier.unknown import has_unknown
 from pytest_applier.variables import Level
 
 from support import corpus, tricky_inventories
-from support.inventories import evaluator_for, load, load_corpus_entry, write
+from support.loading import evaluator_for, load, load_corpus_entry, write
 from support.oracles import ansible
 
 pytestmark = pytest.mark.oracle

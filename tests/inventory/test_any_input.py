@@ -13,7 +13,7 @@ from pytest_applier.inventory.patterns import select_hosts, split_pattern
 from pytest_applier.inventory.yaml_hosts import read_yaml
 from pytest_applier.project import Project
 
-from support.inventories import targets, write
+from support.loading import targets, write
 
 SIGNS = [*"[]{}:,=#;'\"\\ \t\n\n*&!~?()-.01a", "\0", "é", "\ufeff", "\r\n", "{{", "}}"]
 

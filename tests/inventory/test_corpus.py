@@ -6,7 +6,7 @@ from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.toolchain import parse_toolchain
 
 from support import corpus
-from support.inventories import evaluator_for, load_corpus_entry
+from support.loading import evaluator_for, load_corpus_entry
 from support.oracles import shared
 
 pytestmark = pytest.mark.oracle

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_applier.inventory.discovery import find_inventories
 
-from support.inventories import write
+from support.loading import write
 
 CONTENT = "openshift_cluster_content: []\n"
 

@@ -5,7 +5,7 @@ import pytest
 from pytest_applier.findings import ApplierError
 from pytest_applier.unknown import is_unknown
 
-from support.inventories import load, targets, write
+from support.loading import load, targets, write
 
 CONTENT = "openshift_cluster_content: []\n"
 BASIC = {"inventory/hosts": "[seed-hosts]\nlocalhost\n", "inventory/group_vars/all.yml": CONTENT}

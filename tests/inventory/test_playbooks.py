@@ -6,7 +6,7 @@ from pytest_applier.findings import ApplierError
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.unknown import is_unknown
 
-from support.inventories import load, targets, write
+from support.loading import load, targets, write
 
 
 @pytest.fixture

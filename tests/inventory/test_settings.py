@@ -8,7 +8,7 @@ from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.project import Project
 
-from support.inventories import targets, write
+from support.loading import targets, write
 
 ADDRESS = "https://github.com/redhat-cop/openshift-applier"
 
