@@ -12,12 +12,11 @@ from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
+from pytest_applier.cluster.writer import LAST_APPLIED, last_applied_in
 from pytest_applier.findings import ApplierError, Location, error, nearest
 from pytest_applier.render.editing import type_name
 from pytest_applier.render.manifests import require_kind, require_text
 from pytest_applier.traced import Traced
-
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def as_document(given: Any) -> Traced:
@@ -98,7 +97,7 @@ def _create_or_patch(backend: Backend, resource: Resource, body: Manifest, defau
         if refusal.status != 404:
             raise
         return backend.create(resource, wanted, namespace)
-    patch, patch_type = apply_patch(resource, _last_applied(live), wanted, live)
+    patch, patch_type = apply_patch(resource, last_applied_in(live), wanted, live)
     return backend.patch(resource, name, patch, patch_type, namespace)
 
 
@@ -107,17 +106,9 @@ def _remembering(body: Manifest) -> Manifest:
     metadata = body.get("metadata")
     if not isinstance(metadata, dict) or not isinstance(annotations := metadata.get("annotations") or {}, dict):
         return body
-    others = {key: value for key, value in annotations.items() if key != _LAST_APPLIED}
+    others = {key: value for key, value in annotations.items() if key != LAST_APPLIED}
     record = json.dumps({**body, "metadata": {**metadata, "annotations": others}}, separators=(",", ":"))
-    return {**body, "metadata": {**metadata, "annotations": {**others, _LAST_APPLIED: record}}}
-
-
-def _last_applied(live: Manifest) -> Manifest | None:
-    try:
-        recorded = json.loads(live["metadata"]["annotations"][_LAST_APPLIED])
-    except (KeyError, ValueError):
-        return None
-    return recorded if isinstance(recorded, dict) else None
+    return {**body, "metadata": {**metadata, "annotations": {**others, LAST_APPLIED: record}}}
 
 
 def refused(attempt: str, refusal: Refusal, document: Traced | None = None) -> ApplierError:

@@ -19,7 +19,7 @@ from pytest_applier.cluster.refusals import (
 )
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.writer import Command, Target, Writer
-from pytest_applier.findings import ApplierError, Finding, error, unverified
+from pytest_applier.findings import ApplierError, Finding, error, unverified, warning
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, is_unknown, reasons
@@ -194,8 +194,10 @@ class Client:
         if has_unknown([target.name, target.namespace]):
             return
         if target.resource.kind == "ProjectRequest":
-            message = f"{label(document)} cannot be deleted: the server only lets a ProjectRequest be created"
-            raise ApplierError(error("rejected", message, document.at(["kind"]).location, "delete the Project instead"))
+            # The server has no such path, and the role ignores a 404.
+            message = f"deleting {label(document)} does nothing, so the project stays"
+            help = "delete the Project instead"
+            raise ApplierError(warning("rejected", message, document.at(["kind"]).location, help))
         try:
             self.backend.delete(target.resource, target.name, target.namespace, command.dry_run)
         except Refusal as refusal:

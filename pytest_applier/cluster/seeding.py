@@ -21,16 +21,16 @@ _FIRST = {"CustomResourceDefinition": 0, "Namespace": 1, "Project": 1, "ProjectR
 def read(source: Any) -> list[Traced]:
     """A file, a folder or a URL; or one object, or several."""
     if isinstance(source, str | os.PathLike):
-        return _read_location(os.fspath(source))
+        # A test may read what it likes: the bounds of a project are for inventories.
+        project = Project([os.path.abspath(os.sep)], os.getcwd())
+        return read_location(os.fspath(source), project, Fetcher(project))
     several = isinstance(source, Iterable) and not isinstance(source, Mapping)
     return flatten(map(as_document, source if several else [source]))
 
 
-def _read_location(location: str) -> list[Traced]:
-    # A test may read what it likes: the bounds of a project are for inventories.
-    project = Project([os.path.abspath(os.sep)], os.getcwd())
+def read_location(location: str, project: Project, fetcher: Fetcher) -> list[Traced]:
     if is_url(location):
-        document = Fetcher(project).get(location)
+        document = fetcher.get(location)
         return read_manifests(document.text, document.name)
     path = os.path.abspath(location)
     if not os.path.exists(path):

@@ -9,8 +9,7 @@ from pytest_applier.cluster.backend import Backend, Manifest, PatchType, Refusal
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.traced import Traced
 
-
-_COPY = "kubectl.kubernetes.io/last-applied-configuration"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _ANNOTATION_BYTES = 256 * 1024
 
 
@@ -81,7 +80,9 @@ class Writer:
         causes, unknown_fields = check_types(body)
         if causes:
             raise Refusal(400, "BadRequest", causes[0].message, causes)
-        last_applied = (self._last_applied.get(target.key) or _copy_in(live)) if command.verb == "apply" else None
+        last_applied = (
+            (self._last_applied.get(target.key) or last_applied_in(live)) if command.verb == "apply" else None
+        )
         patch_type: PatchType
         patch, patch_type = (body, "apply") if command.server_side else apply_patch(resource, last_applied, body, live)
         written = self._backend.patch(resource, name, patch, patch_type, namespace, options)
@@ -92,14 +93,14 @@ def _require_room_for_copy(body: Manifest) -> None:
     """`apply` keeps a copy of the object in an annotation, and annotations are limited in size."""
     copy = json.dumps(body, separators=(",", ":"), ensure_ascii=False, default=str)
     escaped = sum(map(copy.count, "<>&")) * len("u003c")  # as Go writes them
-    if len(_COPY) + len(copy.encode(errors="replace")) + escaped > _ANNOTATION_BYTES:
+    if len(LAST_APPLIED) + len(copy.encode(errors="replace")) + escaped > _ANNOTATION_BYTES:
         message = f"`apply` copies it into an annotation, which may hold {_ANNOTATION_BYTES} bytes"
         raise Refusal(422, "Invalid", f"{message}; use `action: create`, or `flags: --server-side`")
 
 
-def _copy_in(live: Manifest) -> Manifest | None:
+def last_applied_in(live: Manifest) -> Manifest | None:
     try:
-        copy = json.loads(live["metadata"]["annotations"][_COPY])
+        copy = json.loads(live["metadata"]["annotations"][LAST_APPLIED])
     except (KeyError, TypeError, ValueError):
         return None
     return copy if isinstance(copy, dict) else None

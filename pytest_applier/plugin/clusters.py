@@ -9,7 +9,7 @@ from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.plugin.configuration import host_of, read_settings
 from pytest_applier.run.execute import open_fetcher
 from pytest_applier.run.job import open_project
-from pytest_applier.run.seeds import read_seeds
+from pytest_applier.run.seeds import plant_seeds
 from pytest_applier.settings import Settings
 
 _PROVIDERS = pytest.StashKey[dict[tuple[str, bool], ClusterProvider]]()
@@ -31,9 +31,8 @@ def provider_for(config: pytest.Config, settings: Settings) -> ClusterProvider:
 def seeded_cluster(config: pytest.Config) -> Cluster:
     settings, host = read_settings(config), host_of(config)
     cluster = provider_for(config, settings).fresh()
-    if settings.seed or settings.replay:
-        project = open_project(host.cwd, settings, host)
-        cluster.seed([seed.value for seed in read_seeds(project, settings, open_fetcher(project, settings, host))])
+    project = open_project(host.cwd, settings, host)
+    plant_seeds(cluster, project, settings, open_fetcher(project, settings, host))
     return cluster
 
 

@@ -17,7 +17,7 @@ from pytest_applier.run.ledger import Check, Ledger
 from pytest_applier.run.plan import Plan, walk
 from pytest_applier.run.results import Publisher, Result
 from pytest_applier.run.secrets import Secrets
-from pytest_applier.run.seeds import read_seeds
+from pytest_applier.run.seeds import plant_seeds
 from pytest_applier.run.steps import Tasks
 from pytest_applier.run.timeline import Timeline
 from pytest_applier.settings import Settings
@@ -41,9 +41,7 @@ def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = 
     job = plan.job
     if job.inventory is None:
         return _publish(job, plan.checks, Secrets(), {}, [])
-    seeds = read_seeds(job.project, job.settings, fetcher)
-    if seeds:
-        cluster.seed([seed.value for seed in seeds])
+    seeds = plant_seeds(cluster, job.project, job.settings, fetcher)
     backend: Backend = cluster.backend
     if job.settings.record:
         from pytest_applier.run.recording import Recorder

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import os
-
+from pytest_applier.cluster.handle import Cluster
 from pytest_applier.project import Project
-from pytest_applier.render.manifests import read_manifests
 from pytest_applier.settings import Settings
-from pytest_applier.sources import files
-from pytest_applier.sources.fetch import Document, Fetcher, is_url
+from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.traced import Traced
 
 
-def read_seeds(project: Project, settings: Settings, fetcher: Fetcher) -> list[Traced]:
+def plant_seeds(cluster: Cluster, project: Project, settings: Settings, fetcher: Fetcher) -> list[Traced]:
+    if not settings.seed and not settings.replay:
+        return []
+    from pytest_applier.cluster.seeding import read_location, seed
+
     seeds = []
     if settings.replay:
         from pytest_applier.run.recording import read_recording
 
         seeds += read_recording(project, settings.replay)
-    for place in settings.seed:
-        if is_url(place):
-            documents = [fetcher.get(place)]
-        else:
-            paths = files.manifests_in(project, place, True, None) if os.path.isdir(place) else [place]
-            documents = [Document(path, project.read_text(path)) for path in paths]
-        seeds += [one for document in documents for one in read_manifests(document.text, document.name)]
+    for location in settings.seed:
+        seeds += read_location(location, project, fetcher)
+    seed(cluster.backend, seeds, cluster.default_namespace)
     return seeds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
@@ -31,8 +32,11 @@ def parse_with_jinja(text: str, literal_backslashes: bool) -> tuple[list[Node], 
     try:
         # Each token's line number is replaced by its offset, which the parser then copies into nodes and errors.
         tokens = environment.lexer.wrap(iter(list(reader.tokens(environment))))
-        parser.stream = TokenStream(tokens, None, None)
-        return [reader.convert(node, 0) for node in parser.parse().body], environment.newline_sequence
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Python's, about a user's '\d'
+            parser.stream = TokenStream(tokens, None, None)
+            body = parser.parse().body
+        return [reader.convert(node, 0) for node in body], environment.newline_sequence
     except TemplateSyntaxError as failure:
         raise BadSyntax(failure.message or "invalid syntax", text, reader.span_at(failure.lineno)) from None
     except RecursionError:

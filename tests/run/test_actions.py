@@ -244,3 +244,8 @@ spec:
     }
     run = run_items(applier, "{file: a.yml}", "{file: b.yml}", files=files, toolchain="platform=openshift-3")
     assert codes(run) == [("type-mismatch", "error")]
+
+
+def test_deleting_a_project_request_only_warns(applier, applier_cluster):
+    run = run_items(applier, "{file: ns.yml}", "{file: ns.yml, action: delete}", files={"ns.yml": PROJECT})
+    assert (codes(run), applier_cluster.get("Project", "shop")["kind"]) == ([("rejected", "warning")], "Project")
