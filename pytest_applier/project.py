@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Code, Location, error, unverified
+from pytest_applier.findings import ApplierError, Code, Finding, Location, error, unverified
+from pytest_applier.timing import Allowance
 
 
 class Project:
@@ -16,6 +17,9 @@ class Project:
         self.base = base
         # What was read, by path or URL, so that a report can quote it.
         self.texts: dict[str, str] = {}
+        self.time = Allowance()
+        self._bytes = self._lines_and_commas = 0
+        self._too_much: dict[str, Finding] = {}
 
     def show(self, path: str) -> str:
         if not os.path.isabs(path):
@@ -55,11 +59,15 @@ class Project:
     def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
         """The file as UTF-8, with its line ends and any byte order mark: each real program treats those its own way."""
         name = os.path.normpath(path)
+        if name in self._too_much:
+            raise ApplierError(self._too_much[name])
         if name not in self.texts or (name != path and not os.path.isfile(path)):
             self.decode(name, self.read_bytes(path, asked_at, code), code)
         return self.texts[name]
 
     def decode(self, name: str, data: bytes, code: Code = "bad-source") -> str:
+        if name not in self.texts:
+            self._count(name, data, code)
         try:
             self.texts[name] = data.decode("utf-8")
         except UnicodeDecodeError as failure:
@@ -68,3 +76,17 @@ class Project:
                 error(code, f"`{self.show(name)}` is not UTF-8 text", place, "save it as UTF-8")
             ) from None
         return self.texts[name]
+
+    def _count(self, name: str, data: bytes, code: Code) -> None:
+        size = self._bytes + len(data)
+        lines_and_commas = self._lines_and_commas + data.count(b"\n") + data.count(b",") - data.count(b",\n")
+        if size > limits.INVENTORY_BYTES:
+            limit = f"{limits.INVENTORY_BYTES // 2**20} MiB"
+        elif lines_and_commas > limits.INVENTORY_LINES_AND_COMMAS:
+            limit = f"{limits.INVENTORY_LINES_AND_COMMAS:,} lines and commas"
+        else:
+            self._bytes, self._lines_and_commas = size, lines_and_commas
+            return
+        message = f"`{self.show(name)}` takes this inventory's files past the limit of {limit}"
+        self._too_much[name] = error(code, message, Location(name))
+        raise ApplierError(self._too_much[name])

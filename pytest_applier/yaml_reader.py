@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -10,6 +11,8 @@ import yaml
 from pytest_applier import limits
 from pytest_applier.findings import ApplierError, Code, Finding, Location, error
 from pytest_applier.traced import Traced
+
+_TOO_DEEP = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
 
 
 class Dialect(NamedTuple):
@@ -31,7 +34,8 @@ Origin = Callable[[int, int], tuple[Location, tuple[Traced, ...]]]
 
 def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None = None) -> list[Traced]:
     """Every document of `text`. An empty one has the value None; of repeated keys the last wins."""
-    reader = _Reader(text.removeprefix("\ufeff"), file, dialect, origin, shift=int(text.startswith("\ufeff")))
+    refuse_too_many_values(text, file, dialect, origin)
+    reader = _Reader(text, file, dialect, origin)
     try:
         return reader.documents()
     except yaml.MarkedYAMLError as failure:
@@ -41,16 +45,23 @@ def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None
         raise ApplierError(error(dialect.code, f"invalid YAML: {failure.reason}", place)) from None
 
 
+def refuse_too_many_values(text: str, file: str, dialect: Dialect, origin: Origin | None = None) -> None:
+    """Counting is many times quicker than building, so a text that looks too full is counted first."""
+    if len(text) > limits.YAML_VALUES and 2 * text.count(":") + sum(map(text.count, ",-")) > limits.YAML_VALUES:
+        with suppress(yaml.YAMLError):
+            _Reader(text, file, dialect, origin).count_only()
+
+
 class _Reader:
     """Works from the parser's events, since libyaml's own composer overflows the C stack on deep nesting."""
 
-    def __init__(self, text: str, file: str, dialect: Dialect, origin: Origin | None, shift: int) -> None:
-        self.text = text
+    def __init__(self, text: str, file: str, dialect: Dialect, origin: Origin | None) -> None:
+        self.shift = int(text.startswith("\ufeff"))
+        self.text = text = text[self.shift :]
         self.next_event: Callable[[], Any] = yaml.CBaseLoader(text.encode(errors="replace")).get_event
         self.file = file
         self.dialect = dialect
         self.origin = origin
-        self.shift = shift
         self.anchors: dict[str, tuple[Traced, int, int]] = {}  # value, size, height
         self.values = 0
         self.deepest = 0
@@ -62,6 +73,20 @@ class _Reader:
                 self.anchors = {}
                 documents.append(self.node(self.next_event(), 0))
         return documents
+
+    def count_only(self) -> None:
+        depth = values = 0
+        most = limits.YAML_VALUES
+        for event in iter(self.next_event, None):
+            kind = type(event)
+            if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                depth -= 1
+                continue
+            opens = kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent
+            values += opens or kind is yaml.ScalarEvent or kind is yaml.AliasEvent
+            if values > most or depth > limits.NESTING_DEPTH:
+                self.count(values, depth, event)
+            depth += opens
 
     def place(self, start: Any, end: Any) -> Location:
         if self.origin:
@@ -78,13 +103,15 @@ class _Reader:
         if self.values > limits.YAML_VALUES:
             raise self.refuse(f"this file expands to more than the limit of {limits.YAML_VALUES:,} values", event)
         if depth > limits.NESTING_DEPTH:
-            raise self.refuse(f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels", event)
+            raise self.refuse(_TOO_DEEP, event)
 
     def node(self, event: Any, depth: int) -> Traced:
         kind = type(event)
         if kind is yaml.AliasEvent:
             if event.anchor not in self.anchors:
-                raise self.refuse(f"invalid YAML: no anchor `&{event.anchor}` is complete before this alias", event)
+                # Not by name: it is often a password that starts with `*`.
+                message = "invalid YAML: no anchor of this name is complete before this alias"
+                raise self.refuse(message, event, "quote a value that starts with `*`")
             node, size, height = self.anchors[event.anchor]
             self.count(size, depth + height, event)
             return node
@@ -127,7 +154,7 @@ class _Reader:
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
             if type(event) is yaml.ScalarEvent and event.value == "<<" and not event.style:
                 target = parts if self.dialect.merge_overrides else merged
-                target.update(self.merged_parts(self.node(self.next_event(), depth), event))
+                target.update(self.merged_parts(self.node(self.next_event(), depth + 1), event))
                 continue
             key = self.node(event, depth + 1)
             if key.parts is not None:
@@ -158,6 +185,8 @@ class _Reader:
             return error(self.dialect.code, message, Location(self.file))
         if failure.context_mark and (mark.index >= len(self.text) or "simple key" in message):
             mark = failure.context_mark  # where the unfinished part began says more than where the parser gave up
+        if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit before we reach ours
+            message = _TOO_DEEP
         line = self.text[mark.index - mark.column :].partition("\n")[0]
         help = ""
         if "\t" in line[: mark.column + 1]:

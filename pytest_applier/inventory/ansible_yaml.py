@@ -74,6 +74,8 @@ def _scalar(text: str, tag: str | None, plain: bool, location: Location) -> Trac
     if tag is None and not plain:
         return Traced(text, location)
     if tag is None or tag == "!":
+        if text.isdigit() and text.isascii() and text[0] != "0" and len(text) <= _LONGEST_NUMBER:
+            return Traced(int(text), location, spelling=text)
         for implicit_tag, pattern in Resolver.yaml_implicit_resolvers.get(text[:1], ()):
             if pattern.match(text):
                 return _typed(text, implicit_tag, location)
@@ -85,7 +87,7 @@ def _scalar(text: str, tag: str | None, plain: bool, location: Location) -> Trac
     if tag in _TEXT_TAGS:
         return Traced(text, location)
     if tag not in _TYPED_TAGS:
-        raise _unknown_tag(tag, location)
+        raise _unknown_tag(location)
     return _typed(text, tag, location)
 
 
@@ -112,11 +114,12 @@ def _tagged(node: Traced, tag: str) -> Traced:
     if tag.removeprefix(_STANDARD) in ("set", "omap", "pairs"):
         message = f"the YAML tag `{tag.replace(_STANDARD, '!!')}` is not modelled"
         return unknown(unverified(message, node.location, "write a plain list or mapping"))
-    raise _unknown_tag(tag, node.location)
+    raise _unknown_tag(node.location)
 
 
-def _unknown_tag(tag: str, location: Location | None) -> ApplierError:
-    message = f"invalid YAML: Ansible cannot read this value with the tag `{tag.replace(_STANDARD, '!!')}`"
+def _unknown_tag(location: Location | None) -> ApplierError:
+    # Not by name: it is often a password that starts with `!`.
+    message = "invalid YAML: Ansible cannot read the tag of this value"
     return ApplierError(error("bad-item", message, location, "quote a value that starts with `!`"))
 
 

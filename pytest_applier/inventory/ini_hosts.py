@@ -18,10 +18,13 @@ _SECTION = re.compile(r"\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?")
 # One piece of a host's line, which is split as a shell would split it.
 _PIECE = re.compile(r"""[^ \t'"\\#]+|'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.|[ \t]+|.""")
 _LONGEST_LITERAL = 100_000
+_MOST_VALUES = 200_000
 
 
 def read_ini(text: str, file: str, hosts: HostList) -> None:
     """Adds to `hosts` line by line, so that, as in Ansible, what comes before a fault stays."""
+    if text.count("=") + text.count(",") > _MOST_VALUES:
+        raise _fault(f"this file holds more than the limit of {_MOST_VALUES:,} values", Location(file))
     group, kind = "ungrouped", "hosts"
     undeclared: dict[str, Location] = {}
     for number, whole_line in enumerate(text.splitlines(), 1):

@@ -90,7 +90,10 @@ class VariableFiles:
         if (folder, name) not in self._by_name:
             paths = [] if os.path.isabs(name) else [os.path.join(folder, name + ending) for ending in extensions]
             path = next(filter(os.path.exists, paths), None)
-            files = [] if path is None else self._files_at(path)
+            files = [] if path is None else list(self._files_at(path))
+            for file in filter(self._project.contains, files[1:]):
+                # A folder that holds too much in all is refused before any of it is parsed.
+                self._project.read_text(file, Location(file), "bad-item")
             self._by_name[folder, name] = self.combine(map(self.file, files))
         return self._by_name[folder, name]
 

@@ -15,7 +15,7 @@ from pytest_applier.render.go_scalars import GO
 from pytest_applier.render.spans import own_origin, shifted
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import MARKER, reasons
-from pytest_applier.yaml_reader import Origin, read_documents
+from pytest_applier.yaml_reader import Origin, read_documents, refuse_too_many_values
 
 # How far the client looks for the `{` that makes a stream JSON.
 _SNIFFED_CHARACTERS = 4096
@@ -31,6 +31,9 @@ _PASTED = {
 def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
     """The documents that are not empty."""
     stream = _Stream(text, file, origin)
+    if text.count("\n---") > _MOST_DOCUMENTS:
+        raise stream.refuse(f"this file holds more than the limit of {_MOST_DOCUMENTS:,} documents", 0, 0)
+    refuse_too_many_values(text, file, GO, origin)
     try:
         documents = stream.json_documents() if text[:_SNIFFED_CHARACTERS].lstrip()[:1] == "{" else stream.yaml_from(0)
     except ApplierError as failure:
@@ -96,9 +99,7 @@ class _Stream:
         """Documents are cut apart at each line that starts with `---`, before any YAML is parsed."""
         documents = []
         values = 0
-        for count, (begin, end) in enumerate(self.pieces(start)):
-            if count > _MOST_DOCUMENTS:
-                raise self.refuse(f"this file holds more than the limit of {_MOST_DOCUMENTS:,} documents", begin, begin)
+        for begin, end in self.pieces(start):
             document = self.document(begin, end)
             documents.append(document)
             values += _size(document.value)

@@ -21,7 +21,7 @@ from pytest_applier.run.marks import Read, marks_of
 from pytest_applier.run.placeholders import jinja_placeholders, unprocessed, unrendered
 from pytest_applier.run.role_facts import RoleFacts
 from pytest_applier.run.secrets import Secrets
-from pytest_applier.run.templates import FILES_KEPT, Templates
+from pytest_applier.run.templates import FILES_KEPT, Templates, once_per_file
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
@@ -71,7 +71,7 @@ class Items:
         self._delivery = Delivery(job, client, secrets, keep_traces)
         self._sources = Sources(job.project, fetcher, job.toolchain, self._workdir)
         self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
-        self._manifests = lru_cache(FILES_KEPT)(read_manifests)
+        self._manifests = once_per_file(read_manifests)
         self._placeholders = lru_cache(FILES_KEPT * 8)(jinja_placeholders)
         # A task that was not interpreted and may have made the file that an item lacks.
         self._file_maker: Finding | None = None

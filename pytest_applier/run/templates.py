@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import TypeVar
 
 from pytest_applier.cluster.backend import Backend, Refusal
 from pytest_applier.cluster.refusals import seed_advice
@@ -25,6 +26,24 @@ from pytest_applier.unknown import has_unknown, is_unknown, reasons
 
 # Enough for the files that items share, without holding every file of a large inventory.
 FILES_KEPT = 64
+T = TypeVar("T")
+
+
+def once_per_file(parse: Callable[[str, str], T]) -> Callable[[str, str], T]:
+    """Keeps refusals too, since the largest files are the ones that are refused."""
+    cached = lru_cache(FILES_KEPT)(parse)
+    refusals: dict[tuple[str, str], Finding] = {}
+
+    def parsed(text: str, file: str) -> T:
+        if refusals and (text, file) in refusals:
+            raise ApplierError(refusals[text, file])
+        try:
+            return cached(text, file)
+        except ApplierError as failure:
+            refusals[text, file] = failure.finding
+            raise
+
+    return parsed
 
 
 class Templates:
@@ -33,8 +52,8 @@ class Templates:
         self._backend = backend
         self._toolchain = toolchain
         self._secrets = secrets
-        self._load = lru_cache(FILES_KEPT)(load_template)
-        self._parameter_file = lru_cache(FILES_KEPT)(read_parameter_file)
+        self._load = once_per_file(load_template)
+        self._parameter_file = once_per_file(read_parameter_file)
         # Templates on the cluster whose text we have, so that a finding can point into it.
         self._written: dict[str, list[Traced]] = {}
         self._stored: dict[tuple[str, str, str], Template] = {}

@@ -14,6 +14,7 @@ from pytest_applier.tasks.roles import Library, Role
 from pytest_applier.tasks.secrets import Secrets
 from pytest_applier.tasks.syntax import Node
 from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.timing import Timer
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import reasons
@@ -120,7 +121,7 @@ class Step:
         self.published_defaults: dict[str, Traced] = {}
         self.published_vars: dict[str, Traced] = {}
         self._tasks = 0
-        self._deadline = time.thread_time() + limits.EVALUATION_SECONDS
+        self._timer = Timer(world.project.time)
         self._reported: set[Finding] = set()
 
     def count(self, scope: Scope, location: Location, tasks: int = 1) -> None:
@@ -129,7 +130,8 @@ class Step:
             message = f"blocks and includes are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
         elif self._tasks > limits.TASKS_PER_STEP:
             message = f"this step runs more than the limit of {limits.TASKS_PER_STEP:,} tasks and loop items"
-        elif time.thread_time() > self._deadline:
+        elif self._timer.seconds_left() < 0:
+            self._timer.overrun()
             message = f"this step takes longer to check than the limit of {limits.EVALUATION_SECONDS:g} seconds"
         else:
             return
@@ -139,7 +141,7 @@ class Step:
         """The cluster's time does not count against the step, so that one may send as many objects as items do."""
         started = time.thread_time()
         findings = self.world.send(action, document, namespace)
-        self._deadline += time.thread_time() - started
+        self._timer.extend(time.thread_time() - started)
         return findings
 
     def report(self, finding: Finding) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from pytest_applier import limits
+from pytest_applier.timing import Allowance, Timer
 
 # What one member of a list or mapping counts for, in characters.
 MEMBER_SIZE = 16
@@ -17,8 +17,8 @@ _STEPS = 1_000_000
 _SECONDS_PER_DEFINITION = 0.002
 _STEPS_PER_DEFINITION = 256
 _INTEGER_BITS = 14_000  # Python prints up to 4,300 digits
-# Once a template has used up its time, the others get little, so that many slow ones are refused as quickly as one.
-_SECONDS_AFTER_OVERRUN = 0.02
+# Each interruption takes a tick of the system's clock, so after this many, what would need one is not started.
+_MOST_INTERRUPTIONS = 20
 
 
 class PastLimit(BaseException):
@@ -45,10 +45,9 @@ def require_widths(specification: str) -> None:
 
 
 class Budget:
-    def __init__(self) -> None:
-        self._seconds = limits.EVALUATION_SECONDS
-        self._allowed = 0.0
-        self._started: float | None = None
+    def __init__(self, allowance: Allowance) -> None:
+        self._allowance = allowance
+        self._timer = Timer(allowance)
         self._steps = 0
         self._size = 0
         self._credited: set[Hashable] = set()
@@ -58,7 +57,7 @@ class Budget:
         self._size = 0
 
     def start_template(self) -> None:
-        self._allowed, self._started = self._seconds, None
+        self._timer = Timer(self._allowance)
         self._steps = 0
         self._credited = set()
 
@@ -66,12 +65,12 @@ class Budget:
         """Each definition that a template reads adds a little time, once, so that size alone is never refused."""
         if definition not in self._credited:
             self._credited.add(definition)
-            self._allowed += _SECONDS_PER_DEFINITION
+            self._timer.extend(_SECONDS_PER_DEFINITION)
             self._steps -= _STEPS_PER_DEFINITION
 
     def step(self) -> None:
         self._steps += 1
-        if not self._steps & 63 and (self._steps > _STEPS or self._seconds_left() < 0):
+        if not self._steps & 63 and (self._steps > _STEPS or self._timer.seconds_left() < 0):
             raise self._out_of_time()
 
     def spend(self, size: int) -> None:
@@ -81,7 +80,7 @@ class Budget:
             self._size += size
             if self._size > _TOTAL_SIZE:
                 raise PastLimit(f"makes values that add up to more than the limit of {_TOTAL_SIZE // 2**20} MiB")
-            if self._seconds_left() < 0:
+            if self._timer.seconds_left() < 0:
                 raise self._out_of_time()
 
     @contextmanager
@@ -97,24 +96,19 @@ class Budget:
         def interrupt(*_: object) -> None:
             raise self._out_of_time()
 
+        if self._allowance.overruns > _MOST_INTERRUPTIONS:
+            raise self._out_of_time()
         previous = signal.signal(signal.SIGVTALRM, interrupt)
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, max(self._seconds_left(), 0.01))
+            signal.setitimer(signal.ITIMER_VIRTUAL, max(self._timer.seconds_left(), 0.01))
             yield
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, previous)
-
-    def _seconds_left(self) -> float:
-        """Processor time, so that a busy machine or a slow URL raises no false alarm.
-
-        The clock starts at the first look: reading it is a system call, and most templates finish before then.
-        """
-        now = time.process_time()
-        self._started = now if self._started is None else self._started
-        return self._started + self._allowed - now
+        if self._timer.seconds_left() < 0:
+            raise self._out_of_time()
 
     def _out_of_time(self) -> PastLimit:
-        self._seconds = _SECONDS_AFTER_OVERRUN
+        self._timer.overrun()
         self.overrun = True
         return PastLimit(f"runs for longer than the limit of {limits.EVALUATION_SECONDS:g} s or {_STEPS:,} steps")

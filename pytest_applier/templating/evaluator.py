@@ -32,7 +32,7 @@ class Evaluator:
         self.toolchain = toolchain
         self.variables = variables
         self.surroundings = surroundings
-        self._shared = Shared(toolchain)
+        self._shared = Shared(toolchain, surroundings.project.time)
 
     def scoped(self, variables: Variables, surroundings: Surroundings | None = None) -> Evaluator:
         """An evaluator for other variables, which shares this one's caches."""

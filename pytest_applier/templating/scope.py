@@ -18,6 +18,7 @@ from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.syntax import is_template
 from pytest_applier.templating.values import Surveyor
+from pytest_applier.timing import Allowance
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import is_unknown, unknown
@@ -29,9 +30,9 @@ _LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 class Shared:
     """What all the evaluators of one run have in common."""
 
-    def __init__(self, toolchain: Toolchain) -> None:
+    def __init__(self, toolchain: Toolchain, allowance: Allowance) -> None:
         self.toolchain = toolchain
-        self.budget = Budget()
+        self.budget = Budget(allowance)
         self.survey = Surveyor()
         self.suggest = Suggester()
         # What is being evaluated, outermost first, and the names that led there.
