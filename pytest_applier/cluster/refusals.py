@@ -11,6 +11,10 @@ from pytest_applier.traced import Path, Traced
 from pytest_applier.trail import hops, stages
 from pytest_applier.type_advice import type_mismatch
 
+_ELSEWHERE: dict[Path, str] = {
+    (field,): "only OpenShift's own role bindings have it: name them in `subjects`, and remove this"
+    for field in ("userNames", "groupNames")
+}
 _MOST_CAUSES = 10
 
 
@@ -65,7 +69,7 @@ def unknown_field(name: str, document: Traced, resource: Resource, path: Path, s
         severity,
         f"{name} has no field `{dotted(path)}`, which {fate}",
         node.key_location or node.location,
-        f"did you mean `{meant}`?" if meant else "check its spelling and its indentation",
+        f"did you mean `{meant}`?" if meant else _ELSEWHERE.get(path, "check its spelling and its indentation"),
     )
 
 

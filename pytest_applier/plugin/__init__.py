@@ -48,7 +48,11 @@ def pytest_configure(config):
     # type: (pytest.Config) -> None
     config.addinivalue_line("markers", "applier: a check of an openshift-applier inventory")
     config.addinivalue_line("markers", "applier_toolchain(*toolchains): run the test once for each toolchain")
-    if config.option.help or not _is_asked_for(config):
+    if config.option.help:
+        return
+    if not _is_asked_for(config):
+        if config.getoption("applier_fail_under"):
+            raise pytest.UsageError("--applier-fail-under would check nothing without --applier-inventory")
         return
     if not HAS_CORE:
         raise pytest.UsageError(

@@ -38,6 +38,9 @@ def host_of(config: pytest.Config) -> Host:
         cache_dir = None
         if config.pluginmanager.has_plugin("cacheprovider"):
             cache = config.rootpath / os.path.expanduser(os.path.expandvars(config.getini("cache_dir")))
+            if not cache.exists():
+                # pytest writes the folder's `.gitignore` only if it makes the folder itself.
+                config.cache.set("applier/urls", "d/applier-urls")
             cache_dir = str(cache / "d" / "applier-urls")
         config.stash[_HOST] = Host(str(config.rootpath), str(config.invocation_params.dir), registry, cache_dir)
     return config.stash[_HOST]

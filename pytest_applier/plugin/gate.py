@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -18,10 +19,11 @@ from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
 from pytest_applier.report.plain import plain
 from pytest_applier.report.summary import Cell, Line, summary_lines, verified_share
-from pytest_applier.run.execute import execute, not_run, open_fetcher
+from pytest_applier.run.execute import Execution, apply_plan, not_run, open_fetcher
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.run.results import Item, Result
+from pytest_applier.run.secrets import Secrets
 from pytest_applier.settings import Ignore, Settings, mistake
 from pytest_applier.sources.fetch import Fetcher
 
@@ -128,7 +130,7 @@ class Gate:
         self._write_reports([result.item for result in results], session)
         verified, total = verified_share(results)
         least = self._settings.fail_under
-        if least and self._outcome and 100 * verified < least * max(total, 1):
+        if least and (self._outcome or self._has_no_items()) and 100 * verified < least * max(total, 1):
             self._fail(
                 session, f"FAILED: fewer than the {least:g}% of items that `--applier-fail-under` asks for are verified"
             )
@@ -144,7 +146,7 @@ class Gate:
                 for check in plan.checks
             }
             lines[:0] = summary_lines(results, cells, self._outcome.unused_ignores, self._config.option.verbose > 0)
-        elif not self._config.option.collectonly and not any(plan.checks for plan in self._plans) and self._plans:
+        elif not self._config.option.collectonly and self._has_no_items():
             lines.insert(0, Line("NOTHING WAS VERIFIED: tags or conditions leave no item", "alarm"))
         if lines:
             terminalreporter.write_sep("=", "applier summary")
@@ -157,6 +159,9 @@ class Gate:
                 [result.item for result in self._outcome.results.values()], str(self._config.rootpath)
             ):
                 terminalreporter.write_line(line)
+
+    def _has_no_items(self) -> bool:
+        return bool(self._plans) and not any(plan.checks for plan in self._plans)
 
     def _asked_for(self, plan: Plan) -> list[Check]:
         pasted = [one for one in self._pasted if one.directory == plan.job.directory]
@@ -182,7 +187,8 @@ class Gate:
     def _execute(self) -> Outcome:
         """Runs each inventory that has a selected test, whole."""
         plans = [plan for plan in self._plans if any(check.id in self._selected for check in plan.checks)]
-        results: list[Result] = []
+        secrets = Secrets()
+        unmasked: list[Callable[[], Execution]] = []
         fetchers: dict[str, Fetcher] = {}
         for plan in plans:
             job = plan.job
@@ -192,9 +198,10 @@ class Gate:
             )
             try:
                 with closing(provider_for(self._config, job.settings).fresh()) as cluster:
-                    results += execute(plan, cluster, fetcher).results
+                    unmasked.append(apply_plan(plan, cluster, fetcher.for_project(job.project), secrets))
             except ApplierError as failure:
-                results += not_run(plan, failure.finding).results
+                unmasked.append(partial(not_run, plan, failure.finding))
+        results = [result for publish in unmasked for result in publish().results]
         used = {ignore for result in results for ignore in result.ignores_used}
         ignores = dict.fromkeys(ignore for plan in plans for ignore in plan.job.settings.ignore)
         unused = [ignore for ignore in ignores if ignore not in used] if len(plans) == len(self._plans) else []

@@ -60,5 +60,5 @@ class InventoryItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         location = self._location
         if location and location.line:
-            return Path(location.file), location.line - 1, f"[applier] {self.name}"
-        return self.path, 0, f"[applier] {self.name}"
+            return Path(plain(location.file)), location.line - 1, f"[applier] {self.name}"
+        return Path(plain(str(self.path))), 0, f"[applier] {self.name}"

@@ -54,11 +54,14 @@ def summary_lines(
 def _findings(title: str, findings: Mapping[Finding, list[str]], most: int) -> Iterator[Line]:
     if findings:
         yield Line(f"{title}:", "heading")
-    for finding, ids in list(findings.items())[:most]:
+    listed = list(findings.items())[:most]
+    for (finding, ids), before, after in zip(listed, [None, *listed], [*listed[1:], None], strict=False):
         others = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
-        yield Line(f"  {headline(finding)}", "caution")
+        # Neighbours often share their words, such as all the items of one URL.
+        if not before or headline(before[0]) != headline(finding):
+            yield Line(f"  {headline(finding)}", "caution")
         yield Line(f"    --> {place(finding.location)}  ({ids[0]}{others})")
-        if finding.help:
+        if finding.help and not (after and (after[0].message, after[0].help) == (finding.message, finding.help)):
             yield Line(f"    help: {plain(finding.help)}")
     if len(findings) > most:
         yield Line(f"  and {len(findings) - most} more; `-v` lists them all")

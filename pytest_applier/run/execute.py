@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend
@@ -38,9 +39,16 @@ def open_fetcher(project: Project, settings: Settings, host: Host) -> Fetcher:
 
 def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = False) -> Execution:
     """Raises ApplierError only where the seeds cannot be read, or the output cannot be written."""
+    return apply_plan(plan, cluster, fetcher, Secrets(), keep_traces)()
+
+
+def apply_plan(
+    plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, keep_traces: bool = False
+) -> Callable[[], Execution]:
+    """Leaves the masking for later, so that what one inventory or toolchain shows to be secret is masked in all."""
     job = plan.job
     if job.inventory is None:
-        return _publish(job, plan.checks, Secrets(), {}, [])
+        return lambda: _publish(job, plan.checks, secrets, {}, [])
     seeds = plant_seeds(cluster, job.project, job.settings, fetcher)
     backend: Backend = cluster.backend
     if job.settings.record:
@@ -48,7 +56,7 @@ def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = 
 
         backend = recorder = Recorder(backend)
     client = Client(backend, job.toolchain, cluster.default_namespace)
-    secrets, ledger = Secrets(), Ledger(job)
+    ledger = Ledger(job)
     items = Items(job, client, fetcher, secrets, keep_traces)
     for seed in seeds:
         items.templates.note_written(seed)
@@ -67,14 +75,15 @@ def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = 
     assumed: dict[str, list[str]] = {}
     for name, (user, _) in client.namespaces.assumed.items():
         assumed.setdefault(user.id, []).append(name)
-    execution = _publish(job, ledger.settle(plan.checks), secrets, assumed, timelines)
+    checks = ledger.settle(plan.checks)
     if job.settings.record:
         recorder.save(job.settings.record)
     if job.settings.render:
         from pytest_applier.report.manifests import write_manifests
 
-        write_manifests(job.settings.render, job.name + job.id_suffix(), execution.checks)
-    return execution
+        write_manifests(job.settings.render, job.name + job.id_suffix(), checks)
+    kept = timelines if keep_traces else []
+    return lambda: _publish(job, checks, secrets, assumed, kept)
 
 
 def not_run(plan: Plan, cause: Finding) -> Execution:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 from pytest_applier.findings import Location
+from pytest_applier.run.secret_lines import lines_under_no_log, without_named_secrets
 from pytest_applier.run.secrets import Secrets, with_secrets_replaced
 
 MASK = "***"
@@ -14,7 +15,7 @@ MASK = "***"
 _SHORTEST, _SHORTEST_WORD = 6, 8
 # After one of these, a short text is a value. Elsewhere it is a word of the message.
 _BEFORE_A_VALUE = r"""(?:(?<=["'`=:])|(?<=: )|(?<=integer )|(?<=number )|(?<=boolean ))"""
-_KEY = r"""\s*(?:- )?["']?[\w./-]{1,80}["']?\s*(?::(?:\s+|$)|=(?=[^=\s]))"""
+_KEY = r"""\s*(?:- )?\{?["']?[\w./-]{1,80}["']?\s*(?::(?:\s+|$)|=(?=[^=\s]))"""
 
 
 class Masker:
@@ -33,6 +34,7 @@ class Masker:
             for line in range(place.line, max(place.line, place.end_line - (place.end_column == 1)) + 1):
                 self._spans[place.file, line].append(place)
         self._mention_secrets: dict[str, bool] = {}
+        self._under_no_log: dict[str, set[int]] = {}
 
     def object(self, sent: dict[str, Any], hidden: bool) -> dict[str, Any]:
         """A copy for a report. Keys stay, and so does what names the object."""
@@ -61,7 +63,7 @@ class Masker:
         """`loads` is false where the fault is that the file cannot be read."""
         spans = self._spans.get((place.file, place.line), ())
         inexact = any(not span.end_column or span.end_line != span.line for span in spans)
-        if inexact or place.file in self._secrets.files or self._may_hold_secret(line, place.file, whole_file, loads):
+        if inexact or place.file in self._secrets.files or self._may_hold_secret(line, place, whole_file, loads):
             key = None if any(span.line < place.line for span in spans) else re.match(_KEY, line)
             kept = key[0] if key else line[: len(line) - len(line.lstrip())]
             return kept + MASK if line[len(kept) :].strip() else line
@@ -70,12 +72,16 @@ class Masker:
             start, end = span.column - 1, span.end_column - 1
             if start < end <= masked_from:
                 line, masked_from = line[:start] + MASK + line[end:], start
-        return self.text(line)
+        return without_named_secrets(self.text(line), MASK)
 
-    def _may_hold_secret(self, line: str, file: str, whole_file: str, loads: bool) -> bool:
+    def _may_hold_secret(self, line: str, place: Location, whole_file: str, loads: bool) -> bool:
         """Of a file that did not load, only the text can tell."""
+        file = place.file
         if file not in self._mention_secrets:
+            self._under_no_log[file] = lines_under_no_log(whole_file)
             self._mention_secrets[file] = re.search(r"kind\W{1,5}Secret\b", whole_file) is not None
+        if place.line in self._under_no_log[file]:
+            return True
         if self._mention_secrets[file] and file not in self._secrets.understood:
             return True
         return not loads and (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -78,6 +79,8 @@ class Publisher:
             excerpt = self._masker.line(line, place, self._project.texts[place.file], loads)
             excerpt = without_credentials(excerpt)
             if excerpt != line:
+                if not loads:
+                    finding = finding._replace(message=_without_quoted(finding.message, line, excerpt))
                 place = place._replace(end_line=0, end_column=0)
         return finding._replace(
             message=text(finding.message),
@@ -122,6 +125,13 @@ class Publisher:
         if place.file not in self._lines:
             self._lines[place.file] = self._project.texts[place.file].removeprefix("\ufeff").split("\n")
         return "".join(self._lines[place.file][place.line - 1 : place.line]).rstrip("\r")
+
+
+def _without_quoted(message: str, line: str, excerpt: str) -> str:
+    """A parser quotes the word at which it stopped, which may be in the masked part of the line."""
+    return re.sub(
+        r"(?<=`)\w{3,}(?=`)", lambda word: MASK if word[0] in line and word[0] not in excerpt else word[0], message
+    )
 
 
 def shown_unknowns(value: Any) -> Any:

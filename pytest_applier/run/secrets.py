@@ -10,10 +10,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from pytest_applier.findings import Location
+from pytest_applier.findings import Location, nearest
+from pytest_applier.run.secret_lines import SECRET_NAME
 from pytest_applier.traced import Traced
 
 SECRET_FIELDS = ("data", "stringData")
+# Any other field of a Secret is one of those two, misspelt or indented wrongly.
+_OPEN_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 
 
 class Secrets:
@@ -32,7 +35,7 @@ class Secrets:
         self._last_template: tuple[Traced | None, set[str]] = None, set()
 
     def note(self, value: Traced, literals_everywhere: bool = True) -> None:
-        for node in value.history():
+        for node in _made_from(value):
             if node.parts is None:
                 texts = {*_spellings(node.value), node.spelling or ""}
                 self.by_owner[self.owner] |= texts
@@ -58,12 +61,21 @@ class Secrets:
 
     def note_hidden_item(self, item: Traced) -> None:
         given = [item.get(key) for key in ("params_from_vars", "jinja_vars", "flags")]
-        for values in filter(None, [*given, item.at(["helm"]).get("set_param")]):
+        given += [item.at(["helm"]).get(key) for key in ("set_param", "flags")]
+        if (params := item.get("params")) and (isinstance(params.value, dict) or "=" in str(params.value)):
+            given.append(params)  # parameters, where the name of their file belongs
+        for values in filter(None, given):
             self.note(values)
 
     def note_parameters(self, template: Traced | None, values: Mapping[str, Traced], hidden: bool) -> None:
         """Before processing, which may fail and quote them."""
-        for name in values if hidden else self.secret_parameters(template).intersection(values):
+        secret = self.secret_parameters(template)
+        if template is None:
+            secret = {name for name in values if re.search(SECRET_NAME, name)}
+        elif secret and not hidden:
+            declared = {str(_mapping(one).get("name")) for one in _list(template.value.get("parameters"))}
+            secret = secret | {name for name in values if name not in declared and nearest(name, declared) in secret}
+        for name in values if hidden else secret.intersection(values):
             self.note(values[name])
 
     def secret_parameters(self, template: Traced | None) -> set[str]:
@@ -99,11 +111,13 @@ def with_secrets_replaced(document: Any, replacement: str) -> Any:
 def _secret_paths(document: Any) -> Iterator[tuple[Any, ...]]:
     if not isinstance(document, dict):
         return
-    if document.get("kind") == "Secret":
-        yield from ((field,) for field in SECRET_FIELDS if document.get(field))
+    if _is_secret(document):
+        yield from ((field,) for field, value in document.items() if value and field not in _OPEN_FIELDS)
         annotations = _mapping(_mapping(document.get("metadata")).get("annotations"))
         copies = (key for key in annotations if str(key).endswith("/last-applied-configuration"))
         yield from (("metadata", "annotations", key) for key in copies)
+    for position, member in enumerate(_list(document.get("items"))):
+        yield from (("items", position, *path) for path in _secret_paths(member))
     if document.get("kind") != "Template":
         return
     for position, member in enumerate(_list(document.get("objects"))):
@@ -117,8 +131,26 @@ def _secret_paths(document: Any) -> Iterator[tuple[Any, ...]]:
 def _referenced_by_secrets(template: dict[str, Any]) -> set[str]:
     objects = [_mapping(one) for one in _list(template.get("objects"))]
     objects += [_mapping(item) for one in objects for item in _list(one.get("items"))]
-    values = [one.get(field) for one in objects if one.get("kind") == "Secret" for field in SECRET_FIELDS]
+    values = [one[field] for one in objects if _is_secret(one) for field in one if field not in _OPEN_FIELDS]
     return set(re.findall(r"\$\{\{?(\w+)\}", repr(values))) if values else set()
+
+
+def _is_secret(document: dict[str, Any]) -> bool:
+    return document.get("kind") in ("Secret", "secret")
+
+
+def _made_from(value: Traced) -> Iterator[Traced]:
+    """Its history, less what only chose it, such as `env` in `passwords[env]` or in a condition."""
+    seen = {id(value)}
+    pending = [value]
+    while pending:
+        node = pending.pop()
+        yield node
+        passed_on = node.sources and node.value is not None and node.sources[0].value is node.value
+        for earlier in (*(node.sources[:1] if passed_on else node.sources), *node.direct_parts()):
+            if id(earlier) not in seen:
+                seen.add(id(earlier))
+                pending.append(earlier)
 
 
 def _mapping(value: Any) -> dict[str, Any]:
@@ -136,6 +168,10 @@ def _spellings(value: Any) -> Iterable[str]:
     elif value is not None:
         text = str(value)
         yield from (text, text.strip(), json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1])
+        if "\n" in text:
+            # A line of a key or certificate may turn up alone. A short line of a settings file says nothing.
+            lines = map(str.strip, text.splitlines())
+            yield from (line for line in lines if not line.endswith(":") and (" " not in line or len(line) > 40))
         yield base64.b64encode(text.encode(errors="replace")).decode()
         with suppress(ValueError):
             yield base64.b64decode(text, validate=True).decode()

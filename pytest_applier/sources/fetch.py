@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -53,6 +54,12 @@ class Fetcher:
         self._mapped: dict[str, str | None] = {}
         self._recorded: set[str] = set()
         self._documents: dict[str, Document] = {}
+
+    def for_project(self, project: Project) -> Fetcher:
+        """For another inventory: no URL is requested again, and each is quoted and counted as that project's."""
+        other = copy.copy(self)
+        other._project, other._documents = project, {}
+        return other
 
     def prefetch(self, urls: Iterable[str]) -> None:
         """Requests several URLs at once, for `get` to find. Other texts are passed over, and nothing is raised."""
