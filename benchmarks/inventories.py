@@ -104,9 +104,8 @@ def main(scratch):
     for items, rounds in ((50, 15), (500, 7), (5000, 3)):
         ours, floor = write_project(scratch / f"items-{items}", items), write_floor(scratch / f"floor-{items}", items)
         (seconds[items], memory), (base, _) = in_turns(rounds, (CHECK, ours), ([*PYTEST, "-p", "no:applier"], floor))
-        print(
-            f"{items:>5} items  {seconds[items]:6.2f} s  floor {base:5.2f} s  x{seconds[items] / base:.2f}  {memory:.0f} MiB"
-        )
+        ratio = seconds[items] / base
+        print(f"{items:>5} items  {seconds[items]:6.2f} s  floor {base:5.2f} s  x{ratio:.2f}  {memory:.0f} MiB")
     print(f"5,000 items cost x{seconds[5000] / seconds[500]:.1f} of 500")
     for what in ("variables", "objects"):
         runs = [(CHECK, write_project(scratch / f"{what}-{count}", **{what: count})) for count in (500, 5000)]

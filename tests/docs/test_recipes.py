@@ -46,6 +46,7 @@ def test_sarif_follows_its_schema(gate, applier_http):
 
 
 def test_pre_commit_hook(tmp_path):
+    pytest.importorskip("pre_commit")
     if not (CHECKOUT / ".git").exists():
         pytest.skip("this is not a git checkout")
     project, files = tmp_path / "project", quickstart_files()

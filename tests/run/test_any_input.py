@@ -17,8 +17,8 @@ ODD = yaml.safe_load(
     r"""
     [null, "", " ", 0, -1, 1.5, .nan, true, [], {}, [null], [[]], [{}], {1: 2}, {null: null}, [a, {b: c}], 2020-01-01,
      "a b", "a\nb", "\0", "é", "'", "-x", "a/b", "a::b[", "{{ nope }}", "{{ omit }}", "{{ lookup('pipe', 'x') }}",
-     "x{{ lookup('pipe', 'x') }}", "{{ [1] }}", "{{", "${VALUE}", "${{VALUE}}", delete, patch, replace, Secret, Template,
-     List, Namespace, f.yml, t.yml, f.j2, p, ".", "openshift//a", !!binary aGk=, !!set {a}]
+     "x{{ lookup('pipe', 'x') }}", "{{ [1] }}", "{{", "${VALUE}", "${{VALUE}}", delete, patch, replace, Secret,
+     Template, List, Namespace, f.yml, t.yml, f.j2, p, ".", "openshift//a", !!binary aGk=, !!set {a}]
     """
 )
 CONTENT = yaml.safe_load(
