@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 
 from pytest_applier import limits
+from pytest_applier.file_names import as_text, joined
 from pytest_applier.findings import ApplierError, Code, Finding, Location, error, unverified
 from pytest_applier.timing import Allowance
 
@@ -25,10 +26,10 @@ class Project:
         if not os.path.isabs(path):
             return path
         relative = os.path.relpath(path, self.base)
-        return os.path.normpath(path) if relative.startswith(os.path.join(*[os.pardir] * 3)) else relative
+        return as_text(os.path.normpath(path) if relative.startswith(os.path.join(*[os.pardir] * 3)) else relative)
 
     def contains(self, path: str) -> bool:
-        real = os.path.join(os.path.realpath(path), "")
+        real = os.path.join(os.path.realpath(joined(path)), "")
         return any(real.startswith(os.path.join(root, "")) for root in self.roots)
 
     def require_inside(self, path: str, asked_at: Location | None) -> None:

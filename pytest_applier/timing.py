@@ -10,6 +10,8 @@ import time
 from pytest_applier import limits
 
 _SECONDS_AFTER_OVERRUN = 0.02
+# After so many, whatever looks at the clock is refused at once.
+_MOST_OVERRUNS = 10
 
 
 class Allowance:
@@ -43,6 +45,8 @@ class Timer:
 
     def seconds_left(self) -> float:
         """The clock starts at the first look: reading it is a system call, and most templates finish before then."""
+        if self._allowance.overruns > _MOST_OVERRUNS:
+            return -1
         now, allowance = time.process_time(), self._allowance
         self._started = now if self._started is None else self._started
         still_free = self._started + self._free - now

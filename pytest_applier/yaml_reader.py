@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -191,6 +192,10 @@ class _Reader:
         help = ""
         if "\t" in line[: mark.column + 1]:
             help = "indent with spaces, not tabs"
+        elif line.startswith("```"):
+            help = "remove the Markdown fences"
+        elif re.search("(?m)^ *\xa0|:\xa0", self.text):
+            help = "replace the no-break spaces (U+00A0) with ordinary ones"
         elif line.partition(": ")[2].lstrip().startswith("{{") or line.lstrip(" -").startswith("{{"):
             help = "quote a value that starts with `{{`"
         return error(self.dialect.code, message, self.place(mark, mark), help)

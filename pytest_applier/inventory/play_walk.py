@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pytest_applier import limits
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory import roles
 from pytest_applier.inventory.ansible_yaml import load_file
@@ -146,7 +147,7 @@ class PlayWalk:
         text = self._text(name, scope)
         folders = [os.path.dirname(name.location.file)] if name.location else []
         folders += [os.path.join(scope.role, "tasks")] if scope.role else []
-        paths = (os.path.normpath(os.path.join(folder, text)) for folder in (*folders, self._play.directory) if text)
+        paths = (os.path.normpath(joined(folder, text)) for folder in (*folders, self._play.directory) if text)
         return next(filter(os.path.isfile, paths), None)
 
     def _read(self, path: str | None, scope: Scope) -> Traced:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pytest_applier import limits
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.layout import SEED_GROUP
@@ -97,7 +98,7 @@ class Playbook:
     def _imported(self, importer: Play, open_files: tuple[str, ...]) -> Iterator[Play]:
         project, name = self._run.site.project, importer.body
         text = resolved_text(self._run, name, None, importer.directory, ((Level.PLAY, importer.imported_vars),))
-        path = os.path.normpath(os.path.join(importer.directory, (text or "").strip()))
+        path = os.path.normpath(joined(importer.directory, (text or "").strip()))
         if os.path.isfile(path) and project.contains(path):
             yield from self._plays(path, importer, open_files)
         elif str(text or name.value).endswith(_STOCK_PLAYBOOK):
@@ -140,7 +141,7 @@ def _first_vars_file(run: Run, play: Play, entry: Traced, host: str | None, laye
             help = "set the variables in its name with `--applier-var`"
             return Loaded({}, (unverified(message, choice.location, help),))
         for folder in (os.path.join(play.directory, "vars"), play.directory):
-            path = os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
+            path = os.path.normpath(joined(folder, os.path.expanduser(name)))
             if os.path.isfile(path) or (folder == play.directory and not run.site.project.contains(path)):
                 return run.site.files.file(path, choice.location)
     message = "this file of variables does not exist, so what it would set is not known"

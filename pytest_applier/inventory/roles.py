@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from pytest_applier.file_names import joined
 from pytest_applier.inventory.playbook import listed, own_vars
 from pytest_applier.inventory.site import Site
 from pytest_applier.inventory.variable_files import Loaded
@@ -46,7 +47,7 @@ def find_role(site: Site, name: str, playbook_dir: str) -> str | None:
     beside = os.path.dirname(site.directory)
     folders = [os.path.join(playbook_dir, "roles"), *site.config.roles_path, playbook_dir]
     folders += [os.path.join(base, folder) for base in (playbook_dir, beside) for folder in ("roles", "galaxy")]
-    paths = (os.path.normpath(os.path.join(folder, name)) for folder in folders)
+    paths = (os.path.normpath(joined(folder, name)) for folder in folders)
     return next((path for path in paths if os.path.isdir(path) and site.project.contains(path)), None)
 
 

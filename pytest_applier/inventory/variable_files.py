@@ -7,6 +7,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.ansible_yaml import load_file
@@ -88,7 +89,7 @@ class VariableFiles:
     def named(self, folder: str, name: str, extensions: Iterable[str] = layout.DATA_EXTENSIONS) -> Loaded:
         """Only the first that exists counts, of `name` (a file or folder), `name.yml`, `name.yaml` and `name.json`."""
         if (folder, name) not in self._by_name:
-            paths = [] if os.path.isabs(name) else [os.path.join(folder, name + ending) for ending in extensions]
+            paths = [] if os.path.isabs(name) else [joined(folder, name + ending) for ending in extensions]
             path = next(filter(os.path.exists, paths), None)
             files = [] if path is None else list(self._files_at(path))
             for file in filter(self._project.contains, files[1:]):

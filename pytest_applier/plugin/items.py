@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from pytest_applier.report.plain import plain
+from pytest_applier.report.plain import in_locale, plain
 from pytest_applier.report.text import explain_all, headline, place
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.results import Item
@@ -54,7 +54,8 @@ class InventoryItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, CheckFailed):
-            return explain_all(excinfo.value.item.findings)
+            # pytest would escape the line breaks too, of a text that the terminal cannot take.
+            return in_locale(explain_all(excinfo.value.item.findings))
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -9,6 +9,7 @@ import pytest
 
 from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.plugin.configuration import host_of, read_profiles, read_settings
+from pytest_applier.report.plain import id_part
 from pytest_applier.run.job import Job, prepare_jobs
 from pytest_applier.settings import Settings, mistake
 
@@ -59,7 +60,7 @@ def _pasted(argument: str, config: pytest.Config) -> PastedId | None:
     path, separator, rest = argument.partition("::")
     for base in (config.invocation_params.dir, config.rootpath) if separator else ():
         if (base / path).is_dir():
-            return PastedId(os.path.normpath(base / path), rest)
+            return PastedId(os.path.normpath(base / path), id_part(rest))
     return None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Location, error, nearest
 from pytest_applier.project import Project
 from pytest_applier.traced import Traced
@@ -11,7 +12,7 @@ from pytest_applier.traced import Traced
 
 def existing_path(text: str, place: Location | None, project: Project, workdir: str) -> str:
     """The real path of a file or folder inside the project."""
-    path = os.path.join(workdir, text)
+    path = joined(workdir, text)
     project.require_inside(path, place)
     if not os.path.exists(path):
         folder, name = os.path.split(os.path.realpath(path))

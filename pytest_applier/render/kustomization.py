@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import yaml
 
 from pytest_applier import limits
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.render.command_paths import existing_path
@@ -75,7 +76,7 @@ class Survey:
     def plugin(self, text: str, place: Location, folder: str, depth: int) -> None:
         if re.match(REMOTE, text):
             self.remote(text, place)
-        elif ":" in text and not os.path.exists(os.path.join(folder, text.replace("\0", ""))):
+        elif ":" in text and not os.path.exists(joined(folder, text.replace("\0", ""))):
             self.text(text, place.file, folder, depth + 1)
         elif os.path.isdir(path := existing_path(text, place, self.project, folder)):
             message = f"`{self.project.show(path)}` computes settings for Kustomize, so what they read is not known"
@@ -88,7 +89,7 @@ class Survey:
         """Under these keys the text may also be a patch or a field's path."""
         if re.match(REMOTE, text) and "://" in text:
             self.remote(text, place)
-        elif os.path.isfile(path := os.path.join(folder, text)):
+        elif os.path.isfile(path := joined(folder, text)):
             self.project.require_inside(path, place)
 
     def remote(self, text: str, place: Location | None) -> None:

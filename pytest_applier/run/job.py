@@ -13,7 +13,7 @@ from pytest_applier.inventory.loader import Inventory, load_inventory
 from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.project import Project
 from pytest_applier.registry import Registry
-from pytest_applier.report.plain import plain
+from pytest_applier.report.plain import id_part
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
 from pytest_applier.traced import Traced
@@ -45,7 +45,7 @@ class Job(NamedTuple):
 
     def id_suffix(self, with_variant: bool = True) -> str:
         labels = [label for label in (self.profile, self.variant if with_variant else "") if label]
-        return f"[{'-'.join(labels)}]" if labels else ""
+        return f"[{id_part('-'.join(labels))}]" if labels else ""
 
 
 def prepare_jobs(directory: str, settings: Settings, host: Host, profile: str = "") -> list[Job]:
@@ -71,7 +71,7 @@ def prepare_jobs(directory: str, settings: Settings, host: Host, profile: str = 
         inventory = None
         faults.append(failure.finding)
     # An id starts a line of output, where `::` would start a workflow command.
-    name = plain(os.path.relpath(directory, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
+    name = id_part(os.path.relpath(directory, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
     beside = dict.fromkeys([os.path.dirname(directory), directory, inventory.playbook_dir if inventory else directory])
     usual_roles = [os.path.join(folder, roles) for folder in beside for roles in ("roles", "galaxy")]
     roles_path = (*settings.roles_path, *usual_roles, *configured_roles)

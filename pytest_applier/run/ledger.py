@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 from pytest_applier.findings import Finding, Location, unverified
-from pytest_applier.report.plain import plain
+from pytest_applier.report.plain import id_part
 from pytest_applier.run.job import Job
 from pytest_applier.traced import Traced
 
@@ -47,7 +47,7 @@ class Ledger:
 
     def open(self, kind: Kind, parts: Iterable[str], location: Location | None) -> Check:
         """Takes the next id for these parts. One of kind `inventory` becomes a test only if it is needed."""
-        path = "::".join([self._job.name, *map(plain, parts)]).replace("::()", ":: ()")  # pytest refuses that
+        path = "::".join([self._job.name, *map(id_part, parts)]).replace("::()", ":: ()")  # pytest refuses that
         self._uses[path] += 1
         if self._uses[path] > 1:
             path = f"{path}#{self._uses[path]}"

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.sources.answer import Answer, NoAnswer
@@ -171,7 +172,7 @@ class Fetcher:
 
 def _file_in(folder: str, url_path: str) -> str | None:
     """A path that leads out of the folder, by `..` or by a link, is a miss."""
-    path = os.path.normpath(os.path.join(folder, unquote(url_path).lstrip("/")))
+    path = os.path.normpath(joined(folder, unquote(url_path).lstrip("/")))
     return path if os.path.isfile(path) and Project([folder], folder).contains(path) else None
 
 

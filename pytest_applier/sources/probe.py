@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Location
 from pytest_applier.portable.classifier import NOT_A_URL, classify
 from pytest_applier.portable.stand_ins import Response, python2_urlopen, python3_urlopen
@@ -51,10 +52,10 @@ def probe(text: str, toolchain: Toolchain, fetcher: Fetcher, workdir: str, asked
         return Response(url, answer.status)
 
     def isfile(path: str) -> bool:
-        return os.path.isfile(os.path.join(workdir, path))
+        return os.path.isfile(joined(workdir, path))
 
     def exists(path: str) -> bool:
-        return os.path.exists(os.path.join(workdir, path)) if toolchain.role.careful_paths else isfile(path)
+        return os.path.exists(joined(workdir, path)) if toolchain.role.careful_paths else isfile(path)
 
     def urlopen(location: str) -> Response:
         if style == "requests-head":

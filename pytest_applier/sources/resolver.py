@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.sources import arguments, files, misjudged, pages
@@ -47,7 +48,7 @@ class Sources:
             help = f"use role {first} or later, or a copy of the file in the project"
             raise ApplierError(error("bad-source", message, where.location, help))
         # The `template` module also looks in the `templates` folder beside the playbook.
-        beside = os.path.join(self._workdir, "templates", text)
+        beside = joined(self._workdir, "templates", text)
         return self._single_file(beside if os.path.isfile(beside) else text, Verdict("file"), where.location)
 
     def patch(self, where: Traced) -> Document:
@@ -116,14 +117,14 @@ class Sources:
         raise ApplierError(self._neither_file_nor_name(text, at))
 
     def _neither_file_nor_name(self, text: str, at: Location | None) -> Finding:
-        shown, path = self._show(text.strip()), os.path.join(self._workdir, text)
+        shown, path = self._show(text.strip()), joined(self._workdir, text)
         if finding := self._other_scheme(text, at):
             return finding
         if os.path.isdir(path):
             message = f"role {self._toolchain.role.release} takes the folder `{shown}` for a Template on the cluster"
             return error("bad-source", message, at, "name the Template's file")
         bare = text.strip()
-        if text != bare and (arguments.stored_template(bare) or os.path.exists(os.path.join(self._workdir, bare))):
+        if text != bare and (arguments.stored_template(bare) or os.path.exists(joined(self._workdir, bare))):
             return error("bad-source", f"`{shown}` has a space or a line break at one end", at, "remove it")
         if text.startswith(("~", "$")):
             message = f"the role does not expand `{shown}`, finds no such file, and takes it for a name on the cluster"
@@ -145,7 +146,7 @@ class Sources:
         first, *others = arguments.command_word(typed, self._show(text), at).split(",")
         if not others:
             return self._manifests(checkout + first, at)
-        if os.path.exists(os.path.join(self._workdir, text)):
+        if os.path.exists(joined(self._workdir, text)):
             message = f"`{self._show(text)}` has a comma in it, so `oc` takes it for a list of files"
             raise ApplierError(error("bad-source", message, at, "rename it without the comma"))
         members = tuple(self._manifests(part, at) for part in dict.fromkeys((checkout + first, *others)))
@@ -156,7 +157,7 @@ class Sources:
             return self._remote(text, at)
         if text in ("", "-"):
             raise ApplierError(error("bad-source", "`file` names no file", at, "give a path or a URL"))
-        path = os.path.join(self._workdir, text)
+        path = joined(self._workdir, text)
         if not os.path.exists(path):
             if "://" not in text and files.has_wildcard(text) and (found := files.matches(self._project, path, at)):
                 return Source("directory", path, at, members=tuple(self._local(match, at) for match in found))
@@ -172,7 +173,7 @@ class Sources:
         return source
 
     def _local(self, text: str, at: Location | None) -> Source:
-        path = os.path.join(self._workdir, text)
+        path = joined(self._workdir, text)
         if os.path.exists(path):
             return Source("directory" if os.path.isdir(path) else "file", files.tidy(path), at)
         if finding := self._other_scheme(text, at):

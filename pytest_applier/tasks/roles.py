@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory import ansible_yaml
 from pytest_applier.project import Project
@@ -107,7 +108,7 @@ class Library:
     def find(self, name: Traced, subfolder: str, folders: Sequence[str], asked_at: Location) -> str:
         """The path that a task means by `name`, looked for in each folder's `subfolder` and then in the folder."""
         relative = str(name.value)
-        paths = [os.path.join(folder, middle, relative) for folder in folders for middle in (subfolder, "")]
+        paths = [joined(folder, middle, relative) for folder in folders for middle in (subfolder, "")]
         if os.path.isabs(relative) or "\0" in relative:
             self.project.require_inside(relative, asked_at)
         for path in paths:
@@ -121,7 +122,7 @@ class Library:
 
     def _find_role(self, name: Traced, beside: str) -> str:
         folders = [*self.folders[:-1], beside, self.folders[-1]] if beside else self.folders
-        paths = [os.path.join(folder, name.value) for folder in folders]
+        paths = [joined(folder, name.value) for folder in folders]
         own = [] if os.path.isabs(name.value) else list(self._paths_in_project(name.value))
         found = [path for path in paths if os.path.isdir(path)]
         found += [path for path in own if os.path.isdir(os.path.join(path, "tasks"))]

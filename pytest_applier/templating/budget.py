@@ -17,8 +17,6 @@ _STEPS = 1_000_000
 _SECONDS_PER_DEFINITION = 0.002
 _STEPS_PER_DEFINITION = 256
 _INTEGER_BITS = 14_000  # Python prints up to 4,300 digits
-# Each interruption takes a tick of the system's clock, so after this many, what would need one is not started.
-_MOST_INTERRUPTIONS = 20
 
 
 class PastLimit(BaseException):
@@ -96,11 +94,11 @@ class Budget:
         def interrupt(*_: object) -> None:
             raise self._out_of_time()
 
-        if self._allowance.overruns > _MOST_INTERRUPTIONS:
+        if (seconds := self._timer.seconds_left()) < 0:
             raise self._out_of_time()
         previous = signal.signal(signal.SIGVTALRM, interrupt)
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, max(self._timer.seconds_left(), 0.01))
+            signal.setitimer(signal.ITIMER_VIRTUAL, max(seconds, 0.01))
             yield
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from pytest_applier.file_names import joined
 from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.templating import cache
 from pytest_applier.templating.diagnostics import Source, not_modelled
@@ -24,11 +25,11 @@ def candidates(run: Expressions, name: str, subfolder: str, first: Iterable[str]
     """Where Ansible looks for `name`, in order."""
     run.scope.watch(cache.SURROUNDINGS)
     if name.startswith("~") or os.path.isabs(name):
-        return [os.path.expanduser(name)]
+        return [os.path.expanduser(joined(name))]
     surroundings = run.scope.surroundings
     folders = surroundings.search_path or (surroundings.project.base,)
     searched = [*first, *(path for folder in folders for path in (os.path.join(folder, subfolder), folder))]
-    return [os.path.normpath(os.path.join(folder, name)) for folder in searched]
+    return [os.path.normpath(joined(folder, name)) for folder in searched]
 
 
 def find(run: Expressions, paths: list[str]) -> str | None:
@@ -59,7 +60,7 @@ def included_source(run: Renderer, names: Traced, optional: bool) -> Source | No
     # Jinja's loader refuses `..`, and reads an absolute path as a relative one.
     wanted = [name.lstrip("/") for name in map(str, scalars(names.value)) if ".." not in name.split("/")]
     paths = [path for name in wanted for path in candidates(run, "./" + name, "templates") + [
-        os.path.join(folder, name) for folder in beside
+        joined(folder, name) for folder in beside
     ]]  # fmt: skip
     path = find(run, paths)
     if path is None and optional:

@@ -75,3 +75,10 @@ JSON_VALUES = st.recursive(
 @given(JSON_VALUES, st.sampled_from([None, "\t"]))
 def test_json_is_read_as_python_reads_it(value, indent):
     assert load_text(json.dumps([value], indent=indent), "f").value == [value]
+
+
+@pytest.mark.parametrize(("text", "help"), [("```yaml\na: 1\n```\n", "fences"), ("a:\xa01\nb: 2\n", "no-break")])
+def test_what_pasting_brings_along_is_named(text, help):
+    with pytest.raises(ApplierError) as failure:
+        load_text(text, "/file")
+    assert help in failure.value.finding.help

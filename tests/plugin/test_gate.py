@@ -279,3 +279,36 @@ def test_reads_stay_inside_the_project(gate, tmp_path_factory):
     gate.run(FLAG).assert_outcomes(skipped=2)
     assert [item["objects"] for item in gate.items] == [[], []]
     gate.run(FLAG, f"--applier-allow-read={outside}").assert_outcomes(passed=2)
+
+
+def test_fail_under_never_passes_for_want_of_items(gate):
+    gate.write(of_items(setting("a"), variables="include_tags: other") | {"test_a.py": "def test_a(): pass"})
+    assert gate.run("--applier-inventory", "--applier-fail-under=1").ret == pytest.ExitCode.TESTS_FAILED
+    assert gate.run("--applier-fail-under=1").ret == pytest.ExitCode.USAGE_ERROR
+
+
+def test_cached_urls_are_ignored_by_git_and_quoted_for_each_inventory(gate, applier_http):
+    url = applier_http.serve("f.yml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndatum: 1\n")
+    result = (
+        gate.write(of_items(f"{{file: '{url}'}}"), "a")
+        .write(of_items(f"{{file: '{url}'}}"), "b")
+        .run("--applier-inventory")
+    )
+    assert list((gate.path / ".pytest_cache/d/applier-urls").iterdir())
+    assert (gate.path / ".pytest_cache/.gitignore").exists()
+    assert ["4 | datum: 1" in item["findings"][0]["explanation"] for item in gate.items] == [True, True]
+    assert result.stdout.str().count("has no field `datum`") == 1
+
+
+def test_folder_name_stays_text(gate):
+    result = gate.write(of_items(setting("1.10")), "::error::a\n::error::b").run("--applier-inventory", "-vv", "-rA")
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    assert [line for line in result.outlines if line.lstrip().startswith("::")] == []
+
+
+def test_accents_in_an_ascii_locale(gate, monkeypatch):
+    gate.write(of_items("{name: café, template: é.yml}") | {"é.yml": of_items()["t.yml"]}, "dépôt")
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert gate.run("--applier-inventory", process=True).ret == pytest.ExitCode.OK
+    assert list(gate.outcomes.values()) == ["passed"]
