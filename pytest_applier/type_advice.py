@@ -10,6 +10,8 @@ from pytest_applier.findings import Finding, Location
 from pytest_applier.traced import Traced
 from pytest_applier.trail import Stage, describe, hops, stages, type_name, with_article
 
+WRITTEN_BY_CHART = "an expression of the chart writes it"
+
 
 def type_mismatch(headline: str, expected: str, leaf: Traced, key: Any = None) -> Finding:
     """`headline` says who needs what; `expected` is such as "an integer"."""
@@ -27,11 +29,15 @@ def _advice(chain: list[Stage], expected: str) -> tuple[Location | None, str]:
             return last.node.location, f"write `${{{reference[2]}}}`, which always gives text"
         if isinstance(last.value, dict | list):
             return last.node.location, "write it as text, in quotes or after `|`"
+        if _written_by_chart(last.node):
+            return last.node.location, "end the expression with `| quote`"
         if _written_by_jinja_file(last.node) and len(chain) > 1 and last.node.location != first.node.location:
             return last.node.location, "put the expression in quotes, or write it with `| string | to_json`"
         return first.node.location, f'put it in quotes: `"{first.node.spelling or first.value}"`'
     if reference:
         return _parameter_advice(chain, expected, reference[2], typed=bool(reference[1]))
+    if _written_by_chart(last.node) and _reads_as(last.value, expected):
+        return last.node.location, "write the expression without quotes and without `| quote`"
     if not _reads_as(last.value, expected):
         return first.node.location, f"write {expected} here"
     return _lost_type_advice(chain, expected)
@@ -66,14 +72,8 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> tuple[Location | Non
     bare = "keep it in a variable of its own and write only `{{ name }}` here"
     # `jinja2_native` is no fix there: since ansible-core, the `template` module turns it off.
     if _written_by_jinja_file(last) and last.location:
-        return (
-            culprit.location,
-            f"convert it in `{last.location.file}`, or {bare}",
-        )
-    return (
-        culprit.location,
-        "set `jinja2_native = true` in `ansible.cfg`",
-    )
+        return culprit.location, f"convert it in `{last.location.file}`, or {bare}"
+    return culprit.location, "set `jinja2_native = true` in `ansible.cfg`"
 
 
 def _same_line(one: Traced, other: Traced) -> bool:
@@ -82,6 +82,10 @@ def _same_line(one: Traced, other: Traced) -> bool:
 
 def _written_by_jinja_file(node: Traced) -> bool:
     return bool(node.location and node.location.file.endswith(".j2"))
+
+
+def _written_by_chart(node: Traced) -> bool:
+    return any(source.note == WRITTEN_BY_CHART for source in node.sources)
 
 
 def _reads_as(value: Any, expected: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.api.run import Run
-from pytest_applier.api.values import EvaluatedVariables, Resolved, known_value, published_errors
+from pytest_applier.api.values import EvaluatedVariables, PublishedErrors, Resolved, is_users_mistake, known_value
 from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.findings import ApplierError, Location
@@ -32,6 +32,8 @@ from pytest_applier.variables import Level, Variables
 
 if TYPE_CHECKING:
     from pytest_applier.ansible_playbook import PlaybookResult
+
+__tracebackhide__ = is_users_mistake
 
 PathLike = str | os.PathLike[str]
 # These describe the checks of `--applier-inventory`, not a test's own.
@@ -106,7 +108,7 @@ class Applier:
     def evaluate(self, template: Any, vars: Mapping[str, Any] | None = None, *, toolchain: str | None = None) -> Any:
         """The plain value of a template, or of a structure that holds some, as Ansible gives it."""
         bench = self._bench(toolchain)
-        with published_errors(bench.publisher):
+        with PublishedErrors(bench.publisher):
             evaluator = bench.evaluator(Variables({Level.INVENTORY: as_definitions(vars or {})}))
             return known_value(evaluator.evaluate(as_traced(template, Location("<template>"))))
 
@@ -123,7 +125,7 @@ class Applier:
         settings = self._run_settings(source, {"hosts": hosts, "toolchain": toolchain}, host.cwd)
         job = prepare_jobs(settings.inventory[0], settings, host)[0]
         publisher = Publisher(job.project, Secrets())
-        with published_errors(publisher):
+        with PublishedErrors(publisher):
             targets = job.inventory.targets(job.toolchain) if job.inventory else []
             if not targets:
                 raise ApplierError(job.faults[0]) if job.faults else mistake("the inventory has no host to check")
@@ -134,16 +136,17 @@ class Applier:
         """What a module argument of that declared type receives."""
         from pytest_applier.tasks.casting import cast
 
-        return cast(value, type, self._parsed(toolchain))
+        with PublishedErrors(Publisher(Project([], self._host.root), Secrets())):
+            return cast(value, type, self._parsed(toolchain))
 
     def resolve(self, location: PathLike, *, toolchain: str | None = None) -> Resolved:
         """What the role takes a `template` for: a `file`, `directory`, `url` or `cluster` Template."""
         bench = self._bench(toolchain)
-        with published_errors(bench.publisher):
+        with PublishedErrors(bench.publisher):
             source = bench.sources.template(Traced(os.fspath(location)))
 
         def read() -> object:
-            with published_errors(bench.publisher):
+            with PublishedErrors(bench.publisher):
                 if source.kind == "cluster":
                     return bench.templates.on_cluster(source, self._cluster.default_namespace)
                 return bench.sources.read(source)
@@ -161,7 +164,7 @@ class Applier:
         """The objects of a Template. `params` is as `params_from_vars`, or names a file. `vars` are for `.j2`."""
         bench, where = self._bench(toolchain), Traced(os.fspath(location))
         templates = bench.templates
-        with published_errors(bench.publisher):
+        with PublishedErrors(bench.publisher):
             if where.value.endswith(".j2"):
                 document = bench.sources.read(bench.sources.jinja(where))[0]
                 evaluator = bench.evaluator(Variables({Level.INVENTORY: as_definitions(vars or {})}))
@@ -193,7 +196,7 @@ class Applier:
         """Runs the real `ansible-playbook` against `applier_cluster`."""
         from pytest_applier.ansible_playbook import run_playbook
 
-        with published_errors(self._bench(None).publisher):
+        with PublishedErrors(self._bench(None).publisher):
             return run_playbook(path, self._cluster, vars, inventory=inventory, arguments=arguments, timeout=timeout)
 
     def _execute(self, job: Job) -> Execution:

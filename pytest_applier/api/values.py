@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 from pytest_applier.findings import ApplierError
@@ -13,13 +12,27 @@ from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, reasons
 
 
-@contextmanager
-def published_errors(publisher: Publisher) -> Iterator[None]:
-    """Gives an error the form that it has in a report, and hides our own frames."""
-    try:
-        yield
-    except ApplierError as failure:
-        raise ApplierError(publisher.finding(failure.finding)) from failure.__cause__
+def is_users_mistake(raised: Any) -> bool:
+    """As `__tracebackhide__`, it has pytest show our frames only for a fault of our own."""
+    return raised is not None and isinstance(raised.value, ApplierError)
+
+
+__tracebackhide__ = is_users_mistake
+
+
+class PublishedErrors:
+    """Gives an error the form that it has in a report, without the frames that it came through."""
+
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, failure: BaseException | None, frames: object) -> None:
+        if isinstance(failure, ApplierError):
+            cause = failure.__cause__ and failure.__cause__.with_traceback(None)
+            raise ApplierError(self._publisher.finding(failure.finding)) from cause
 
 
 def known_value(traced: Traced) -> Any:
@@ -47,7 +60,7 @@ class EvaluatedVariables(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in self:
             raise KeyError(name)
-        with published_errors(self._publisher):
+        with PublishedErrors(self._publisher):
             return known_value(self._evaluator.variable(name))
 
     def __contains__(self, name: object) -> bool:

@@ -68,9 +68,6 @@ class Cluster:
 
         seed(self.backend, read(path), self.default_namespace)
 
-    def seed_objects(self, manifests: Iterable[Manifest]) -> None:
-        self.seed(manifests)
-
     def close(self) -> None:
         with self._lock:
             self._opened.clear()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Refusal
@@ -34,12 +33,13 @@ class Namespaces:
             return True
         if name in self._deleted:
             raise ApplierError(error("rejected", f"namespace `{name}` is deleted before this item", namespace.location))
-        if not self._exists(name):
-            valid = has_unknown(name) or re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name)
+        well_named = re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name) is not None
+        if not self._exists(name, if_unreadable=well_named and name not in self._excused):
+            valid = well_named or has_unknown(name)
             if not valid or self._backend.authoritative:
                 if name in self._excused or has_unknown(name):
                     return False
-                raise ApplierError(self._absent(namespace, name, bool(valid)))
+                raise ApplierError(self._absent(namespace, name, valid))
             self._backend.seed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
             if name not in self._excused and not has_unknown(name):
                 self.assumed[name] = self.user, namespace.location
@@ -58,12 +58,14 @@ class Namespaces:
         self._present.discard(name)
         self._deleted[name] = location
 
-    def _exists(self, name: str) -> bool:
+    def _exists(self, name: str, if_unreadable: bool) -> bool:
+        """A user may write in a namespace without the right to read it. The write then has the last word."""
         resource = self._backend.resource("v1", "Namespace")
         assert resource
-        with suppress(Refusal):
+        try:
             return bool(self._backend.get(resource, name, ""))
-        return False
+        except Refusal as refusal:
+            return refusal.status != 404 and if_unreadable
 
     @staticmethod
     def _absent(namespace: Traced, name: str, valid: bool) -> Finding:
@@ -71,5 +73,8 @@ class Namespaces:
         if valid:
             return error("rejected", f"the cluster has no namespace `{name}`", namespace.location)
         help = "use at most 63 lower case letters, digits and `-`"
+        if name.startswith("__omit_place_holder__"):
+            message = "the role passes `omit` to the client as the name of a namespace"
+            return error("rejected", message, namespace.location, "write `''` in place of `omit`")
         finding = error("rejected", f"no namespace can be named `{name}`", chain[0].node.location, help)
         return finding._replace(trail=hops(chain) if len(hops(chain)) > 1 else ())

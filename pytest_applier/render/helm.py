@@ -16,6 +16,7 @@ from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import Outcome, find_program, run_program
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.traced import Traced
+from pytest_applier.type_advice import WRITTEN_BY_CHART
 from pytest_applier.unknown import has_unknown
 
 _URL = r"[A-Za-z][-+.A-Za-z0-9]*://"
@@ -199,7 +200,10 @@ class _Rendering:
         }
 
         def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
-            return lines.place(start), self.unknown if has_unknown(output[start : min(end, start + 4096)]) else ()
+            place, computed = lines.place(start)
+            if has_unknown(output[start : min(end, start + 4096)]):
+                return place, self.unknown
+            return place, (Traced(None, note=WRITTEN_BY_CHART),) if computed else ()
 
         objects = read_manifests(output, lines.fallback.file, origin)
         for node in objects:

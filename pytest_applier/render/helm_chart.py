@@ -108,14 +108,16 @@ class ChartLines:
         self.names = [heading[1] for heading in headings]
         self.templates: dict[str, tuple[str | None, dict[str, int]]] = {}
 
-    def place(self, offset: int) -> Location:
+    def place(self, offset: int) -> tuple[Location, bool]:
+        """Also whether that line is known to hold an expression: only its key is as it was typed."""
         position = bisect_right(self.starts, offset)
         file, numbers = self.template(self.names[position - 1]) if position else (None, {})
         if file is None:
-            return self.fallback
+            return self.fallback, False
         before = self.output[max(0, offset - 200) : offset].rpartition("\n")[2]
         line = before + self.output[offset : offset + 200].partition("\n")[0]
-        return Location(file, next((numbers[key] for key in _line_keys(line) if numbers.get(key)), 0))
+        number = next((numbers[key] for key in _line_keys(line) if numbers.get(key)), 0)
+        return Location(file, number), bool(number) and line.strip() not in numbers
 
     def template(self, name: str) -> tuple[str | None, dict[str, int]]:
         """The file for a name such as `web/templates/service.yaml`, and its lines."""

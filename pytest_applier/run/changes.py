@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_applier.findings import Finding
 from pytest_applier.run.marks import marks_of
-from pytest_applier.templating.text import python_text
+from pytest_applier.templating.text import READ_BACK, python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Path, Traced
 from pytest_applier.trail import hops, stages_through
@@ -28,10 +28,10 @@ def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[st
     for path, leaf in document.leaves():
         own = marks_of(leaf).suspects
         seen_in_leaves.update(own)
-        # The first change is the cause of the later ones.
-        for key, finding in _changes(name, path, leaf, own, toolchain, texts):
+        # Of the gravest changes, the first is the cause of the later ones. A structure is only a guess at a cause.
+        if changes := list(_changes(name, path, leaf, own, toolchain, texts)):
+            key, finding = min(changes, key=lambda one: (one[1].severity != "error", _is_guess(own[one[0]])))
             found.setdefault(key, finding)
-            break
     # The rest reached a key, or decided what the object holds.
     elsewhere = (node.finding for key, node in suspects.items() if key not in seen_in_leaves and node.finding)
     return [*found.values(), *elsewhere]
@@ -43,6 +43,10 @@ def python_spelling(value: Any, text: str) -> bool:
         return bool(json.loads(text) != value)
     except ValueError:
         return True
+
+
+def _is_guess(suspect: Traced) -> bool:
+    return suspect.finding is None and isinstance(suspect.value, dict | list)
 
 
 def _changes(
@@ -81,6 +85,8 @@ def _respelling(
     harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
     message = f"`{node.spelling}` arrives as `{printed}` in {field}"
     help = f'put it in quotes: `"{node.spelling}"`'
+    if node.note.startswith(READ_BACK):
+        help = "write it as one expression that ends with `| string`, which `jinja2_native` leaves as text"
     return Finding("value-changed", "warning" if harmless else "error", message, node.location, help)
 
 

@@ -13,6 +13,14 @@ from pytest_applier.run.secrets import Secrets
 from pytest_applier.traced import Traced
 
 
+def parts_used(command: Command, document: Traced) -> list[Traced]:
+    """To delete or patch an object, the client only needs to know which one it is."""
+    if command.verb not in ("delete", "patch"):
+        return [document]
+    metadata = document.at(["metadata"])
+    return [part for key in ("name", "namespace") if (part := metadata.get(key))]
+
+
 class Delivery:
     def __init__(self, job: Job, client: Client, secrets: Secrets, keep_traces: bool) -> None:
         self._job = job
@@ -41,8 +49,8 @@ class Delivery:
         return [one._replace(notes=(*one.notes, note)) if one.severity == "error" else one for one in findings]
 
     def _changes(self, command: Command, document: Traced, sent: Sent) -> list[Finding]:
-        used = document.at(["metadata", "name"]) if command.verb in ("delete", "patch") else document
-        changes = changes_in(used, label(document), self._job.toolchain, self._job.project.texts)
+        name, toolchain, texts = label(document), self._job.toolchain, self._job.project.texts
+        changes = [one for used in parts_used(command, document) for one in changes_in(used, name, toolchain, texts)]
         # A value that is refused for its type has been explained already.
         explained = {one.trail[-1][:3] for one in sent.findings if one.code == "type-mismatch" and one.trail}
         return [one for one in changes if not one.trail or one.trail[-1][:3] not in explained]

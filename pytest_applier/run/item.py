@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +14,7 @@ from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.template import Template, load_template
 from pytest_applier.run.changes import changes_in
 from pytest_applier.run.command import CommandLine, read_command
-from pytest_applier.run.delivery import Delivery
+from pytest_applier.run.delivery import Delivery, parts_used
 from pytest_applier.run.job import Job
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.marks import Read, marks_of
@@ -46,6 +46,7 @@ _WRITES_FILES = {
     "unarchive",
 }
 _RUNS_PROGRAMS = {"command", "raw", "script", "shell"}
+_RENAME = "rename the file to end in `.j2`, so that the role renders it"
 
 
 class _Work(NamedTuple):
@@ -122,13 +123,28 @@ class Items:
             work.reads.update(marks_of(node).reads)
             with self._reporting(check):
                 handlers[key](work, node, self._render(work, node) if key == rendered_key else None)
-        if namespace := work.line.command.namespace:
-            work.reads.update(marks_of(namespace).reads)
-            check.add(changes_in(namespace, "the item's namespace", self._toolchain, self._job.project.texts))
+        for key in ("action", "flags", "params"):
+            if key in item.value:
+                work.reads.update(marks_of(item.child(key)).reads)
+        if namespace := work.line.command.namespace or item.get("namespace"):
+            self._follow(work, namespace, "the item's namespace")
         if not check.objects and check.failed:
-            work.reads.update(marks_of(facts.read("params_from_vars")).reads)
-        self._excuse(check)
+            # No object shows which of these mattered.
+            for key in (*given, "params", "params_from_vars"):
+                self._follow(work, facts.read(key), f"`{key}`", only_altered=True)
+        if check.findings:
+            self._excuse(check)
+            _drop_refusals_of_untyped_values(check)
         return list(work.reads)
+
+    def _follow(self, work: _Work, field: Traced, name: str, only_altered: bool = False) -> None:
+        """A field that is not part of an object. `only_altered` leaves out what YAML or Python merely respelt."""
+        marks = marks_of(field)
+        work.reads.update(marks.reads)
+        if only_altered:
+            work.check.add(node.finding for node in marks.suspects.values() if node.finding)
+        else:
+            work.check.add(changes_in(field, name, self._toolchain, self._job.project.texts))
 
     def _excuse(self, check: Check) -> None:
         """An item that only reads what a failed step would have set is not blamed for the failure."""
@@ -180,6 +196,8 @@ class Items:
             )
         typed = work.facts.read("params_from_vars")
         from_vars = self.templates.parameters(typed, template, check.no_log)
+        if not from_vars:  # an empty placeholder for all of them leaves no trace in the objects
+            work.reads.update(marks_of(typed).reads)
         from_files = self.templates.parameter_files(params, template, check.no_log)
         check.add(self._command_faults(work, where, params))
         # Parameters of the wrong shape have been reported, and would only be missed here.
@@ -193,6 +211,9 @@ class Items:
             work.facts.read("oc_ignore_unknown_parameters").value
         )
         for number, from_file in enumerate(from_files):
+            for name, value in from_file.items():
+                if "{{" in value.value and name not in from_vars:
+                    self._check_unrendered(work, value, f"move `{name}` to `params_from_vars`")
             with self._reporting(check):
                 objects, findings = self.templates.process(
                     template, from_file, from_vars, where, ignores, f"{check.row}/{number}"
@@ -220,12 +241,24 @@ class Items:
                     self._secrets.files.add(document.name)
                 with self._reporting(work.check):
                     objects += self._manifests(document.text, document.name)
-        supplied = work.item.value.get("params_from_vars") if not work.item.value.get("template") else None
+        supplied = self._ignored_parameters(work)
         for one in objects:
-            work.check.add(unprocessed(one, supplied if isinstance(supplied, dict) else ()))
+            work.check.add(unprocessed(one, supplied))
             if not jinja:
                 self._check_unrendered(work, one)
         self._send_all(work, self._file_command(work), objects, where)
+
+    def _ignored_parameters(self, work: _Work) -> list[str]:
+        """The names that an item gives in vain, since it has no Template."""
+        fields = work.item.value
+        if fields.get("template"):
+            return []
+        names = list(fields["params_from_vars"]) if isinstance(fields.get("params_from_vars"), dict) else []
+        if fields.get("params") and fields.get("action") != "patch":
+            with suppress(ApplierError):  # the role never opens it
+                files = self.templates.parameter_files(work.item.child("params"), None, work.check.no_log)
+                names += [name for parameters in files for name in parameters]
+        return names
 
     def _file_command(self, work: _Work) -> Command:
         command = work.line.command
@@ -245,7 +278,8 @@ class Items:
                 )
             )
         patch = read_patch(self._sources.patch(params), self._toolchain)
-        work.check.add(changes_in(patch, "the patch", self._toolchain, self._job.project.texts))
+        self._follow(work, patch, "the patch")
+        self._check_unrendered(work, patch, "write the value itself, or apply the whole object from a `.j2` file")
         return command._replace(patch=patch)
 
     def _helm(self, work: _Work, helm: Traced, _: object) -> None:
@@ -294,18 +328,28 @@ class Items:
     def _offline(self) -> bool:
         return self._job.settings.offline or self._job.settings.replay is not None
 
-    def _check_unrendered(self, work: _Work, document: Traced) -> None:
+    def _check_unrendered(self, work: _Work, document: Traced, help: str = _RENAME) -> None:
         if placeholders := self._placeholders(document):
-            work.check.add(unrendered(placeholders, work.scope().variables))
+            work.check.add(unrendered(placeholders, work.scope().variables, help))
 
     def _send_all(self, work: _Work, command: Command, objects: list[Traced], where: Traced) -> None:
         if not objects and command.verb != "delete" and not work.check.findings:
             message = f"this gives no objects, and `{command.verb}` refuses that"
             work.check.add([error("bad-template", message, where.location)])
         for document in objects:
-            work.reads.update(marks_of(document).reads)
+            for used in parts_used(command, document):
+                work.reads.update(marks_of(used).reads)
             self.templates.note_written(document)
         work.check.add(self._delivery.send(work.check, command, objects))
+
+
+def _drop_refusals_of_untyped_values(check: Check) -> None:
+    """What an undefined or erased variable leaves behind is not blamed again for being refused."""
+    causes = [one for one in check.findings if one.code in ("undefined-variable", "value-changed")]
+    places = {one.location for one in causes if one.code == "undefined-variable"}
+    places.update(lost.location for one in causes for lost in one.related)
+    for finding in [one for one in check.findings if one.code == "rejected" and one.location in places]:
+        del check.findings[finding]
 
 
 def _is_given(key: str, node: Traced) -> bool:

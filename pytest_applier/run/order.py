@@ -194,7 +194,12 @@ class RoleRun:
             return
         if not self._effects and not any(key in item.value for key in ("pre_steps", "post_steps", "jinja_vars")):
             return
-        check.add([*content.failures(at_opening), *content.failures(item)])
+        failures = content.failures(item)
+        if at_opening is not item:
+            mended = [finding for finding in content.failures(at_opening) if finding not in failures]
+            self._timeline.failed_at_opening.update(mended)
+            check.add(mended)
+        check.add(failures)
         check.add([*content.item_faults(item, self._toolchain), *self._tags.conflict(item), *self._facts.begin(item)])
         self._steps(item, "pre_steps", entry, parts, check)
         if self._effects:
@@ -225,7 +230,12 @@ class RoleRun:
                     for name, task in result.facts_set.items()
                     if self._variables.level_of(name) != Level.EXTRA and not step.at(["vars"]).get(name)
                 }
-                self._timeline.step_finished(role, lasting, facts, self._read_at(step, entry))
+                given = self._read_at(step, entry)
+                if result.objects and self._effects:
+                    reads = (read for document in result.objects for read in marks_of(document).reads)
+                    outside = (read for read in reads if read[0] not in result.facts_set or read in given)
+                    self._timeline.item_applied(check, outside, given)
+                self._timeline.step_finished(role, lasting, facts, given)
             self._finish_tasks(check, result)
 
     def _finish_tasks(self, check: Check, result: StepResult) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 
 from pytest_applier.findings import ApplierError, Location, error
@@ -16,7 +17,9 @@ from pytest_applier.traced import Traced
 def read_patch(document: Document, toolchain: Toolchain) -> Traced:
     if toolchain.role.patch_quoting == "text-in-double-quotes":
         help = "use single quotes in the patch, or a later release of the role"
-        patches = go_yaml.read(_one_word(document.text.rstrip(), '"', Location(document.name, 1), help), document.name)
+        word = _one_word(document.text.rstrip(), '"', Location(document.name, 1), help)
+        _require_json_if_braced(word, Location(document.name, 1))
+        patches = go_yaml.read(word, document.name)
         patch = patches[0] if patches else Traced(None, Location(document.name, 1))
     else:
         patch = _through_single_quotes(ansible_yaml.load_text(document.text, document.name))
@@ -24,6 +27,17 @@ def read_patch(document: Document, toolchain: Toolchain) -> Traced:
         message = "a patch must be a mapping, or a list of operations"
         raise ApplierError(error("bad-template", message, patch.location or Location(document.name, 1)))
     return patch
+
+
+def _require_json_if_braced(patch: str, location: Location) -> None:
+    """The client takes whatever starts with a brace for JSON, and sends it unread."""
+    try:
+        if patch.lstrip().startswith("{"):
+            json.loads(patch)
+    except (ValueError, RecursionError):
+        message = "this patch is not JSON once the role has put it between double quotes"
+        help = "write the patch as YAML without braces, or use a later release of the role"
+        raise ApplierError(error("rejected", message, location, help)) from None
 
 
 def _through_single_quotes(node: Traced) -> Traced:
@@ -44,6 +58,10 @@ def _through_single_quotes(node: Traced) -> Traced:
             "value-changed", "the role quotes the patch with apostrophes, so these vanish", node.location, help
         )
         rebuilt = node.becomes(arrived, "the role's command line", finding=finding)
+    elif isinstance(node.value, str) and (always_set := re.search(r"\$\{?(HOME|PATH|PWD|USER)\b", node.value)):
+        message = f"Ansible replaces `${always_set[1]}` in a patch with its value on the machine that runs the role"
+        finding = error("value-changed", message, node.location, "apply the whole object instead")
+        rebuilt = node.becomes(node.value, finding=finding)
     else:
         return node
     rebuilt.key_location = node.key_location

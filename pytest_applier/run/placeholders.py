@@ -17,8 +17,7 @@ def jinja_placeholders(document: Traced) -> list[Placeholder]:
     return _matches(document, r"(?<!\$)\{\{-?\s*([A-Za-z_]\w*)\s*(?:[.\[|][^{}]*)?-?\}\}", "{{")
 
 
-def unrendered(placeholders: list[Placeholder], variables: Variables) -> list[Finding]:
-    help = "rename the file to end in `.j2`, so that the role renders it"
+def unrendered(placeholders: list[Placeholder], variables: Variables, help: str) -> list[Finding]:
     return [
         warning(
             "layer-collision", f"`{{{{ {name} }}}}` ships as written, since only `.j2` files are rendered", place, help

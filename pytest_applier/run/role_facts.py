@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_applier.findings import Finding, Related, Severity, error, unverified
 from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.templating.omit import omitted
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, reasons, unknown
@@ -57,6 +58,8 @@ class RoleFacts:
 
     def begin(self, item: Traced) -> list[Finding]:
         keys = self._toolchain.role.item_keys
+        left_out = omitted(item) if item.sources and not self._toolchain.ansible.data_tagging else {}
+        faults = [fault for key, member in left_out.items() if (fault := self._omission_fault(key, member, item))]
         for key, absent in _COPIED.items():
             if key in keys:
                 self._write(key, item.get(key) or absent, item)
@@ -64,7 +67,7 @@ class RoleFacts:
         action = item.get("action") or self._retired_action(item) or self.read("default_oc_action")
         deleting = not has_unknown(provision.value) and not is_true(provision.value)
         self._write("oc_action", Traced("delete", provision.location) if deleting else action, item)
-        namespace = item.get("namespace")
+        namespace = item.get("namespace") or left_out.get("namespace")
         named = namespace is not None and namespace.value is not None and str(namespace.value).strip() != ""
         self._write(
             "target_namespace", namespace.becomes(f"-n {namespace.value}") if namespace and named else Traced(""), item
@@ -72,7 +75,7 @@ class RoleFacts:
         if "ignore_unknown_parameters" in keys and (setting := item.get("ignore_unknown_parameters")):
             self._facts["oc_ignore_unknown_parameters"] = self._through_set_fact(setting)
         self.revision += bool(self._overwritten)
-        return reasons(provision) if has_unknown(provision.value) else []
+        return [*faults, *(reasons(provision) if has_unknown(provision.value) else ())]
 
     def read(self, name: str) -> Traced:
         if name in _COPIED and name not in self._own:
@@ -96,6 +99,19 @@ class RoleFacts:
         finally:
             self._facts.update(erasures)
             self.revision += bool(members)
+
+    def _omission_fault(self, key: str, member: Traced, item: Traced) -> Finding | None:
+        """`omit` drops the role's own `set_fact` argument, so the fact stays as the previous item left it."""
+        if key not in (*_COPIED, "action") or key not in self._toolchain.role.item_keys:
+            return None
+        if key in ("params", "params_from_vars") and not item.value.get("template"):
+            return None
+        fact, absent = ("oc_action", self.read("default_oc_action")) if key == "action" else (key, _COPIED[key])
+        if fact in self._variables and self._variables[fact].value == absent.value:
+            return None
+        outcome = "uses the previous item's" if fact in self._variables else "stops, since it is then undefined"
+        message = f"`{key}` is `omit`, so the role {outcome}"
+        return error("bad-item", message, member.location, f"write `{absent.value!r}` in place of `omit`")
 
     def _retired_action(self, item: Traced) -> Traced | None:
         """A release that we do not know may be old enough to read these."""

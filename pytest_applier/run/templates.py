@@ -18,7 +18,7 @@ from pytest_applier.run.changes import python_spelling
 from pytest_applier.run.secrets import Secrets
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.sources.source import Source
-from pytest_applier.templating.text import python_text
+from pytest_applier.templating.text import READ_BACK, python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 from pytest_applier.trail import stages
@@ -177,5 +177,5 @@ def _structure_advice(member: Traced) -> str:
     if member.template is None:
         return 'move it to a variable, and pass `"{{ variable | to_json }}"`'
     # Text that Ansible has read back as a structure only needs to be kept as text.
-    was_text = isinstance(stages(member)[0].value, str)
+    was_text = any(stage.node.note.startswith(READ_BACK) for stage in stages(member))
     return f"end the expression with `| {'string' if was_text else 'to_json'}`"

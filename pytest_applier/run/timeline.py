@@ -44,6 +44,8 @@ class Timeline:
         self.now = 0
         self.settings: dict[str, list[Setting]] = {}
         self.uses: list[Use] = []
+        # What fails in the role's opening checks, and no longer does when its item's turn comes.
+        self.failed_at_opening: set[Finding] = set()
         self._checks: list[Check] = []
         self._within_steps: set[Read] = set()
         # For each fact, the readings that it was made from, by the time it was set.
@@ -83,6 +85,8 @@ class Timeline:
                 if reading.name not in blamed and (finding := self.too_early(reading, use.applied)):
                     blamed.add(reading.name)
                     use.check.add([finding])
+                    if finding.severity == "error":
+                        _drop_consequences(use.check, reading)
 
     def too_early(self, reading: Reading, applied: int) -> Finding | None:
         settings = self.settings.get(reading.name, [])
@@ -116,18 +120,32 @@ class Timeline:
 
     def _blame_order(self, finding: Finding, use: Use | None) -> Finding:
         if finding.code != "undefined-variable" or finding.variable not in self.settings:
-            return finding
+            return self._blame_placeholder(finding, use) if use and finding in self.failed_at_opening else finding
         setting = self.settings[finding.variable][0]
         message = f"`{finding.variable}` is read before step `{setting.role}` sets it, and is undefined then"
         blamed = self._finding(message, finding.variable, finding.location, setting)
         if self._toolchain.ansible.data_tagging:
             return blamed
-        note = f"on Ansible {self._toolchain.ansible.release}, the role's opening checks evaluate the whole content"
+        note = self._opening_note()
         placeholder = f'give it a placeholder in the inventory, `{finding.variable}: ""`'
         readings = [one for one in use.readings if one.name == finding.variable] if use else []
         if readings and all(reading.time >= setting.time for reading in readings):
             return blamed._replace(notes=(note,), help=placeholder)
         return blamed._replace(notes=(note, *blamed.notes), help=f"{placeholder}, and {blamed.help}")
+
+    def _blame_placeholder(self, finding: Finding, use: Use) -> Finding:
+        """The step comes in time for the item, but the opening checks fail on what the name holds until then."""
+        readings = (one for one in use.readings if one.name in self.settings and one.location == finding.location)
+        if (reading := next(readings, None)) is None:
+            return finding
+        setting = self.settings[reading.name][0]
+        message = f"`{reading.name}` is read before step `{setting.role}` sets it, and then {finding.message}"
+        help = "give its placeholder the shape of the real value, or give a fallback with `| default(...)`"
+        blamed = self._finding(message, reading.name, finding.location, setting)
+        return blamed._replace(notes=(self._opening_note(),), help=help)
+
+    def _opening_note(self) -> str:
+        return f"on Ansible {self._toolchain.ansible.release}, the role's opening checks evaluate the whole content"
 
     def _finding(self, message: str, name: str, location: Location | None, setting: Setting) -> Finding:
         role = self._toolchain.role
@@ -141,6 +159,20 @@ class Timeline:
         places = ((setting.task, "the task that sets it"), (setting.step, "the step"))
         related = tuple(Related(place, what) for place, what in places if place)
         return Finding("early-evaluation", "error", message, location, help, (note,), related, variable=name)
+
+
+def _drop_consequences(check: Check, reading: Reading) -> None:
+    """Whatever refuses the value that was read too early would only send the user to the wrong line."""
+    for finding in [one for one in check.findings if one.severity == "error" and one.code != "early-evaluation"]:
+        if _is_at(finding.location, reading.location) or (finding.trail and finding.trail[0].note == reading.name):
+            del check.findings[finding]
+
+
+def _is_at(place: Location | None, value: Location | None) -> bool:
+    """Whether it is that value, or the key just before it."""
+    if place is None or value is None or place[:2] != value[:2]:
+        return False
+    return place == value or value.column - place.end_column == len(": ")
 
 
 def _same_value(one: Setting, other: Setting) -> bool:

@@ -8,6 +8,11 @@ from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
 
 
+def omitted(result: Traced) -> dict[str, Traced]:
+    """The members that have been dropped from this mapping, by key."""
+    return {source.note: source for source in result.sources if source.value is OMIT}
+
+
 def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | None = None) -> Traced:
     survey, from_lists = survey or Surveyor(), toolchain.ansible.data_tagging
     value = traced.value
@@ -19,7 +24,7 @@ def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | Non
     dropped = [
         key for key, member in members.items() if member.value == OMIT and (from_lists or isinstance(value, dict))
     ]
-    reasons = tuple(members.pop(key) for key in dropped)
+    reasons = tuple(members.pop(key).becomes(OMIT, str(key)) for key in dropped)
     kept = {key: without_omitted(member, toolchain, survey) for key, member in members.items()}
     result = Traced.mapping(kept) if isinstance(value, dict) else Traced.sequence(list(kept.values()))
     result.location, result.key_location, result.finding = traced.location, traced.key_location, traced.finding

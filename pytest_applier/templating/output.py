@@ -14,7 +14,7 @@ from pytest_applier.templating.operations import RENDERED_AS_TEXT
 from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
 from pytest_applier.templating.syntax import Node, Span
-from pytest_applier.templating.text import spelt
+from pytest_applier.templating.text import READ_BACK, spelt
 from pytest_applier.templating.values import (
     Function,
     Generator,
@@ -100,6 +100,8 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
     if survey.holds & values.FOREIGN and any(isinstance(leaf, Table) for leaf in scalars(traced.value)):
         return unknown(not_modelled("using all of a host's variables at once", run.place), traced)
     if survey.holds & values.FOREIGN and (finding := _printed_object(run, traced.value)):
+        if isinstance(value, Function) and is_unknown((unset := run.missing(run.scope, finding.variable)).value):
+            return unset  # a step that could not be read may have set a variable of this name
         if run.ansible.data_tagging and not run.source.file:
             raise ApplierError(finding)
         traced = View(traced, run.place)
@@ -290,4 +292,10 @@ def _read_back(run: Renderer, text: Traced) -> Traced | None:
     if text.note.endswith(RENDERED_AS_TEXT):
         return depending(text.sources[0])
     what = "a structure" if isinstance(value, dict | list | tuple | set) else type_name(value)
-    return Traced(value, run.place, sources=(text,), note=f"read back as {what}")
+    read = Traced(value, run.place, sources=(text,), note=f"{READ_BACK} {what}")
+    if isinstance(value, int | float):
+        read.spelling = written.strip()
+    elif isinstance(value, tuple):
+        help = "write it as one expression that ends with `| string`"
+        read.finding = error("value-changed", "`jinja2_native` reads text with commas as a list", run.place, help)
+    return read

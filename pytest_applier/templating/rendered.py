@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pytest_applier.findings import Location
+from pytest_applier.findings import Location, error
 from pytest_applier.templating import files, output
 from pytest_applier.templating.output import Piece
 from pytest_applier.traced import Traced
@@ -67,7 +68,34 @@ class _Origins:
         written = [index for index in range(low, high + 1) if not pieces[index].literal]
         sources = [source for index in written for source in self._sources(index, start, end)]
         control = dict.fromkeys(reason for index in range(low, high + 1) for reason in pieces[index].control)
+        if written or start == end:
+            sources += self._misread(start, end, written)
         return self._place(first, last, start, end), (*sources, *control)
+
+    def _misread(self, start: int, end: int, written: list[int]) -> Iterator[Traced]:
+        """The texts that YAML alters in this scalar, since they were printed into it unescaped."""
+        if comment := re.match(r" +#", self.text[end : end + 20]):
+            index = bisect_right(self.starts, end + comment.end() - 1) - 1
+            text, piece = self.texts[index], self.run.pieces[index]
+            is_value = start <= self.starts[index] and (start == end or self.starts[index] < end)
+            if is_value and not piece.literal and "\n" not in text and self.text[start] not in "\"'[{":
+                yield self._altered(index, "is cut at `#`, which starts a comment in YAML")
+        quote = self.text[start : start + 1]
+        for index in written if quote in ('"', "'") and self.text[end - 1] == quote else ():
+            text = self.texts[index]
+            if start < self.starts[index] and not text.lstrip().startswith(("{", "[")):
+                if "\n" in text.strip():
+                    yield self._altered(index, "loses its line ends, which YAML folds between quotes")
+                elif quote == '"' and "\\" in re.sub(r'\\[n"\\u]', "", text):
+                    yield self._altered(index, "has a backslash, which YAML reads as an escape between double quotes")
+
+    def _altered(self, index: int, how: str) -> Traced:
+        piece = self.run.pieces[index]
+        place = piece.source.place(piece.span)
+        help = "write the whole value as one expression that ends with `| to_json`, with no quotes round it"
+        return piece.value.becomes(
+            self.texts[index], "", place, error("value-changed", f"this text {how}", place, help)
+        )
 
     def _place(self, first: int, last: int, start: int, end: int) -> Location:
         def offset(index: int, position: int, edge: int) -> int:

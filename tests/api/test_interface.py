@@ -182,3 +182,15 @@ def test_each_test_gets_a_clean_cluster_and_its_toolchains(pytester):
     result = pytester.runpytest_subprocess("-v", "--applier-toolchain=ansible=2.9", "--applier-toolchain=ansible=2.21")
     result.assert_outcomes(passed=3)
     result.stdout.fnmatch_lines(["*test_option[[]ansible=2.9[]] PASSED*"])
+
+
+def test_a_traceback_shows_only_the_users_frames(pytester):
+    pytester.makepyfile("""
+        def test_evaluate(applier): applier.evaluate("{{ absent }}")
+        def test_variables(applier): applier.variables({"a": "{{ absent }}"})["a"]
+        def test_cast(applier): applier.cast("x", "int")
+        def test_crash(applier): applier.resolve("openshift//a", toolchain="role=v2.0.7,python=2.7")
+    """)
+    result = pytester.runpytest("--tb=short", "-p", "no:hypothesispytest")
+    result.assert_outcomes(failed=4)
+    result.stdout.no_re_match_line(r".*(pytest_applier/|contextlib).*\.py:\d+")

@@ -166,3 +166,12 @@ def test_playbook_tasks_can_set_the_content(applier):
     files = of_items(setting("'{{ shade }}'"), files={"site.yml": playbook})
     files["content.yml"], files[VARIABLES] = files[VARIABLES], "unused: 1\n"
     assert value_of(applier.run("inventory", files=files)) == "dark blue"
+
+
+@pytest.mark.parametrize(
+    ("item", "severity"), [("{template: t.yml, params: p}", "warning"), ("{file: f.yml, params: p}", "error")]
+)
+def test_placeholders_round_a_parameter_file_that_no_engine_takes(applier, item, severity):
+    files = {"p": "VALUE={{ team }}", "f.yml": config_map(value='"${VALUE}"')}
+    run = applier.run(files=of_items(item, variables="team: a", files=files))
+    assert codes(run) == [("layer-collision", severity)]

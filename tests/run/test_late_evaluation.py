@@ -2,7 +2,7 @@ import pytest
 
 from pytest_applier import assert_clean
 
-from support.inventories import codes, config_map, entry, inventory, of_items, role, setting, value_of
+from support.inventories import TEMPLATE, codes, config_map, entry, inventory, of_items, role, setting, value_of
 
 DISCOVER = role("discover", "- set_fact: {zone: east}\n")
 PRE_STEP = "pre_steps: [{role: discover}]"
@@ -145,3 +145,70 @@ def test_file_that_an_uninterpreted_task_may_write_is_not_verified(applier):
     tasks = role("discover", "- template: {src: a.j2, dest: made.yml}\n")
     run = applier.run(files=of_items(f"{{file: made.yml, {PRE_STEP}}}", files=tasks))
     assert codes(run) == [("not-verified", "unverified")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "placeholder", "fact"),
+    [
+        ("template: t.yml, params: '{{ zone }}.env'", "west", "east"),
+        ("template: t.yml, action: '{{ zone }}'", "apply", "delete"),
+        ("template: t.yml, params_from_vars: '{{ zone }}'", "{}", "{VALUE: east}"),
+        # These also fail on the placeholder, which is the same cause.
+        ("file: '{{ zone }}.yml'", "absent", "east"),
+        ("template: t.yml, params_from_vars: {NAME: '{{ zone }}-a'}", "''", "east"),
+        ("template: t.yml, params_from_vars: {VALUE: '{{ zone.id }}'}", "{}", "{id: east}"),
+        ("template: required.yml, params_from_vars: {VALUE: '{{ zone }}'}", "''", "east"),
+    ],
+)
+def test_any_field_that_is_read_too_early_gives_one_finding(applier, fields, placeholder, fact):
+    files = role("discover", f"- set_fact: {{zone: {fact}}}\n") | {
+        "west.env": "VALUE=west",
+        "required.yml": TEMPLATE.replace("value: unset", "required: true"),
+    }
+    item = f"{{{fields}, {PRE_STEP}}}"
+    assert codes(applier.run(files=of_items(item, variables=f"zone: {placeholder}", files=files))) == EARLY
+
+
+def test_placeholder_of_the_wrong_shape_stops_the_opening_checks(applier):
+    def run(placeholder, member="id", **options):
+        content = entry(setting(f"'{{{{ zone.{member} }}}}'"), more=PRE_STEP)
+        files = role("discover", "- set_fact: {zone: {id: east}}\n")
+        return applier.run(files=inventory(content, variables=f"zone: {placeholder}", files=files), **options)
+
+    assert codes(run("''")) == EARLY
+    assert_clean(run("{id: ''}"))
+    assert_clean(run("''", toolchain="ansible=2.21"))
+    assert codes(run("{name: ''}", member="name")) == [("undefined-variable", "error")]
+
+
+def test_objects_of_a_step_can_get_a_placeholder_too(applier):
+    body = "{apiVersion: v1, kind: ConfigMap, metadata: {name: made, namespace: a}, data: {value: '{{ %s }}'}}"
+
+    def run(name):
+        steps = "pre_steps: [{role: discover}, {role: make, vars: {given: '{{ zone }}'}}]"
+        files = DISCOVER | role("make", f"- k8s:\n    definition: {body % name}\n")
+        return applier.run(files=inventory(entry(setting("x"), more=steps), variables="zone: placeholder", files=files))
+
+    assert codes(run("given")) == EARLY
+    assert_clean(run("zone"))
+
+
+def test_deleting_needs_only_the_name_in_time(applier):
+    files = of_items(setting("'{{ zone }}'", more=f", {PRE_STEP}"), variables="zone: placeholder", files=DISCOVER)
+    assert_clean(applier.run(files=files, vars={"provision": False}))
+
+
+@pytest.mark.parametrize(
+    "fields", ["namespace: '{{ team }}'", "params_from_vars: {NAME: '{{ team }}-a'}"], ids=["namespace", "name"]
+)
+def test_erased_variable_is_the_one_cause(applier, fields):
+    content = entry(f"{{template: t.yml, {fields}}}", more="pre_steps: [{role: discover, vars: {team: b}}]")
+    run = applier.run(files=inventory(content, variables="team: a", files=DISCOVER))
+    assert codes(run) == [("value-changed", "error")]
+
+
+def test_unread_step_may_set_a_name_that_jinja_has_too(applier):
+    item = setting("x", more=", namespace: '{{ namespace }}'")
+    assert codes(applier.run(files=of_items(item))) == [("undefined-variable", "error")]
+    run = applier.run(files=inventory(entry(item, more="pre_steps: [{role: absent}]")))
+    assert set(codes(run)) == {("not-verified", "unverified")}

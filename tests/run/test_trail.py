@@ -26,6 +26,18 @@ def from_file(line):
     return of_items("{template: t.yml, params: p}", files={"p": line})
 
 
+def printed(expression, value):
+    return plain(config_map(value=expression), "f.j2", f"m: {value}")
+
+
+def native(value):
+    files = {"ansible.cfg": "[defaults]\njinja2_native = true\n"}
+    return of_items(setting("'{{ m }}'"), variables=f"m: {value}", files=files)
+
+
+TO_JSON = "m }}", "m | to_json }}"
+UNQUOTED_TO_JSON = '"{{ m }}"', "{{ m | to_json }}"
+
 # files, code, what the help says, and that edit, made on the line that the finding points at
 FIXES = {
     "text-reference": (through(deployment("${P}"), 2), "type-mismatch", "`${{P}}`", ("${P}", "${{P}}")),
@@ -91,6 +103,19 @@ FIXES = {
         "| to_json",
         ("m }}", "m | to_json }}"),
     ),
+    "json-text-through-a-variable": (
+        of_items(setting("'{{ m | from_json }}'"), variables="""m: ' {"a": "b"}'"""),
+        "value-changed",
+        "| to_json",
+        ("from_json", "from_json | to_json"),
+    ),
+    "boolean-in-a-list": (of_items(setting("'{{ m }}'"), variables="m: [true]"), "value-changed", "to_json", TO_JSON),
+    "printed-hash": (printed("{{ m }}", "'a #b'"), "value-changed", "| to_json", TO_JSON),
+    "printed-colour": (printed("{{ m }}", "'#fff'"), "value-changed", "| to_json", TO_JSON),
+    "printed-lines": (printed('"{{ m }}"', '"a\\nb"'), "value-changed", "no quotes", UNQUOTED_TO_JSON),
+    "printed-backslash": (printed('"{{ m }}"', "'C:\\temp'"), "value-changed", "no quotes", UNQUOTED_TO_JSON),
+    "native-number": (native("'1.10'"), "value-changed", "| string", ("m }}", "m | string }}")),
+    "native-commas": (native("'80,443'"), "value-changed", "| string", ("m }}", "m | string }}")),
     "apostrophes": (of_items(setting("\"a='b'\"")), "value-changed", r"`'\''`", ("'", r"'\\''")),
     "hash": (from_file("VALUE=a#b\n"), "value-changed", "double quotes", ("a#b", '"a#b"')),
     "backslash": (from_file("VALUE='\\d'\n"), "value-changed", "`\\\\`", ("\\", "\\\\")),
@@ -106,6 +131,30 @@ def test_the_suggested_fix_works(applier, files, code, help, edit):
     assert edit[0] in lines[finding.line - 1]
     lines[finding.line - 1] = lines[finding.line - 1].replace(*edit)
     assert_clean(applier.run(files={**files, finding.file: "".join(lines)}))
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("{{ m }} # a comment", "a"),
+        ('"{{ m }}"', "'a #b'"),
+        ("|\n    {{ m | indent(4) }}", '"a #b\\nc\\\\d"'),
+        ('"{{ m }}"', "'a\\nb'"),
+        ("'{{ m }}'", "'C:\\temp'"),
+        ("'{{ m | to_nice_json | indent(4) }}'", "{a: b}"),
+    ],
+)
+def test_printed_text_that_arrives_as_meant(applier, expression, value):
+    assert_clean(applier.run(files=printed(expression, value)))
+
+
+def test_json_that_is_read_back_on_the_way_is_not_encoded_twice(applier):
+    def run(value):
+        files = of_items(setting(value), variables="m: {a: b}\ntext: '{{ m | to_json }}'")
+        return applier.run(files=files, toolchain="role=v2.1.2,ansible=2.9")
+
+    assert [(one.line, one.help) for one in run("'{{ text }}'").findings] == [(6, "end the expression with `| string`")]
+    assert value_of(run("'{{ text | string }}'")) == '{"a": "b"}'
 
 
 def test_trail_through_a_jinja_file(applier):

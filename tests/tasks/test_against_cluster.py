@@ -57,7 +57,7 @@ def cluster():
         provider = ClusterProvider("apiserver")
         try:
             cluster = provider.fresh()
-            cluster.seed_objects(yaml.safe_load_all(SEED))
+            cluster.seed(yaml.safe_load_all(SEED))
             yield cluster
         finally:
             provider.close()

@@ -1,0 +1,61 @@
+"""What the role's own variables and quoting do to an item. Each outcome was seen in a run of the real role."""
+
+import pytest
+
+from pytest_applier import assert_clean
+
+from support.inventories import codes, config_map, of_items, value_of
+
+OMITTED = "'{{ absent | default(omit) }}'"
+
+
+@pytest.mark.parametrize(
+    ("items", "code"),
+    [
+        ([f"{{template: t.yml, namespace: {OMITTED}}}"], "rejected"),
+        ([f"{{template: t.yml, params: {OMITTED}}}"], "bad-item"),
+        (["{template: t.yml, params: p}", f"{{template: t.yml, params: {OMITTED}}}"], "bad-item"),
+    ],
+)
+def test_omit_does_not_remove_an_items_key(applier, items, code):
+    def run(items, **options):
+        return applier.run(files=of_items(*items, files={"p": "VALUE=a"}), **options)
+
+    (finding,) = run(items).findings
+    assert (finding.code, finding.line, finding.help) == (code, 3 + len(items), "write `''` in place of `omit`")
+    assert_clean(run([item.replace("omit", '""') for item in items]))
+    assert_clean(run(items, toolchain="ansible=2.21"))
+
+
+def test_omit_is_harmless_where_the_previous_item_had_no_such_key(applier):
+    assert_clean(applier.run(files=of_items("{template: t.yml}", f"{{template: t.yml, params: {OMITTED}}}")))
+
+
+def test_the_release_that_needs_a_parameter_file(applier):
+    files = of_items("{template: t.yml, params: p}", "{template: t.yml}", files={"p": "VALUE=a"})
+    assert [item.outcome for item in applier.run(files=files, toolchain="role=v2.0.5").items] == ["passed", "failed"]
+
+
+def patched(applier, patch, role):
+    items = "{file: f.yml}", "{file: f.yml, action: patch, params: p}"
+    files = of_items(*items, variables="team: a", files={"f.yml": config_map(), "p": patch})
+    return applier.run(files=files, toolchain=f"role={role}")
+
+
+@pytest.mark.parametrize("patch", ["data:\n  value: 'a'\n", 'data:\n  value: "a"\n', r"{\"data\": {\"value\": \"a\"}}"])
+def test_patch_that_survives_double_quotes(applier, patch):
+    run = patched(applier, patch, "v2.0.7")
+    assert (codes(run), value_of(run)) == ([], "a")
+
+
+@pytest.mark.parametrize(
+    ("patch", "role", "expected"),
+    [
+        ('{"data": {"value": "a"}}', "v2.0.7", ("rejected", "error")),
+        ('data:\n  value: "a b"\n', "v2.0.7", ("bad-item", "error")),
+        ("data: {value: $HOME/bin}", "v3.0.4", ("value-changed", "error")),
+        ('data: {value: "{{ team }}"}', "v3.0.4", ("layer-collision", "warning")),
+    ],
+)
+def test_patch_that_does_not_arrive_as_meant(applier, patch, role, expected):
+    assert codes(patched(applier, patch, role)) == [expected]
