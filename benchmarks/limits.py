@@ -138,7 +138,7 @@ ACCEPTED = {
 
 
 def stop_a_runaway():
-    resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+    resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
     resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 
 

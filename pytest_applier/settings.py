@@ -53,6 +53,8 @@ class Settings(NamedTuple):
             ) from None
         for key in ("var", "ignore"):
             changes[key] = getattr(self, key) + changes.get(key, ())
+        if changes.get("record") or changes.get("replay"):  # either one replaces both
+            changes = {"record": None, "replay": None} | changes
         return self._replace(**changes)
 
     def named_folders(self) -> list[str]:

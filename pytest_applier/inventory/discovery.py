@@ -33,7 +33,10 @@ def find_inventories(path: str) -> list[str]:
 
 def variable_files_with_content(folder: str) -> Iterator[str]:
     for name in layout.VARIABLE_FOLDERS:
-        for file in layout.files_below(os.path.join(folder, name), _may_hold_variables):
+        path = os.path.join(folder, name)
+        # A link may lead to a whole disk. Unless its target is named as it is, only the top is searched.
+        is_odd_link = os.path.islink(path) and os.path.basename(os.path.realpath(path)) != name
+        for file in layout.files_below(path, _may_hold_variables, path.__eq__ if is_odd_link else bool):
             if _defines_content(_text(file)):
                 yield file
 

@@ -26,14 +26,19 @@ def extension(path: str) -> str:
     return os.path.splitext(path)[1]
 
 
-def files_below(path: str, wanted: Callable[[str], bool]) -> Iterator[str]:
-    """`path` itself, or the files in and below it in order of name. A link that leads back is followed once."""
+def files_below(path: str, wanted: Callable[[str], bool], may_enter: Callable[[str], bool] = bool) -> Iterator[str]:
+    """`path` itself, or the files in and below it in order of name. A link that leads back is followed once.
+
+    A folder that may not be entered is given as if it were a file.
+    """
     pending, entered = [path], set()
     while pending:
         path = pending.pop()
         if not os.path.isdir(path):
             if os.path.isfile(path):
                 yield path
+        elif not may_enter(path):
+            yield path
         elif (real := os.path.realpath(path)) not in entered:
             entered.add(real)
             pending += filter(wanted, (os.path.join(path, name) for name in reversed(names_in(path))))

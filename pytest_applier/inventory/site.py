@@ -48,7 +48,7 @@ class Site:
         if self._steps > _MOST_STEPS:
             message = f"the playbook expands to more than the limit of {_MOST_STEPS:,} plays and tasks"
             raise ApplierError(error("bad-item", message, location))
-        if time.process_time() > self._deadline:
+        if time.process_time() > self._deadline + self.files.loading_seconds:
             message = f"following the playbook takes longer than the limit of {limits.EVALUATION_SECONDS:g} s"
             raise ApplierError(error("bad-item", message, location))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -49,6 +50,7 @@ class VariableFiles:
         self._by_name: dict[tuple[str, str], Loaded] = {}
         self._by_groups: dict[tuple[frozenset[str], str], Loaded] = {}
         self._has_folder: dict[str, bool] = {}
+        self.loading_seconds = 0.0
 
     def of_host(self, host: Host, playbook_dir: str) -> Loaded:
         own = [Loaded(host.variables), *self._beside(playbook_dir, "host_vars", [host.name])]
@@ -100,10 +102,11 @@ class VariableFiles:
 
     def _files_at(self, path: str) -> Iterable[str]:
         # A folder outside the project is not listed: reading it gives the finding.
-        return layout.files_below(path, layout.is_variable_file) if self._project.contains(path) else [path]
+        return layout.files_below(path, layout.is_variable_file, self._project.contains)
 
     def file(self, path: str, asked_at: Location | None = None) -> Loaded:
         if path not in self._files:
+            started = time.process_time()
             try:
                 document = load_file(self._project, path, asked_at or Location(path))
                 self._files[path] = Loaded(definitions(document, f"`{self._project.show(path)}`"))
@@ -111,6 +114,7 @@ class VariableFiles:
                 if failure.finding.severity != "unverified":
                     raise
                 self._files[path] = Loaded({}, (failure.finding,))
+            self.loading_seconds += time.process_time() - started
         return self._files[path]
 
     def combine(self, layers: Iterable[Loaded]) -> Loaded:

@@ -34,6 +34,8 @@ def write_report(path: str, items: Sequence[Item], root: str) -> None:
     """`root` is what the findings' files are relative to."""
     report = sarif_report(items, root) if path.endswith(".sarif") else json_report(items)
     os.makedirs(os.path.dirname(path), exist_ok=True)
+    if os.path.islink(path):  # a pull request can add one, to have another file overwritten
+        os.remove(path)
     with open(path, "w", encoding="utf-8") as file:
         file.write(json.dumps(report, indent=1, default=str) + "\n")
 

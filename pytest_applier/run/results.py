@@ -22,6 +22,8 @@ Outcome = Literal["passed", "failed", "skipped"]
 Verdict = Literal["fail", "skip", "warn", "pass"]
 _VERDICTS: dict[str, Verdict] = {"error": "fail", "unverified": "skip", "warning": "warn"}
 _SHOWN_UNKNOWN = "<unknown>"
+# A line is masked anew for each finding on it.
+_LONGEST_QUOTED_LINE = 10_000
 
 
 class Item(NamedTuple):
@@ -124,7 +126,8 @@ class Publisher:
             return ""
         if place.file not in self._lines:
             self._lines[place.file] = self._project.texts[place.file].removeprefix("\ufeff").split("\n")
-        return "".join(self._lines[place.file][place.line - 1 : place.line]).rstrip("\r")
+        line = "".join(self._lines[place.file][place.line - 1 : place.line])
+        return line.rstrip("\r") if len(line) <= _LONGEST_QUOTED_LINE else ""
 
 
 def _without_quoted(message: str, line: str, excerpt: str) -> str:

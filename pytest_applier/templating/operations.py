@@ -33,9 +33,10 @@ def _are_unlike(left: Any, right: Any) -> bool:
 
 class Operations(Run):
     def made(self, value: Any, inputs: Sequence[Traced], note: str) -> Traced:
-        size = self.survey(value).size
-        require_size(size)
-        self.budget.spend(size if isinstance(value, str) else 8 * len(value) if isinstance(value, list | dict) else 0)
+        # First, since surveying a long text is slow.
+        if isinstance(value, str | list | dict):
+            self.budget.spend(len(value) if isinstance(value, str) else 8 * len(value))
+        require_size(self.survey(value).size)
         return Traced(value, self.place, sources=tuple(inputs), note=note)
 
     def truth(self, traced: Traced) -> bool | None:

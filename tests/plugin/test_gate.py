@@ -312,3 +312,26 @@ def test_accents_in_an_ascii_locale(gate, monkeypatch):
         monkeypatch.setenv(name, value)
     assert gate.run("--applier-inventory", process=True).ret == pytest.ExitCode.OK
     assert list(gate.outcomes.values()) == ["passed"]
+
+
+def test_replay_flag_wins_over_a_record_key(gate):
+    gate.write(of_items(setting("a")) | {"pytest.ini": "[pytest]\napplier_record = new\n", "old/cluster.yml": ""})
+    assert gate.run("--applier-inventory", "--applier-replay=old").ret == pytest.ExitCode.OK
+    assert not (gate.path / "new").exists()
+
+
+def test_folder_outside_the_project_is_not_listed(gate, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "private-name.yml").write_text("a: 1")
+    gate.write(of_items(setting("a")) | {"inventory/host_vars/localhost/a.yml": ""})
+    (gate.path / "inventory/host_vars/localhost/more").symlink_to(outside)
+    output = gate.run("--applier-inventory").stdout.str()
+    assert "localhost/more` is outside the project" in output
+    assert "private-name" not in output
+
+
+def test_report_replaces_a_link(gate):
+    gate.write(of_items(setting("a")) | {"other": "kept"})
+    (gate.path / "out.sarif").symlink_to("other")
+    gate.run("--applier-inventory", "--applier-report=out.sarif")
+    assert (gate.path / "other").read_text() == "kept"

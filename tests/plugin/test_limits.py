@@ -5,7 +5,8 @@ import itertools
 import pytest
 
 from pytest_applier import ApplierError, limits, timing
-from pytest_applier.inventory.ansible_yaml import DIALECT
+from pytest_applier.inventory import site, variable_files
+from pytest_applier.inventory.ansible_yaml import DIALECT, load_file
 from pytest_applier.yaml_reader import read_documents
 
 from support.inventories import codes, config_map, of_items, setting
@@ -66,3 +67,18 @@ def test_quick_templates_do_not_add_up(slow_clock):
 def test_each_toolchain_has_its_own_time(applier, slow_clock):
     toolchains = [f"role=v3.0.{patch}" for patch in range(5)]
     assert codes(applier.run(files=loops(1, 6000), toolchain=toolchains)) == []
+
+
+def test_loading_variables_does_not_count_against_the_playbook(applier, monkeypatch):
+    now = [0]
+
+    def slow_load(*arguments):
+        now[0] += 10
+        return load_file(*arguments)
+
+    clock = type("Clock", (), {"process_time": lambda: now[0]})
+    for module in (site, variable_files):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(variable_files, "load_file", slow_load)
+    play = "- hosts: all\n  pre_tasks: [{include_vars: t.yml}]\n  roles: [openshift-applier]\n"
+    assert codes(applier.run(files=of_items(setting("a")) | {"apply.yml": play * 2})) == []
