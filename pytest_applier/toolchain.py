@@ -127,6 +127,7 @@ class Role(NamedTuple):
     # How `action: patch` writes the patch on the command line.
     patch_quoting: Literal["unsupported", "text-in-double-quotes", "json-in-single-quotes"] = "unsupported"
     renders_jinja: bool = False
+    # A `.j2` file may be a URL. A local one is rendered from a copy too.
     remote_jinja: bool = False
     chooses_client: bool = False
     include_exclude_tags: bool = False

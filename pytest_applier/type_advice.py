@@ -11,6 +11,8 @@ from pytest_applier.traced import Traced
 from pytest_applier.trail import Stage, describe, hops, stages, type_name, with_article
 
 WRITTEN_BY_CHART = "an expression of the chart writes it"
+# What the role passes each of `jinja_vars` and of a step's `vars` through.
+ROLES_OWN_EXPRESSION = "{{ var.value }}"
 
 
 def type_mismatch(headline: str, expected: str, leaf: Traced, key: Any = None) -> Finding:
@@ -70,6 +72,8 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> tuple[Location | Non
     if not computed or (_same_line(culprit, last) and _written_by_jinja_file(last)):
         return culprit.location, "remove the quotes"
     bare = "keep it in a variable of its own and write only `{{ name }}` here"
+    if any(stage.node.template == ROLES_OWN_EXPRESSION for stage in chain[position:]):
+        bare = "make it an inventory variable, since the role turns this one into text"
     # `jinja2_native` is no fix there: since ansible-core, the `template` module turns it off.
     if _written_by_jinja_file(last) and last.location:
         return culprit.location, f"convert it in `{last.location.file}`, or {bare}"

@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_applier.findings import Finding
 from pytest_applier.run.marks import marks_of
+from pytest_applier.run.role_facts import READ_AS_BOOLEAN
 from pytest_applier.templating.text import READ_BACK, python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Path, Traced
@@ -87,6 +88,8 @@ def _respelling(
     help = f'put it in quotes: `"{node.spelling}"`'
     if node.note.startswith(READ_BACK):
         help = "write it as one expression that ends with `| string`, which `jinja2_native` leaves as text"
+    elif node.note == READ_AS_BOOLEAN:
+        help = "make it an inventory variable: here the role sets it with `set_fact`, which reads it as a boolean"
     return Finding("value-changed", "warning" if harmless else "error", message, node.location, help)
 
 

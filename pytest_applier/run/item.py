@@ -47,6 +47,7 @@ _WRITES_FILES = {
 }
 _RUNS_PROGRAMS = {"command", "raw", "script", "shell"}
 _RENAME = "rename the file to end in `.j2`, so that the role renders it"
+_SEPARATE = "give the Template an item of its own: with both keys, the role renders only `file`"
 
 
 class _Work(NamedTuple):
@@ -176,7 +177,7 @@ class Items:
             document = self._sources.read(self._sources.jinja(where))[0]
             if work.check.no_log:
                 self._secrets.files.add(document.name)
-            rendered = work.scope().render_file(document.text, document.name)
+            rendered = work.scope().render_file(document.text, document.name, as_copy=role.remote_jinja)
         # What is unknown there may have decided what the file holds.
         work.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
         work.reads.update(marks_of(rendered.traced).reads)
@@ -206,7 +207,8 @@ class Items:
             return
         check.add(self.templates.platform_faults(template, command.namespace is not None))
         if not jinja and not template.stored:
-            self._check_unrendered(work, template.document)
+            unseen = str(where.value).endswith(".j2")
+            self._check_unrendered(work, template.document, _SEPARATE if unseen else _RENAME)
         ignores = "ignore_unknown_parameters" not in self._toolchain.role.item_keys or bool(
             work.facts.read("oc_ignore_unknown_parameters").value
         )

@@ -11,9 +11,11 @@ from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.templating.omit import omitted
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
+from pytest_applier.type_advice import ROLES_OWN_EXPRESSION
 from pytest_applier.unknown import has_unknown, reasons, unknown
 from pytest_applier.variables import Level, Variables
 
+READ_AS_BOOLEAN = "`set_fact` reads it as a boolean"
 _DEFAULTS: dict[str, Any] = {
     "client": "oc",
     "default_oc_action": "apply",
@@ -136,12 +138,12 @@ class RoleFacts:
         loop = {"var": Traced.mapping({"value": member}, member.location)}
         loop["var"].unsafe = member.unsafe
         scoped = self._evaluator.scoped(self._variables.overlaid(Level.PARAMETERS, loop))
-        return self._through_set_fact(scoped.evaluate_partly(Traced("{{ var.value }}", member.location)))
+        return self._through_set_fact(scoped.evaluate_partly(Traced(ROLES_OWN_EXPRESSION, member.location)))
 
     def _through_set_fact(self, value: Traced) -> Traced:
         converts = self._toolchain.ansible.set_fact_reads_booleans and not self._toolchain.native
         if converts and isinstance(value.value, str) and value.value.lower() in ("true", "false", "yes", "no"):
-            converted = value.becomes(value.value.lower() in ("true", "yes"), "`set_fact` reads it as a boolean")
+            converted = value.becomes(value.value.lower() in ("true", "yes"), READ_AS_BOOLEAN)
             converted.spelling = value.value
             return converted
         return value

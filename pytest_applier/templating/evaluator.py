@@ -79,11 +79,12 @@ class Evaluator:
         entry = self._attempt(Source("", terms.location), lambda run: finished(run, loop_items(run, name, evaluated)))
         return entry.traced
 
-    def render_file(self, text: str, file: str) -> Rendered:
-        """As the `template` module does."""
+    def render_file(self, text: str, file: str, as_copy: bool = False) -> Rendered:
+        """As the `template` module does. `as_copy`: it is given a copy of the file, alone in a folder."""
         results: list[Rendered] = []
 
         def render(run: Renderer) -> Traced:
+            run.is_copy = as_copy
             results.append(rendered.render(run))
             return results[-1].traced
 

@@ -56,7 +56,7 @@ def file_source(text: str, file: str) -> Source:
 
 def included_source(run: Renderer, names: Traced, optional: bool) -> Source | None:
     run.require_defined(names)
-    beside = [os.path.dirname(file) for file in (run.root_file,) if os.path.isabs(file)]
+    beside = [os.path.dirname(file) for file in (run.root_file,) if os.path.isabs(file) and not run.is_copy]
     # Jinja's loader refuses `..`, and reads an absolute path as a relative one.
     wanted = [name.lstrip("/") for name in map(str, scalars(names.value)) if ".." not in name.split("/")]
     paths = [path for name in wanted for path in candidates(run, "./" + name, "templates") + [
@@ -66,7 +66,8 @@ def included_source(run: Renderer, names: Traced, optional: bool) -> Source | No
     if path is None and optional:
         return None
     if path is None:
-        raise ApplierError(not_found(run, "this tag", paths))
+        help = "give its path from `playbook_dir`: the role renders a copy of this file" if run.is_copy else ""
+        raise ApplierError(not_found(run, "this tag", paths)._replace(help=help))
     return file_source(run.scope.surroundings.project.read_text(path, run.place), path)
 
 

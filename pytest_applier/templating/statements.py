@@ -30,6 +30,7 @@ class Renderer(Expressions):
         self.pieces: list[Piece] = []
         self.written = 0
         self.root_file = source.file
+        self.is_copy = False  # then the files beside it cannot be included
         # Whether a macro's or a block's output is read back like a variable's, or stays text.
         self.reads_back = not source.file
         self._blocks: dict[str, list[tuple[Node, Source]]] = {}

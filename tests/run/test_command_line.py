@@ -59,3 +59,12 @@ def test_patch_that_survives_double_quotes(applier, patch):
 )
 def test_patch_that_does_not_arrive_as_meant(applier, patch, role, expected):
     assert codes(patched(applier, patch, role)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "expected"),
+    [("part.j2", "v2.1.0", []), ("part.j2", "v3.0.4", [("bad-source", "error")]), ("files/part.j2", "v3.0.4", [])],
+)
+def test_a_copied_jinja_file_has_no_neighbours(applier, name, role, expected):
+    files = {"files/f.j2": f"{{% include '{name}' %}}", "files/part.j2": config_map()}
+    assert codes(applier.run(files=of_items("{file: files/f.j2}", files=files), toolchain=f"role={role}")) == expected

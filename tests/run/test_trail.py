@@ -212,3 +212,13 @@ def test_true_as_capital_true_only_warns(applier):
 )
 def test_change_that_reaches_no_text_field_is_no_finding(applier, files):
     assert_clean(applier.run(files=files))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "value"), [(deployment("{{ m | to_json }}"), "2"), (config_map(value='"{{ m }}"'), "'yes'")]
+)
+def test_what_the_role_does_to_jinja_vars_is_avoided_by_an_inventory_variable(applier, manifest, value):
+    files = of_items(f"{{file: f.j2, jinja_vars: {{m: {value}}}}}", files={"f.j2": manifest})
+    (finding,) = applier.run(files=files).findings
+    assert "make it an inventory variable" in finding.help
+    assert_clean(applier.run(files=plain(manifest, "f.j2", f"m: {value}")))
