@@ -25,6 +25,9 @@ class Masker:
             text for text in secrets.everywhere if len(text) >= (_SHORTEST_WORD if text.isalpha() else _SHORTEST)
         )
         self._texts = set(distinctive) - secrets.names
+        for name in secrets.names if self._texts else ():
+            # A user who is named after the application: `shop` is no secret beside the Service `shop-db`.
+            self._texts.difference_update(name[: dash.start()] for dash in re.finditer("-", name[:253]))
         # Looking texts up by their start keeps the time linear, however many secrets there are.
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         for text in self._texts:

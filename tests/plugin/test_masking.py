@@ -76,3 +76,10 @@ def test_secret_of_one_inventory_is_masked_in_another(gate):
     gate.write(of_items(setting("'{{ p }}'")), "a").write(of_items(FROM_P) | {"s.yml": SECRET_TEMPLATE}, "b")
     gate.run("--applier-inventory", f"--applier-var=p={PASSWORD}")
     assert gate.items[0]["objects"][0]["data"] == {"value": "***"}
+
+
+def test_start_of_an_objects_name_stays(applier):
+    files = of_items(FROM_P, setting("web-shop-db", "web-shop-amq"), variables="p: web-shop")
+    run = applier.run(files=files | {"s.yml": SECRET_TEMPLATE})
+    assert run.object("ConfigMap/web-shop-amq")["data"] == {"value": "web-shop-db"}
+    assert run.object("Secret/settings")["stringData"] == {"value": "***"}
