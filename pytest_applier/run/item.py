@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.writer import Command
-from pytest_applier.findings import ApplierError, Finding, error, unverified
+from pytest_applier.findings import ApplierError, Finding, error
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.template import Template, load_template
+from pytest_applier.run.blame import Blame
 from pytest_applier.run.changes import changes_in
 from pytest_applier.run.command import CommandLine, read_command
 from pytest_applier.run.delivery import Delivery, parts_used
@@ -33,19 +34,6 @@ if TYPE_CHECKING:
     from pytest_applier.tasks.interpreter import StepResult
     from pytest_applier.templating.evaluator import Rendered
 
-_WRITES_FILES = {
-    "assemble",
-    "blockinfile",
-    "copy",
-    "fetch",
-    "file",
-    "get_url",
-    "git",
-    "lineinfile",
-    "template",
-    "unarchive",
-}
-_RUNS_PROGRAMS = {"command", "raw", "script", "shell"}
 _RENAME = "rename the file to end in `.j2`, so that the role renders it"
 _SEPARATE = "give the Template an item of its own: with both keys, the role renders only `file`"
 
@@ -75,10 +63,8 @@ class Items:
         self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
         self._manifests = once_per_file(read_manifests)
         self._placeholders = lru_cache(FILES_KEPT * 8)(jinja_placeholders)
-        # A task that was not interpreted and may have made the file that an item lacks.
-        self._file_maker: Finding | None = None
         self._check: Check | None = None
-        self._step_errors: dict[Finding, Check] = {}
+        self._blame = Blame()
 
     def expect(self, items: list[Traced]) -> None:
         mappings = (item.value for item in items if isinstance(item.value, dict))
@@ -102,12 +88,9 @@ class Items:
         return self._delivery.send(self._check.owner or self._check, command, [document])
 
     def tasks_ran(self, check: Check, result: StepResult) -> None:
-        self._step_errors.update((one, check.owner or check) for one in result.findings if one.severity == "error")
+        self._blame.tasks_ran(check, result)
         for value in result.secret:
             self._secrets.note(value)
-        for module, place in result.opaque:
-            if module in _WRITES_FILES or (module in _RUNS_PROGRAMS and check.precedes_items):
-                self._file_maker = unverified(f"a `{module}` task, which is not run here, may make it", place)
 
     def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
         work = _Work(check, item, facts, scope, read_command(facts, self._toolchain), {})
@@ -134,8 +117,7 @@ class Items:
             for key in (*given, "params", "params_from_vars"):
                 self._follow(work, facts.read(key), f"`{key}`", only_altered=True)
         if check.findings:
-            self._excuse(check)
-            _drop_refusals_of_untyped_values(check)
+            self._blame.keep_causes_only(check)
         return list(work.reads)
 
     def _follow(self, work: _Work, field: Traced, name: str, only_altered: bool = False) -> None:
@@ -147,22 +129,12 @@ class Items:
         else:
             work.check.add(changes_in(field, name, self._toolchain, self._job.project.texts))
 
-    def _excuse(self, check: Check) -> None:
-        """An item that only reads what a failed step would have set is not blamed for the failure."""
-        for finding in [one for one in check.findings if self._step_errors.get(one, check) is not check]:
-            del check.findings[finding]
-            check.add([unverified("this item reads a fact of a step that failed", finding.location)])
-
     @contextmanager
     def _reporting(self, check: Check) -> Iterator[None]:
         try:
             yield
         except ApplierError as failure:
-            finding = failure.finding
-            if self._file_maker and finding.code == "bad-source" and finding.message.startswith("no such"):
-                message = f"{finding.message}, but {self._file_maker.message}"
-                finding = unverified(message, finding.location, "make the file before the check, or ignore this item")
-            check.add([finding])
+            check.add([self._blame.unless_a_task_makes_it(failure.finding)])
 
     def _render(self, work: _Work, where: Traced) -> tuple[Rendered, str] | None:
         role = self._toolchain.role
@@ -272,54 +244,18 @@ class Items:
 
         params = work.facts.read("params")
         if not params.value:
-            raise ApplierError(
-                error(
-                    "bad-item",
-                    "`action: patch` needs `params`, the patch's file or URL",
-                    work.item.at(["action"]).location,
-                )
-            )
+            message = "`action: patch` needs `params`, the patch's file or URL"
+            raise ApplierError(error("bad-item", message, work.item.at(["action"]).location))
         patch = read_patch(self._sources.patch(params), self._toolchain)
         self._follow(work, patch, "the patch")
         self._check_unrendered(work, patch, "write the value itself, or apply the whole object from a `.j2` file")
         return command._replace(patch=patch)
 
     def _helm(self, work: _Work, helm: Traced, _: object) -> None:
-        from pytest_applier.render.helm import installed_namespace, render_helm
+        from pytest_applier.run.charts import chart_objects
 
-        if is_unknown(helm.value):
-            raise ApplierError(reasons(helm)[0])
-        for key in ("name", "chart"):
-            if not str(helm.value.get(key) or "").strip():
-                raise ApplierError(
-                    error(
-                        "bad-item",
-                        f"`helm` has no `{key}`, so the role passes over it",
-                        helm.key_location or helm.location,
-                    )
-                )
-        action = helm.get("action")
-        if action and action.value != "template" and not self._toolchain.role.helm_actions:
-            first = next(role.release for role in ROLES.values() if role.helm_actions)
-            raise ApplierError(
-                error(
-                    "bad-item",
-                    f"role {self._toolchain.role.release} ignores `helm.action`",
-                    action.location,
-                    f"use role {first} or later",
-                )
-            )
-        objects = render_helm(helm, self._job.project, self._workdir, self._offline())
-        namespace = installed_namespace(helm)
-        if namespace is None:
-            self._send_all(work, work.line.command, objects, helm)
-        elif objects:
-            # Helm talks to the cluster itself, and takes each object's own namespace first.
-            installed_in = Traced(namespace, helm.at(["namespace"]).location) if namespace else None
-            self._send_all(work, Command("merge", installed_in), objects, helm)
-        else:
-            place = helm.at(["action"]).location
-            work.check.add([unverified("this Helm action depends on the releases that the cluster holds", place)])
+        objects, installing = chart_objects(helm, self._job, self._workdir, self._offline())
+        self._send_all(work, installing or work.line.command, objects, helm)
 
     def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
         from pytest_applier.render.kustomize import render_kustomize
@@ -343,15 +279,6 @@ class Items:
                 work.reads.update(marks_of(used).reads)
             self.templates.note_written(document)
         work.check.add(self._delivery.send(work.check, command, objects))
-
-
-def _drop_refusals_of_untyped_values(check: Check) -> None:
-    """What an undefined or erased variable leaves behind is not blamed again for being refused."""
-    causes = [one for one in check.findings if one.code in ("undefined-variable", "value-changed")]
-    places = {one.location for one in causes if one.code == "undefined-variable"}
-    places.update(lost.location for one in causes for lost in one.related)
-    for finding in [one for one in check.findings if one.code == "rejected" and one.location in places]:
-        del check.findings[finding]
 
 
 def _is_given(key: str, node: Traced) -> bool:

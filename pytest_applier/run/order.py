@@ -187,7 +187,7 @@ class RoleRun:
             self._effects.begin(check, item)
         if not self._tags.keeps(item):
             check.kind = "inventory"
-            check.add(content.stoppers(at_opening, self._toolchain))
+            check.add([*content.stoppers(at_opening, self._toolchain), *self._tags.lost_by_spelling(item)])
             return
         if not isinstance(item.value, dict):
             check.add(content.not_a_mapping(item, "an item"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pytest_applier.findings import ApplierError, Finding, error
+from pytest_applier.findings import ApplierError, Finding, error, warning
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.traced import Traced
@@ -38,6 +38,13 @@ class TagFilter:
             return True
         tags = _matched_against(item)
         return bool(not self._include or tags & self._include) and not tags & self._exclude
+
+    def lost_by_spelling(self, item: Traced) -> list[Finding]:
+        tags = item.get("tags")
+        if tags is None or not isinstance(tags.value, str) or tags.value not in self._include:
+            return []
+        message = "the role leaves this item out, since its `tags` is text and not a list"
+        return [warning("bad-item", message, tags.location, f"write `tags: [{tags.value}]`")]
 
     def conflict(self, item: Traced) -> list[Finding]:
         if not self.active or "tags" not in item.value:

@@ -175,3 +175,8 @@ def test_placeholders_round_a_parameter_file_that_no_engine_takes(applier, item,
     files = {"p": "VALUE={{ team }}", "f.yml": config_map(value='"${VALUE}"')}
     run = applier.run(files=of_items(item, variables="team: a", files=files))
     assert codes(run) == [("layer-collision", severity)]
+
+
+def test_item_that_is_left_out_because_its_tags_are_text_warns(applier):
+    run = applier.run(files=of_items(setting("x", more=", tags: web")), vars={"include_tags": "web"})
+    assert (codes(run), run.objects) == ([("bad-item", "warning")], [])

@@ -1,5 +1,6 @@
 import base64
 import gzip
+import itertools
 import os
 import subprocess
 import sys
@@ -37,8 +38,15 @@ def test_a_url_is_fetched_once_whatever_it_answers(fetcher, applier_http):
 
 
 def test_prefetch_has_many_requests_open_at_once(fetcher, applier_http, monkeypatch):
-    all_open, read = threading.Barrier(20, timeout=30), download.Download._read
-    monkeypatch.setattr(download.Download, "_read", lambda *arguments: (all_open.wait(), read(*arguments))[1])
+    all_open, opened, read = threading.Event(), itertools.count(1), download.Download._read
+
+    def read_once_twenty_are_open(*arguments):
+        if next(opened) == 20:
+            all_open.set()
+        assert all_open.wait(30)
+        return read(*arguments)
+
+    monkeypatch.setattr(download.Download, "_read", read_once_twenty_are_open)
     urls = [applier_http.serve(f"{number}.yml", str(number)) for number in range(40)]
     fetcher.prefetch(urls)
     assert len(applier_http.requests) == 40
