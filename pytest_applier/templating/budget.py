@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from operator import length_hint
 
 from pytest_applier import limits
 from pytest_applier.timing import Allowance, Timer
@@ -69,6 +70,11 @@ class Budget:
     def step(self) -> None:
         self._steps += 1
         if not self._steps & 63 and (self._steps > _STEPS or self._timer.seconds_left() < 0):
+            raise self._out_of_time()
+
+    def before_many(self, members: object) -> None:
+        """Listing the members of a long loop takes time, which may have run out already."""
+        if self._allowance.overruns and length_hint(members) > 64 and self._timer.seconds_left() < 0:
             raise self._out_of_time()
 
     def spend(self, size: int) -> None:

@@ -57,6 +57,7 @@ class Operations(Run):
         require_size(self.survey(self.decided(traced).value).size)
         if isinstance(traced.value, str):
             require_size(len(traced.value) * 16)
+        self.budget.before_many(traced.value)
         members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
         self.budget.spend(len(members) * 64 if len(members) < 250_000 else len(members) * 16)
         return members
