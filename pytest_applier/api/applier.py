@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.api.run import Run
@@ -15,8 +16,8 @@ from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.options import OPTIONS
 from pytest_applier.project import Project
 from pytest_applier.render.template import load_template
-from pytest_applier.run.execute import Execution, execute, not_run, open_fetcher
-from pytest_applier.run.job import Host, Job, as_definitions, as_traced, open_project, prepare_jobs
+from pytest_applier.run.execute import Execution, execute, open_fetcher
+from pytest_applier.run.job import Host, as_definitions, as_traced, open_project, prepare_jobs
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.plan import make_plan
 from pytest_applier.run.results import Publisher
@@ -98,7 +99,8 @@ class Applier:
                 )
         except ApplierError as failure:
             return Run([_failed_to_start(failure, host)])
-        run = Run([self._execute(job) for directory in directories for job in prepare_jobs(directory, settings, host)])
+        plans = [make_plan(job) for directory in directories for job in prepare_jobs(directory, settings, host)]
+        run = Run(execute(plans, lambda job: nullcontext(self._cluster), keep_traces=True))
         for path in settings.report:
             from pytest_applier.report.files import write_report
 
@@ -198,13 +200,6 @@ class Applier:
 
         with PublishedErrors(self._bench(None).publisher):
             return run_playbook(path, self._cluster, vars, inventory=inventory, arguments=arguments, timeout=timeout)
-
-    def _execute(self, job: Job) -> Execution:
-        plan = make_plan(job)
-        try:
-            return execute(plan, self._cluster, open_fetcher(job.project, job.settings, job.host), keep_traces=True)
-        except ApplierError as failure:
-            return not_run(plan, failure.finding)
 
     def _host_now(self) -> Host:
         return self._host._replace(cwd=os.getcwd())

@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import pytest
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import read_settings, usage_errors
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
 from pytest_applier.report.plain import plain
 from pytest_applier.report.summary import Cell, Line, summary_lines, verified_share
-from pytest_applier.run.execute import Execution, apply_plan, not_run, open_fetcher
+from pytest_applier.run.execute import execute
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.run.results import Item, Result
-from pytest_applier.run.secrets import Secrets
 from pytest_applier.settings import Ignore, Settings, mistake
-from pytest_applier.sources.fetch import Fetcher
 
 _STYLES = {"": {}, "heading": {"bold": True}, "caution": {"yellow": True}, "alarm": {"red": True, "bold": True}}
 _SHARED = "applier_shared_directory"
@@ -187,21 +183,8 @@ class Gate:
     def _execute(self) -> Outcome:
         """Runs each inventory that has a selected test, whole."""
         plans = [plan for plan in self._plans if any(check.id in self._selected for check in plan.checks)]
-        secrets = Secrets()
-        unmasked: list[Callable[[], Execution]] = []
-        fetchers: dict[str, Fetcher] = {}
-        for plan in plans:
-            job = plan.job
-            # One for each set of settings, so that a URL is requested once.
-            fetcher = fetchers[job.profile] = fetchers.get(job.profile) or open_fetcher(
-                job.project, job.settings, job.host
-            )
-            try:
-                with closing(provider_for(self._config, job.settings).fresh()) as cluster:
-                    unmasked.append(apply_plan(plan, cluster, fetcher.for_project(job.project), secrets))
-            except ApplierError as failure:
-                unmasked.append(partial(not_run, plan, failure.finding))
-        results = [result for publish in unmasked for result in publish().results]
+        executions = execute(plans, lambda job: closing(provider_for(self._config, job.settings).fresh()))
+        results = [result for execution in executions for result in execution.results]
         used = {ignore for result in results for ignore in result.ignores_used}
         ignores = dict.fromkeys(ignore for plan in plans for ignore in plan.job.settings.ignore)
         unused = [ignore for ignore in ignores if ignore not in used] if len(plans) == len(self._plans) else []

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.handle import Cluster
-from pytest_applier.findings import Finding, Related, unverified, warning
+from pytest_applier.findings import ApplierError, Finding, Related, unverified, warning
 from pytest_applier.project import Project
 from pytest_applier.run.item import Items
 from pytest_applier.run.job import Host, Job
@@ -37,15 +39,30 @@ def open_fetcher(project: Project, settings: Settings, host: Host) -> Fetcher:
     return Fetcher(project, settings.url_map, settings.offline, host.cache_dir, settings.record, settings.replay)
 
 
-def execute(plan: Plan, cluster: Cluster, fetcher: Fetcher, keep_traces: bool = False) -> Execution:
-    """Raises ApplierError only where the seeds cannot be read, or the output cannot be written."""
-    return apply_plan(plan, cluster, fetcher, Secrets(), keep_traces)()
+def execute(
+    plans: Iterable[Plan], cluster_for: Callable[[Job], AbstractContextManager[Cluster]], keep_traces: bool = False
+) -> list[Execution]:
+    secrets = Secrets()
+    # Masking waits for the last plan, so that what one inventory or toolchain shows to be secret is masked in all.
+    publishers: list[Callable[[], Execution]] = []
+    fetchers: dict[str, Fetcher] = {}  # one for each set of settings, so that a URL is requested once
+    for plan in plans:
+        job = plan.job
+        if job.profile not in fetchers:
+            fetchers[job.profile] = open_fetcher(job.project, job.settings, job.host)
+        try:
+            with cluster_for(job) as cluster:
+                fetcher = fetchers[job.profile].for_project(job.project)
+                publishers.append(_apply(plan, cluster, fetcher, secrets, keep_traces))
+        except ApplierError as failure:
+            publishers.append(partial(_not_run, plan, failure.finding))
+    return [publish() for publish in publishers]
 
 
-def apply_plan(
-    plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, keep_traces: bool = False
+def _apply(
+    plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, keep_traces: bool
 ) -> Callable[[], Execution]:
-    """Leaves the masking for later, so that what one inventory or toolchain shows to be secret is masked in all."""
+    """Raises ApplierError only where the seeds cannot be read, or the output cannot be written."""
     job = plan.job
     if job.inventory is None:
         return lambda: _publish(job, plan.checks, secrets, {}, [])
@@ -65,12 +82,8 @@ def apply_plan(
     for value in tasks.secret:
         secrets.note(value)
     for user, name, used_at, created_at in client.namespaces.created_late:
-        finding = warning(
-            "rejected",
-            f"namespace `{name}` is used before a later item creates it",
-            used_at,
-            "move that item up, or a first run fails",
-        )
+        message = f"namespace `{name}` is used before a later item creates it"
+        finding = warning("rejected", message, used_at, "move that item up, or a first run fails")
         user.add([finding._replace(related=(Related(created_at, "created here"),) if created_at else ())])
     assumed: dict[str, list[str]] = {}
     for name, (user, _) in client.namespaces.assumed.items():
@@ -86,7 +99,7 @@ def apply_plan(
     return lambda: _publish(job, checks, secrets, assumed, kept)
 
 
-def not_run(plan: Plan, cause: Finding) -> Execution:
+def _not_run(plan: Plan, cause: Finding) -> Execution:
     """The cluster or its seeds failed. The first test says why, and the others are not blamed."""
     checks = [Check(check.id, check.row, check.kind, check.location) for check in plan.checks]
     for check in checks[:1]:
