@@ -78,10 +78,10 @@ def once(command, folder):
     return seconds, usage.ru_maxrss / 1024
 
 
-def in_turns(rounds, *runs):
-    """The median of each. The first round warms the caches, and does not count."""
+def in_turns(rounds, *runs, summary=statistics.median):
+    """Seconds and memory for each. The first round warms the caches, and does not count."""
     measured = [[once(*run) for run in runs] for _ in range(rounds + 1)][1:]
-    return [tuple(map(statistics.median, zip(*column, strict=True))) for column in zip(*measured, strict=True)]
+    return [tuple(map(summary, zip(*column, strict=True))) for column in zip(*measured, strict=True)]
 
 
 def oc_loop(folder, items):
@@ -99,6 +99,15 @@ def oc_loop(folder, items):
         provider.close()
 
 
+def cost_when_unused(scratch):
+    """`-p no:applier` would be too kind a baseline: pytest still lists the plugin's files."""
+    folder = write_floor(scratch / "unused", 1, imports="")
+    without = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", *PYTEST]
+    # The difference is smaller than the noise, so this takes the best runs.
+    (loaded, _), (absent, _) = in_turns(25, (["env", *PYTEST], folder), (without, folder), summary=min)
+    print(f"unused, the plugin adds {1000 * (loaded - absent):.1f} ms to {1000 * absent:.0f} ms")
+
+
 def main(scratch):
     seconds = {}
     for items, rounds in ((50, 15), (500, 7), (5000, 3)):
@@ -111,9 +120,7 @@ def main(scratch):
         runs = [(CHECK, write_project(scratch / f"{what}-{count}", **{what: count})) for count in (500, 5000)]
         (few, _), (many, _) = in_turns(3, *runs)
         print(f"5,000 {what} cost x{many / few:.1f} of 500 ({many:.2f} s, {few:.2f} s)")
-    unused = write_floor(scratch / "unused", 1, imports="")
-    (loaded, _), (absent, _) = in_turns(31, (PYTEST, unused), ([*PYTEST, "-p", "no:applier"], unused))
-    print(f"unused, the plugin adds {1000 * (loaded - absent):.1f} ms to {1000 * absent:.0f} ms")
+    cost_when_unused(scratch)
     if all(map(shutil.which, ("oc", "kube-apiserver", "etcd"))):
         loop = oc_loop(scratch / "items-50", 50)
         print(f"50 times `oc process | oc apply`: {loop:.1f} s, x{loop / seconds[50]:.0f} of ours")
