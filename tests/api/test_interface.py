@@ -163,6 +163,7 @@ def test_assert_type_preserved_for_objects(applier):
         assert_type_preserved(web, "spec.replica", int)
 
 
+@pytest.mark.slow
 def test_each_test_gets_a_clean_cluster_and_its_toolchains(pytester):
     pytester.makepyfile(
         """

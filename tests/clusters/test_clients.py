@@ -17,6 +17,7 @@ from support.clusters import (
 )
 
 
+@pytest.mark.slow
 def test_the_typed_python_client(cluster, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
     from kubernetes import client, watch

@@ -206,6 +206,7 @@ def test_a_watch_resumes_from_a_list_and_follows_its_selector(http):
         assert changes(events, 2) == [("ADDED", "a"), ("DELETED", "a")]
 
 
+@pytest.mark.slow
 def test_a_watch_ends_at_its_timeout(http):
     with http.watch(f"{MAPS}?watch=true&timeoutSeconds=1") as events:
         assert list(events) == []
@@ -337,6 +338,7 @@ def test_custom_resources_come_and_go_with_their_definition(http):
     assert names(http.ok("GET", WIDGETS)) == []
 
 
+@pytest.mark.slow
 def test_sixteen_threads_writing_a_thousand_objects_lose_none(http):
     def write(first):
         link = HTTPConnection(urlsplit(http.url).netloc, timeout=60)

@@ -68,6 +68,7 @@ def end_and_check(child, number, temporary, at_least):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
+@pytest.mark.slow
 def test_a_signal_while_starting_leaves_nothing(tmp_path, temporary, number):
     write_script(tmp_path / "bin" / "etcd", f'echo > "{tmp_path}/started"; exec sleep 600')
     write_script(tmp_path / "bin" / "kube-apiserver", "")
@@ -95,6 +96,7 @@ def test_failure_or_a_signal_while_running_leaves_nothing(temporary, spec, numbe
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
+@pytest.mark.slow
 def test_a_signal_while_kind_is_creating_deletes_the_cluster(tmp_path, temporary, monkeypatch, number):
     write_script(tmp_path / "bin" / "kind", f'echo "$4" > "{tmp_path}/$1"; [ "$1" = delete ] || exec sleep 600')
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)

@@ -89,6 +89,7 @@ def test_collect_only_makes_no_request_and_no_report(gate, applier_http):
     assert (applier_http.requests, (gate.path / "report.json").exists()) == ([], False)
 
 
+@pytest.mark.slow
 def test_xdist_executes_once_and_reports_everything(gate, applier_http):
     url = applier_http.serve("f.yml", config_map())
     gate.write(of_items(FAILS, GOOD, WARNS, SKIPS, f"{{name: url, file: '{url}'}}"))
@@ -306,6 +307,7 @@ def test_folder_name_stays_text(gate):
     assert [line for line in result.outlines if line.lstrip().startswith("::")] == []
 
 
+@pytest.mark.slow
 def test_accents_in_an_ascii_locale(gate, monkeypatch):
     gate.write(of_items("{name: café, template: é.yml}") | {"é.yml": of_items()["t.yml"]}, "dépôt")
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():

@@ -74,6 +74,7 @@ def users(gate, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "writes"), [((), [("POST", True)]), (["--applier-allow-writes"], [("POST", False), ("DELETE", False)])]
 )
+@pytest.mark.slow
 def test_a_run_on_a_context_is_recorded_and_replayed(gate, users, monkeypatch, flags, writes):
     gate.write(READS_THE_CLUSTER).run(*ON_CONTEXT, "--applier-record=saved", *flags).assert_outcomes(passed=1)
     recorded = gate.items

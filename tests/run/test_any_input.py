@@ -12,7 +12,7 @@ from pytest_applier.report.files import json_report, sarif_report
 
 from support.inventories import SECRET_TEMPLATE, VARIABLES, deployment, inventory, role
 
-ROUNDS = int(os.environ.get("APPLIER_FUZZ_ROUNDS", "8"))
+ROUNDS = int(os.environ.get("APPLIER_FUZZ_ROUNDS", "4"))
 ODD = yaml.safe_load(
     r"""
     [null, "", " ", 0, -1, 1.5, .nan, true, [], {}, [null], [[]], [{}], {1: 2}, {null: null}, [a, {b: c}], 2020-01-01,

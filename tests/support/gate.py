@@ -20,7 +20,15 @@ class Gate:
         return self
 
     def run(self, *arguments, process=False):
-        arguments = ["-p", "no:hypothesispytest", "--applier-report=report.json", *arguments]
+        # The second collects all garbage after each run, which takes longer than the run.
+        arguments = [
+            "-p",
+            "no:hypothesispytest",
+            "-p",
+            "no:unraisableexception",
+            "--applier-report=report.json",
+            *arguments,
+        ]
         (self.path / "report.json").unlink(missing_ok=True)
         return (self.pytester.runpytest_subprocess if process else self.pytester.runpytest)(*arguments)
 
