@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pytest_applier.findings import ApplierError, Severity, error
@@ -252,8 +252,13 @@ def choose_toolchain(text: str, implied: Mapping[str, Choice]) -> tuple[Toolchai
     return toolchain, [f"toolchain: {summary}", *_caveats(toolchain, chosen["ansible"].value)]
 
 
-def first_role_reading(key: str) -> str | None:
-    return next((role.release for role in ROLES.values() if key in role.item_keys | role.entry_keys), None)
+def first_role(can: Callable[[Role], bool]) -> str:
+    """The release to suggest to somebody who needs a capability."""
+    return next(role.release for role in ROLES.values() if can(role))
+
+
+def first_role_reading(key: str) -> str:
+    return first_role(lambda role: key in role.item_keys | role.entry_keys)
 
 
 def _split(text: str) -> dict[str, str]:

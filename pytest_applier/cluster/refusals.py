@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from pytest_applier.cluster.backend import Cause, Refusal, Resource
 from pytest_applier.cluster.schema.table import member, root_type, struct
+from pytest_applier.cluster.schema.values import field_name
 from pytest_applier.findings import Finding, Related, Severity, error, nearest
 from pytest_applier.traced import Path, Traced
 from pytest_applier.trail import hops, stages
@@ -26,10 +27,6 @@ def label(document: Traced) -> str:
 
 def seed_advice(what: str) -> str:
     return f"run `oc get {what} -o yaml > seed.yml`, and pass `--applier-seed=seed.yml`"
-
-
-def dotted(path: Path) -> str:
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
 
 
 def explain_refusal(name: str, document: Traced, refusal: Refusal) -> list[Finding]:
@@ -67,7 +64,7 @@ def unknown_field(name: str, document: Traced, resource: Resource, path: Path, s
     return Finding(
         "unknown-field" if severity == "warning" else "rejected",
         severity,
-        f"{name} has no field `{dotted(path)}`, which {fate}",
+        f"{name} has no field `{field_name(path)}`, which {fate}",
         node.key_location or node.location,
         f"did you mean `{meant}`?" if meant else _ELSEWHERE.get(path, "check its spelling and its indentation"),
     )

@@ -6,7 +6,7 @@ from pytest_applier.cluster.writer import Command
 from pytest_applier.findings import ApplierError, error, unverified
 from pytest_applier.render.helm import installed_namespace, render_helm
 from pytest_applier.run.job import Job
-from pytest_applier.toolchain import ROLES
+from pytest_applier.toolchain import first_role
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import is_unknown, reasons
 
@@ -21,7 +21,7 @@ def chart_objects(helm: Traced, job: Job, workdir: str, offline: bool) -> tuple[
             raise ApplierError(error("bad-item", message, helm.key_location or helm.location))
     action, role = helm.get("action"), job.toolchain.role
     if action and action.value != "template" and not role.helm_actions:
-        first = next(other.release for other in ROLES.values() if other.helm_actions)
+        first = first_role(lambda other: other.helm_actions)
         message = f"role {role.release} ignores `helm.action`"
         raise ApplierError(error("bad-item", message, action.location, f"use role {first} or later"))
     objects = render_helm(helm, job.project, workdir, offline)

@@ -9,7 +9,7 @@ from pytest_applier.cluster.backend import PatchType
 from pytest_applier.cluster.writer import Command
 from pytest_applier.findings import ApplierError, Finding, error, nearest, unverified
 from pytest_applier.run.role_facts import RoleFacts
-from pytest_applier.toolchain import ROLES, Toolchain
+from pytest_applier.toolchain import Toolchain, first_role
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, reasons
 
@@ -131,7 +131,7 @@ def _verb(verb: str, action: Traced, toolchain: Toolchain) -> str:
         help = f"write `{similar}`" if similar else "use `apply`, `create`, `replace`, `patch` or `delete`"
         raise ApplierError(error("bad-item", f"`{verb}` is not an action", action.location, help))
     if verb == "patch" and toolchain.role.patch_quoting == "unsupported":
-        first = next(role.release for role in ROLES.values() if role.patch_quoting != "unsupported")
+        first = first_role(lambda role: role.patch_quoting != "unsupported")
         message = f"role {toolchain.role.release} cannot patch"
         raise ApplierError(error("bad-item", message, action.location, f"use role {first} or later"))
     return verb

@@ -26,7 +26,7 @@ from pytest_applier.run.templates import FILES_KEPT, Templates, once_per_file
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
-from pytest_applier.toolchain import ROLES
+from pytest_applier.toolchain import first_role
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, is_unknown, reasons
 
@@ -139,7 +139,7 @@ class Items:
     def _render(self, work: _Work, where: Traced) -> tuple[Rendered, str] | None:
         role = self._toolchain.role
         if not role.renders_jinja:
-            first = next(other.release for other in ROLES.values() if other.renders_jinja)
+            first = first_role(lambda other: other.renders_jinja)
             message = f"role {role.release} does not render `.j2` files"
             raise ApplierError(error("bad-item", message, where.location, f"use role {first} or later"))
         variables = work.item.get("jinja_vars") if "jinja_vars" in role.item_keys else None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pytest_applier.findings import Finding, Location, Related
 from pytest_applier.run.ledger import Check
 from pytest_applier.run.marks import Read, marks_of
-from pytest_applier.toolchain import ROLES, Toolchain
+from pytest_applier.toolchain import Toolchain, first_role
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown
 
@@ -153,7 +153,7 @@ class Timeline:
             note = f"role {role.release} evaluates all the items of an entry together, after the entry's own pre-steps"
             help = "run the step in this entry's `pre_steps` or in an earlier entry"
         else:
-            first = next(other.release for other in ROLES.values() if other.evaluates_per_entry)
+            first = first_role(lambda other: other.evaluates_per_entry)
             note = f"role {role.release} evaluates every item before any step runs"
             help = f"use role {first} or later, with the step in this entry's `pre_steps` or in an earlier entry"
         places = ((setting.task, "the task that sets it"), (setting.step, "the step"))

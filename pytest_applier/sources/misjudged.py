@@ -6,7 +6,7 @@ import re
 
 from pytest_applier.findings import Finding, Location, error
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.toolchain import ROLES, Toolchain
+from pytest_applier.toolchain import Toolchain, first_role
 
 _COPY = "keep a copy of the file in the project, and name that"
 
@@ -59,4 +59,4 @@ def _who(toolchain: Toolchain) -> str:
 
 
 def _upgrade() -> str:
-    return f"use role {next(role.release for role in ROLES.values() if role.url_probe == 'catches-both')} or later"
+    return f"use role {first_role(lambda role: role.url_probe == 'catches-both')} or later"

@@ -14,7 +14,7 @@ from pytest_applier.sources.fetch import Document, Fetcher, is_url
 from pytest_applier.sources.probe import Verdict, probe
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.sources.source import Source
-from pytest_applier.toolchain import ROLES, Toolchain
+from pytest_applier.toolchain import Toolchain, first_role
 from pytest_applier.traced import Traced
 from pytest_applier.unknown import has_unknown, reasons
 
@@ -43,7 +43,7 @@ class Sources:
             return self._after_probe(where, self._single_file)
         text = _text_of(where)
         if is_url(text):
-            first = next(role.release for role in ROLES.values() if role.remote_jinja)
+            first = first_role(lambda role: role.remote_jinja)
             message = f"role {self._toolchain.role.release} cannot render `{without_credentials(text)}`, which is a URL"
             help = f"use role {first} or later, or a copy of the file in the project"
             raise ApplierError(error("bad-source", message, where.location, help))
