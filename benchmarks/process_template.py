@@ -5,7 +5,7 @@ import time
 
 from pytest_applier.render.process import process
 from pytest_applier.render.template import load_template
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 RUNS = 5000
 DEPLOYMENT = """

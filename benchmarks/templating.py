@@ -8,13 +8,13 @@ import time
 import jinja2
 import yaml
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.project import Project
 from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Level, Variables
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level, Variables
 
 
 def evaluator(variables, toolchain="ansible=2.18"):

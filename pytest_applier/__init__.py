@@ -19,8 +19,8 @@ if TYPE_CHECKING:
         assert_type_preserved,
     )
     from pytest_applier.api.run import Run
-    from pytest_applier.findings import ApplierError
     from pytest_applier.render.survival import assert_survives
+    from pytest_applier.values.findings import ApplierError
 
 __all__ = [
     "Applier",
@@ -36,7 +36,7 @@ __all__ = [
 ]
 _MODULES = {
     "Applier": "api.applier",
-    "ApplierError": "findings",
+    "ApplierError": "values.findings",
     "Run": "api.run",
     "assert_survives": "render.survival",
 }

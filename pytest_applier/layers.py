@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 __all__ = ["go", "infrakit", "jinja", "openshift", "render", "stages"]
 
@@ -32,14 +32,14 @@ def jinja(vars: Mapping[str, Any]) -> Layer:
     from pytest_applier.project import Project
     from pytest_applier.templating.evaluator import Evaluator, Surroundings
     from pytest_applier.toolchain import parse_toolchain
-    from pytest_applier.unknown import has_unknown
-    from pytest_applier.variables import Level, Variables
+    from pytest_applier.values.unknown import has_unknown
+    from pytest_applier.values.variables import Level, Variables
 
     definitions = {name: Traced(value) for name, value in vars.items()}
 
     def render_text(text: str) -> str:
-        from pytest_applier.findings import ApplierError
         from pytest_applier.render.go_yaml import why_unknown
+        from pytest_applier.values.findings import ApplierError
 
         here = os.getcwd()
         surroundings = Surroundings(Project([here], here), (here,))

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from pytest_applier import limits
 from pytest_applier.file_names import as_text, joined
-from pytest_applier.findings import ApplierError, Code, Finding, Location, error, unverified
 from pytest_applier.timing import Allowance
+from pytest_applier.values.findings import ApplierError, Code, Finding, Location, error, unverified
 
 
 class Project:

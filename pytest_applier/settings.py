@@ -6,9 +6,9 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
-from pytest_applier.findings import ApplierError, Code, Location, error, nearest
 from pytest_applier.options import OPTIONS, SWITCH, TEXTS
 from pytest_applier.toolchain import parse_toolchain
+from pytest_applier.values.findings import ApplierError, Code, Location, error, nearest
 
 
 class Ignore(NamedTuple):
@@ -42,6 +42,15 @@ class Settings(NamedTuple):
     profile: tuple[str, ...] = ()
     report: tuple[str, ...] = ()
     render: str | None = None
+    check: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    skip_tags: tuple[str, ...] = ()
+    resource: tuple[str, ...] = ()
+    twice: bool = False
+    load_plugins: bool = False
+    empty_cluster: bool = False
+    schemas: tuple[str, ...] = ()
+    settle: bool = False
 
     def updated(self, given: Mapping[str, Any], directory: str, written_in: str | None = None) -> Settings:
         """With other options on top, their paths relative to `directory`. `var` and `ignore` add up."""
@@ -63,6 +72,7 @@ class Settings(NamedTuple):
         mapped = [folder for _, folder in self.url_map]
         playbook_dir = self.playbook and os.path.dirname(self.playbook)
         named = [*files, *mapped, *self.seed, *self.roles_path, *self.allow_read, playbook_dir, self.replay]
+        named += [*self.resource, *self.schemas]
         return [path for path in named if path and os.path.isabs(path)]
 
 
@@ -71,7 +81,17 @@ def mistake(message: str, help: str = "") -> ApplierError:
 
 
 _KINDS = {name: kind for name, kind, _, _ in OPTIONS}
-_EXISTING_PATHS = {"inventory", "playbook", "seed", "roles_path", "allow_read", "replay"}
+_EXISTING_PATHS = {
+    "check",
+    "inventory",
+    "playbook",
+    "resource",
+    "schemas",
+    "seed",
+    "roles_path",
+    "allow_read",
+    "replay",
+}
 
 
 def _read(key: str, value: Any, directory: str) -> tuple[str, Any]:
@@ -103,7 +123,7 @@ def _value(name: str, value: Any, directory: str) -> Any:
     text = str(value)
     if name == "var" and text.startswith("@"):
         return "@" + _existing(flag, text[1:], directory)
-    if name == "seed" and "://" in text:
+    if name in ("seed", "schemas") and "://" in text:
         return text
     if name in _EXISTING_PATHS:
         return _existing(flag, text, directory)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from pytest_applier.findings import ApplierError, Severity, error
+from pytest_applier.values.findings import ApplierError, Severity, error
 
 
 class Ansible(NamedTuple):
@@ -189,11 +189,17 @@ class Platform(NamedTuple):
     name: str
     # How bad it is to use what only OpenShift 3 and its client accept. None: no fault.
     legacy_severity: Severity | None
+    serves_openshift: bool = True
 
 
 _PLATFORMS = {
     platform.name: platform
-    for platform in (Platform("any", "warning"), Platform("openshift-3", None), Platform("openshift-4", "error"))
+    for platform in (
+        Platform("any", "warning"),
+        Platform("openshift-3", None),
+        Platform("openshift-4", "error"),
+        Platform("kubernetes", "error", serves_openshift=False),
+    )
 }
 
 

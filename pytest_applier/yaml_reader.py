@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Code, Finding, Location, error
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Code, Finding, Location, error
+from pytest_applier.values.traced import Traced
 
 _TOO_DEEP = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
 

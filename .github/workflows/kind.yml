@@ -36,4 +36,4 @@ jobs:
           mkdir -p .oracles/tools/bin
           ln -s "$(command -v kubectl)" .oracles/tools/bin/kubectl
       - run: python -m pip install ".[test]"
-      - run: python -m pytest tests/clusters/test_kind.py::test_the_real_kind
+      - run: python -m pytest tests/cluster/test_kind.py::test_the_real_kind

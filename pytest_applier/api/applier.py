@@ -9,30 +9,30 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.api.run import Run
 from pytest_applier.api.values import EvaluatedVariables, PublishedErrors, Resolved, is_users_mistake, known_value
+from pytest_applier.applier_role.templates import Templates
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.results import Publisher
+from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.handle import Cluster
-from pytest_applier.findings import ApplierError, Location
 from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.options import OPTIONS
 from pytest_applier.project import Project
 from pytest_applier.render.template import load_template
 from pytest_applier.run.execute import Execution, execute, open_fetcher
 from pytest_applier.run.job import Host, as_definitions, as_traced, open_project, prepare_jobs
-from pytest_applier.run.ledger import Check
 from pytest_applier.run.plan import make_plan
-from pytest_applier.run.results import Publisher
-from pytest_applier.run.secrets import Secrets
 from pytest_applier.run.steps import Tasks
-from pytest_applier.run.templates import Templates
 from pytest_applier.settings import Settings, mistake
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import Toolchain, parse_toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Level, Variables
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level, Variables
 
 if TYPE_CHECKING:
-    from pytest_applier.ansible_playbook import PlaybookResult
+    from pytest_applier.api.ansible_playbook import PlaybookResult
 
 __tracebackhide__ = is_users_mistake
 
@@ -136,7 +136,7 @@ class Applier:
 
     def cast(self, value: Any, type: str, *, toolchain: str | None = None) -> Any:
         """What a module argument of that declared type receives."""
-        from pytest_applier.tasks.casting import cast
+        from pytest_applier.playbook.casting import cast
 
         with PublishedErrors(Publisher(Project([], self._host.root), Secrets())):
             return cast(value, type, self._parsed(toolchain))
@@ -196,7 +196,7 @@ class Applier:
         timeout: float | None = None,
     ) -> PlaybookResult:
         """Runs the real `ansible-playbook` against `applier_cluster`."""
-        from pytest_applier.ansible_playbook import run_playbook
+        from pytest_applier.api.ansible_playbook import run_playbook
 
         with PublishedErrors(self._bench(None).publisher):
             return run_playbook(path, self._cluster, vars, inventory=inventory, arguments=arguments, timeout=timeout)

@@ -8,16 +8,16 @@ from typing import Any
 
 from pytest_applier.api.run import Run, RunObject
 from pytest_applier.api.values import EvaluatedVariables, Resolved
-from pytest_applier.findings import ApplierError, Finding, nearest
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.results import Publisher
+from pytest_applier.checks.secrets import Secrets
 from pytest_applier.project import Project
 from pytest_applier.report.text import explain, explain_all
-from pytest_applier.run.ledger import Check
-from pytest_applier.run.results import Publisher
-from pytest_applier.run.secrets import Secrets
-from pytest_applier.traced import Traced
-from pytest_applier.trail import type_name, with_article
-from pytest_applier.type_advice import type_mismatch
-from pytest_applier.unknown import has_unknown, is_unknown, reasons
+from pytest_applier.values.findings import ApplierError, Finding, nearest
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.trail import type_name, with_article
+from pytest_applier.values.type_advice import type_mismatch
+from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
 __tracebackhide__ = True
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pytest_applier.findings import Finding, nearest
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.results import Item, Publisher
 from pytest_applier.run.execute import Execution
-from pytest_applier.run.ledger import Check
-from pytest_applier.run.results import Item, Publisher
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import Finding, nearest
+from pytest_applier.values.traced import Traced
 
 
 class RunObject(dict[str, Any]):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pytest_applier.findings import ApplierError
-from pytest_applier.run.results import Publisher
+from pytest_applier.checks.results import Publisher
 from pytest_applier.templating.evaluator import Evaluator
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, reasons
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, reasons
 
 
 def is_users_mistake(raised: Any) -> bool:

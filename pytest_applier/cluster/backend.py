@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple, Protocol
 
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 Manifest = dict[str, Any]
 PatchType = Literal["json", "merge", "strategic", "apply"]
@@ -60,12 +60,17 @@ class Written(NamedTuple):
     object: Manifest
     unknown_fields: tuple[Path, ...] = ()
     created: bool = False
+    # The texts of the server's `Warning` headers, other than those about unknown fields.
+    warnings: tuple[str, ...] = ()
 
 
 class WriteOptions(NamedTuple):
     dry_run: bool = False
     field_validation: Literal["Ignore", "Warn", "Strict"] = "Warn"
     subresource: str = ""
+    field_manager: str = "pytest-applier"
+    # For server-side apply: take over the fields that another manager set.
+    force: bool = True
 
 
 DEFAULT_WRITE = WriteOptions()

@@ -19,10 +19,10 @@ from pytest_applier.cluster.refusals import (
 )
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.writer import Command, Target, Writer
-from pytest_applier.findings import ApplierError, Finding, error, unverified, warning
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown, reasons
+from pytest_applier.values.findings import ApplierError, Finding, error, unverified, warning
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
 
 class Sent(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource
-from pytest_applier.findings import ApplierError, error, nearest
+from pytest_applier.values.findings import ApplierError, error, nearest
 
 if TYPE_CHECKING:
     from pytest_applier.cluster.http.messages import Handler

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pytest_applier.cluster.backend import Backend, Resource
 from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.refusals import label, seed_advice
-from pytest_applier.findings import ApplierError, Finding, error, nearest, unverified
 from pytest_applier.toolchain import Platform
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Finding, error, nearest, unverified
+from pytest_applier.values.traced import Traced
 
 # No CustomResourceDefinition can add a kind to these, so one that we do not know does not exist.
 _CLOSED_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")

@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Refusal
-from pytest_applier.findings import ApplierError, Finding, Location, error
-from pytest_applier.traced import Traced
-from pytest_applier.trail import hops, stages
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.trail import hops, stages
+from pytest_applier.values.unknown import has_unknown
 
 CREATED_BY = ("Namespace", "Project", "ProjectRequest")
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Written
-from pytest_applier.traced import Path, Traced
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.traced import Path, Traced
+from pytest_applier.values.unknown import has_unknown
 
 
 def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> Written | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.handle import Cluster
-from pytest_applier.findings import ApplierError, error, nearest
+from pytest_applier.values.findings import ApplierError, error, nearest
 
 if TYPE_CHECKING:
     from pytest_applier.cluster.http.messages import Handler

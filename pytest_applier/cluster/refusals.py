@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pytest_applier.cluster.backend import Cause, Refusal, Resource
 from pytest_applier.cluster.schema.table import member, root_type, struct
 from pytest_applier.cluster.schema.values import field_name
-from pytest_applier.findings import Finding, Related, Severity, error, nearest
-from pytest_applier.traced import Path, Traced
-from pytest_applier.trail import hops, stages
-from pytest_applier.type_advice import type_mismatch
+from pytest_applier.values.findings import Finding, Related, Severity, error, nearest
+from pytest_applier.values.traced import Path, Traced
+from pytest_applier.values.trail import hops, stages
+from pytest_applier.values.type_advice import type_mismatch
 
 _ELSEWHERE: dict[Path, str] = {
     (field,): "only OpenShift's own role bindings have it: name them in `subjects`, and remove this"

@@ -8,12 +8,12 @@ from typing import Any
 
 from pytest_applier.cluster.applying import as_document, metadata_text, refused, title
 from pytest_applier.cluster.backend import Backend, Refusal
-from pytest_applier.findings import ApplierError, error
 from pytest_applier.project import Project
 from pytest_applier.render.manifests import flatten, read_manifests
 from pytest_applier.sources import files
 from pytest_applier.sources.fetch import Fetcher, is_url
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.traced import Traced
 
 _FIRST = {"CustomResourceDefinition": 0, "Namespace": 1, "Project": 1, "ProjectRequest": 1}
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.inventory.ansible_yaml import made_unsafe, vault_value
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.traced import Traced
 
 # The text is known to be valid by now, so commas and colons say nothing.
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[-+.\w]+')

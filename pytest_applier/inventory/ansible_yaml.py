@@ -9,10 +9,10 @@ import yaml
 from yaml.constructor import SafeConstructor
 from yaml.resolver import Resolver
 
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.project import Project
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
 from pytest_applier.yaml_reader import Dialect, read_documents
 
 VAULT_HEADER = "$ANSIBLE_VAULT"

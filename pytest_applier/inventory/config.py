@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.inventory.layout import surrounding_folders
 from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError, Location, error
 
 _ALWAYS_IGNORED = (".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst")
 

@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.inventory.ansible_yaml import load_file, load_text
 from pytest_applier.inventory.variable_files import definitions
 from pytest_applier.project import Project
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.traced import Traced
 
 _FLAG = Location("--applier-var")
 _CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from pytest_applier.findings import ApplierError, Location, error, nearest
 from pytest_applier.inventory.layout import CONTENT, SEED_GROUP
 from pytest_applier.inventory.patterns import select_hosts, split_pattern, without_subscript
 from pytest_applier.inventory.site import Site
+from pytest_applier.values.findings import ApplierError, Location, error, nearest
 
 _STAND_IN = "stand-in"
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 
-from pytest_applier.findings import ApplierError, Finding, Location, unverified
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.ansible_yaml import VAULT_HEADER, encrypted_file, load_file
 from pytest_applier.inventory.config import Config
@@ -14,6 +13,7 @@ from pytest_applier.inventory.ini_hosts import read_ini
 from pytest_applier.inventory.patterns import matching_expression
 from pytest_applier.inventory.yaml_hosts import read_yaml
 from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError, Finding, Location, unverified
 
 
 class HostFiles:

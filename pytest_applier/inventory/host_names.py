@@ -8,8 +8,8 @@ import string
 from collections.abc import Iterator, Sequence
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.inventory.hosts import too_many_hosts
+from pytest_applier.values.findings import ApplierError, Location, error
 
 
 def expand_hosts(entry: str, location: Location) -> tuple[Iterator[str], int | None]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.traced import Traced
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified, warning
 from pytest_applier.inventory.host_names import expand_hosts
 from pytest_applier.inventory.hosts import HostList
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified, warning
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
 
 _SECTION = re.compile(r"\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?")
 # One piece of a host's line, which is split as a shell would split it.

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.inventory import host_choice, layout
 from pytest_applier.inventory.config import read_config
 from pytest_applier.inventory.discovery import variable_files_with_content
@@ -15,8 +14,9 @@ from pytest_applier.inventory.schedule import Schedule
 from pytest_applier.inventory.site import Run, Site
 from pytest_applier.project import Project
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Variables
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Variables
 
 
 class Target(NamedTuple):

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pytest_applier.findings import unverified
 from pytest_applier.inventory.hosts import Host, HostList
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
 
 _FACTS = r"""(?x)ansible_(
     facts | env | local | date_time | hostname | nodename | fqdn | domain | dns | machine(_id)? | architecture

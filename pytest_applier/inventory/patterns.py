@@ -9,9 +9,9 @@ import warnings
 from collections.abc import Collection
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.inventory.host_names import is_address, split_port
 from pytest_applier.inventory.hosts import HostList
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
 
 _LONGEST_NAME = 255
 

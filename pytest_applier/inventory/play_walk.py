@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory import roles
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.playbook import Play, keyword, listed, own_vars, play_variables, resolved_text
 from pytest_applier.inventory.site import Layer, Run
 from pytest_applier.inventory.variable_files import Loaded
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import unknown
-from pytest_applier.variables import Level
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
+from pytest_applier.values.variables import Level
 
 
 class Scope(NamedTuple):

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.layout import SEED_GROUP
 from pytest_applier.inventory.site import Layer, Run, is_templated
 from pytest_applier.inventory.variable_files import Loaded, definitions
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, unknown
-from pytest_applier.variables import Level
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.variables import Level
 
 _STOCK_PLAYBOOK = "openshift-cluster-seed.yml"
 

@@ -8,7 +8,7 @@ import re
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.layout import surrounding_folders
 from pytest_applier.project import Project
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 _FILES = ("requirements.yml", "requirements.yaml", "roles/requirements.yml", "galaxy/requirements.yml")
 _SOURCE = r"(?:^|[/.:])openshift[-_]applier(?:\.git|/archive/(?:refs/tags/)?([^/]+?)\.(?:tar\.gz|zip))?/?$"

@@ -9,7 +9,7 @@ from pytest_applier.file_names import joined
 from pytest_applier.inventory.playbook import listed, own_vars
 from pytest_applier.inventory.site import Site
 from pytest_applier.inventory.variable_files import Loaded
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 # In an entry of `roles`, any other key is a parameter.
 _KEYWORDS = {

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pytest_applier.findings import ApplierError, Finding, Location, unverified
 from pytest_applier.inventory import magic, roles
 from pytest_applier.inventory.host_choice import hosts_for
 from pytest_applier.inventory.patterns import split_pattern
 from pytest_applier.inventory.play_walk import PlayWalk, Step
 from pytest_applier.inventory.playbook import Play, listed, play_variables
 from pytest_applier.inventory.site import Layer, Run, is_templated
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown
-from pytest_applier.variables import Level
+from pytest_applier.values.findings import ApplierError, Finding, Location, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.variables import Level
 
 
 class Use(NamedTuple):

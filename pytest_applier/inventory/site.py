@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.inventory import magic
 from pytest_applier.inventory.config import Config
 from pytest_applier.inventory.host_files import HostFiles
@@ -15,8 +14,9 @@ from pytest_applier.inventory.hosts import Host
 from pytest_applier.inventory.variable_files import Loaded, VariableFiles
 from pytest_applier.project import Project
 from pytest_applier.toolchain import Toolchain, parse_toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.variables import HostState, Level, Variables
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import HostState, Level, Variables
 
 if TYPE_CHECKING:
     from pytest_applier.templating.evaluator import Evaluator

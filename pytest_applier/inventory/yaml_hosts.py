@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.inventory.host_names import expand_hosts
 from pytest_applier.inventory.hosts import HostList
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.traced import Traced
 
 
 def read_yaml(document: Traced, file: str, hosts: HostList) -> None:

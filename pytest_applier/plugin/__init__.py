@@ -26,7 +26,7 @@ def pytest_addoption(parser):
         how = {"action": "store_true"} if kind == SWITCH else {"metavar": placeholder}  # type: dict[str, Any]
         if kind == TEXTS:
             how["action"] = "append"
-        if name == "inventory":
+        if name in ("check", "inventory"):
             how.update(nargs="?", const="")
         group.addoption("--applier-" + name.replace("_", "-"), dest="applier_" + name, default=None, help=help, **how)
         parser.addini("applier_" + name, help, type=_INI_TYPES[kind])
@@ -66,7 +66,9 @@ def pytest_configure(config):
 
 def _is_asked_for(config):
     # type: (pytest.Config) -> bool
-    for name in ("applier_inventory", "applier_profile"):
+    if config.getoption("applier_playbook"):
+        return True
+    for name in ("applier_check", "applier_inventory", "applier_profile"):
         if config.getoption(name) or config.getini(name):
             return True
     # A pasted id starts with a folder, which no other test's does.

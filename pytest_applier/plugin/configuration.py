@@ -10,11 +10,11 @@ from typing import Any
 
 import pytest
 
-from pytest_applier.findings import ApplierError, Location, nearest
 from pytest_applier.options import OPTIONS
 from pytest_applier.registry import Registry
 from pytest_applier.run.job import Host
 from pytest_applier.settings import Settings, mistake
+from pytest_applier.values.findings import ApplierError, Location, nearest
 
 _HOST = pytest.StashKey[Host]()
 _WHOLE_RUN = ("profile", "report", "fail_under")
@@ -57,7 +57,7 @@ def read_settings(config: pytest.Config, profile: str = "") -> Settings:
     flags = {
         name: value
         for name, *_ in OPTIONS
-        if name != "inventory" and (value := config.getoption(f"applier_{name}")) is not None
+        if name not in ("check", "inventory") and (value := config.getoption(f"applier_{name}")) is not None
     }
     return settings.updated(flags, str(config.invocation_params.dir))
 

@@ -41,9 +41,9 @@ def applier_toolchain(request: pytest.FixtureRequest) -> str:
 @pytest.fixture
 def applier_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
     """A clean cluster of the kind that `--applier-cluster` names, holding any `--applier-seed`."""
-    from pytest_applier.findings import ApplierError
     from pytest_applier.plugin.clusters import seeded_cluster
     from pytest_applier.report.text import explain
+    from pytest_applier.values.findings import ApplierError
 
     try:
         cluster = seeded_cluster(request.config)

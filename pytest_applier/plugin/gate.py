@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, cast
 
 import pytest
 
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.results import Item, Result
 from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import read_settings, usage_errors
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
@@ -18,9 +20,7 @@ from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_i
 from pytest_applier.report.plain import plain
 from pytest_applier.report.summary import Cell, Line, summary_lines, verified_share
 from pytest_applier.run.execute import execute
-from pytest_applier.run.ledger import Check
 from pytest_applier.run.plan import Plan, make_plan
-from pytest_applier.run.results import Item, Result
 from pytest_applier.settings import Ignore, Settings, mistake
 
 _STYLES = {"": {}, "heading": {"bold": True}, "caution": {"yellow": True}, "alarm": {"red": True, "bold": True}}

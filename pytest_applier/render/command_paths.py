@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Location, error, nearest
 from pytest_applier.project import Project
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location, error, nearest
+from pytest_applier.values.traced import Traced
 
 
 def existing_path(text: str, place: Location | None, project: Project, workdir: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 
 def parts_of(mapping: Traced) -> dict[Any, Traced]:

@@ -7,8 +7,8 @@ import re
 import string
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding, error
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Finding, error
+from pytest_applier.values.traced import Traced
 
 _SYMBOLS = "~!@#$%^&*()-_+={}[]\\|<,>.?/\"';:`"
 _ALPHANUMERIC = string.ascii_letters + string.digits

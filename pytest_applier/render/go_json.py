@@ -8,8 +8,8 @@ import re
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, error
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Origin
 
 _SPACE = r"[ \t\r\n]*"

@@ -8,10 +8,10 @@ import re
 import struct
 from typing import Any
 
-from pytest_applier.findings import ApplierError, Location, error, warning
 from pytest_applier.render.go_json import through_float
 from pytest_applier.render.go_values import float_text
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location, error, warning
+from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Dialect
 
 _STANDARD = "tag:yaml.org,2002:"

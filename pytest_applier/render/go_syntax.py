@@ -7,8 +7,8 @@ import re
 from typing import Any, NamedTuple
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.render.spans import own_origin
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
 
 _SPACE = " \t\r\n"
 _TOKEN = r"""(?x)

@@ -9,12 +9,12 @@ from typing import Any
 import yaml
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.render.go_json import JsonReader, NotJson
 from pytest_applier.render.go_scalars import GO
 from pytest_applier.render.spans import own_origin, shifted
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import MARKER, reasons
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import MARKER, reasons
 from pytest_applier.yaml_reader import Origin, read_documents, refuse_too_many_values
 
 # How far the client looks for the `{` that makes a stream JSON.

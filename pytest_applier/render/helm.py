@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.render import helm_command
 from pytest_applier.render.command_paths import existing_path, unquoted_path
@@ -15,9 +14,10 @@ from pytest_applier.render.helm_command import Option
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import Outcome, find_program, run_program
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.traced import Traced
-from pytest_applier.type_advice import WRITTEN_BY_CHART
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.type_advice import WRITTEN_BY_CHART
+from pytest_applier.values.unknown import has_unknown
 
 _URL = r"[A-Za-z][-+.A-Za-z0-9]*://"
 _TEMPLATE_NAME = r"([^\s/(\"']+/(?:charts|templates)/[^\s:()\"']+)(?::(\d{1,9}))?"

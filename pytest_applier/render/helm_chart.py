@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
 
 _MOST_FILES = 20_000
 _UNPACKED_BYTES = 8 * limits.FILE_BYTES

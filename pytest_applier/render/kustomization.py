@@ -10,11 +10,11 @@ import yaml
 
 from pytest_applier import limits
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.render.command_paths import existing_path
 from pytest_applier.render.go_scalars import GO
 from pytest_applier.sources.redact import without_credentials
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
 from pytest_applier.yaml_reader import read_documents
 
 _FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from pytest_applier.findings import ApplierError, Finding, Location, error
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
 
 NAME_RULE = "a name holds only letters, digits, `_`, `-` and `.`, and does not start with a digit"
 _NAME = re.compile(r"(?!\.\.|\.\Z)[-._a-zA-Z][-._a-zA-Z0-9]*")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from pytest_applier.findings import ApplierError, Finding, Location, Related, error, warning
 from pytest_applier.render.generators import generate
 from pytest_applier.render.template import Parameter, Template
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, warning
+from pytest_applier.values.traced import Traced
 
 
 def resolve(template: Template, given: Mapping[str, Traced], seed: str, asked_at: Location | None) -> dict[str, Traced]:

@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from typing import IO, NamedTuple
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, unverified
 from pytest_applier.sources.redact import without_credentials
+from pytest_applier.values.findings import ApplierError, Location, unverified
 
 WALL_SECONDS = 60
 PROCESSOR_SECONDS = 4

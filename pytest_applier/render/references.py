@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from pytest_applier.findings import Finding, Location, error, warning
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import Finding, Location, error, warning
+from pytest_applier.values.traced import Traced
 
 REFERENCE = re.compile(r"\$\{([a-zA-Z0-9_]+)\}")
 TYPED_REFERENCE = re.compile(r"\$\{\{([a-zA-Z0-9_]+)\}\}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.render.editing import with_members
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 # A kind marked `*` has a list kind, which moves too.
 _KINDS = {

@@ -7,11 +7,11 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import accumulate
 
-from pytest_applier.findings import ApplierError, error, unverified
 from pytest_applier.render.parameter_file import NAME_RULE, is_parameter_name
 from pytest_applier.render.shell_words import ShellError, Word, split_words
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import ApplierError, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
 
 # Linux passes no longer argument, and the whole line is one argument of `sh -c`.
 _LONGEST_LINE = 128 * 1024

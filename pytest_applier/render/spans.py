@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from pytest_applier.findings import Location
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Origin
 
 

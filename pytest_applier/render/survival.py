@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.layers import Layer
+from pytest_applier.values.findings import ApplierError
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`]*`"""
 # What only protects a placeholder, and comments: the text between `raw` tags and in a lone literal is what counts.

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from pytest_applier.findings import Finding, Location
+from pytest_applier.checks.results import Item
 from pytest_applier.report.text import explain
-from pytest_applier.run.results import Item
+from pytest_applier.values.findings import Finding, Location
 
 _LEVELS = {"error": "error", "warning": "warning", "unverified": "note"}
 _RULES = {

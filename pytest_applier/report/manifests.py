@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from pytest_applier.findings import ApplierError, error
-from pytest_applier.run.ledger import Check
-from pytest_applier.run.results import shown_unknowns
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.results import shown_unknowns
+from pytest_applier.values.findings import ApplierError, error
 
 _LONGEST_NAME = 80
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from pytest_applier.findings import Finding
+from pytest_applier.checks.results import Result
 from pytest_applier.report.files import by_finding
 from pytest_applier.report.plain import plain
 from pytest_applier.report.text import columns, headline, place
-from pytest_applier.run.results import Result
 from pytest_applier.settings import Ignore
+from pytest_applier.values.findings import Finding
 
 _MOST_LISTED = 15
 

@@ -9,22 +9,22 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import NamedTuple
 
+from pytest_applier.applier_role.item import Items
+from pytest_applier.checks.ledger import Check, Ledger
+from pytest_applier.checks.results import Publisher, Result
+from pytest_applier.checks.secrets import Secrets
+from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.handle import Cluster
-from pytest_applier.findings import ApplierError, Finding, Related, unverified, warning
 from pytest_applier.project import Project
-from pytest_applier.run.item import Items
 from pytest_applier.run.job import Host, Job
-from pytest_applier.run.ledger import Check, Ledger
 from pytest_applier.run.plan import Plan, walk
-from pytest_applier.run.results import Publisher, Result
-from pytest_applier.run.secrets import Secrets
 from pytest_applier.run.seeds import plant_seeds
 from pytest_applier.run.steps import Tasks
-from pytest_applier.run.timeline import Timeline
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.values.findings import ApplierError, Finding, Related, unverified, warning
 
 
 class Execution(NamedTuple):

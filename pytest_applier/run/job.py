@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pytest_applier.findings import ApplierError, Finding, Location
 from pytest_applier.inventory.config import read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.loader import Inventory, load_inventory
@@ -16,7 +15,8 @@ from pytest_applier.registry import Registry
 from pytest_applier.report.plain import id_part
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Finding, Location
+from pytest_applier.values.traced import Traced
 
 
 class Host(NamedTuple):

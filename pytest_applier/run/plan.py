@@ -5,14 +5,14 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
+from pytest_applier.applier_role.order import Effects, RoleRun
+from pytest_applier.checks.ledger import Check, Ledger
+from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
-from pytest_applier.findings import ApplierError, Location
 from pytest_applier.run.job import Job
-from pytest_applier.run.ledger import Check, Ledger
-from pytest_applier.run.order import Effects, RoleRun
 from pytest_applier.run.steps import Tasks
-from pytest_applier.run.timeline import Timeline
 from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.values.findings import ApplierError, Location
 
 
 class Plan(NamedTuple):

@@ -22,7 +22,7 @@ from pytest_applier.project import Project
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.report.manifests import to_yaml, write_inside
 from pytest_applier.sources.stubs import with_secrets_stubbed
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 _FILE = "cluster.yml"
 _HEADING = "# pytest-applier recording, format 1: objects that a run read. The values of Secrets are stubs.\n"

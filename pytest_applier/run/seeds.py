@@ -6,7 +6,7 @@ from pytest_applier.cluster.handle import Cluster
 from pytest_applier.project import Project
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 
 def plant_seeds(cluster: Cluster, project: Project, settings: Settings, fetcher: Fetcher) -> list[Traced]:

@@ -7,18 +7,18 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Backend
-from pytest_applier.findings import ApplierError, Finding, Location, error, nearest, warning
 from pytest_applier.project import Project
 from pytest_applier.registry import Registry
 from pytest_applier.run.job import Job
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.templating.evaluator import Surroundings
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown, reasons, unknown
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown, reasons, unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.tasks.interpreter import Interpreter
+    from pytest_applier.playbook.interpreter import Interpreter
 
 Send = Callable[[str, Traced, str], list[Finding]]
 _CLUSTER_LOOKUPS = ("k8s", "kubernetes.core.k8s", "community.kubernetes.k8s")
@@ -46,7 +46,7 @@ class Tasks:
         self.secret: list[Traced] = []  # what lookups have read from Secrets
 
         def interpreter() -> Interpreter:
-            from pytest_applier.tasks.interpreter import Interpreter
+            from pytest_applier.playbook.interpreter import Interpreter
 
             return Interpreter(
                 toolchain,

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.sources.files import MANIFEST_SUFFIXES
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _NAME = r"[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?"

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.sources.answer import Answer, NoAnswer
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.unknown import MARKER, has_unknown
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
+from pytest_applier.values.unknown import MARKER, has_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.sources.download import Download

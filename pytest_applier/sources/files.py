@@ -6,8 +6,8 @@ import os
 from bisect import bisect
 from collections.abc import Iterator
 
-from pytest_applier.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 
 MANIFEST_SUFFIXES = (".json", ".yaml", ".yml")
 # Comparing spellings is slow, so in a larger folder only the names that sort nearest are compared.

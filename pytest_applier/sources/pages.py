@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.sources.redact import without_credentials
+from pytest_applier.values.findings import ApplierError, Location, error
 
 _RAW_ADDRESSES = (
     (

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable
 
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.project import Project
 from pytest_applier.sources import arguments, files, misjudged, pages
 from pytest_applier.sources.fetch import Document, Fetcher, is_url
@@ -15,8 +14,9 @@ from pytest_applier.sources.probe import Verdict, probe
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.sources.source import Source
 from pytest_applier.toolchain import Toolchain, first_role
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, reasons
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, reasons
 
 _LONGEST_LOCATION = 8192
 

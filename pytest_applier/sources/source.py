@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from pytest_applier.findings import Location
 from pytest_applier.sources.fetch import Document
+from pytest_applier.values.findings import Location
 
 
 class Source(NamedTuple):

@@ -11,10 +11,10 @@ import tempfile
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Location, error
 from pytest_applier.project import Project
 from pytest_applier.sources.answer import Answer, NoAnswer
 from pytest_applier.sources.redact import without_credentials
+from pytest_applier.values.findings import ApplierError, Location, error
 
 FORMAT = 1
 # JSON's escapes and indentation make a file several times the size of the body that it holds.

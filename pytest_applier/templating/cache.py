@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pytest_applier.findings import Finding
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Variables
+from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Variables
 
 # What else a result may depend on, watched like the names of variables.
 ANY_VARIABLE = "<any variable>"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import depending
 from pytest_applier.templating.syntax import is_template
 from pytest_applier.templating.values import UNDEFINED, first_undefined
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer

@@ -6,8 +6,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from pytest_applier.findings import Code, Finding, Location, error, nearest, unverified
 from pytest_applier.templating.syntax import BadSyntax, Span
+from pytest_applier.values.findings import Code, Finding, Location, error, nearest, unverified
 
 _GO_ACTION = (
     r"\{\{-?\s*(?:\(*\s*[.$]|/\*|(?:end|else)\s*-?\}\}"

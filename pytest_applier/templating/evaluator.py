@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pytest_applier.findings import ApplierError, Location
 from pytest_applier.templating import conditions, rendered
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
@@ -19,8 +18,9 @@ from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import OMIT
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Variables
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Variables
 
 __all__ = ["OMIT", "Evaluator", "Rendered", "Surroundings"]
 

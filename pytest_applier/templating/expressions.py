@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pytest_applier.findings import ApplierError, error
 from pytest_applier.templating import operators
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.loops import Loop
@@ -22,8 +21,9 @@ from pytest_applier.templating.values import (
     first_undefined,
     type_name,
 )
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown
+from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown
 
 _GLOBALS = frozenset(
     {"range", "dict", "lipsum", "cycler", "joiner", "namespace", "lookup", "query", "q", "now", "undef"}

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pytest_applier.file_names import joined
-from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.templating import cache
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.values import scalars
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

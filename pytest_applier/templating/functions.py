@@ -6,13 +6,13 @@ from collections.abc import Callable
 from itertools import cycle
 from typing import TYPE_CHECKING
 
-from pytest_applier.findings import error
 from pytest_applier.templating import diagnostics
 from pytest_applier.templating.budget import require_count
 from pytest_applier.templating.provenance import rearranged
 from pytest_applier.templating.values import ADDRESS, Function, Record
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, unknown
+from pytest_applier.values.findings import error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_applier.templating.values import Function, Record
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 
 class Loop(Record):

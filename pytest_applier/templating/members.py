@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from pytest_applier.findings import Finding, Location, error
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.provenance import depending, member_of, read_of
 from pytest_applier.templating.run import Step, holds
 from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined, type_name
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.findings import Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

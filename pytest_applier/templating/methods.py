@@ -11,8 +11,8 @@ from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.provenance import depending, read_of, rearranged
 from pytest_applier.templating.run import NeedsCopies, Step
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pytest_applier.templating.provenance import member_of
 from pytest_applier.templating.values import OMIT, OMITTED, Surveyor
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 
 def omitted(result: Traced) -> dict[str, Traced]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pytest_applier.findings import ApplierError, Hop, error
 from pytest_applier.templating import diagnostics, operators
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.members import Table
@@ -17,8 +16,9 @@ from pytest_applier.templating.values import (
     Undefined,
     type_name,
 )
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import MARKER, has_unknown, is_unknown
+from pytest_applier.values.findings import ApplierError, Hop, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
 
 RENDERED_AS_TEXT = "renders this expression as text"
 

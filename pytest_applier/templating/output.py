@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pytest_applier.findings import ApplierError, Finding, error
 from pytest_applier.templating import values
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.diagnostics import Source, not_modelled
@@ -24,8 +23,9 @@ from pytest_applier.templating.values import (
     scalars,
     type_name,
 )
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.findings import ApplierError, Finding, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pytest_applier.findings import Location
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
 
 
 @lru_cache(maxsize=256)

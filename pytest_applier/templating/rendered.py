@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pytest_applier.findings import Location, error
 from pytest_applier.templating import files, output
 from pytest_applier.templating.output import Piece
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import Location, error
+from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Origin
 
 if TYPE_CHECKING:

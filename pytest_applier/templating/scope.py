@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding, Location, error
 from pytest_applier.templating import cache, output
 from pytest_applier.templating.budget import Budget, PastLimit, require_size
 from pytest_applier.templating.cache import Cache, Entry
@@ -20,9 +19,10 @@ from pytest_applier.templating.syntax import is_template
 from pytest_applier.templating.values import Surveyor
 from pytest_applier.timing import Allowance
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown, unknown
-from pytest_applier.variables import Variables
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown, unknown
+from pytest_applier.values.variables import Variables
 
 _LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 

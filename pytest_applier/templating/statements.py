@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from pytest_applier.findings import ApplierError, error
 from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
@@ -16,7 +15,8 @@ from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
 from pytest_applier.templating.syntax import BadSyntax, Node, Template, free_names, parse
 from pytest_applier.templating.values import Function, Record, type_name
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
     from pytest_applier.templating.scope import Scope

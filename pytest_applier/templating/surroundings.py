@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from pytest_applier.findings import Location
 from pytest_applier.project import Project
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
 
 
 class Surroundings(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 from pytest_applier.templating.provenance import Literal, began_as
 from pytest_applier.templating.values import Undefined
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 # How the note begins on a value that Ansible has made of a template's text.
 READ_BACK = "read back as"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError, Finding
 from pytest_applier.templating.budget import MEMBER_SIZE, PastLimit, require_size
 from pytest_applier.templating.syntax import is_template
-from pytest_applier.unknown import MARKER, has_unknown
+from pytest_applier.values.findings import ApplierError, Finding
+from pytest_applier.values.unknown import MARKER, has_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.run import Run

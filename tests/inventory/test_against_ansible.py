@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.inventory.config import Config
 from pytest_applier.inventory.host_files import HostFiles
 from pytest_applier.inventory.patterns import select_hosts, split_pattern
 from pytest_applier.project import Project
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.unknown import has_unknown
-from pytest_applier.variables import Level
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.variables import Level
 
 from support import corpus, tricky_inventories
 from support.loading import evaluator_for, load, load_corpus_entry, write

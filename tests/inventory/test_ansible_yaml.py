@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.inventory.ansible_yaml import load_file, load_text
 from pytest_applier.project import Project
-from pytest_applier.unknown import is_unknown, reasons
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.unknown import is_unknown, reasons
 
 
 @pytest.mark.parametrize(

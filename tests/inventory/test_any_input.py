@@ -4,7 +4,6 @@ import json
 import random
 import shlex
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.hosts import HostList
@@ -12,6 +11,7 @@ from pytest_applier.inventory.ini_hosts import read_ini
 from pytest_applier.inventory.patterns import select_hosts, split_pattern
 from pytest_applier.inventory.yaml_hosts import read_yaml
 from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError
 
 from support.loading import targets, write
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_applier.findings import ApplierError
-from pytest_applier.unknown import is_unknown
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.unknown import is_unknown
 
 from support.loading import load, targets, write
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.inventory.config import read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError
 
 from support.loading import targets, write
 

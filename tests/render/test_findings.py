@@ -2,14 +2,14 @@
 
 import pytest
 
-from pytest_applier.findings import ApplierError, Location, unverified
 from pytest_applier.render import go_yaml
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.parameter_file import read_parameter_file
 from pytest_applier.render.process import process
 from pytest_applier.render.template import as_template, load_template
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown, reasons, unknown
+from pytest_applier.values.findings import ApplierError, Location, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown, reasons, unknown
 
 from support.render import HEAD, ITEM, Command, all_findings, ours, processed, refusal, template
 

@@ -9,13 +9,13 @@ import threading
 
 import pytest
 
-from pytest_applier.findings import unverified
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.render import programs
 from pytest_applier.render.editing import with_members
 from pytest_applier.render.helm import installed_namespace, render_helm
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import reasons, unknown
+from pytest_applier.values.findings import unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import reasons, unknown
 
 from support.charts import CHART, CONFIG_MAP, Workspace
 from support.render import refusal

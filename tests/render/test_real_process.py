@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.render.regrouping import GROUPS
 from pytest_applier.render.template import load_template
+from pytest_applier.values.findings import ApplierError
 
 from support.oracles import program, shared
 from support.process_rows import ROWS, each_file_line, each_scalar, each_typed_value, objects

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.render.manifests import read_manifests
+from pytest_applier.values.findings import ApplierError
 
 from support.process_rows import ROWS
 from support.render import FAILS, exactly, ours, processed, refusal

@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from pytest_applier.findings import ApplierError, error
 from pytest_applier.render.shell import shell_parameters
 from pytest_applier.render.shell_words import ShellError, split_words
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown
+from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown
 
 from support.render import given, refusal
 

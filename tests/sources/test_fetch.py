@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_applier import limits
-from pytest_applier.findings import unverified
 from pytest_applier.sources import download
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import unverified
+from pytest_applier.values.unknown import unknown
 
 from support.sources import ASKED_AT, fetcher_in, refusal, with_credentials, write
 
@@ -232,7 +232,7 @@ import sys
 from pytest_applier.project import Project
 from pytest_applier.sources.resolver import Fetcher, Sources
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 project = Project(["."], ".")
 fetcher = Fetcher(project, [(sys.argv[1], ".")], cache_dir="cache")
 sources = Sources(project, fetcher, parse_toolchain(""), project.roots[0])

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from pytest_applier.findings import ApplierError
+from pytest_applier.values.findings import ApplierError
 
 from support import oracles
 from support.sources import sources_in, typed, write

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from pytest_applier.findings import ApplierError, unverified
-from pytest_applier.unknown import unknown
+from pytest_applier.values.findings import ApplierError, unverified
+from pytest_applier.values.unknown import unknown
 
 from support.sources import ASKED_AT, TEMPLATE, refusal, sources_in, typed, with_credentials, write
 

@@ -16,11 +16,11 @@ from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.cluster.schema.table import entries
 from pytest_applier.cluster.schema.values import copied, dig
-from pytest_applier.findings import ApplierError
 from pytest_applier.render.manifests import flatten, read_manifests
 from pytest_applier.render.process import process
 from pytest_applier.render.template import as_template
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.traced import Traced
 
 from support.mutations import FAULTS, mutated
 from support.oracles import CHECKOUT, program, shared
@@ -56,7 +56,7 @@ def refusal(call, *arguments, **keywords):
 
 @cache
 def own_objects():
-    return yaml.load((CHECKOUT / "tests" / "fake" / "objects.yml").read_bytes(), yaml.CSafeLoader)
+    return yaml.load((CHECKOUT / "tests" / "cluster" / "fake" / "objects.yml").read_bytes(), yaml.CSafeLoader)
 
 
 def _filled(document):

@@ -7,7 +7,7 @@ import subprocess
 import yaml
 
 from pytest_applier.templating.evaluator import OMIT
-from pytest_applier.variables import Level, Variables
+from pytest_applier.values.variables import Level, Variables
 
 from support import real_templar
 from support.templating import definitions, evaluator, traced

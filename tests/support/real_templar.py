@@ -8,8 +8,8 @@ from pathlib import Path
 
 import yaml
 
-from pytest_applier.findings import ApplierError
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.unknown import has_unknown
 
 from support import oracles
 from support.templating import evaluator, traced

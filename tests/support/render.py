@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pytest
 
-from pytest_applier.findings import ApplierError, Location
 from pytest_applier.render.parameter_file import read_parameter_file
 from pytest_applier.render.process import process
 from pytest_applier.render.template import load_template
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.traced import Traced
 
 from support.oracles import program
 

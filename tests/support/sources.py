@@ -2,12 +2,12 @@
 
 import pytest
 
-from pytest_applier.findings import ApplierError, Location
 from pytest_applier.project import Project
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.traced import Traced
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.traced import Traced
 
 ASKED_AT = Location("/inventory/group_vars/all.yml", 7, 15)
 TEMPLATE = "apiVersion: template.openshift.io/v1\nkind: Template\nobjects: []\n"

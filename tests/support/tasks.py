@@ -9,15 +9,15 @@ import yaml
 
 from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.fake.backend import FakeBackend
-from pytest_applier.findings import Location
 from pytest_applier.inventory import ansible_yaml
+from pytest_applier.playbook.interpreter import Interpreter
 from pytest_applier.project import Project
-from pytest_applier.tasks.interpreter import Interpreter
 from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, reasons
-from pytest_applier.variables import Level, Variables
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, reasons
+from pytest_applier.values.variables import Level, Variables
 
 from support.oracles import ansible
 

@@ -1,11 +1,11 @@
 """Builds evaluators for tests."""
 
-from pytest_applier.findings import Location
 from pytest_applier.project import Project
 from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Level, Variables
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level, Variables
 
 TOOLCHAINS = {
     "2.7": "ansible=2.7,python=3",

@@ -6,12 +6,12 @@ from importlib import import_module
 
 import pytest
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.templating import syntax
 from pytest_applier.templating.jinja_syntax import parse_with_jinja
 from pytest_applier.templating.plugins.dispatch import _MODULES
 from pytest_applier.templating.plugins.lookups import _LOOKUPS
 from pytest_applier.templating.plugins.loop_lookups import LOOP_LOOKUPS
+from pytest_applier.values.findings import ApplierError
 
 from support import templating_questions
 from support.templating import TOOLCHAINS, evaluator, traced

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pytest_applier.variables import Level, Variables
+from pytest_applier.values.variables import Level, Variables
 
 from support.templating import definitions, evaluator, traced
 

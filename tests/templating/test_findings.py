@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytest_applier.findings import ApplierError, Location
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown, reasons
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown, reasons
 
 from support.templating import evaluate, evaluator, traced
 

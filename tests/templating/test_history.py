@@ -2,11 +2,11 @@
 
 import pytest
 
-from pytest_applier.findings import Location
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.render.manifests import read_manifests
-from pytest_applier.traced import Traced
-from pytest_applier.variables import Level
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level
 
 from support.templating import evaluate, evaluator, traced
 

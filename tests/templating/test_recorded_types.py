@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_applier.findings import ApplierError
+from pytest_applier.values.findings import ApplierError
 
 from support.oracles import FIXTURES
 from support.templating import evaluate

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from pytest_applier import limits
-from pytest_applier.findings import ApplierError
-from pytest_applier.unknown import is_unknown, reasons
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.unknown import is_unknown, reasons
 
 from support import templating_questions
 from support.templating import evaluate, evaluator, traced

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from pytest_applier.findings import ApplierError, unverified
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown, reasons, unknown
+from pytest_applier.values.findings import ApplierError, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, reasons, unknown
 
 from support import templating_questions
 from support.templating import evaluate, evaluator, traced

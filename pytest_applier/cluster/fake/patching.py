@@ -11,7 +11,7 @@ from pytest_applier.cluster.patches.json_patch import json_patch, merge_patch
 from pytest_applier.cluster.patches.strategic import apply_merge, path_in_patch, strategic_patch
 from pytest_applier.cluster.schema.table import Field, parse_type
 from pytest_applier.cluster.schema.values import compact
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 _NO_STRATEGIC_MERGE = (
     "the body of the request was in an unknown format - accepted media types include: "

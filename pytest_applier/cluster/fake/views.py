@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
 from pytest_applier.cluster.schema.table import entries
 from pytest_applier.cluster.schema.values import compact, dig, field_name
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 _RBAC = "rbac.authorization.k8s.io"
 _SERVICE_ACCOUNT = "system:serviceaccount:"

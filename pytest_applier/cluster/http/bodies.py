@@ -8,7 +8,7 @@ from typing import Any
 from pytest_applier import limits
 from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, Resource, WriteOptions
 from pytest_applier.cluster.http.messages import JSON, Request, bad_request
-from pytest_applier.findings import ApplierError
+from pytest_applier.values.findings import ApplierError
 
 PATCH_MEDIA: dict[PatchType, str] = {
     "json": "application/json-patch+json",

@@ -11,7 +11,7 @@ from io import BufferedReader
 from pytest_applier.cluster.backend import Refusal
 from pytest_applier.cluster.http.messages import Handler, Request, Response, bad_request, reply, status_object
 from pytest_applier.cluster.http.wire import Malformed, read_request, send_response
-from pytest_applier.findings import ApplierError
+from pytest_applier.values.findings import ApplierError
 
 
 class Server:

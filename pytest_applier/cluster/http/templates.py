@@ -7,7 +7,7 @@ import json
 from pytest_applier.cluster.backend import Cause, Refusal, Resource
 from pytest_applier.cluster.http.bodies import read_object
 from pytest_applier.cluster.http.messages import Address, Request, Response, bad_request, method_not_allowed, reply
-from pytest_applier.findings import ApplierError
+from pytest_applier.values.findings import ApplierError
 
 PROCESSED = Resource("template.openshift.io", "v1", "Template", "processedtemplates", namespaced=True)
 

@@ -7,7 +7,7 @@ from typing import Any
 from pytest_applier.cluster.backend import Manifest, Refusal
 from pytest_applier.cluster.schema.table import Field, Type, member
 from pytest_applier.cluster.schema.values import compact, dig
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 ORDER = "$setElementOrder/"
 DELETE_FROM = "$deleteFromPrimitiveList/"

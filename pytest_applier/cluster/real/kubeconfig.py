@@ -13,7 +13,7 @@ import yaml
 
 from pytest_applier.cluster.real.connection import Endpoint
 from pytest_applier.cluster.real.workspace import Workspace, cannot_use
-from pytest_applier.findings import nearest
+from pytest_applier.values.findings import nearest
 
 
 def users_kubeconfig() -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
 from pytest_applier.cluster.real.connection import Answer
 from pytest_applier.cluster.schema.check import check_types
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 _NEEDED = {
     "integer": "an integer",

@@ -19,7 +19,7 @@ from pytest_applier.cluster.real.disposable import DisposableBackend
 from pytest_applier.cluster.real.kind import Kind
 from pytest_applier.cluster.real.kubeconfig import read_context, users_kubeconfig
 from pytest_applier.cluster.real.workspace import Workspace, cannot_use
-from pytest_applier.findings import ApplierError
+from pytest_applier.values.findings import ApplierError
 
 
 class RunningCluster:

@@ -11,7 +11,7 @@ from pytest_applier.cluster.names import guess_plural
 from pytest_applier.cluster.real.backend import DEFINITIONS, RealBackend, absent_as_none
 from pytest_applier.cluster.real.cleaning import Cleaner
 from pytest_applier.cluster.real.definitions import definition, definition_name, stand_in_role
-from pytest_applier.findings import ApplierError, unverified
+from pytest_applier.values.findings import ApplierError, unverified
 
 _LONG_AGO = "2000-01-01T00:00:00Z"
 

@@ -16,7 +16,7 @@ import threading
 from collections.abc import Mapping, Sequence
 
 from pytest_applier.cluster.real import keeper
-from pytest_applier.findings import ApplierError, error
+from pytest_applier.values.findings import ApplierError, error
 
 _open: list[Workspace] = []
 # Each of these can point a client at one of the user's own clusters.

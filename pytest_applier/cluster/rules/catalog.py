@@ -18,7 +18,7 @@ from pytest_applier.cluster.backend import Cause, Manifest
 from pytest_applier.cluster.rules.checks import Check, UpdateCheck
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.table import struct
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 Structs = Iterable[tuple[str, Manifest, Path]]
 

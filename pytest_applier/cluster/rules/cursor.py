@@ -7,7 +7,7 @@ from typing import Any
 
 from pytest_applier.cluster.backend import Cause
 from pytest_applier.cluster.schema.values import compact, field_name
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 
 class At:

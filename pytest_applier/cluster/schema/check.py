@@ -5,7 +5,7 @@ from __future__ import annotations
 from pytest_applier.cluster.backend import Cause, Manifest
 from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.table import entries, parse_type
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 
 def check_types(body: Manifest, api_version: str | None = None) -> tuple[tuple[Cause, ...], tuple[Path, ...]]:

@@ -10,7 +10,7 @@ from pytest_applier.cluster.backend import Cause, Manifest
 from pytest_applier.cluster.schema.quantity import parse_quantity
 from pytest_applier.cluster.schema.table import NESTED_SCHEMAS, Type, parse_type, struct
 from pytest_applier.cluster.schema.values import compact, copied, field_name
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 _EXPECTED = {
     "string": "text",

@@ -15,7 +15,7 @@ from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.decode import is_time
 from pytest_applier.cluster.schema.patterns import matches
 from pytest_applier.cluster.schema.values import compact, copied, dig, field_name, same
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
 INT_OR_STRING = "x-kubernetes-int-or-string"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from pytest_applier.traced import Path
+from pytest_applier.values.traced import Path
 
 
 def copied(value: Any) -> Any:

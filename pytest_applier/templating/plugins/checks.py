@@ -14,8 +14,8 @@ from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.provenance import read_of
 from pytest_applier.templating.values import Failed, Function, Misuse, NotModelled, Undefined
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pytest_applier.findings import error
 from pytest_applier.templating.members import follow
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending, read_of, reads_behind
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.values import Failed, Generator, Misuse, Undefined
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown
+from pytest_applier.values.findings import error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

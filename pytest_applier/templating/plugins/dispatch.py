@@ -16,8 +16,8 @@ from pytest_applier.templating.members import solid
 from pytest_applier.templating.plugins.registry import Plugin
 from pytest_applier.templating.provenance import KeptText, rearranged
 from pytest_applier.templating.values import UNDEFINED, Generator, Undefined, fresh_copy, scalars
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

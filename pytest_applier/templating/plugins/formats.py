@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from pytest_applier.findings import ApplierError
 from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.texts import text
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined, fresh_copy
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import has_unknown
+from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
 from pytest_applier.yaml_reader import Dialect, read_documents
 
 if TYPE_CHECKING:

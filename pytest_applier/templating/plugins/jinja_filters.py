@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import StrictUndefined, Undefined, UndefinedError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from pytest_applier.findings import ApplierError, error
 from pytest_applier.templating.budget import require_bits, require_count, require_size
 from pytest_applier.templating.plugins.registry import Plugins, Sight
 from pytest_applier.templating.plugins.texts import text
+from pytest_applier.values.findings import ApplierError, error
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pytest_applier.findings import ApplierError, unverified
 from pytest_applier.templating import cache, files, output, rendered
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import is_undefined, not_modelled
@@ -18,9 +17,10 @@ from pytest_applier.templating.plugins.loop_lookups import LOOP_LOOKUPS
 from pytest_applier.templating.plugins.patterns import compiled
 from pytest_applier.templating.provenance import KeptText, UnsetEnvironment, View, depending
 from pytest_applier.templating.values import TEMPLATE, Misuse, Undefined, fresh_copy, scalars
-from pytest_applier.traced import Traced
-from pytest_applier.unknown import is_unknown, unknown
-from pytest_applier.variables import Level
+from pytest_applier.values.findings import ApplierError, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown, unknown
+from pytest_applier.values.variables import Level
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

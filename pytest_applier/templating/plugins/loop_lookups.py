@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.values import Misuse, type_name
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

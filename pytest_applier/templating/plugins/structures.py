@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier.templating.budget import require_count
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.values import UNDEFINED, Misuse, first_undefined, type_name
-from pytest_applier.unknown import is_unknown
+from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

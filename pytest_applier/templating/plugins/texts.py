@@ -12,7 +12,7 @@ from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import Misuse, NotModelled
-from pytest_applier.traced import Traced
+from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions

@@ -1,0 +1,1 @@
+"""The openshift-applier role: entries, items, its facts, its command line and its tags."""

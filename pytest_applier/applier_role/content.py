@@ -1,0 +1,194 @@
+"""The shape of `openshift_cluster_content`: what the role reads, what it ignores, and what stops it."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pytest_applier.toolchain import NEWEST_ROLE, Toolchain, first_role_reading
+from pytest_applier.values.findings import Finding, error, nearest, unverified, warning
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.trail import type_name, with_article
+from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
+
+CONTENT = "openshift_cluster_content"
+_SOURCES = ("template", "file", "helm", "kustomize")
+_RETIRED_IN_ITEMS = {"file_action": "rename it to `action`", "template_action": "rename it to `action`"}
+_RETIRED_IN_ENTRIES = {"content_dir": "list the folder's files as items under `content`"}
+_MAPPINGS = ("params_from_vars", "jinja_vars", "helm")
+_TEXTS = ("template", "file", "params", "kustomize", "namespace", "action", "flags")
+
+
+def listed(node: Traced | None) -> list[Traced]:
+    """As the role's loops take it: a single value is a list of one."""
+    if node is None or node.value in (None, ""):
+        return []
+    return node.members() if isinstance(node.value, list) else [node]
+
+
+def outline(content: Traced) -> Traced:
+    """The content as typed, less the fields that can change neither which tests there are nor their ids."""
+
+    def changed(node: Traced, change: Callable[[Any, Traced], Traced | None]) -> Traced:
+        if node.parts is None or node.unsafe:
+            return node
+        parts = {key: kept for key, member in node.items() if (kept := change(key, member))}
+        copy = Traced.mapping(parts) if isinstance(node.value, dict) else Traced.sequence(list(parts.values()))
+        copy.location, copy.key_location = node.location, node.key_location
+        return copy
+
+    def item(_: Any, node: Traced) -> Traced:
+        if not isinstance(node.value, dict) or "pre_steps" in node.value or "post_steps" in node.value:
+            return node
+        return changed(node, lambda key, member: member if key in ("name", "tags") else None)
+
+    def field(key: Any, node: Traced) -> Traced:
+        return changed(node, item) if key == "content" and isinstance(node.value, list) else node
+
+    return changed(content, lambda _, entry: changed(entry, field))
+
+
+def typed_name(node: Traced, key: str, position: int) -> str:
+    name = node.get(key)
+    if name is None or (name.template is None and name.value in (None, "")):
+        return str(position)
+    earliest = name
+    while earliest.template is None and len(earliest.sources) == 1 and earliest.sources[0].location == name.location:
+        earliest = earliest.sources[0]
+    return earliest.template or name.spelling or str(name.value)
+
+
+def failures(node: Traced) -> list[Finding]:
+    """What went wrong in evaluating it. What is merely unknown is reported only where it is used."""
+    found = reasons(node) if has_unknown(node.value) else []
+    return [finding for finding in (*found, node.finding) if finding and finding.severity == "error"]
+
+
+def not_a_mapping(node: Traced, what: str) -> list[Finding]:
+    if is_unknown(node.value):
+        return reasons(node)
+    help = "join lists with `+`: the role does not flatten them" if isinstance(node.value, list) else ""
+    message = f"{what} must be a mapping, and this is {with_article(type_name(node.value))}"
+    return [error("bad-item", message, node.location, help)]
+
+
+def entry_faults(entry: Traced, toolchain: Toolchain) -> list[Finding]:
+    findings = list(
+        _key_faults(entry, toolchain.role.entry_keys, NEWEST_ROLE.entry_keys, _RETIRED_IN_ENTRIES, toolchain)
+    )
+    for key, member in entry.items():
+        if key not in ("content", "pre_steps", "post_steps"):
+            findings += [*failures(member), *date_faults(member, toolchain)]
+    names_requirements = any(str(key).startswith("galaxy_") for key in entry.value)
+    has_steps = entry.value.get("pre_steps") or entry.value.get("post_steps")
+    if "content" not in entry.value and not findings and (has_steps or not names_requirements):
+        findings.append(warning("bad-item", "this entry has no `content`, so the role passes over it", entry.location))
+    return findings
+
+
+def item_faults(item: Traced, toolchain: Toolchain) -> list[Finding]:
+    findings = list(_key_faults(item, toolchain.role.item_keys, NEWEST_ROLE.item_keys, _RETIRED_IN_ITEMS, toolchain))
+    values = item.value
+    if not any(values.get(key) for key in _SOURCES):
+        findings = [_no_source(item), *(finding for finding in findings if finding.severity != "warning")]
+    for key, member in item.items():
+        if key in toolchain.role.item_keys and not is_unknown(member.value):
+            findings += filter(None, [_value_fault(key, member, item, toolchain)])
+    return [*findings, *date_faults(item, toolchain)]
+
+
+def stoppers(item: Traced, toolchain: Toolchain) -> list[Finding]:
+    """What stops the run in an item that tags leave out, since the opening checks see every item."""
+    if not isinstance(item.value, dict):
+        return []
+    keys = toolchain.role.item_keys.union(item.value).difference(_RETIRED_IN_ITEMS)
+    retired = _key_faults(item, keys, keys, _RETIRED_IN_ITEMS, toolchain)
+    return [*retired, *date_faults(item, toolchain), *([] if toolchain.ansible.data_tagging else failures(item))]
+
+
+def date_faults(node: Traced, toolchain: Toolchain) -> list[Finding]:
+    """A structure is passed on as Python prints it, and one with a date in it cannot be read back."""
+    if toolchain.native or toolchain.ansible.data_tagging or not _holds_date(node.value):
+        return []
+    leaf = next(leaf for _, leaf in node.leaves() if isinstance(leaf.value, datetime.date))
+    scope = "this whole entry" if toolchain.role.evaluates_per_entry else "the whole content"
+    message = f"YAML reads this value as a date, which turns {scope} into text, and the role applies none of it"
+    return [error("value-changed", message, leaf.location, f'put it in quotes: `"{leaf.spelling or leaf.value}"`')]
+
+
+def _holds_date(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_date, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, datetime.date)
+
+
+def _key_faults(
+    node: Traced, read: frozenset[str], ever_read: frozenset[str], retired: dict[str, str], toolchain: Toolchain
+) -> Iterator[Finding]:
+    for key in (key for key in node.value if key not in read):
+        member = node.child(key)
+        place = member.key_location or member.location
+        if key not in retired and key not in ever_read:
+            similar = nearest(str(key), read.difference(node.value))
+            help = f"did you mean `{similar}`?" if similar else ""
+            yield warning("bad-item", f"the role ignores the key `{key}`", place, help)
+        elif toolchain.unknown_role and (key in retired or toolchain.role is not NEWEST_ROLE):
+            help = "name a release that is known, with `--applier-toolchain=role=...`"
+            yield unverified(f"what role {toolchain.unknown_role} makes of `{key}` is not known", place, help)
+        elif key in retired:
+            yield error("bad-item", f"`{key}` is retired, and stops the run", place, retired[key])
+        else:
+            message = f"role {toolchain.role.release} ignores `{key}`"
+            yield error("bad-item", message, place, f"use role {first_role_reading(key)} or later")
+
+
+def _no_source(item: Traced) -> Finding:
+    message = "this item has no `template`, `file`, `helm` or `kustomize`, so the role does nothing with it"
+    for key, member in item.items():
+        if key in _SOURCES:
+            return error("bad-item", f"`{key}` is empty, so the role does nothing with this item", member.location)
+        if key not in NEWEST_ROLE.item_keys and (meant := nearest(str(key), _SOURCES)):
+            return error("bad-item", message, member.key_location or item.location, f"rename `{key}` to `{meant}`")
+    return error("bad-item", message, item.location)
+
+
+def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -> Finding | None:
+    value, place = member.value, member.key_location or member.location
+    found = with_article(type_name(value))
+    if value is None:
+        return (
+            error("bad-item", f"`{key}` has no value, which the role cannot take", place, "remove the key")
+            if _refuses_null(key, item, toolchain)
+            else None
+        )
+    if key == "params" and isinstance(value, dict):
+        return error(
+            "bad-item", "`params` names a file, and this is a mapping", place, "rename it to `params_from_vars`"
+        )
+    if key in _TEXTS and isinstance(value, dict | list):
+        return error("bad-item", f"`{key}` must be text, and this is {found}", place)
+    if key in _MAPPINGS and not isinstance(value, dict) and (key != "params_from_vars" or item.value.get("template")):
+        return error(
+            "bad-item",
+            f"`{key}` must be a mapping, and this is {found}",
+            place,
+            "write `KEY: value` lines, with no dashes",
+        )
+    if key == "tags" and not isinstance(value, list):
+        return warning(
+            "bad-item",
+            f"`tags` must be a list for the role to match it, and this is {found}",
+            place,
+            "write `tags: [name]`",
+        )
+    return None
+
+
+def _refuses_null(key: str, item: Traced, toolchain: Toolchain) -> bool:
+    """Where Jinja prints null as nothing, most keys are then as good as absent."""
+    has_template = bool(item.value.get("template"))
+    if key in ("namespace", "action", "helm") or (key == "params_from_vars" and has_template):
+        return True
+    keeps_null = toolchain.native or toolchain.ansible.data_tagging
+    return keeps_null and (key in ("template", "file", "kustomize") or (key == "params" and has_template))

@@ -1,0 +1,287 @@
+"""Applies one item: its Template, file, chart and kustomization, in the role's order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from pytest_applier.applier_role.command import CommandLine, read_command
+from pytest_applier.applier_role.placeholders import jinja_placeholders, unprocessed, unrendered
+from pytest_applier.applier_role.role_facts import RoleFacts
+from pytest_applier.applier_role.templates import FILES_KEPT, Templates, once_per_file
+from pytest_applier.checks.blame import Blame
+from pytest_applier.checks.changes import changes_in
+from pytest_applier.checks.delivery import Delivery, parts_used
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.marks import Read, marks_of
+from pytest_applier.checks.secrets import Secrets
+from pytest_applier.cluster.client import Client
+from pytest_applier.cluster.writer import Command
+from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render.template import Template, load_template
+from pytest_applier.run.job import Job
+from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.sources.resolver import Sources
+from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.toolchain import first_role
+from pytest_applier.values.findings import ApplierError, Finding, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
+
+if TYPE_CHECKING:
+    from pytest_applier.playbook.interpreter import StepResult
+    from pytest_applier.templating.evaluator import Rendered
+
+_RENAME = "rename the file to end in `.j2`, so that the role renders it"
+_SEPARATE = "give the Template an item of its own: with both keys, the role renders only `file`"
+
+
+class _Work(NamedTuple):
+    """One item on its way."""
+
+    check: Check
+    item: Traced
+    facts: RoleFacts
+    scope: Callable[[], Evaluator]
+    line: CommandLine
+    reads: dict[Read, None]
+
+
+class Items:
+    def __init__(self, job: Job, client: Client, fetcher: Fetcher, secrets: Secrets, keep_traces: bool) -> None:
+        assert job.inventory
+        self._job = job
+        self._toolchain = job.toolchain
+        self._workdir = job.inventory.playbook_dir
+        self._client = client
+        self._fetcher = fetcher
+        self._secrets = secrets
+        self._delivery = Delivery(job, client, secrets, keep_traces)
+        self._sources = Sources(job.project, fetcher, job.toolchain, self._workdir)
+        self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
+        self._manifests = once_per_file(read_manifests)
+        self._placeholders = lru_cache(FILES_KEPT * 8)(jinja_placeholders)
+        self._check: Check | None = None
+        self._blame = Blame()
+
+    def expect(self, items: list[Traced]) -> None:
+        mappings = (item.value for item in items if isinstance(item.value, dict))
+        self._fetcher.prefetch(
+            text
+            for item in mappings
+            for key in ("template", "file", "params")
+            if isinstance(text := item.get(key), str)
+        )
+
+    def begin(self, check: Check, item: Traced | None) -> None:
+        self._check = check
+        self._client.namespaces.user = check
+        self._secrets.owner = check
+        if item and check.no_log:
+            self._secrets.note_hidden_item(item)
+
+    def send_for_task(self, action: str, document: Traced, namespace: str) -> list[Finding]:
+        assert self._check
+        command = Command(action, Traced(namespace, document.location) if namespace else None)
+        return self._delivery.send(self._check.owner or self._check, command, [document])
+
+    def tasks_ran(self, check: Check, result: StepResult) -> None:
+        self._blame.tasks_ran(check, result)
+        for value in result.secret:
+            self._secrets.note(value)
+
+    def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
+        work = _Work(check, item, facts, scope, read_command(facts, self._toolchain), {})
+        check.add(work.line.findings)
+        check.deletes = work.line.command.verb == "delete"
+        where = {key: facts.read(key) for key in ("template", "file", "helm", "kustomize")}
+        given = {key: node for key, node in where.items() if _is_given(key, node)}
+        check.add(node.finding for node in where.values() if node.finding and not is_unknown(node.value))
+        # With both keys, the role renders `file`, whichever of the two ends in `.j2`.
+        is_jinja = any(str(where[key].value).endswith(".j2") for key in ("template", "file"))
+        rendered_key = ("file" if "file" in given else "template") if is_jinja else None
+        handlers = {"template": self._template, "file": self._file, "helm": self._helm, "kustomize": self._kustomize}
+        for key, node in given.items():
+            work.reads.update(marks_of(node).reads)
+            with self._reporting(check):
+                handlers[key](work, node, self._render(work, node) if key == rendered_key else None)
+        for key in ("action", "flags", "params"):
+            if key in item.value:
+                work.reads.update(marks_of(item.child(key)).reads)
+        if namespace := work.line.command.namespace or item.get("namespace"):
+            self._follow(work, namespace, "the item's namespace")
+        if not check.objects and check.failed:
+            # No object shows which of these mattered.
+            for key in (*given, "params", "params_from_vars"):
+                self._follow(work, facts.read(key), f"`{key}`", only_altered=True)
+        if check.findings:
+            self._blame.keep_causes_only(check)
+        return list(work.reads)
+
+    def _follow(self, work: _Work, field: Traced, name: str, only_altered: bool = False) -> None:
+        """A field that is not part of an object. `only_altered` leaves out what YAML or Python merely respelt."""
+        marks = marks_of(field)
+        work.reads.update(marks.reads)
+        if only_altered:
+            work.check.add(node.finding for node in marks.suspects.values() if node.finding)
+        else:
+            work.check.add(changes_in(field, name, self._toolchain, self._job.project.texts))
+
+    @contextmanager
+    def _reporting(self, check: Check) -> Iterator[None]:
+        try:
+            yield
+        except ApplierError as failure:
+            check.add([self._blame.unless_a_task_makes_it(failure.finding)])
+
+    def _render(self, work: _Work, where: Traced) -> tuple[Rendered, str] | None:
+        role = self._toolchain.role
+        if not role.renders_jinja:
+            first = first_role(lambda other: other.renders_jinja)
+            message = f"role {role.release} does not render `.j2` files"
+            raise ApplierError(error("bad-item", message, where.location, f"use role {first} or later"))
+        variables = work.item.get("jinja_vars") if "jinja_vars" in role.item_keys else None
+        if variables and is_unknown(variables.value):
+            raise ApplierError(reasons(variables)[0])
+        with work.facts.lent(variables, "jinja_vars"):
+            document = self._sources.read(self._sources.jinja(where))[0]
+            if work.check.no_log:
+                self._secrets.files.add(document.name)
+            rendered = work.scope().render_file(document.text, document.name, as_copy=role.remote_jinja)
+        # What is unknown there may have decided what the file holds.
+        work.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
+        work.reads.update(marks_of(rendered.traced).reads)
+        return rendered, document.name
+
+    def _template(self, work: _Work, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
+        check, command = work.check, work.line.command
+        params = work.facts.read("params")
+        template: Template | None = None
+        # The Template and its parameters are separate faults, so each is looked for whatever became of the other.
+        with self._reporting(check):
+            namespace = str(command.namespace.value) if command.namespace else self._client.default_namespace
+            template = (
+                load_template(jinja[0].text, jinja[1], jinja[0].origin)
+                if jinja
+                else self.templates.find(where, namespace)
+            )
+        typed = work.facts.read("params_from_vars")
+        from_vars = self.templates.parameters(typed, template, check.no_log)
+        if not from_vars:  # an empty placeholder for all of them leaves no trace in the objects
+            work.reads.update(marks_of(typed).reads)
+        from_files = self.templates.parameter_files(params, template, check.no_log)
+        check.add(self._command_faults(work, where, params))
+        # Parameters of the wrong shape have been reported, and would only be missed here.
+        malformed = isinstance(params.value, dict | list) or not isinstance(typed.value, dict)
+        if template is None or malformed:
+            return
+        check.add(self.templates.platform_faults(template, command.namespace is not None))
+        if not jinja and not template.stored:
+            unseen = str(where.value).endswith(".j2")
+            self._check_unrendered(work, template.document, _SEPARATE if unseen else _RENAME)
+        ignores = "ignore_unknown_parameters" not in self._toolchain.role.item_keys or bool(
+            work.facts.read("oc_ignore_unknown_parameters").value
+        )
+        for number, from_file in enumerate(from_files):
+            for name, value in from_file.items():
+                if "{{" in value.value and name not in from_vars:
+                    self._check_unrendered(work, value, f"move `{name}` to `params_from_vars`")
+            with self._reporting(check):
+                objects, findings = self.templates.process(
+                    template, from_file, from_vars, where, ignores, f"{check.row}/{number}"
+                )
+                check.add(findings)
+                self._send_all(
+                    work, command._replace(verb="apply") if command.verb == "patch" else command, objects, where
+                )
+
+    def _command_faults(self, work: _Work, where: Traced, params: Traced) -> Iterator[Finding]:
+        role = self._toolchain.role
+        if work.line.command.verb == "patch":
+            yield error("bad-item", "`action: patch` works only with `file`", where.key_location or where.location)
+        if role.needs_parameter_file and not params.value:
+            message = f"role {role.release} fails on a Template that has no `params` file"
+            yield error("bad-item", message, where.location, "use the next release of the role")
+
+    def _file(self, work: _Work, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
+        if jinja:
+            objects = read_manifests(jinja[0].text, jinja[1], jinja[0].origin)
+        else:
+            objects = []
+            for document in self._sources.read(self._sources.file(where), work.line.recursive):
+                if work.check.no_log:
+                    self._secrets.files.add(document.name)
+                with self._reporting(work.check):
+                    objects += self._manifests(document.text, document.name)
+        supplied = self._ignored_parameters(work)
+        for one in objects:
+            work.check.add(unprocessed(one, supplied))
+            if not jinja:
+                self._check_unrendered(work, one)
+        self._send_all(work, self._file_command(work), objects, where)
+
+    def _ignored_parameters(self, work: _Work) -> list[str]:
+        """The names that an item gives in vain, since it has no Template."""
+        fields = work.item.value
+        if fields.get("template"):
+            return []
+        names = list(fields["params_from_vars"]) if isinstance(fields.get("params_from_vars"), dict) else []
+        if fields.get("params") and fields.get("action") != "patch":
+            with suppress(ApplierError):  # the role never opens it
+                files = self.templates.parameter_files(work.item.child("params"), None, work.check.no_log)
+                names += [name for parameters in files for name in parameters]
+        return names
+
+    def _file_command(self, work: _Work) -> Command:
+        command = work.line.command
+        if command.verb != "patch":
+            return command._replace(
+                refuses_unknown_fields=command.refuses_unknown_fields or work.line.kubectl_validates
+            )
+        from pytest_applier.applier_role.patching import read_patch
+
+        params = work.facts.read("params")
+        if not params.value:
+            message = "`action: patch` needs `params`, the patch's file or URL"
+            raise ApplierError(error("bad-item", message, work.item.at(["action"]).location))
+        patch = read_patch(self._sources.patch(params), self._toolchain)
+        self._follow(work, patch, "the patch")
+        self._check_unrendered(work, patch, "write the value itself, or apply the whole object from a `.j2` file")
+        return command._replace(patch=patch)
+
+    def _helm(self, work: _Work, helm: Traced, _: object) -> None:
+        from pytest_applier.applier_role.charts import chart_objects
+
+        objects, installing = chart_objects(helm, self._job, self._workdir, self._offline())
+        self._send_all(work, installing or work.line.command, objects, helm)
+
+    def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
+        from pytest_applier.render.kustomize import render_kustomize
+
+        objects = render_kustomize(where, self._job.project, self._workdir, self._offline())
+        self._send_all(work, self._file_command(work), objects, where)
+
+    def _offline(self) -> bool:
+        return self._job.settings.offline or self._job.settings.replay is not None
+
+    def _check_unrendered(self, work: _Work, document: Traced, help: str = _RENAME) -> None:
+        if placeholders := self._placeholders(document):
+            work.check.add(unrendered(placeholders, work.scope().variables, help))
+
+    def _send_all(self, work: _Work, command: Command, objects: list[Traced], where: Traced) -> None:
+        if not objects and command.verb != "delete" and not work.check.findings:
+            message = f"this gives no objects, and `{command.verb}` refuses that"
+            work.check.add([error("bad-template", message, where.location)])
+        for document in objects:
+            for used in parts_used(command, document):
+                work.reads.update(marks_of(used).reads)
+            self.templates.note_written(document)
+        work.check.add(self._delivery.send(work.check, command, objects))
+
+
+def _is_given(key: str, node: Traced) -> bool:
+    if key == "helm":
+        return is_unknown(node.value) or (isinstance(node.value, dict) and bool(node.value))
+    return isinstance(node.value, str | int | float) and bool(str(node.value).strip())

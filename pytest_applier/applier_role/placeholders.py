@@ -1,0 +1,50 @@
+"""Placeholders in a plain file that no engine will take."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from pytest_applier.applier_role.role_facts import is_users
+from pytest_applier.values.findings import Finding, Location, error, warning
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Variables
+
+Placeholder = tuple[str, Location | None]
+
+
+def jinja_placeholders(document: Traced) -> list[Placeholder]:
+    return _matches(document, r"(?<!\$)\{\{-?\s*([A-Za-z_]\w*)\s*(?:[.\[|][^{}]*)?-?\}\}", "{{")
+
+
+def unrendered(placeholders: list[Placeholder], variables: Variables, help: str) -> list[Finding]:
+    return [
+        warning(
+            "layer-collision", f"`{{{{ {name} }}}}` ships as written, since only `.j2` files are rendered", place, help
+        )
+        for name, place in placeholders
+        if is_users(variables, name)
+    ]
+
+
+def unprocessed(document: Traced, supplied: Collection[str]) -> list[Finding]:
+    """The item gives these parameters to a `file`, where the role ignores them."""
+    if not supplied or document.value.get("kind") == "Template":
+        return []
+    help = "make the file a Template, and name it with `template`"
+    return [
+        error("layer-collision", f"`${{{name}}}` ships as written, since a `file` takes no parameters", place, help)
+        for name, place in _matches(document, r"\$\{\{?(\w+)\}", "${")
+        if name in supplied
+    ]
+
+
+def _matches(document: Traced, pattern: str, opening: str) -> list[Placeholder]:
+    if opening not in repr(document.value):
+        return []
+    texts = (leaf for _, leaf in document.leaves() if isinstance(leaf.value, str) and opening in leaf.value)
+    first_places: dict[str, Location | None] = {}
+    for leaf in texts:
+        for name in re.findall(pattern, leaf.value):
+            first_places.setdefault(name, leaf.location)
+    return list(first_places.items())

@@ -1,0 +1,102 @@
+"""Finds the values that reach an object spelt otherwise than they were typed."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_applier.applier_role.role_facts import READ_AS_BOOLEAN
+from pytest_applier.checks.marks import marks_of
+from pytest_applier.templating.text import READ_BACK, python_text
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Path, Traced
+from pytest_applier.values.trail import hops, stages_through
+
+# A quantity is a number in text, so `0.50` and `0.5` are the same.
+_QUANTITY_FIELDS = {"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min"}
+
+
+def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[str, str]) -> list[Finding]:
+    """`name` is what to call the document. `texts` holds the user's files."""
+    suspects = marks_of(document).suspects
+    if not suspects:
+        return []
+    found: dict[Any, Finding] = {}
+    seen_in_leaves: set[Any] = set()
+    for path, leaf in document.leaves():
+        own = marks_of(leaf).suspects
+        seen_in_leaves.update(own)
+        # Of the gravest changes, the first is the cause of the later ones. A structure is only a guess at a cause.
+        if changes := list(_changes(name, path, leaf, own, toolchain, texts)):
+            key, finding = min(changes, key=lambda one: (one[1].severity != "error", _is_guess(own[one[0]])))
+            found.setdefault(key, finding)
+    # The rest reached a key, or decided what the object holds.
+    elsewhere = (node.finding for key, node in suspects.items() if key not in seen_in_leaves and node.finding)
+    return [*found.values(), *elsewhere]
+
+
+def python_spelling(value: Any, text: str) -> bool:
+    """Whether `text`, which is how Python prints a structure, is useless as JSON."""
+    try:
+        return bool(json.loads(text) != value)
+    except ValueError:
+        return True
+
+
+def _is_guess(suspect: Traced) -> bool:
+    return suspect.finding is None and isinstance(suspect.value, dict | list)
+
+
+def _changes(
+    name: str, path: Path, leaf: Traced, suspects: dict[Any, Traced], toolchain: Toolchain, texts: dict[str, str]
+) -> Iterator[tuple[Any, Finding]]:
+    field = next((f"`{key}` of {name}" for key in reversed(path) if isinstance(key, str)), name)
+    for key, node in suspects.items():
+        finding = node.finding
+        if finding and finding.code == "value-changed" and not isinstance(leaf.value, str | None):
+            continue
+        if finding is None and isinstance(leaf.value, str):
+            finding = _respelling(field, path, leaf, node, toolchain, texts)
+        if finding:
+            yield key, finding._replace(trail=finding.trail or hops(stages_through(node, leaf)))
+
+
+def _respelling(
+    field: str, path: Path, leaf: Traced, node: Traced, toolchain: Toolchain, texts: dict[str, str]
+) -> Finding | None:
+    if isinstance(node.value, dict | list):
+        if ("[" if isinstance(node.value, list) else "{") not in leaf.value or len(node.value) > len(leaf.value):
+            return None
+        printed = python_text(node.value, toolchain)
+        # The shell removes Python's quotes.
+        if not python_spelling(node.value, printed) or printed.replace("'", "") not in leaf.value.replace("'", ""):
+            return None
+        message = f"{field} gets `{node.note or node.variable}` in Python's spelling, which is not JSON"
+        return Finding("value-changed", "error", message, node.location, "end the expression with `| to_json`")
+    assert node.spelling is not None
+    printed = python_text(node.value, toolchain)
+    token = re.compile(rf"(?<!\d){re.escape(printed)}(?!\d)")
+    if not token.search(leaf.value) or _typed_on_the_way(token, leaf, node, texts):
+        return None
+    if isinstance(node.value, float) and not _QUANTITY_FIELDS.isdisjoint(path[-2:-1]):
+        return None
+    harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
+    message = f"`{node.spelling}` arrives as `{printed}` in {field}"
+    help = f'put it in quotes: `"{node.spelling}"`'
+    if node.note.startswith(READ_BACK):
+        help = "write it as one expression that ends with `| string`, which `jinja2_native` leaves as text"
+    elif node.note == READ_AS_BOOLEAN:
+        help = "make it an inventory variable: here the role sets it with `set_fact`, which reads it as a boolean"
+    return Finding("value-changed", "warning" if harmless else "error", message, node.location, help)
+
+
+def _typed_on_the_way(token: re.Pattern[str], leaf: Traced, node: Traced, texts: dict[str, str]) -> bool:
+    """Then the value only chose that text, as the condition in `{{ 'True' if flag }}` does."""
+    typed = [other.template for other in leaf.history() if other.template]
+    place = leaf.location
+    if place and place.line and place.file.endswith(".j2"):
+        typed += texts.get(place.file, "").split("\n", place.line)[place.line - 1 : place.line]
+    return any(token.search(text) for text in typed)

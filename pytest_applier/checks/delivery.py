@@ -1,0 +1,56 @@
+"""Hands an item's objects to the client, and gathers what is wrong with each."""
+
+from __future__ import annotations
+
+from pytest_applier.checks.changes import changes_in
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.secrets import Secrets
+from pytest_applier.cluster.client import Client, Sent
+from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.writer import Command
+from pytest_applier.run.job import Job
+from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Traced
+
+
+def parts_used(command: Command, document: Traced) -> list[Traced]:
+    """To delete or patch an object, the client only needs to know which one it is."""
+    if command.verb not in ("delete", "patch"):
+        return [document]
+    metadata = document.at(["metadata"])
+    return [part for key in ("name", "namespace") if (part := metadata.get(key))]
+
+
+class Delivery:
+    def __init__(self, job: Job, client: Client, secrets: Secrets, keep_traces: bool) -> None:
+        self._job = job
+        self._client = client
+        self._secrets = secrets
+        self._keep_traces = keep_traces
+
+    def send(self, check: Check, command: Command, objects: list[Traced]) -> list[Finding]:
+        """One run of the client. The objects are added to `check`."""
+        findings: list[Finding] = []
+        hidden_from_the_role = False
+        for document in objects:
+            sent = self._client.run(command, document)
+            hidden_from_the_role = hidden_from_the_role or sent.already_exists
+            accepted = all(finding.severity != "error" for finding in sent.findings)
+            self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
+            check.objects.append(sent.object)
+            if self._keep_traces:
+                check.traces.append(
+                    Traced(sent.object, sources=(command.patch, document)) if command.patch else document
+                )
+            findings += [*sent.findings, *self._changes(command, document, sent)]
+        if not hidden_from_the_role:
+            return findings
+        note = "the role takes this command for a success, since another of its objects gives `AlreadyExists`"
+        return [one._replace(notes=(*one.notes, note)) if one.severity == "error" else one for one in findings]
+
+    def _changes(self, command: Command, document: Traced, sent: Sent) -> list[Finding]:
+        name, toolchain, texts = label(document), self._job.toolchain, self._job.project.texts
+        changes = [one for used in parts_used(command, document) for one in changes_in(used, name, toolchain, texts)]
+        # A value that is refused for its type has been explained already.
+        explained = {one.trail[-1][:3] for one in sent.findings if one.code == "type-mismatch" and one.trail}
+        return [one for one in changes if not one.trail or one.trail[-1][:3] not in explained]

@@ -1,0 +1,64 @@
+"""What is notable in a value's history: the variables read, and where it may have been altered."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown
+
+Read = tuple[str, Location | None]
+
+
+class Marks(NamedTuple):
+    reads: dict[Read, None]
+    # Values that carry a finding, were typed otherwise than they print, or are structures that Jinja may print.
+    suspects: dict[Any, Traced]
+
+
+_NONE = Marks({}, {})
+
+
+def marks_of(root: Traced) -> Marks:
+    """Each value's summary is made once, since many items share one history."""
+    pending = [root]
+    while pending:
+        node = pending[-1]
+        earlier = (*node.sources, *node.direct_parts())
+        if node.marks is None and (unseen := [other for other in earlier if other.marks is None]):
+            pending += unseen
+            continue
+        pending.pop()
+        if node.marks is None:
+            node.marks = _summarise(node, earlier)
+    summary: Marks = root.marks
+    return summary
+
+
+def _summarise(node: Traced, earlier: tuple[Traced, ...]) -> Marks:
+    found = [other.marks for other in earlier if other.marks is not _NONE]
+    reads: dict[Read, None] = {(node.variable, node.location): None} if node.variable else _NONE.reads
+    suspects: dict[Any, Traced] = _NONE.suspects
+    if node.finding and not is_unknown(node.value):
+        suspects = {node.finding: node}
+    elif _is_respelt(node) or (node.variable and isinstance(node.value, dict | list)):
+        suspects = {node.location: node}
+    if not reads and not suspects and len(found) < 2:
+        return found[0] if found else _NONE
+    return Marks(_union([*(one.reads for one in found), reads]), _union([*(one.suspects for one in found), suspects]))
+
+
+def _is_respelt(node: Traced) -> bool:
+    return node.value is not None and node.spelling is not None and node.spelling != str(node.value)
+
+
+def _union(tables: list[dict[Any, Any]]) -> dict[Any, Any]:
+    """In order of history, the earliest first."""
+    filled = list({id(table): table for table in tables if table}.values())
+    if len(filled) < 2:
+        return filled[0] if filled else _NONE.reads
+    union: dict[Any, Any] = {}
+    for table in filled:
+        union.update(table)
+    return union

@@ -1,0 +1,177 @@
+"""Learns, as a run goes, which values are secret and where they were typed. docs/security.md states the rule."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pytest_applier.checks.secret_lines import SECRET_NAME
+from pytest_applier.values.findings import Location, nearest
+from pytest_applier.values.traced import Traced
+
+SECRET_FIELDS = ("data", "stringData")
+# Any other field of a Secret is one of those two, misspelt or indented wrongly.
+_OPEN_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
+
+
+class Secrets:
+    def __init__(self) -> None:
+        self.owner: object = None  # the test whose item or step is running
+        # Masked in their owner's messages, however short they are.
+        self.by_owner: defaultdict[object, set[str]] = defaultdict(set)
+        # Masked in every test's output.
+        self.everywhere: set[str] = set()
+        self.places: set[Location] = set()
+        self.files: set[str] = set()
+        # Files that loaded, so that it is known what in them is secret.
+        self.understood: set[str] = set()
+        # Of objects and namespaces, which any reader of the cluster sees.
+        self.names: set[str] = set()
+        self._last_template: tuple[Traced | None, set[str]] = None, set()
+
+    def note(self, value: Traced, literals_everywhere: bool = True) -> None:
+        for node in _made_from(value):
+            if node.parts is None:
+                texts = {*_spellings(node.value), node.spelling or ""}
+                self.by_owner[self.owner] |= texts
+                if literals_everywhere or node.variable:
+                    self.everywhere |= texts
+                if node.location and not node.variable:
+                    self.places.add(node.location)
+
+    def note_object(self, document: Traced, patch: Traced | None, sent: Any, hidden: bool, accepted: bool) -> None:
+        """`hidden` stands for `no_log`."""
+        self._note_loaded(document)
+        for path in _secret_paths(document.value):
+            self.note(document.at(path))
+        if patch and (hidden or document.value.get("kind") == "Secret"):
+            self.note(patch)
+        for key, member in document.items() if hidden else ():
+            if key not in ("apiVersion", "kind"):
+                # A manifest's own words, such as `IfNotPresent`, are in many other objects too.
+                self.note(member, literals_everywhere=key in SECRET_FIELDS)
+        metadata = sent.get("metadata")
+        if isinstance(metadata, dict) and (accepted or not hidden):
+            self.names.update(str(metadata.get(key)) for key in ("name", "namespace"))
+
+    def note_hidden_item(self, item: Traced) -> None:
+        given = [item.get(key) for key in ("params_from_vars", "jinja_vars", "flags")]
+        given += [item.at(["helm"]).get(key) for key in ("set_param", "flags")]
+        if (params := item.get("params")) and (isinstance(params.value, dict) or "=" in str(params.value)):
+            given.append(params)  # parameters, where the name of their file belongs
+        for values in filter(None, given):
+            self.note(values)
+
+    def note_parameters(self, template: Traced | None, values: Mapping[str, Traced], hidden: bool) -> None:
+        """Before processing, which may fail and quote them."""
+        secret = self.secret_parameters(template)
+        if template is None:
+            secret = {name for name in values if re.search(SECRET_NAME, name)}
+        elif secret and not hidden:
+            declared = {str(_mapping(one).get("name")) for one in _list(template.value.get("parameters"))}
+            secret = secret | {name for name in values if name not in declared and nearest(name, declared) in secret}
+        for name in values if hidden else secret.intersection(values):
+            self.note(values[name])
+
+    def secret_parameters(self, template: Traced | None) -> set[str]:
+        if template is None:
+            return set()
+        if self._last_template[0] is not template:
+            self._note_loaded(template)
+            for path in _secret_paths(template.value):
+                self.note(template.at(path))
+            self._last_template = template, _referenced_by_secrets(template.value)
+        return self._last_template[1]
+
+    def _note_loaded(self, document: Traced) -> None:
+        if document.location:
+            self.understood.add(document.location.file)
+
+
+def with_secrets_replaced(document: Any, replacement: str) -> Any:
+    """A copy without the values of a Secret, or of the Secrets in a Template and the parameters that they use."""
+
+    def replaced(value: Any, path: tuple[Any, ...]) -> Any:
+        if not path:
+            return dict.fromkeys(value, replacement) if isinstance(value, dict) else replacement
+        copy = value.copy()
+        copy[path[0]] = replaced(value[path[0]], path[1:])
+        return copy
+
+    for path in _secret_paths(document):
+        document = replaced(document, path)
+    return document
+
+
+def _secret_paths(document: Any) -> Iterator[tuple[Any, ...]]:
+    if not isinstance(document, dict):
+        return
+    if _is_secret(document):
+        yield from ((field,) for field, value in document.items() if value and field not in _OPEN_FIELDS)
+        annotations = _mapping(_mapping(document.get("metadata")).get("annotations"))
+        copies = (key for key in annotations if str(key).endswith("/last-applied-configuration"))
+        yield from (("metadata", "annotations", key) for key in copies)
+    for position, member in enumerate(_list(document.get("items"))):
+        yield from (("items", position, *path) for path in _secret_paths(member))
+    if document.get("kind") != "Template":
+        return
+    for position, member in enumerate(_list(document.get("objects"))):
+        yield from (("objects", position, *path) for path in _secret_paths(member))
+    names = _referenced_by_secrets(document)
+    for position, declared in enumerate(_list(document.get("parameters"))):
+        if str(_mapping(declared).get("name")) in names and declared.get("value"):
+            yield "parameters", position, "value"
+
+
+def _referenced_by_secrets(template: dict[str, Any]) -> set[str]:
+    objects = [_mapping(one) for one in _list(template.get("objects"))]
+    objects += [_mapping(item) for one in objects for item in _list(one.get("items"))]
+    values = [one[field] for one in objects if _is_secret(one) for field in one if field not in _OPEN_FIELDS]
+    return set(re.findall(r"\$\{\{?(\w+)\}", repr(values))) if values else set()
+
+
+def _is_secret(document: dict[str, Any]) -> bool:
+    return document.get("kind") in ("Secret", "secret")
+
+
+def _made_from(value: Traced) -> Iterator[Traced]:
+    """Its history, less what only chose it, such as `env` in `passwords[env]` or in a condition."""
+    seen = {id(value)}
+    pending = [value]
+    while pending:
+        node = pending.pop()
+        yield node
+        passed_on = node.sources and node.value is not None and node.sources[0].value is node.value
+        for earlier in (*(node.sources[:1] if passed_on else node.sources), *node.direct_parts()):
+            if id(earlier) not in seen:
+                seen.add(id(earlier))
+                pending.append(earlier)
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _spellings(value: Any) -> Iterable[str]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _spellings(member)
+    elif value is not None:
+        text = str(value)
+        yield from (text, text.strip(), json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1])
+        if "\n" in text:
+            # A line of a key or certificate may turn up alone. A short line of a settings file says nothing.
+            lines = map(str.strip, text.splitlines())
+            yield from (line for line in lines if not line.endswith(":") and (" " not in line or len(line) > 40))
+        yield base64.b64encode(text.encode(errors="replace")).decode()
+        with suppress(ValueError):
+            yield base64.b64decode(text, validate=True).decode()

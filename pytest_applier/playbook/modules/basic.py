@@ -1,0 +1,145 @@
+"""`set_fact`, `debug`, `assert` and `fail`, and every module that is not modelled."""
+
+from __future__ import annotations
+
+import keyword
+import os
+import re
+
+from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.step import Outcome
+from pytest_applier.playbook.syntax import is_template, listed
+from pytest_applier.playbook.values import restated
+from pytest_applier.values.findings import ApplierError, Finding, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, reasons, unknown
+
+_WRITES_NO_FILES = ("find", "gather_facts", "meta", "pause", "ping", "setup", "slurp", "stat", "wait_for")
+_JINJA_WORDS = ("true", "false", "none", "True", "False", "None", "not")
+_SHOWN_CHARACTERS = 300
+
+
+def set_fact(call: Call) -> Outcome:
+    given = call.given_arguments()
+    given.pop("cacheable", None)
+    if call.task.free_form:  # even an expression that gives a mapping
+        given["_raw_params"] = call.evaluate(call.task.free_form)
+    if not given and call.ansible.set_fact_needs_facts:
+        raise call.fault("`set_fact` is given nothing to set")
+    facts = {}
+    for typed, value in given.items():
+        raw = call.task.arguments.get(typed)
+        place = (raw and raw.key_location) or call.location
+        name = call.evaluate(Traced(typed, place)) if is_template(typed) else Traced(typed) if typed != "" else value
+        if has_unknown(name.value):
+            call.step.lose_sight(_unknown_names(call, name))
+        elif not _is_variable_name(call, name.value):
+            help = "use letters, digits and underscores, and do not start with a digit"
+            raise ApplierError(error("bad-item", f"`{typed}` does not give a valid name for a fact", place, help))
+        elif _reads_as_boolean(call, value.value):
+            facts[name.value] = value.becomes(
+                value.value.lower() in ("true", "yes"), "set_fact reads it as a boolean", place
+            )
+        else:
+            facts[name.value] = restated(value, place, "set_fact", unsafe=call.ansible.data_tagging)
+    return Outcome({"ansible_facts": facts}, facts=facts)
+
+
+def debug(call: Call) -> Outcome:
+    arguments = call.arguments({"msg": "raw", "var": "raw", "verbosity": "int"})
+    if "msg" in arguments and "var" in arguments:
+        raise call.fault("`debug` takes `msg` or `var`, not both")
+    if "verbosity" in arguments and arguments["verbosity"].value:
+        return Outcome({"skipped": True, "skipped_reason": "Verbosity threshold not met."})
+    if "var" not in arguments:
+        return Outcome({"msg": arguments.get("msg", "Hello world!")})
+    expression = arguments["var"]
+    if not call.task.register or not isinstance(expression.value, str):
+        return Outcome()
+    try:
+        return Outcome({expression.value: call.evaluate(Traced(f"{{{{ {expression.value} }}}}", expression.location))})
+    except ApplierError:
+        return Outcome({expression.value: "VARIABLE IS NOT DEFINED!"})
+
+
+def fail(call: Call) -> Outcome:
+    if call.scope.doubt:
+        return call.unverifiable("cannot tell whether this `fail` task stops the run", call.scope.doubt)
+    message = call.arguments({"msg": "raw"}).get("msg")
+    failure = _stopped(call, "a `fail` task stops the run", message)
+    return Outcome({"msg": message or "Failed as requested from task"}, failure)
+
+
+def assert_(call: Call) -> Outcome:
+    # The conditions are evaluated one by one, so they are kept from the evaluation of the other arguments.
+    others = {name: raw for name, raw in call.task.arguments.items() if name != "that"}
+    types = {"that": "raw", "fail_msg": "raw", "success_msg": "raw", "quiet": "bool"}
+    arguments = Call(call.step, call.task._replace(arguments=others), call.scope).arguments(types, {"msg": "fail_msg"})
+    that = call.task.arguments.get("that") or arguments.get("that") or arguments.get("")
+    if that is None:
+        raise call.fault("`assert` needs `that`")
+    if (
+        is_template(that.value)
+        and that.value.startswith("{{")
+        and isinstance((whole := call.evaluate(that)).value, list)
+    ):
+        that = whole
+    doubt = None
+    for condition in listed(that):
+        verdict = Call(call.step, call.task, call.scope._replace(doubt=call.scope.doubt or doubt)).holds([condition])
+        if isinstance(verdict, Traced):
+            doubt = doubt or verdict
+        elif not verdict and call.scope.doubt:
+            doubt = call.scope.doubt
+        elif not verdict:
+            message = arguments.get("fail_msg")
+            failure = _stopped(call, "an assertion is false", message)._replace(location=condition.location)
+            return Outcome(
+                {"assertion": condition, "evaluated_to": False, "msg": message or "Assertion failed"}, failure
+            )
+    if doubt:
+        return call.unverifiable("cannot tell whether this assertion holds", doubt)
+    return Outcome({"msg": arguments.get("success_msg", "All assertions passed")})
+
+
+def not_modelled(call: Call) -> Outcome:
+    """Its arguments are still evaluated, since an undefined name there stops the run whatever the module is."""
+    arguments = call.given_arguments()
+    if call.task.free_form:
+        call.evaluate(call.task.free_form)
+    module = call.task.module.rpartition(".")[2]
+    reason = call.opaque(writes_files=module not in _WRITES_NO_FILES and not module.endswith(("_info", "_facts")))
+    if module.startswith(("k8s", "helm", "oc", "openshift")) and not module.endswith(("_info", "_facts", "_log")):
+        names = [str(arguments["name"].value)] if "name" in arguments else []
+        call.world.cluster.may_have_changed(names, reason)
+    if module.endswith("_facts") or module == "getent" or is_template(call.task.module) or _is_own_module(call):
+        message = f"the `{call.task.module}` module is not run here, and may set facts"
+        call.step.lose_sight(reason._replace(message=message))
+    return Outcome(unknown=unknown(reason))
+
+
+def _is_own_module(call: Call) -> bool:
+    folders = call.world.library.search_path(call.scope.role, "")
+    paths = (os.path.join(folder, "library", call.task.module) for folder in folders)
+    return any(os.path.exists(path) or os.path.exists(f"{path}.py") for path in paths)
+
+
+def _is_variable_name(call: Call, name: object) -> bool:
+    reserved = keyword.kwlist if call.ansible.reserves_python_keywords else _JINJA_WORDS
+    return isinstance(name, str) and name.isascii() and name.isidentifier() and name not in reserved
+
+
+def _reads_as_boolean(call: Call, value: object) -> bool:
+    converts = call.ansible.set_fact_reads_booleans and not call.world.toolchain.native
+    return converts and isinstance(value, str) and value.lower() in ("true", "false", "yes", "no")
+
+
+def _unknown_names(call: Call, name: Traced) -> Finding:
+    cause = reasons(first_unknown(name))[0]
+    return unverified(f"a task sets facts whose names are unknown: {cause.message}", call.location, cause.help)
+
+
+def _stopped(call: Call, headline: str, message: Traced | None) -> Finding:
+    if message and not call.flag("no_log") and not has_unknown(message.value) and not call.world.secrets.reach(message):
+        headline += ": " + re.sub(r"\s+", " ", str(message.value)[:_SHOWN_CHARACTERS]).strip()
+    return error("bad-item", headline, call.location)

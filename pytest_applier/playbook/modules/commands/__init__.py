@@ -1,0 +1,1 @@
+"""`command` and `shell`: client command lines are interpreted, and nothing is run."""

@@ -1,0 +1,163 @@
+"""What `oc get` and `kubectl get` print."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+import yaml
+
+from pytest_applier.cluster.backend import Refusal, Resource
+from pytest_applier.cluster.names import find_resource
+from pytest_applier.playbook.cluster_view import ClusterView, Query, client_name
+from pytest_applier.playbook.modules.commands import jsonpath
+from pytest_applier.values.findings import Location, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+
+_SHORT_FLAGS = {"n": "namespace", "l": "selector", "o": "output", "A": "all-namespaces"}
+_SWITCHES = ("all-namespaces", "ignore-not-found", "no-headers", "show-labels", "insecure-skip-tls-verify")
+# Whatever the last six say, the command is taken to reach the one cluster that is being checked.
+_VALUED = (
+    *("namespace", "selector", "field-selector", "output", "template", "request-timeout"),
+    *("kubeconfig", "config", "context", "server", "token", "certificate-authority"),
+)
+
+
+class Request(NamedTuple):
+    targets: list[tuple[str, str]]  # kind, and name or ""
+    flags: dict[str, str]
+
+
+class Answer(NamedTuple):
+    stdout: Traced
+    stderr: str | Traced = ""
+    # Why it exits with a failure, without any value that it read.
+    problem: str = ""
+
+
+def parse_get(arguments: list[str]) -> Request | None:
+    """None for another verb, and for any use of `get` that is not modelled."""
+    flags: dict[str, str] = {}
+    operands = []
+    remaining = iter(arguments)
+    for word in remaining:
+        if not word.startswith("-"):
+            operands.append(word)
+            continue
+        if word.startswith("--"):
+            name, sign, value = word[2:].partition("=")
+        else:
+            name, sign, value = _SHORT_FLAGS.get(word[1:2], ""), word[2:3], word[2:].removeprefix("=")
+        if name in _SWITCHES and (not sign or value in ("true", "false")):
+            flags[name] = "" if value == "false" else "true"
+        elif name in _VALUED and (given := value if sign else next(remaining, None)) is not None:
+            flags[name] = given
+        else:
+            return None
+    targets = _targets(operands[1:]) if operands[:1] == ["get"] else []
+    selects = flags.get("selector") or flags.get("field-selector") or flags.get("all-namespaces")
+    if not targets or any(kind == "all" or not kind or (name and selects) for kind, name in targets):
+        return None
+    return Request(targets, flags)
+
+
+def _targets(operands: list[str]) -> list[tuple[str, str]]:
+    if not any("/" in operand for operand in operands):
+        return [(kind, name) for kind in operands[0].split(",") for name in operands[1:] or [""]] if operands else []
+    pairs = [operand.split("/") for operand in operands]
+    return [(pair[0], pair[1]) for pair in pairs] if all(len(pair) == 2 and all(pair) for pair in pairs) else []
+
+
+def run_get(request: Request, cluster: ClusterView, location: Location, remedy: str) -> Answer | Traced:
+    """The answer, or an unknown."""
+    flags = request.flags
+    namespace = None if flags.get("all-namespaces") else flags.get("namespace") or cluster.default_namespace
+    nothing = Traced("", location, unsafe=True)
+    wording = unknown(unverified("the wording of the client's message is unknown", location, remedy))
+    objects: list[tuple[Resource, Traced]] = []
+    missing = []
+    for kind, name in request.targets:
+        resource = find_resource(cluster.backend().resources(), kind)
+        typed = client_name(resource, "", kind) if resource else kind
+        query = Query(typed, resource, name, namespace, flags.get("selector", ""), flags.get("field-selector", ""))
+        try:
+            found = cluster.read(query, location, remedy)
+        except Refusal as refusal:
+            return Answer(nothing, wording, refusal.message)
+        if is_unknown(found.value):
+            return found
+        if resource is None:
+            problem = f'the server doesn\'t have a resource type "{kind.partition(".")[0]}"'
+            return Answer(nothing, f"error: {problem}", problem)
+        objects += [(resource, each) for each in found.members()]
+        if name and not found.value and not flags.get("ignore-not-found"):
+            missing.append(f'{resource.plural}{"." * bool(resource.group)}{resource.group} "{name}" not found')
+    single = len(request.targets) == 1 and bool(request.targets[0][1])
+    stderr = "\n".join(f"Error from server (NotFound): {each}" for each in missing)
+    if not objects and (single or flags.get("ignore-not-found")):
+        return Answer(nothing, stderr, "".join(missing))
+    try:
+        text = _print(objects, single, flags)
+    except jsonpath.Invalid as failure:
+        return Answer(nothing, wording, f"its JSONPath {failure}")
+    except jsonpath.NotModelled as failure:
+        reason = unverified(
+            f"{failure} is not modelled, so this output is unknown", location, f"use `-o json`, or {remedy}"
+        )
+        return Answer(unknown(reason), stderr, ", ".join(missing))
+    is_empty_table = not objects and not missing and flags.get("output", "wide") == "wide"
+    return Answer(_output(text, objects, cluster, location), wording if is_empty_table else stderr, ", ".join(missing))
+
+
+def _output(text: str, objects: list[tuple[Resource, Traced]], cluster: ClusterView, location: Location) -> Traced:
+    """Of the objects' own values, only those that the text gives away as unknown or secret are its sources."""
+    sources = []
+    for resource, each in objects:
+        if resource.kind == "Secret" or has_unknown(text):
+            special = (leaf for _, leaf in each.leaves() if cluster.secrets.holds(leaf) or has_unknown(leaf.value))
+            sources += [leaf for leaf in special if leaf.value in text]
+    note = objects[0][1].note if len(objects) == 1 else "read from the cluster"
+    return Traced(text, location, sources=tuple(sources), note=note, unsafe=True)
+
+
+def _print(objects: list[tuple[Resource, Traced]], single: bool, flags: dict[str, str]) -> str:
+    form, _, template = flags.get("output", "go-template" if "template" in flags else "wide").partition("=")
+    items = [each.value for _, each in objects]
+    if form == "name":
+        return "".join(f"{client_name(kind, '', '')}/{each.value['metadata']['name']}\n" for kind, each in objects)
+    if form == "wide" and not objects:
+        return ""
+    if form in ("json", "yaml"):
+        items = [{**item, "metadata": _without(item["metadata"], "managedFields")} for item in items]
+    whole = (
+        items[0]
+        if single
+        else {"apiVersion": "v1", "items": items, "kind": "List", "metadata": {"resourceVersion": ""}}
+    )
+    if form == "jsonpath":
+        return jsonpath.render(template or flags.get("template", ""), whole)
+    if form == "json":
+        return jsonpath.escape_as_go(json.dumps(whole, indent=4, sort_keys=True, ensure_ascii=False)) + "\n"
+    if form == "yaml":
+        return yaml.dump(whole, Dumper=_Dumper, allow_unicode=True)
+    raise jsonpath.NotModelled("the table that `get` prints" if form == "wide" else f"`-o {form}`")
+
+
+def _without(mapping: dict[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key != unwanted}
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Quotes as Go's YAML writer does."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        tag = "tag:yaml.org,2002:str"
+        mistakable = text in ("y", "Y", "n", "N") or self.resolve(yaml.ScalarNode, text, (True, False)) != tag  # type: ignore[no-untyped-call]
+        return self.represent_scalar(tag, text, "|" if "\n" in text else '"' if mistakable else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)

@@ -1,0 +1,1 @@
+"""The modules and lookups of kubernetes.core and the OpenShift collections."""

@@ -1,0 +1,175 @@
+"""The state of one run of tasks, and what each task is given and gives back."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pytest_applier import limits
+from pytest_applier.playbook.cluster_view import ClusterView
+from pytest_applier.playbook.roles import Library, Role
+from pytest_applier.playbook.secrets import Secrets
+from pytest_applier.playbook.syntax import Node
+from pytest_applier.project import Project
+from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.timing import Timer
+from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.findings import Finding, Location, Related, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import reasons
+from pytest_applier.values.variables import HostState, Level
+
+Send = Callable[[str, Traced, str], list[Finding]]
+
+
+class StepResult:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        # False if the role could not be found or read.
+        self.readable = True
+        # Each name that was set, with the task that set it; also when its value is unknown.
+        self.facts_set: dict[str, Location] = {}
+        # What `k8s` tasks sent.
+        self.objects: list[Traced] = []
+        # Values read from Secrets or handled under `no_log`, and facts made from them.
+        self.secret: list[Traced] = []
+        # The module and place of each task that was not interpreted.
+        self.opaque: list[tuple[str, Location]] = []
+
+
+class World:
+    """What lasts from one step to the next."""
+
+    def __init__(
+        self,
+        toolchain: Toolchain,
+        project: Project,
+        library: Library,
+        cluster: ClusterView,
+        send: Send,
+        stand_ins: Mapping[str, Mapping[str, Any]],
+    ) -> None:
+        self.toolchain = toolchain
+        self.project = project
+        self.library = library
+        self.cluster = cluster
+        self.secrets: Secrets = cluster.secrets
+        self.send = send
+        self.stand_ins = stand_ins
+        # Roles that do not run twice: the host, the role's path, and how it was named.
+        self.roles_run: set[tuple[HostState, str, str]] = set()
+        # The latest task that was not interpreted and may have written files.
+        self.file_writer: Finding | None = None
+
+
+class Scope(NamedTuple):
+    """What a task inherits from the blocks, includes and roles round it."""
+
+    evaluator: Evaluator
+    role: Role | None = None
+    # As the user named the outermost role, for the remedy.
+    step_name: str = ""
+    stand_ins: Mapping[str, Traced] = {}
+    conditions: tuple[Traced, ...] = ()
+    inherited: Mapping[str, Traced] = {}
+    module_defaults: tuple[Traced, ...] = ()
+    # The unknown on which it depends whether these tasks run at all, and the files entered since.
+    doubt: Traced | None = None
+    doubted_files: tuple[str, ...] = ()
+    # Whether a `rescue` would catch a failure.
+    guarded: bool = False
+    depth: int = 0
+
+    def defining(self, level: Level, definitions: Mapping[str, Traced]) -> Scope:
+        if not definitions:
+            return self
+        return self._replace(evaluator=self.evaluator.scoped(self.evaluator.variables.overlaid(level, definitions)))
+
+
+class Outcome(NamedTuple):
+    """What a module did."""
+
+    # The registered result, as plain values or Traced ones.
+    fields: Mapping[str, Any] = {}
+    failure: Finding | None = None
+    facts: Mapping[str, Traced] = {}
+    # Set in place of `fields` where nothing is known of the result, not even whether the task failed.
+    unknown: Traced | None = None
+    # Whether another try could give another result.
+    live: bool = False
+
+
+class TaskFailure(Exception):
+    """Unwinds to a `rescue`, gathering the tasks that are left out on the way."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+        self.left_out: list[tuple[tuple[Node, ...], Role | None]] = []
+
+
+class Aborted(TaskFailure):
+    """A file that does not load, or a limit. Neither `rescue` nor `ignore_errors` catches it."""
+
+
+class Step:
+    def __init__(self, world: World, state: HostState) -> None:
+        self.world = world
+        self.state = state
+        self.result = StepResult()
+        self.tasks_started = 0
+        self.published_defaults: dict[str, Traced] = {}
+        self.published_vars: dict[str, Traced] = {}
+        self._tasks = 0
+        self._timer = Timer(world.project.time)
+        self._reported: set[Finding] = set()
+
+    def count(self, scope: Scope, location: Location, tasks: int = 1) -> None:
+        self._tasks += tasks
+        if scope.depth > limits.NESTING_DEPTH:
+            message = f"blocks and includes are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+        elif self._tasks > limits.TASKS_PER_STEP:
+            message = f"this step runs more than the limit of {limits.TASKS_PER_STEP:,} tasks and loop items"
+        elif self._timer.seconds_left() < 0:
+            self._timer.overrun()
+            message = f"this step takes longer to check than the limit of {limits.EVALUATION_SECONDS:g} seconds"
+        else:
+            return
+        raise Aborted(error("bad-item", message, location))
+
+    def send(self, action: str, document: Traced, namespace: str) -> list[Finding]:
+        """The cluster's time does not count against the step, so that one may send as many objects as items do."""
+        started = time.thread_time()
+        findings = self.world.send(action, document, namespace)
+        self._timer.extend(time.thread_time() - started)
+        return findings
+
+    def report(self, finding: Finding) -> None:
+        if finding not in self._reported:
+            self._reported.add(finding)
+            self.result.findings.append(finding)
+
+    def report_unverified(self, what: str, location: Location, cause: Traced) -> None:
+        """Says that a task depends on an unknown, unless that only stands for a failure that is already reported."""
+        causes = [finding for finding in reasons(cause) if finding.severity != "error"]
+        if causes:
+            first = causes[0]
+            related = (Related(first.location, "unknown from here"),) if first.location else ()
+            self.report(unverified(f"{what}: {first.message}", location, first.help)._replace(related=related))
+
+    def define(self, scope: Scope, name: str, value: Traced, location: Location, included: bool = False) -> None:
+        (self.state.included if included else self.state.facts)[name] = scope.stand_ins.get(name, value)
+        self.result.facts_set[name] = location
+
+    def lose_sight(self, reason: Finding) -> None:
+        """Names may have been set that we do not know of."""
+        self.state.blind_spot = self.state.blind_spot or reason
+
+
+def placed(finding: Finding, task: Location) -> Finding:
+    """The finding, naming the task's file and line if it does not already point into that file."""
+    if finding.location is None or not finding.location.line:
+        return finding._replace(location=task)
+    if finding.location.file == task.file or any(related.note == "in this task" for related in finding.related):
+        return finding
+    return finding._replace(related=(*finding.related, Related(task, "in this task")))

@@ -1,0 +1,233 @@
+"""Tasks and blocks as Ansible reads them, before anything is evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from pytest_applier import limits
+from pytest_applier.playbook.free_form import read_free_form
+from pytest_applier.toolchain import Ansible
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
+from pytest_applier.values.traced import Traced
+
+_KEYWORDS = frozenset(
+    """action always_run any_errors_fatal args async async_val become become_exe become_flags become_method become_user
+    changed_when check_mode collections connection debugger delay delegate_facts delegate_to diff environment
+    failed_when ignore_errors ignore_unreachable listen local_action loop loop_control module_defaults name no_log
+    notify poll port register remote_user retries run_once static su su_user sudo sudo_user tags throttle timeout until
+    vars when""".split()  # noqa: SIM905
+)
+_SECTIONS = ("block", "rescue", "always")
+_COLLECTIONS = (
+    "ansible.builtin",
+    "ansible.legacy",
+    "kubernetes.core",
+    "community.kubernetes",
+    "community.okd",
+    "redhat.openshift",
+)
+_COMMANDS = ("command", "shell", "raw", "script", "win_command", "win_shell")
+_COMMAND_OPTIONS = (
+    "creates",
+    "removes",
+    "chdir",
+    "executable",
+    "warn",
+    "stdin",
+    "stdin_add_newline",
+    "strip_empty_ends",
+)
+TASK_INCLUDES = ("include", "include_tasks", "import_tasks")
+ROLE_INCLUDES = ("include_role", "import_role")
+_FREE_FORM = (*_COMMANDS, *TASK_INCLUDES, "include_vars", "meta", "set_fact")
+
+
+class Task(NamedTuple):
+    module: str  # without its collection, if that is one that we know
+    location: Location
+    keywords: Mapping[str, Traced]
+    arguments: Mapping[str, Traced] = {}
+    # Expressions that give more arguments, as in `args: "{{ options }}"`.
+    argument_expressions: tuple[Traced, ...] = ()
+    free_form: Traced | None = None
+    qualified: bool = False
+    # Why Ansible refuses the whole file that holds this task.
+    problem: Finding | None = None
+
+    @property
+    def register(self) -> str:
+        name = self.keywords.get("register")
+        return name.value if name and isinstance(name.value, str) else ""
+
+    @property
+    def loop_keyword(self) -> str:
+        loops = (key for key in self.keywords if key == "loop" or key.startswith("with_"))
+        return next((key for key in loops if self.keywords[key].value is not None), "")
+
+
+class Block(NamedTuple):
+    location: Location
+    keywords: Mapping[str, Traced]
+    tasks: tuple[Task | Block, ...]
+    rescue: tuple[Task | Block, ...]
+    always: tuple[Task | Block, ...]
+
+
+Node = Task | Block
+
+
+def parse_tasks(raw_tasks: Iterable[Traced], ansible: Ansible) -> tuple[Node, ...]:
+    """Never raises: a task that Ansible refuses carries its `problem`, so that the others can still be looked at."""
+    return _Parser(ansible).nodes(raw_tasks)
+
+
+def walk(nodes: Iterable[Node]) -> Iterator[Task]:
+    for node in nodes:
+        if isinstance(node, Block):
+            yield from walk((*node.tasks, *node.rescue, *node.always))
+        else:
+            yield node
+
+
+def short_name(name: str) -> str:
+    collection, _, short = name.rpartition(".")
+    return short if collection in _COLLECTIONS else name
+
+
+def listed(value: Traced | None) -> list[Traced]:
+    """The members of a keyword that takes one value or a list of them."""
+    if value is None or value.value is None:
+        return []
+    return value.members() if isinstance(value.value, list) else [value]
+
+
+def is_template(value: object) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value)
+
+
+class _Parser:
+    """Stops at the first task that makes no sense, after which no name can be trusted anyway."""
+
+    def __init__(self, ansible: Ansible) -> None:
+        self.ansible = ansible
+        self.count = 0
+        self.stopped = False
+
+    def nodes(self, raw_tasks: Iterable[Traced]) -> tuple[Node, ...]:
+        return tuple(self._node(raw) for raw in raw_tasks if raw.value is not None and not self.stopped)
+
+    def _node(self, raw: Traced) -> Node:
+        location = Location(*(raw.location or Location(""))[:3])
+        keywords = {str(key): value for key, value in raw.items()} if isinstance(raw.value, dict) else {}
+        self.count += 1
+        try:
+            if self.count > limits.TASKS_PER_STEP:
+                raise _malformed(f"this file has more than the limit of {limits.TASKS_PER_STEP:,} tasks", location)
+            if not isinstance(raw.value, dict):
+                raise _malformed("a task must be a mapping", location)
+            for name in ("vars", "loop_control"):
+                if name in keywords and not isinstance(keywords[name].value, dict | list | None):
+                    raise _malformed(f"`{name}` must be a mapping", keywords[name].location)
+            if any(section in keywords for section in _SECTIONS):
+                return self._block(keywords, location)
+            return _parse_task(keywords, location, self.ansible)
+        except ApplierError as failure:
+            self.stopped = True
+            return Task("", location, keywords, problem=failure.finding)
+
+    def _block(self, keywords: dict[str, Traced], location: Location) -> Block:
+        for key, value in keywords.items():
+            if key in _SECTIONS and not isinstance(value.value, list | None):
+                raise _malformed(f"`{key}` must be a list of tasks", value.location)
+            if key in ("loop", "register", "until") or not (key in _KEYWORDS or key in _SECTIONS):
+                help = "move the tasks to a file, and put it on an `include_tasks`" if _is_keyword(key) else ""
+                raise _malformed(f"a block does not take `{key}`", value.key_location or location, help)
+        return Block(location, keywords, *(self.nodes(listed(keywords.get(name))) for name in _SECTIONS))
+
+
+def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansible) -> Task:
+    actions = [key for key in keywords if key in ("action", "local_action") or not _is_keyword(key)]
+    if not actions:
+        raise _malformed("this task names no module", location)
+    if len(actions) > 1:
+        guesses = [(key, nearest(key, _KEYWORDS)) for key in reversed(actions[:2])]
+        help = next((f"change `{key}` to `{guess}`" for key, guess in guesses if guess and guess != key), "")
+        message = f"`{actions[0]}` and `{actions[1]}` are both taken for the module of this task"
+        raise _malformed(message, location, help or "indent a module's arguments under it")
+    name, given = actions[0], keywords[actions[0]]
+    if name in ("action", "local_action"):
+        name, given = _split_action(given)
+    task = Task(short_name(name), location, keywords, qualified=short_name(name) != name)
+    for source in (keywords.get("args"), given):
+        if source is not None and source.value is not None:
+            task = _with_arguments(task, source)
+    return task._replace(problem=_refusal(task, ansible))
+
+
+def _is_keyword(key: str) -> bool:
+    return key in _KEYWORDS or key.startswith("with_")
+
+
+def _split_action(action: Traced) -> tuple[str, Traced]:
+    named = action.get("module") or action
+    if not isinstance(named.value, str) or not named.value.strip():
+        raise _malformed("this `action` names no module", action.location)
+    if named.value.lstrip().startswith("{"):
+        return named.value, Traced(None)
+    name, *rest = named.value.split(None, 1)
+    text = Traced("".join(rest), named.location, unsafe=named.unsafe)
+    if named is action:
+        return name, text
+    inline = _with_arguments(Task(short_name(name), Location(""), {}), text).arguments
+    parts = {key: value for key, value in action.items() if key not in ("module", "args")}
+    nested = dict((action.get("args") or Traced(None)).items())
+    return name, Traced.mapping({**parts, **inline, **nested}, action.location)
+
+
+def _with_arguments(task: Task, given: Traced) -> Task:
+    if isinstance(given.value, dict):
+        return task._replace(arguments={**task.arguments, **dict(given.items())})
+    if not isinstance(given.value, str):
+        raise _malformed(f"the arguments of `{task.module}` must be a mapping or text", given.location)
+    is_command = task.module.rpartition(".")[2] in _COMMANDS
+    from_args = given is task.keywords.get("args")
+    try:
+        pairs, rest = read_free_form(given.value, () if from_args else _COMMAND_OPTIONS if is_command else None)
+    except ValueError as failure:
+        help = "close it, or give the arguments as a mapping" + (", with the command as `cmd`" if is_command else "")
+        raise _malformed(f"{failure} is left open in these arguments", given.location, help) from None
+    arguments = {key: Traced(text, given.location, unsafe=given.unsafe) for key, text in pairs.items()}
+    task = task._replace(arguments={**task.arguments, **arguments})
+    if not rest.strip():
+        return task
+    remainder = Traced(rest, given.location, unsafe=given.unsafe)
+    if (is_command or task.module in _FREE_FORM) and not from_args:
+        return task._replace(free_form=remainder)
+    if is_template(rest):
+        return task._replace(argument_expressions=(*task.argument_expressions, remainder))
+    if task.module in ("group_by", "add_host", *ROLE_INCLUDES):
+        return task
+    help = "write each as `name=value`, with quotes round a value that has spaces"
+    raise _malformed(f"`{task.module}` takes only named arguments", given.location, help)
+
+
+def _refusal(task: Task, ansible: Ansible) -> Finding | None:
+    """What this release refuses as it loads the file, whether or not the task would run."""
+    if task.qualified and not ansible.collections:
+        message, help = f"Ansible {ansible.release} does not know qualified names", f"write `{task.module}`"
+    elif task.module == "k8s_facts" and not ansible.has_k8s_facts:
+        message, help = f"`k8s_facts` has been removed from Ansible {ansible.release}", "use `k8s_info`"
+    elif task.module == "k8s_info" and not ansible.has_k8s_info:
+        message, help = f"Ansible {ansible.release} has no `k8s_info`", "use `k8s_facts`, or a later Ansible"
+    elif task.module == "include" and not ansible.has_include:
+        message, help = f"`include` has been removed from Ansible {ansible.release}", "use `include_tasks`"
+    elif task.module in ("import_tasks", "import_role") and task.loop_keyword:
+        message, help = f"`{task.module}` cannot have a loop", f"use `{task.module.replace('import', 'include')}`"
+    else:
+        return None
+    return error("bad-item", message, task.location, help)
+
+
+def _malformed(message: str, location: Location | None, help: str = "") -> ApplierError:
+    return ApplierError(error("bad-item", message, location, help))

@@ -1,0 +1,38 @@
+"""Small conversions between plain and Traced values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pytest_applier.templating.provenance import View
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+
+
+def traced(value: Any, location: Location | None, note: str = "") -> Traced:
+    """A result with parts throughout. Members that are already Traced are kept. Jinja never evaluates it."""
+    if isinstance(value, Traced):
+        return value
+    if isinstance(value, dict):
+        node = Traced.mapping({key: traced(member, location, note) for key, member in value.items()}, location)
+    elif isinstance(value, list):
+        node = Traced.sequence([traced(member, location, note) for member in value], location)
+    else:
+        node = Traced(value, location)
+    node.note, node.unsafe = note, True
+    return node
+
+
+def restated(value: Traced, location: Location | None, note: str, unsafe: bool = False) -> Traced:
+    """The same value one stage on. Its members keep their own history."""
+    view = View(value, location, unsafe=unsafe)
+    view.note = note
+    return view
+
+
+def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced:
+    """A mapping or list in the place of `original`, with other parts."""
+    place = original.location
+    node = Traced.mapping(parts, place) if isinstance(parts, dict) else Traced.sequence(parts, place)
+    node.unsafe, node.key_location = original.unsafe, original.key_location
+    return node

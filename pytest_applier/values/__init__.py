@@ -1,0 +1,1 @@
+"""What every part shares: values with their history, unknowns, trails and findings."""

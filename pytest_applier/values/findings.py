@@ -1,0 +1,127 @@
+"""What a check found, and where: plain frozen values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import Literal, NamedTuple
+
+Code = Literal[
+    "early-evaluation",
+    "undefined-variable",
+    "type-mismatch",
+    "value-changed",
+    "layer-collision",
+    "bad-source",
+    "bad-item",
+    "bad-parameter",
+    "bad-template",
+    "rejected",
+    "unknown-field",
+    "legacy-api",
+    "overwritten",
+    "dangling-reference",
+    "not-idempotent",
+    "not-verified",
+]
+Severity = Literal["error", "unverified", "warning"]
+
+
+class Reason(Enum):
+    """The reasons that several packages tell apart. One that stays inside a package has an enum there."""
+
+    MISSING_FILE = "a file that is named does not exist"
+    UNREADABLE_FILE = "a file is not valid YAML, JSON or Jinja"
+    # These rest on what the cluster held, and not on the object alone.
+    CLUSTER_STATE = "an object exists, is absent or differs in a field that cannot change"
+    ASSUMED_ABSENT = "nothing seeded an object, so it is taken to be absent, as on a first install"
+    INPUT = "a role reads a name that it leaves to its caller"
+    DELIBERATE_STOP = "a `fail` or `assert` task stops the run"
+    LIMIT = "the input is past a stated limit"
+
+
+class Location(NamedTuple):
+    """A place in an absolute path or a URL. Lines and columns count from 1; 0 means not known."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    end_line: int = 0
+    end_column: int = 0  # just past the last character
+
+
+class Hop(NamedTuple):
+    """One row of a value's trail: what it was at one place, and why."""
+
+    shown: str
+    type: str
+    location: Location | None
+    note: str
+
+
+class Related(NamedTuple):
+    """A second place that contributed to a finding."""
+
+    location: Location
+    note: str
+
+
+class Finding(NamedTuple):
+    """One diagnostic. `message` makes sense alone, `notes` give context, and `help` is something to change."""
+
+    code: Code
+    severity: Severity
+    message: str
+    location: Location | None = None
+    help: str = ""
+    notes: tuple[str, ...] = ()
+    related: tuple[Related, ...] = ()
+    trail: tuple[Hop, ...] = ()
+    # For `undefined-variable`: the name that was missing, so that a step which sets it can be blamed instead.
+    variable: str = ""
+    # The user's line, filled in for the report.
+    excerpt: str = ""
+    # For code that must tell findings of one code apart, since no code reads a message.
+    reason: Enum | None = None
+
+    @property
+    def file(self) -> str | None:
+        return self.location.file if self.location else None
+
+    @property
+    def line(self) -> int | None:
+        return (self.location.line or None) if self.location else None
+
+
+class ApplierError(Exception):
+    """A mistake in the user's input, or something that cannot be checked. `finding` says which."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+    def __str__(self) -> str:
+        from pytest_applier.report.text import explain
+
+        return explain(self.finding)
+
+
+def error(code: Code, message: str, location: Location | None = None, help: str = "") -> Finding:
+    return Finding(code, "error", message, location, help)
+
+
+def warning(code: Code, message: str, location: Location | None = None, help: str = "") -> Finding:
+    return Finding(code, "warning", message, location, help)
+
+
+def unverified(message: str, location: Location | None = None, help: str = "") -> Finding:
+    return Finding("not-verified", "unverified", message, location, help)
+
+
+def nearest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is probably a misspelling of."""
+    import difflib
+
+    by_folded = {candidate.lower(): candidate for candidate in candidates}
+    matches = difflib.get_close_matches(word.lower(), by_folded, n=1, cutoff=0.75)
+    return by_folded[matches[0]] if matches else None

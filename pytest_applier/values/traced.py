@@ -1,0 +1,171 @@
+"""A plain value, with where it came from.
+
+Values stay plain, since `bool` and `None` cannot be subclassed and filters drop subclasses. A `Traced` stands beside
+the value instead: `parts` mirrors its structure, and `sources` leads back to what it was made from.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from pytest_applier.values.findings import Finding, Location
+
+Path = tuple[str | int, ...]
+
+
+class Traced:
+    """Never changed once it is shared, and neither is its value."""
+
+    __slots__ = (
+        "_by_content",
+        "finding",
+        "key_location",
+        "location",
+        "marks",
+        "note",
+        "parts",
+        "sources",
+        "spelling",
+        "template",
+        "unsafe",
+        "value",
+        "variable",
+    )
+
+    def __init__(
+        self,
+        value: Any,
+        location: Location | None = None,
+        *,
+        parts: Mapping[Any, Traced] | Sequence[Traced] | None = None,
+        sources: tuple[Traced, ...] = (),
+        note: str = "",
+        spelling: str | None = None,
+        template: str | None = None,
+        variable: str = "",
+        finding: Finding | None = None,
+        unsafe: bool = False,
+    ) -> None:
+        self.value = value
+        self.location = location
+        self.parts = parts
+        self.sources = sources
+        # What happened here, for the trail: "to_json", "Ansible 2.18 renders this expression as text".
+        self.note = note
+        # How a scalar that is not text was typed: "1.10", "0755", "yes".
+        self.spelling = spelling
+        # The Jinja text that this is the result of, as typed.
+        self.template = template
+        # Set where this is the reading of a variable, defined or not.
+        self.variable = variable
+        # Reported only if this value is used: it is unknown, or was altered here.
+        self.finding = finding
+        # Jinja leaves it, and everything in it, as it is.
+        self.unsafe = unsafe
+        self.key_location: Location | None = None
+        self.marks: Any = None  # the summary of its history that `run.marks` keeps
+        self._by_content: dict[str, Traced] | None = None
+
+    def __repr__(self) -> str:
+        return f"Traced({self.value!r}, {self.location})"
+
+    @classmethod
+    def mapping(cls, parts: Mapping[Any, Traced], location: Location | None = None) -> Traced:
+        return cls({key: part.value for key, part in parts.items()}, location, parts=parts)
+
+    @classmethod
+    def sequence(cls, parts: Sequence[Traced], location: Location | None = None) -> Traced:
+        return cls([part.value for part in parts], location, parts=parts)
+
+    def becomes(
+        self, value: Any, note: str = "", location: Location | None = None, finding: Finding | None = None
+    ) -> Traced:
+        """The next stage of this value."""
+        return Traced(value, location or self.location, sources=(self,), note=note, finding=finding, unsafe=self.unsafe)
+
+    def child(self, key: Any) -> Traced:
+        """A member of a mapping or list. One of a computed value is matched with its source by content."""
+        if self.parts is not None:
+            return self.parts[key]
+        value = self.value[key]
+        twin = self.twin_in_sources(key, value)
+        if twin is None:
+            return Traced(value, self.location, sources=(self,), unsafe=self.unsafe)
+        # Which variables led to the whole still counts for the member, but its siblings' history does not.
+        reads = tuple(Traced(None, read.location, variable=read.variable) for read in self.sources if read.variable)
+        member = Traced(value, twin.location, sources=(twin, *reads), unsafe=self.unsafe or twin.unsafe)
+        member.key_location = twin.key_location
+        member.template = twin.template
+        return member
+
+    def get(self, key: Any) -> Traced | None:
+        return self.child(key) if isinstance(self.value, dict) and key in self.value else None
+
+    def items(self) -> Iterator[tuple[Any, Traced]]:
+        """The members of a mapping or list, with their keys or positions. A scalar has none."""
+        if isinstance(self.value, dict | list):
+            for key in self.value if isinstance(self.value, dict) else range(len(self.value)):
+                yield key, self.child(key)
+
+    def members(self) -> list[Traced]:
+        return [member for _, member in self.items()]
+
+    def at(self, path: Iterable[Any]) -> Traced:
+        """The value at `path`, or the deepest one on the way that exists."""
+        node = self
+        for key in path:
+            in_list = isinstance(node.value, list) and isinstance(key, int) and key < len(node.value)
+            if not in_list and not (isinstance(node.value, dict) and key in node.value):
+                break
+            node = node.child(key)
+        return node
+
+    def leaves(self, path: Path = ()) -> Iterator[tuple[Path, Traced]]:
+        if isinstance(self.value, dict | list):
+            for key, member in self.items():
+                yield from member.leaves((*path, key))
+        else:
+            yield path, self
+
+    def history(self) -> Iterator[Traced]:
+        """This value, its parts, and everything that they were made from, each once."""
+        seen = {id(self)}
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            for earlier in reversed((*node.sources, *node.direct_parts())):
+                if id(earlier) not in seen:
+                    seen.add(id(earlier))
+                    pending.append(earlier)
+
+    def twin_in_sources(self, key: Any, value: Any) -> Traced | None:
+        """An equal value in the nearest sources that have one, under the same key if possible."""
+        if self._by_content is None:
+            self._by_content = _index_by_content(self.sources)
+        return self._by_content.get(repr((key, value))) or self._by_content.get(repr(value))
+
+    def direct_parts(self) -> Iterable[Traced]:
+        return self.parts.values() if isinstance(self.parts, Mapping) else self.parts or ()
+
+
+def _index_by_content(sources: tuple[Traced, ...]) -> dict[str, Traced]:
+    index: dict[str, Traced] = {}
+    seen: set[int] = set()
+    level: list[tuple[Any, Traced]] = [(None, source) for source in sources]
+    while level:
+        following: list[tuple[Any, Traced]] = []
+        for key, node in level:
+            if id(node) in seen:
+                continue
+            seen.add(id(node))
+            index.setdefault(repr(node.value), node)
+            if key is not None:
+                index.setdefault(repr((key, node.value)), node)
+            if node.parts is None:
+                following.extend((key, source) for source in node.sources)
+            else:
+                following.extend(node.items())
+        level = following
+    return index

@@ -1,0 +1,42 @@
+"""Values that cannot be known here, such as a vault secret or a command's output.
+
+One travels as a marker word, so that it passes through concatenation, the shell, `oc process` and YAML as the real
+value would, and everything around it can still be checked. The reason travels in its `Traced`.
+"""
+
+from __future__ import annotations
+
+import re
+import zlib
+from typing import Any
+
+from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Traced
+
+_PREFIX = "unknown0"
+_STRUCTURES = (dict, list, tuple)
+MARKER = re.compile(_PREFIX + "[0-9a-f]{8}x")
+
+
+def unknown(finding: Finding, *sources: Traced) -> Traced:
+    """A value of any type, unknown for the reason given. After an error it stands for the value that failed."""
+    digest = zlib.crc32(repr((finding.message, finding.location)).encode())
+    return Traced(f"{_PREFIX}{digest:08x}x", finding.location, sources=sources, finding=finding, unsafe=True)
+
+
+def is_unknown(value: Any) -> bool:
+    """Whether nothing is known of it, not even its type."""
+    return isinstance(value, str) and MARKER.fullmatch(value) is not None
+
+
+def has_unknown(value: Any) -> bool:
+    """Whether any part of it is unknown."""
+    if isinstance(value, _STRUCTURES):
+        value = repr(value)  # far quicker than walking it
+    return isinstance(value, str) and _PREFIX in value and MARKER.search(value) is not None
+
+
+def reasons(traced: Traced) -> list[Finding]:
+    """Why the unknown parts of a value are unknown."""
+    found = (node.finding for node in traced.history() if node.finding and is_unknown(node.value))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,68 @@
+"""The variables that one host sees in one play, as typed, in Ansible's order of precedence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
+
+from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Traced
+
+
+class Level(IntEnum):
+    """A later level wins."""
+
+    ROLE_DEFAULTS = 0
+    INVENTORY = 1
+    PLAY = 2
+    ROLE_VARS = 3
+    TASK = 4
+    INCLUDED = 5
+    FACTS = 6
+    PARAMETERS = 7
+    EXTRA = 8
+    MAGIC = 9
+
+
+class HostState:
+    """What tasks leave behind on a host. It outlives the play."""
+
+    def __init__(self) -> None:
+        self.included: dict[str, Traced] = {}
+        self.facts: dict[str, Traced] = {}
+        # Why names may have been set that we do not know of. While there is a reason, an undefined name is unknown.
+        self.blind_spot: Finding | None = None
+
+
+class Variables(Mapping[str, Traced]):
+    def __init__(
+        self,
+        levels: Mapping[Level, Mapping[str, Traced]],
+        state: HostState | None = None,
+        hostvars: Mapping[str, Variables] | None = None,
+    ) -> None:
+        self.state = state or HostState()
+        self.hostvars = {} if hostvars is None else hostvars
+        self.layers = [(Level.INCLUDED, self.state.included), (Level.FACTS, self.state.facts), *levels.items()]
+        self.layers.sort(key=lambda layer: -layer[0])
+
+    def overlaid(self, level: Level, definitions: Mapping[str, Traced]) -> Variables:
+        """A view with more definitions, which win over the others of their level. Facts stay shared."""
+        view = Variables({}, self.state, self.hostvars)
+        view.layers = sorted([(level, definitions), *self.layers], key=lambda layer: -layer[0])
+        return view
+
+    def level_of(self, name: str) -> Level | None:
+        return next((level for level, definitions in self.layers if name in definitions), None)
+
+    def __getitem__(self, name: str) -> Traced:
+        for _, definitions in self.layers:
+            if name in definitions:
+                return definitions[name]
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(name for _, definitions in reversed(self.layers) for name in definitions))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
