@@ -17,6 +17,7 @@ OPTIONS = (
     ("skip_tags", TEXTS, "TAG,...", "leave out the tasks with these tags, as Ansible's --skip-tags"),
     ("resource", TEXTS, "FILE", "a custom resource for an operator to reconcile, in place of its samples"),
     ("twice", SWITCH, "", "run everything a second time on the same cluster, and report what changes"),
+    ("explore", TEXT, "RUNS", "vary the inputs until every task and template branch has run; bare, at most 200 runs"),
     ("load_plugins", SWITCH, "", "run the project's own filter and test plugins, which are code"),
     ("toolchain", TEXTS, "KEY=VALUE,...", "role=, ansible=, native=, python=, platform=; repeat it for a matrix"),
     ("cluster", TEXT, "CLUSTER", "fake (default), apiserver, kind, kind:NAME or context:NAME"),
@@ -30,12 +31,21 @@ OPTIONS = (
     ("offline", SWITCH, "", "make no requests; a URL that is not mapped or cached is not verified"),
     ("roles_path", TEXTS, "DIR", "where step roles are"),
     ("allow_read", TEXTS, "DIR", "let inventories read a folder outside the project"),
+    ("limits", TEXT, "FACTOR", "multiply the limits on the size of input and on the work that it takes"),
     ("strict", SWITCH, "", "fail items that warn or are not verified"),
     ("fail_under", TEXT, "PERCENT", "fail when a smaller share of items is verified"),
     ("ignore", TEXTS, "CODE[:GLOB]", "drop findings with this code, for item ids that match"),
+    ("error", TEXTS, "CODE[:GLOB]", "fail on warnings and skips with this code, for item ids that match"),
+    ("baseline", TEXT, "FILE", "accept the findings listed in FILE, and fail on any other"),
+    ("update_baseline", SWITCH, "", "write the findings of this run to the baseline (default: applier-baseline.txt)"),
+    ("diff", TEXT, "REF", "show how the objects differ from those of this git revision"),
     ("record", TEXT, "DIR", "save the URLs and cluster objects that the run reads"),
     ("replay", TEXT, "DIR", "read what was recorded, instead of the network and the cluster"),
     ("profile", TEXTS, "NAME", "use the settings of [tool.pytest-applier.profiles.NAME] in pyproject.toml"),
-    ("report", TEXTS, "FILE", "write a .json or .sarif report"),
+    ("report", TEXTS, "FILE", "write a .json, .sarif, .md, .lcov or .patch report"),
     ("render", TEXT, "DIR", "write the final manifests, Secrets included"),
+    ("export", TEXT, "DIR", "write what the cluster ends up holding, for Kustomize and Argo CD"),
 )
+
+# What these mean without a value.
+BARE = {"check": "", "inventory": "", "explore": "200"}

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, get_args
 
-from pytest_applier.options import OPTIONS, SWITCH, TEXTS
+from pytest_applier.options import BARE, OPTIONS, SWITCH, TEXTS
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError, Code, Location, error, nearest
 
+REPORT_SUFFIXES = (".json", ".sarif", ".md", ".lcov", ".patch")
+
 
 class Ignore(NamedTuple):
+    """A value of `--applier-ignore` or `--applier-error`."""
+
     code: str
     glob: str
 
@@ -51,16 +56,23 @@ class Settings(NamedTuple):
     empty_cluster: bool = False
     schemas: tuple[str, ...] = ()
     settle: bool = False
+    limits: float = 1
+    explore: int = 0
+    error: tuple[Ignore, ...] = ()
+    baseline: str | None = None
+    update_baseline: bool = False
+    diff: str | None = None
+    export: str | None = None
 
     def updated(self, given: Mapping[str, Any], directory: str, written_in: str | None = None) -> Settings:
-        """With other options on top, their paths relative to `directory`. `var` and `ignore` add up."""
+        """With other options on top, their paths relative to `directory`. `var`, `ignore` and `error` add up."""
         try:
             changes = dict(_read(key, value, directory) for key, value in given.items())
         except ApplierError as failure:
             raise ApplierError(
                 failure.finding._replace(location=Location(written_in) if written_in else None)
             ) from None
-        for key in ("var", "ignore"):
+        for key in ("var", "ignore", "error"):
             changes[key] = getattr(self, key) + changes.get(key, ())
         if changes.get("record") or changes.get("replay"):  # either one replaces both
             changes = {"record": None, "replay": None} | changes
@@ -103,6 +115,8 @@ def _read(key: str, value: Any, directory: str) -> tuple[str, Any]:
         if not isinstance(value, bool):
             raise mistake(f"`{key}` takes true or false")
         return name, value
+    if name == "explore" and isinstance(value, bool):
+        value = BARE[name] if value else 0
     if name == "hosts" and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
     if name == "url_map" and isinstance(value, Mapping):
@@ -127,9 +141,11 @@ def _value(name: str, value: Any, directory: str) -> Any:
         return text
     if name in _EXISTING_PATHS:
         return _existing(flag, text, directory)
-    if name == "report" and not text.endswith((".json", ".sarif")):
-        raise mistake(f"`{flag}={text}` must end in `.json` or `.sarif`")
-    if name in ("report", "record", "render"):
+    if name == "report" and not text.endswith(REPORT_SUFFIXES):
+        raise mistake(f"`{flag}={text}` must end in one of {', '.join(f'`{end}`' for end in REPORT_SUFFIXES)}")
+    if name in ("baseline", "diff", "export") and not text.strip():
+        raise mistake(f"`{flag}` is empty", "if its value comes from a variable, set that variable")
+    if name in ("report", "record", "render", "baseline", "export"):
         return _absolute(text, directory)
     if name == "url_map":
         prefix, _, folder = text.rpartition("=")
@@ -138,7 +154,7 @@ def _value(name: str, value: Any, directory: str) -> Any:
         return prefix, _existing(flag, folder, directory)
     if name == "toolchain":
         parse_toolchain(text)
-    return {"ignore": _ignore, "fail_under": _percentage}.get(name, str)(text)
+    return _PARSERS[name](flag, text) if name in _PARSERS else text
 
 
 def _absolute(path: str, directory: str) -> str:
@@ -155,18 +171,44 @@ def _existing(flag: str, text: str, directory: str) -> str:
     return path
 
 
-def _ignore(text: str) -> Ignore:
+def _code_and_glob(flag: str, text: str) -> Ignore:
     code, _, glob = text.partition(":")
     if code not in get_args(Code):
-        raise mistake(f"`--applier-ignore` names no finding code: `{code}`", f"use one of {', '.join(get_args(Code))}")
+        raise mistake(f"`{flag}` names no finding code: `{code}`", f"use one of {', '.join(get_args(Code))}")
     return Ignore(code, glob)
 
 
-def _percentage(text: str) -> float:
+def _percentage(flag: str, text: str) -> float:
     try:
         share = float(text.removesuffix("%"))
     except ValueError:
         share = -1
     if not 0 <= share <= 100:
-        raise mistake(f"`--applier-fail-under={text}` is not a percentage from 0 to 100")
+        raise mistake(f"`{flag}={text}` is not a percentage from 0 to 100")
     return share
+
+
+def _factor(flag: str, text: str) -> float:
+    try:
+        factor = float(text)
+    except ValueError:
+        factor = 0
+    if not 0 < factor < math.inf:
+        raise mistake(f"`{flag}={text}` is not a number above 0", f"`{flag}=10` allows ten times as much")
+    return factor
+
+
+def _runs(flag: str, text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        help = f"if that is a path, put it before `{flag}`, or write `{flag}={BARE['explore']}`"
+        raise mistake(f"`{flag}` takes a number of runs, and gets `{text}`", help)
+    return int(text)
+
+
+_PARSERS: dict[str, Callable[[str, str], Any]] = {
+    "ignore": _code_and_glob,
+    "error": _code_and_glob,
+    "fail_under": _percentage,
+    "limits": _factor,
+    "explore": _runs,
+}

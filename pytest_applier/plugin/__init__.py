@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pytest_applier.options import OPTIONS, SWITCH, TEXT, TEXTS
+from pytest_applier.options import BARE, OPTIONS, SWITCH, TEXT, TEXTS
 from pytest_applier.portable.fixtures import applier_http
 
 TYPE_CHECKING = False
@@ -26,8 +26,8 @@ def pytest_addoption(parser):
         how = {"action": "store_true"} if kind == SWITCH else {"metavar": placeholder}  # type: dict[str, Any]
         if kind == TEXTS:
             how["action"] = "append"
-        if name in ("check", "inventory"):
-            how.update(nargs="?", const="")
+        if name in BARE:
+            how.update(nargs="?", const=BARE[name])
         group.addoption("--applier-" + name.replace("_", "-"), dest="applier_" + name, default=None, help=help, **how)
         parser.addini("applier_" + name, help, type=_INI_TYPES[kind])
 
