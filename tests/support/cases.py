@@ -1,4 +1,4 @@
-"""The recorded cases of fixtures/cases, and the rule by which a run holds."""
+"""The recorded cases under fixtures/, and the rule by which a run holds."""
 
 import pytest
 import yaml
@@ -9,11 +9,16 @@ _SEVERITY = {"fail": "error", "skip": "unverified", "warn": "warning"}
 _ORDER = ["error", "unverified", "warning"]
 
 
-def recorded_runs():
-    for path in sorted((FIXTURES / "cases").glob("*.yml")):
-        case = yaml.load(path.read_bytes(), yaml.CSafeLoader)
+def cases_in(folder):
+    return {
+        path.stem: yaml.load(path.read_bytes(), yaml.CSafeLoader) for path in sorted((FIXTURES / folder).glob("*.yml"))
+    }
+
+
+def recorded_runs(folder="cases"):
+    for name, case in cases_in(folder).items():
         for run in case["runs"]:
-            yield pytest.param(case["files"], run, id=f"{path.stem}[{run['toolchain']}]")
+            yield pytest.param(case["files"], run, id=f"{name}[{run['toolchain']}]")
 
 
 def run_case(applier, applier_http, files, recorded):
@@ -37,12 +42,12 @@ def assert_holds(run, recorded):
         assert min(_ORDER.index(other) for _, other in found) == _ORDER.index(severity), run.findings
     assert any(item.outcome == "failed" for item in run.items) == (recorded["verdict"] == "fail")
     for name, part in recorded.get("objects", {}).items():
-        assert _narrowed(dict(run.object(name)), part) == part
+        assert narrowed(dict(run.object(name)), part) == part
 
 
-def _narrowed(whole, part):
+def narrowed(whole, part):
     if isinstance(part, dict) and isinstance(whole, dict):
-        return {key: _narrowed(whole[key], part[key]) for key in part if key in whole}
+        return {key: narrowed(whole[key], part[key]) for key in part if key in whole}
     if isinstance(part, list) and isinstance(whole, list) and len(part) == len(whole):
-        return list(map(_narrowed, whole, part))
+        return list(map(narrowed, whole, part))
     return whole if type(whole) is type(part) else (type(whole), whole)
