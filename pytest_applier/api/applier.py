@@ -249,7 +249,7 @@ class Applier:
     def _tasks(self, toolchain: Toolchain, project: Project, settings: Settings, directory: str) -> Tasks:
         fetcher = open_fetcher(project, settings, self._host)
         cluster = self._cluster
-        send = Client(cluster.backend, toolchain, cluster.default_namespace).send
+        send = Client(cluster.backend, toolchain, cluster.default_namespace).run
         return Tasks(
             toolchain,
             project,

@@ -17,7 +17,7 @@ from pytest_applier.checks.delivery import Delivery, parts_used
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
 from pytest_applier.checks.secrets import Secrets
-from pytest_applier.cluster.client import Client
+from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.writer import Command
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.template import Template, load_template
@@ -82,10 +82,9 @@ class Items:
         if item and check.no_log:
             self._secrets.note_hidden_item(item)
 
-    def send_for_task(self, action: str, document: Traced, namespace: str) -> list[Finding]:
+    def send_for_task(self, command: Command, document: Traced) -> Sent:
         assert self._check
-        command = Command(action, Traced(namespace, document.location) if namespace else None)
-        return self._delivery.send(self._check.owner or self._check, command, [document])
+        return self._delivery.send_one(self._check.owner or self._check, command, document)
 
     def tasks_ran(self, check: Check, result: StepResult) -> None:
         self._blame.tasks_ran(check, result)

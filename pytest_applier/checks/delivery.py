@@ -29,24 +29,23 @@ class Delivery:
         self._keep_traces = keep_traces
 
     def send(self, check: Check, command: Command, objects: list[Traced]) -> list[Finding]:
-        """One run of the client. The objects are added to `check`."""
-        findings: list[Finding] = []
-        hidden_from_the_role = False
-        for document in objects:
-            sent = self._client.run(command, document)
-            hidden_from_the_role = hidden_from_the_role or sent.already_exists
-            accepted = all(finding.severity != "error" for finding in sent.findings)
-            self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
-            check.objects.append(sent.object)
-            if self._keep_traces:
-                check.traces.append(
-                    Traced(sent.object, sources=(command.patch, document)) if command.patch else document
-                )
-            findings += [*sent.findings, *self._changes(command, document, sent)]
-        if not hidden_from_the_role:
+        """One run of the role's client."""
+        answers = [self.send_one(check, command, document) for document in objects]
+        findings = [finding for sent in answers for finding in sent.findings]
+        if not any(sent.already_exists for sent in answers):
             return findings
         note = "the role takes this command for a success, since another of its objects gives `AlreadyExists`"
         return [one._replace(notes=(*one.notes, note)) if one.severity == "error" else one for one in findings]
+
+    def send_one(self, check: Check, command: Command, document: Traced) -> Sent:
+        """The object is added to `check`. The answer's findings include those of our own checks."""
+        sent = self._client.run(command, document)
+        accepted = all(finding.severity != "error" for finding in sent.findings)
+        self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
+        check.objects.append(sent.object)
+        if self._keep_traces:
+            check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
+        return sent._replace(findings=[*sent.findings, *self._changes(command, document, sent)])
 
     def _changes(self, command: Command, document: Traced, sent: Sent) -> list[Finding]:
         name, toolchain, texts = label(document), self._job.toolchain, self._job.project.texts

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from pytest_applier.cluster.client import Sent
+from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.casting import cast, type_word
 from pytest_applier.playbook.free_form import read_free_form
-from pytest_applier.playbook.step import Outcome, Scope, Step
+from pytest_applier.playbook.modules.table import qualified_name
+from pytest_applier.playbook.outcome import Outcome, placed
+from pytest_applier.playbook.step import Scope, Step
 from pytest_applier.playbook.syntax import Task, short_name
 from pytest_applier.templating.evaluator import OMIT
 from pytest_applier.values.findings import ApplierError, Code, Finding, Related, error, nearest, unverified
@@ -22,6 +26,48 @@ class Call:
         self.task = task
         self.scope = scope
         self.location = task.location
+
+    @property
+    def module_name(self) -> str:
+        """The qualified name of the module."""
+        return qualified_name(self.task.action, self.scope.collections)
+
+    @property
+    def reaches_action_plugin(self) -> bool:
+        """A short name that is only routed to a collection gets its module, and not its action plugin."""
+        return self.task.qualified or bool(self.scope.collections) or self.scope.role is None
+
+    def report(self, finding: Finding) -> None:
+        """For what does not stop the task. A failure is raised, or given in the `Outcome`."""
+        self.step.report(placed(finding, self.location))
+
+    def report_unverified(self, what: str, cause: Traced) -> None:
+        self.step.report_unverified(what, self.location, cause)
+
+    def lose_sight(self, reason: Finding) -> None:
+        """Names may have been set that we do not know of."""
+        self.step.lose_sight(reason)
+
+    def note_write(self) -> None:
+        """This task changes the cluster, so it is a test. `send` implies it."""
+        self.step.result.writes = True
+
+    def send(self, command: Command, document: Traced) -> Sent:
+        """Hands one object to the writer. The caller decides what becomes of the findings."""
+        self.note_write()
+        if self.flag("no_log"):
+            self.world.secrets.add(document)
+        if command.verb != "delete":
+            self.step.result.objects.append(document)
+        return self.step.send(command, document)
+
+    def environment(self) -> dict[str, Traced]:
+        """What the `environment` keywords set, evaluated. If some names cannot be told, the unknown is under ""."""
+        variables: dict[str, Traced] = {}
+        for raw in self.scope.environment:
+            given = self.evaluate(raw)
+            variables.update({"": given} if is_unknown(given.value) else given.items())
+        return variables
 
     def evaluate(self, raw: Traced) -> Traced:
         """Raises only where the real run would fail. What cannot be checked is unknown."""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from importlib import import_module
+from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.loops import loop_turns
-from pytest_applier.playbook.step import Outcome, Scope, TaskFailure, placed
+from pytest_applier.playbook.modules.module import load
+from pytest_applier.playbook.modules.table import MODULES, NOT_MODELLED
+from pytest_applier.playbook.outcome import Outcome, placed
+from pytest_applier.playbook.step import Scope, TaskFailure
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
@@ -16,19 +18,6 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 from pytest_applier.values.variables import Level
 
-# By the file in `modules/` that holds each, which is imported when a task first needs it.
-_MODULES = {
-    "set_fact": ("basic", "set_fact"),
-    "debug": ("basic", "debug"),
-    "assert": ("basic", "assert_"),
-    "fail": ("basic", "fail"),
-    "include_vars": ("include_vars", "include_vars"),
-    "command": ("commands.command", "command"),
-    "shell": ("commands.command", "command"),
-    "k8s_info": ("kubernetes.k8s_read", "k8s_info"),
-    "k8s_facts": ("kubernetes.k8s_read", "k8s_info"),
-    "k8s": ("kubernetes.k8s", "k8s"),
-}
 _SKIPPED = {"changed": False, "skipped": True, "skip_reason": "Conditional result was False"}
 
 
@@ -101,18 +90,11 @@ def _attempt(call: Call) -> Outcome:
         if isinstance(runs, Traced):
             call = Call(call.step, call.task, call.scope._replace(doubt=call.scope.doubt or runs))
         call.step.tasks_started += 1
-        if environment := call.scope.inherited.get("environment"):
-            call.evaluate(environment)
-        outcome = _module(call.task.module)(call)
+        call.environment()
+        outcome = load(MODULES.get(call.module_name, NOT_MODELLED).handler)(call)
         return _in_doubt(call, outcome) if call.scope.doubt else _judged(call, outcome)
     except ApplierError as failure:
         return _broken(call, failure.finding)
-
-
-def _module(name: str) -> Callable[[Call], Outcome]:
-    file, function = _MODULES.get(name, ("basic", "not_modelled"))
-    module: Callable[[Call], Outcome] = getattr(import_module(f"pytest_applier.playbook.modules.{file}"), function)
-    return module
 
 
 def _in_doubt(call: Call, outcome: Outcome) -> Outcome:

@@ -5,17 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.playbook.call import first_unknown
 from pytest_applier.playbook.cluster_view import ClusterView
+from pytest_applier.playbook.modules.module import load
+from pytest_applier.playbook.modules.table import LOOKUPS
 from pytest_applier.playbook.roles import Library, TaskFile
 from pytest_applier.playbook.runner import Ended, Runner
 from pytest_applier.playbook.settable import Survey
-from pytest_applier.playbook.step import Scope, Send, Step, StepResult, TaskFailure, World
+from pytest_applier.playbook.step import Scope, Step, StepResult, TaskFailure
 from pytest_applier.playbook.syntax import parse_tasks
+from pytest_applier.playbook.world import Send, World
 from pytest_applier.project import Project
+from pytest_applier.settings import Settings
+from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
@@ -24,8 +30,6 @@ from pytest_applier.values.unknown import has_unknown, reasons, unknown
 from pytest_applier.values.variables import Level
 
 __all__ = ["Interpreter", "StepResult"]
-
-_K8S_LOOKUPS = ("k8s", "kubernetes.core.k8s", "community.kubernetes.k8s", "ansible.builtin.k8s", "ansible.legacy.k8s")
 
 
 class Interpreter:
@@ -40,11 +44,22 @@ class Interpreter:
         playbook_dir: str,
         default_namespace: str = "default",
         stand_ins: Mapping[str, Mapping[str, Any]] = {},
+        settings: Settings = Settings(),  # noqa: B008
+        fetcher: Fetcher | None = None,
     ) -> None:
         library = Library(project, toolchain.ansible, roles_path, playbook_dir)
-        self._world = World(toolchain, project, library, ClusterView(backend, default_namespace), send, stand_ins)
+        self._world = World(
+            toolchain,
+            project,
+            library,
+            ClusterView(backend, default_namespace),
+            send,
+            stand_ins,
+            settings,
+            fetcher or Fetcher(project, offline=True),
+        )
         self._settable: dict[str, dict[str, Location]] = {}
-        self.traced_lookups = dict.fromkeys(_K8S_LOOKUPS, self._look_up)
+        self.traced_lookups = {name: partial(self._look_up, handler) for name, handler in LOOKUPS.items()}
         # Everything secret so far, with what the `k8s` lookup read outside any step.
         self.secret: Sequence[Traced] = self._world.secrets.values
 
@@ -112,7 +127,6 @@ class Interpreter:
         if not survey.complete:
             step.lose_sight(failure.finding)
 
-    def _look_up(self, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
-        from pytest_applier.playbook.modules.kubernetes.k8s_read import look_up
-
-        return look_up(self._world, options, location)
+    def _look_up(self, handler: str, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
+        found: Traced = load(handler)(self._world, terms, options, location)
+        return found

@@ -51,7 +51,7 @@ class Role(NamedTuple):
     vars: Mapping[str, Traced]
     dependencies: tuple[Dependency, ...]
     allows_duplicates: bool
-    names_collections: bool
+    collections: tuple[str, ...]
 
 
 class Library:
@@ -161,7 +161,7 @@ class Library:
             self._role_variables(path, "vars", entry.vars, asked_at),
             tuple(map(_dependency, listed(meta.get("dependencies")))),
             "allow_duplicates" in meta and meta["allow_duplicates"].value is True,
-            "collections" in meta,
+            tuple(str(name.value) for name in listed(meta.get("collections"))),
         )
 
     def _role_variables(self, role: str, part: str, stem: str, asked_at: Location | None) -> dict[str, Traced]:

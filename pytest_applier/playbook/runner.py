@@ -11,9 +11,10 @@ from collections.abc import Mapping
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.execution import excused_by_condition, execute
 from pytest_applier.playbook.loops import Turn, loop_turns
+from pytest_applier.playbook.outcome import placed
 from pytest_applier.playbook.roles import MAIN, EntryPoints, Role, TaskFile
 from pytest_applier.playbook.scopes import in_file, in_role, is_never_run, variables_of, within
-from pytest_applier.playbook.step import Aborted, Scope, Step, TaskFailure, placed
+from pytest_applier.playbook.step import Aborted, Scope, Step, TaskFailure
 from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Block, Node, Task
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.findings import ApplierError, Finding, Location, unverified

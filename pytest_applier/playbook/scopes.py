@@ -13,7 +13,7 @@ from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level
 
-_INHERITED = ("ignore_errors", "no_log", "check_mode", "delegate_to", "delegate_facts", "collections", "environment")
+_INHERITED = ("ignore_errors", "no_log", "check_mode", "delegate_to", "delegate_facts")
 
 
 def within(scope: Scope, keywords: Mapping[str, Traced]) -> Scope:
@@ -22,6 +22,8 @@ def within(scope: Scope, keywords: Mapping[str, Traced]) -> Scope:
     return scope.defining(Level.TASK, variables_of(keywords))._replace(
         conditions=(*scope.conditions, *listed(keywords.get("when"))),
         inherited={**scope.inherited, **own} if own else scope.inherited,
+        collections=(*(str(name.value) for name in listed(keywords.get("collections"))), *scope.collections),
+        environment=(*scope.environment, *listed(keywords.get("environment"))),
         module_defaults=(*scope.module_defaults, *listed(keywords.get("module_defaults"))),
     )
 
@@ -54,7 +56,7 @@ def in_role(library: Library, scope: Scope, role: Role) -> Scope:
     name = Traced(os.path.basename(role.path), place, unsafe=True)
     magic = {"role_path": Traced(role.path, place, unsafe=True), "role_name": name, "ansible_role_name": name}
     scope = scope.defining(Level.ROLE_DEFAULTS, defaults).defining(Level.ROLE_VARS, variables)
-    return scope.defining(Level.MAGIC, magic)._replace(role=role)
+    return scope.defining(Level.MAGIC, magic)._replace(role=role, collections=role.collections)
 
 
 def _with_dependencies(library: Library, role: Role, seen: set[str]) -> list[Role]:

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from pytest_applier import limits
-from pytest_applier.playbook.cluster_view import ClusterView
-from pytest_applier.playbook.roles import Library, Role
-from pytest_applier.playbook.secrets import Secrets
+from pytest_applier.cluster.client import Sent
+from pytest_applier.cluster.writer import Command
+from pytest_applier.playbook.roles import Role
 from pytest_applier.playbook.syntax import Node
-from pytest_applier.project import Project
+from pytest_applier.playbook.world import World
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.timing import Timer
-from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding, Location, Related, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import reasons
 from pytest_applier.values.variables import HostState, Level
-
-Send = Callable[[str, Traced, str], list[Finding]]
 
 
 class StepResult:
@@ -28,6 +25,7 @@ class StepResult:
         self.findings: list[Finding] = []
         # False if the role could not be found or read.
         self.readable = True
+        self.writes = False
         # Each name that was set, with the task that set it; also when its value is unknown.
         self.facts_set: dict[str, Location] = {}
         # What `k8s` tasks sent.
@@ -36,31 +34,6 @@ class StepResult:
         self.secret: list[Traced] = []
         # The module and place of each task that was not interpreted.
         self.opaque: list[tuple[str, Location]] = []
-
-
-class World:
-    """What lasts from one step to the next."""
-
-    def __init__(
-        self,
-        toolchain: Toolchain,
-        project: Project,
-        library: Library,
-        cluster: ClusterView,
-        send: Send,
-        stand_ins: Mapping[str, Mapping[str, Any]],
-    ) -> None:
-        self.toolchain = toolchain
-        self.project = project
-        self.library = library
-        self.cluster = cluster
-        self.secrets: Secrets = cluster.secrets
-        self.send = send
-        self.stand_ins = stand_ins
-        # Roles that do not run twice: the host, the role's path, and how it was named.
-        self.roles_run: set[tuple[HostState, str, str]] = set()
-        # The latest task that was not interpreted and may have written files.
-        self.file_writer: Finding | None = None
 
 
 class Scope(NamedTuple):
@@ -73,6 +46,8 @@ class Scope(NamedTuple):
     stand_ins: Mapping[str, Traced] = {}
     conditions: tuple[Traced, ...] = ()
     inherited: Mapping[str, Traced] = {}
+    collections: tuple[str, ...] = ()
+    environment: tuple[Traced, ...] = ()
     module_defaults: tuple[Traced, ...] = ()
     # The unknown on which it depends whether these tasks run at all, and the files entered since.
     doubt: Traced | None = None
@@ -85,19 +60,6 @@ class Scope(NamedTuple):
         if not definitions:
             return self
         return self._replace(evaluator=self.evaluator.scoped(self.evaluator.variables.overlaid(level, definitions)))
-
-
-class Outcome(NamedTuple):
-    """What a module did."""
-
-    # The registered result, as plain values or Traced ones.
-    fields: Mapping[str, Any] = {}
-    failure: Finding | None = None
-    facts: Mapping[str, Traced] = {}
-    # Set in place of `fields` where nothing is known of the result, not even whether the task failed.
-    unknown: Traced | None = None
-    # Whether another try could give another result.
-    live: bool = False
 
 
 class TaskFailure(Exception):
@@ -137,12 +99,12 @@ class Step:
             return
         raise Aborted(error("bad-item", message, location))
 
-    def send(self, action: str, document: Traced, namespace: str) -> list[Finding]:
+    def send(self, command: Command, document: Traced) -> Sent:
         """The cluster's time does not count against the step, so that one may send as many objects as items do."""
         started = time.thread_time()
-        findings = self.world.send(action, document, namespace)
+        sent = self.world.send(command, document)
         self._timer.extend(time.thread_time() - started)
-        return findings
+        return sent
 
     def report(self, finding: Finding) -> None:
         if finding not in self._reported:
@@ -164,12 +126,3 @@ class Step:
     def lose_sight(self, reason: Finding) -> None:
         """Names may have been set that we do not know of."""
         self.state.blind_spot = self.state.blind_spot or reason
-
-
-def placed(finding: Finding, task: Location) -> Finding:
-    """The finding, naming the task's file and line if it does not already point into that file."""
-    if finding.location is None or not finding.location.line:
-        return finding._replace(location=task)
-    if finding.location.file == task.file or any(related.note == "in this task" for related in finding.related):
-        return finding
-    return finding._replace(related=(*finding.related, Related(task, "in this task")))

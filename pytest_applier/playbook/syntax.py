@@ -51,9 +51,13 @@ class Task(NamedTuple):
     # Expressions that give more arguments, as in `args: "{{ options }}"`.
     argument_expressions: tuple[Traced, ...] = ()
     free_form: Traced | None = None
-    qualified: bool = False
+    action: str = ""  # the module as typed
     # Why Ansible refuses the whole file that holds this task.
     problem: Finding | None = None
+
+    @property
+    def qualified(self) -> bool:
+        return self.action != self.module
 
     @property
     def register(self) -> str:
@@ -158,7 +162,7 @@ def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansibl
     name, given = actions[0], keywords[actions[0]]
     if name in ("action", "local_action"):
         name, given = _split_action(given)
-    task = Task(short_name(name), location, keywords, qualified=short_name(name) != name)
+    task = Task(short_name(name), location, keywords, action=name)
     for source in (keywords.get("args"), given):
         if source is not None and source.value is not None:
             task = _with_arguments(task, source)

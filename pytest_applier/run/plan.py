@@ -9,6 +9,7 @@ from pytest_applier.applier_role.order import Effects, RoleRun
 from pytest_applier.checks.ledger import Check, Ledger
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.client import Sent
 from pytest_applier.run.job import Job
 from pytest_applier.run.steps import Tasks
 from pytest_applier.sources.fetch import Fetcher
@@ -38,7 +39,12 @@ def make_plan(job: Job) -> Plan:
     # Without the cache too, so that every xdist worker lists the same tests.
     no_requests = Fetcher(job.project, settings.url_map, offline=True, replay_dir=settings.replay)
     ledger = Ledger(job)
-    walk(job, ledger, Tasks.for_job(job, empty_cluster, lambda *sent: [], no_requests), None)
+    walk(
+        job,
+        ledger,
+        Tasks.for_job(job, empty_cluster, lambda command, document: Sent(document.value, []), no_requests),
+        None,
+    )
     return Plan(job, ledger.tests())
 
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Backend
+from pytest_applier.playbook.modules.table import LOOKUPS
 from pytest_applier.project import Project
 from pytest_applier.registry import Registry
 from pytest_applier.run.job import Job
+from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.templating.evaluator import Surroundings
 from pytest_applier.toolchain import Toolchain
@@ -19,9 +21,7 @@ from pytest_applier.values.unknown import is_unknown, reasons, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.playbook.interpreter import Interpreter
-
-Send = Callable[[str, Traced, str], list[Finding]]
-_CLUSTER_LOOKUPS = ("k8s", "kubernetes.core.k8s", "community.kubernetes.k8s")
+    from pytest_applier.playbook.world import Send
 
 
 class Tasks:
@@ -38,6 +38,7 @@ class Tasks:
         send: Send,
         fetcher: Fetcher,
         default_namespace: str = "default",
+        settings: Settings = Settings(),  # noqa: B008
     ) -> None:
         self._project = project
         self._registry = registry
@@ -57,6 +58,8 @@ class Tasks:
                 default_namespace=default_namespace,
                 stand_ins=registry._step_facts,
                 send=send,
+                settings=settings,
+                fetcher=fetcher,
             )
 
         self.interpreter = cache(interpreter)
@@ -76,17 +79,20 @@ class Tasks:
             send,
             fetcher,
             default_namespace,
+            job.settings,
         )
 
     def surroundings(self, playbook_dir: str | None = None) -> Surroundings:
-        lookups = dict.fromkeys(_CLUSTER_LOOKUPS, self._cluster_lookup) | {"url": self._url_lookup}
+        lookups = {name: partial(self._cluster_lookup, name) for name in LOOKUPS} | {"url": partial(self._url_lookup)}
         search_path = (playbook_dir or self._playbook_dir,)
         return Surroundings(self._project, search_path, self._registry._filters, self._registry._lookups, lookups)
 
-    def _cluster_lookup(self, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
+    def _cluster_lookup(
+        self, name: str, terms: list[Any], options: dict[str, Any], location: Location | None
+    ) -> Traced:
         interpreter = self.interpreter()
         known = len(interpreter.secret)
-        found = interpreter.traced_lookups["k8s"](terms, options, location)
+        found = interpreter.traced_lookups[name](terms, options, location)
         self.secret += interpreter.secret[known:]
         return found
 

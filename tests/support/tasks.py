@@ -41,7 +41,7 @@ class Host:
             chosen,
             project,
             lambda: self.backend,
-            send=Client(self.backend, chosen).send,
+            send=Client(self.backend, chosen).run,
             roles_path=roles_path,
             playbook_dir=str(root),
             stand_ins=stand_ins or {},

@@ -7,7 +7,7 @@ import os
 import re
 
 from pytest_applier.playbook.call import Call, first_unknown
-from pytest_applier.playbook.step import Outcome
+from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import is_template, listed
 from pytest_applier.playbook.values import restated
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
@@ -32,7 +32,7 @@ def set_fact(call: Call) -> Outcome:
         place = (raw and raw.key_location) or call.location
         name = call.evaluate(Traced(typed, place)) if is_template(typed) else Traced(typed) if typed != "" else value
         if has_unknown(name.value):
-            call.step.lose_sight(_unknown_names(call, name))
+            call.lose_sight(_unknown_names(call, name))
         elif not _is_variable_name(call, name.value):
             help = "use letters, digits and underscores, and do not start with a digit"
             raise ApplierError(error("bad-item", f"`{typed}` does not give a valid name for a fact", place, help))
@@ -114,7 +114,7 @@ def not_modelled(call: Call) -> Outcome:
         call.world.cluster.may_have_changed(names, reason)
     if module.endswith("_facts") or module == "getent" or is_template(call.task.module) or _is_own_module(call):
         message = f"the `{call.task.module}` module is not run here, and may set facts"
-        call.step.lose_sight(reason._replace(message=message))
+        call.lose_sight(reason._replace(message=message))
     return Outcome(unknown=unknown(reason))
 
 

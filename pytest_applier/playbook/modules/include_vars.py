@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 
 from pytest_applier.playbook.call import Call, first_unknown
-from pytest_applier.playbook.step import Outcome
+from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons
@@ -36,8 +36,8 @@ def include_vars(call: Call) -> Outcome:
                 return Outcome(facts={arguments["name"].value: cause}, unknown=cause)
             reason = reasons(cause)[0]
             message = f"cannot tell which variables this task includes: {reason.message}"
-            call.step.lose_sight(unverified(message, call.location, reason.help))
-            call.step.report_unverified("cannot tell which variables this task includes", call.location, cause)
+            call.lose_sight(unverified(message, call.location, reason.help))
+            call.report_unverified("cannot tell which variables this task includes", cause)
             return Outcome(unknown=cause)
     if ("file" in arguments) == ("dir" in arguments):
         raise call.fault("`include_vars` needs either `file` or `dir`")

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.modules.commands.client_get import Answer, parse_get, run_get
-from pytest_applier.playbook.step import Outcome
+from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown

@@ -46,10 +46,7 @@ def _from_value(call: Call, definition: Traced) -> list[Traced]:
 
 def _searches_the_role(call: Call) -> bool:
     """Files are found and rendered by the collection's action plugin, which the bare name `k8s` does not reach."""
-    role = call.scope.role
-    # Outside a role, the play may name the collection.
-    reached = call.task.qualified or "collections" in call.scope.inherited or role is None or role.names_collections
-    return call.ansible.kubernetes_core and reached
+    return call.ansible.kubernetes_core and call.reaches_action_plugin
 
 
 def _from_file(call: Call, source: Traced) -> list[Traced]:

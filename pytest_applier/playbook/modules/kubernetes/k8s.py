@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, Refusal, Resource
+from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.cluster_view import Query, client_name
 from pytest_applier.playbook.modules.kubernetes.definitions import definitions
 from pytest_applier.playbook.modules.kubernetes.k8s_read import ALIASES, CONNECTION, IDENTITY, WAITING
-from pytest_applier.playbook.step import Outcome, placed
+from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.values import rebuilt
 from pytest_applier.values.findings import Finding, error, unverified
 from pytest_applier.values.traced import Traced
@@ -76,7 +77,7 @@ def _together(outcomes: list[Outcome]) -> Outcome:
 
 
 def _unchecked(call: Call, cause: Traced, documents: list[Traced]) -> Outcome:
-    call.step.report_unverified(_UNCHECKED, call.location, cause)
+    call.report_unverified(_UNCHECKED, cause)
     names = [str(document.at(("metadata", "name")).value) for document in documents]
     call.world.cluster.may_have_changed(names, unverified(_UNCHECKED, call.location))
     return Outcome(unknown=cause)
@@ -99,16 +100,14 @@ def _send(call: Call, document: Traced, options: Mapping[str, Any]) -> Outcome:
     action = _action(options, name, before)
     if action is None:
         return _left_alone(call, document, resource, options["state"])
-    if call.flag("no_log"):
-        call.world.secrets.add(document)
-    if action != "delete":
-        call.step.result.objects.append(document)
-    findings = call.step.send(action, document, namespace)
+    findings = call.send(
+        Command(action, Traced(namespace, document.location) if namespace else None), document
+    ).findings
     failure = next((finding for finding in findings if finding.severity == "error"), None)
     if failure:
         return _refused(call, failure)
     for finding in findings:
-        call.step.report(placed(finding, call.location))
+        call.report(finding)
     if action == "delete" and resource:
         cluster.was_deleted(resource, name, namespace)
         return Outcome({"changed": True, "method": "delete", "result": _not_known(call, "the server's answer")})

@@ -7,7 +7,8 @@ from typing import Any
 from pytest_applier.cluster.backend import Refusal
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.cluster_view import Query, client_name
-from pytest_applier.playbook.step import Outcome, World
+from pytest_applier.playbook.outcome import Outcome
+from pytest_applier.playbook.world import World
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
@@ -63,7 +64,7 @@ def k8s_info(call: Call) -> Outcome:
     )
 
 
-def look_up(world: World, options: dict[str, Any], location: Location | None) -> Traced:
+def look_up(world: World, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
     given = dict(options)
     for name in ("cluster_info", "src"):
         if given.get(name):
