@@ -4,38 +4,30 @@ import os
 
 import pytest
 
-from pytest_applier.cluster.provider import ClusterProvider
-
 from support.cases import assert_holds, recorded_runs, run_case
 from support.oracles import FIXTURES, TOOLS, program
+from support.servers import real_provider
 
 pytestmark = pytest.mark.oracle
 
 
-@pytest.fixture(scope="module")
-def provider():
-    program("kube-apiserver")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", str(TOOLS), prepend=os.pathsep)
-        provider = ClusterProvider("apiserver")
-        yield provider
-        provider.close()
-
-
 @pytest.fixture
-def applier_cluster(provider):
-    cluster = provider.fresh()
+def applier_cluster():
+    cluster = real_provider().fresh()
     yield cluster
     cluster.close()
 
 
 @pytest.mark.parametrize(("files", "recorded"), list(recorded_runs()))
 def test_recorded_run_holds(applier, applier_http, files, recorded):
-    assert_holds(run_case(applier, applier_http, files, recorded), recorded)
+    run = run_case(applier, applier_http, files, recorded)
+    assert_holds(run, recorded)
+    assert all(len(item.findings) <= 1 for item in run.items)
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])
-def test_the_server_starts_once_for_a_run(pytester, provider, tmp_path, monkeypatch, workers):
+def test_the_server_starts_once_for_a_run(pytester, tmp_path, monkeypatch, workers):
+    monkeypatch.setenv("PATH", str(TOOLS), prepend=os.pathsep)
     counting = tmp_path / "kube-apiserver"
     counting.write_text(f'#!/bin/sh\necho >> {tmp_path}/starts\nexec {program("kube-apiserver")} "$@"\n')
     counting.chmod(0o755)

@@ -5,23 +5,12 @@ import pytest
 from pytest_applier.cluster.provider import ClusterProvider
 
 from support.clusters import Http
-from support.oracles import TOOLS, program
-
-
-@pytest.fixture(scope="session")
-def _real_provider():
-    program("kube-apiserver")
-    program("etcd")
-    with contextlib.closing(ClusterProvider("apiserver")) as provider:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("KUBEBUILDER_ASSETS", str(TOOLS))
-            provider.fresh()
-        yield provider
+from support.servers import real, real_provider  # noqa: F401
 
 
 @pytest.fixture(params=["fake", pytest.param("apiserver", marks=pytest.mark.oracle)])
 def provider(request):
-    return ClusterProvider("fake") if request.param == "fake" else request.getfixturevalue("_real_provider")
+    return ClusterProvider("fake") if request.param == "fake" else real_provider()
 
 
 @pytest.fixture
@@ -34,12 +23,6 @@ def cluster(provider):
 @pytest.fixture
 def fake():
     with contextlib.closing(ClusterProvider("fake").fresh()) as fresh:
-        yield fresh
-
-
-@pytest.fixture
-def real(_real_provider):
-    with contextlib.closing(_real_provider.fresh()) as fresh:
         yield fresh
 
 

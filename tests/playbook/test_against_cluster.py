@@ -9,13 +9,13 @@ import pytest
 import yaml
 
 from pytest_applier.cluster.fake.backend import FakeBackend
-from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.modules.commands.client_get import parse_get, run_get
 from pytest_applier.values.findings import Location
 from pytest_applier.values.unknown import has_unknown
 
 from support.oracles import TOOLS, program
+from support.servers import real_provider
 from support.tasks import Host, agree, our_result, real_results, write_cases
 
 pytestmark = pytest.mark.oracle
@@ -52,15 +52,10 @@ spec:
 
 @pytest.fixture(scope="module")
 def cluster():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("KUBEBUILDER_ASSETS", os.path.dirname(program("kube-apiserver")))
-        provider = ClusterProvider("apiserver")
-        try:
-            cluster = provider.fresh()
-            cluster.seed(yaml.safe_load_all(SEED))
-            yield cluster
-        finally:
-            provider.close()
+    cluster = real_provider().fresh()
+    cluster.seed(yaml.safe_load_all(SEED))
+    yield cluster
+    cluster.close()
 
 
 class Complete:

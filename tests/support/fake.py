@@ -2,18 +2,15 @@
 
 import contextlib
 import json
-import os
 from functools import cache
 from random import Random
 from typing import NamedTuple
-from unittest import mock
 
 import pytest
 import yaml
 
 from pytest_applier.cluster.backend import Refusal, WriteOptions
 from pytest_applier.cluster.legacy import legacy_api
-from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.cluster.schema.table import entries
 from pytest_applier.cluster.schema.values import copied, dig
 from pytest_applier.render.manifests import flatten, read_manifests
@@ -23,7 +20,7 @@ from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced
 
 from support.mutations import FAULTS, mutated
-from support.oracles import CHECKOUT, program, shared
+from support.oracles import CHECKOUT, shared
 
 DRY_RUN = WriteOptions(dry_run=True)
 
@@ -107,18 +104,6 @@ def kubernetes_objects():
         for body in objects
         if (body["apiVersion"], body["kind"]) in entries() and "openshift" not in body["apiVersion"]
     ]
-
-
-@contextlib.contextmanager
-def real_server():
-    program("etcd")
-    with mock.patch.dict(os.environ, KUBEBUILDER_ASSETS=os.path.dirname(program("kube-apiserver"))):
-        provider = ClusterProvider("apiserver")
-        try:
-            provider.fresh()
-            yield provider
-        finally:
-            provider.close()
 
 
 class Trial(NamedTuple):

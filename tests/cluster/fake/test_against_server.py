@@ -24,12 +24,12 @@ from support.fake import (
     kubernetes_objects,
     manifest,
     own_objects,
-    real_server,
     resource_of,
     trials,
 )
 from support.mutations import FAULTS, mutated
 from support.oracles import CHECKOUT, program
+from support.servers import real_provider
 
 pytestmark = pytest.mark.oracle
 
@@ -47,8 +47,7 @@ ACTIVE = (
 
 @pytest.fixture(scope="module")
 def provider():
-    with real_server() as started:
-        yield started
+    return real_provider()
 
 
 @pytest.fixture
