@@ -43,7 +43,7 @@ def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
         _refuse_if_impossible(document, backend, api_version, kind)
         namespaced = not kind.startswith("Cluster") or "namespace" in str(document.at(["metadata"]).value)
         resource = backend.adopt_kind(api_version, kind, namespaced)
-    if resource.has_schema or backend.authoritative:
+    if resource.has_schema:
         return Kind(resource, [])
     help = seed_advice(f"crd {resource.plural}.{resource.group}")
     return Kind(resource, [unverified(f"no schema describes `{kind}` of `{api_version}`", place, help)])

@@ -1,7 +1,7 @@
 """A cluster of the user's own. Unless writes are allowed, it only ever sees dry runs.
 
 What a dry run would have done, and every seed, is kept in an overlay, so that later requests find it. The server
-cannot judge what depends on those, so the fake's validator does.
+cannot judge what depends on those, so the fake's validator does. It also judges kinds that may ignore a dry run.
 """
 
 from __future__ import annotations
@@ -18,14 +18,13 @@ from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.http.messages import Handler
 from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBackend, absent_as_none, is_kind
 from pytest_applier.cluster.real.definitions import definition_name
+from pytest_applier.cluster.real.dry_runs import DryRuns
 from pytest_applier.cluster.real.guard import Ledger, guarded
-from pytest_applier.cluster.real.refusals import refusal_of
 
 _Key = tuple[str, str, str, str]  # group, plural, namespace, name
 _Store = RealBackend | FakeBackend
 _Result = TypeVar("_Result", Written, Manifest)
 _PROJECTS = "project.openshift.io"
-_FIRST_WITH_DRY_RUN = (1, 13)
 
 
 class ContextBackend:
@@ -36,7 +35,7 @@ class ContextBackend:
         self._allow_writes = allow_writes
         self._ledger = Ledger(server)
         self._lock = threading.RLock()
-        self._has_dry_run = _release(server) >= _FIRST_WITH_DRY_RUN
+        self._dry_runs = DryRuns(server)
         server.resource("v1", "Namespace")  # bad credentials are best reported now
         self._forget()
 
@@ -63,7 +62,12 @@ class ContextBackend:
         if own and self._is_own_kind(own):
             return own
         served = self._server.resource(api_version, kind)
-        return None if served and self._is_own_kind(served) else served
+        if served is None or self._is_own_kind(served):
+            return None
+        if self._allow_writes or self._dry_runs.honoured(served):
+            return served
+        with self._lock:
+            return served._replace(has_schema=self._twin(served).has_schema)
 
     def adopt_kind(self, api_version: str, kind: str, namespaced: bool) -> Resource:
         adopted = self._overlay.resource(api_version, kind) or self._overlay.adopt_kind(api_version, kind, namespaced)
@@ -92,7 +96,7 @@ class ContextBackend:
         def create(store: _Store, served: Resource, dry_run: bool) -> Written:
             return store.create(served, body, namespace, options._replace(dry_run=dry_run))
 
-        return self._write(resource, metadata_text(body, "name"), namespace, options.dry_run, create)
+        return self._write(resource, metadata_text(body, "name"), namespace, options, create)
 
     def replace(
         self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
@@ -107,7 +111,7 @@ class ContextBackend:
                 sent = {**body, "metadata": {**body["metadata"], "resourceVersion": version}}
             return store.replace(served, name, sent, namespace, options._replace(dry_run=dry_run))
 
-        return self._write(resource, name, namespace, options.dry_run, replace)
+        return self._write(resource, name, namespace, options, replace)
 
     def patch(
         self,
@@ -121,13 +125,13 @@ class ContextBackend:
         def send(store: _Store, served: Resource, dry_run: bool) -> Written:
             return store.patch(served, name, patch, patch_type, namespace, options._replace(dry_run=dry_run))
 
-        return self._write(resource, name, namespace, options.dry_run, send)
+        return self._write(resource, name, namespace, options, send)
 
     def delete(self, resource: Resource, name: str, namespace: str, dry_run: bool = False) -> Manifest:
         def delete(store: _Store, served: Resource, dry_run: bool) -> Manifest:
             return store.delete(served, name, namespace, dry_run)
 
-        return self._write(resource, name, namespace, dry_run, delete)
+        return self._write(resource, name, namespace, WriteOptions(dry_run), delete)
 
     def seed(self, body: Manifest, namespace: str = "default") -> None:
         namespace = metadata_text(body, "namespace") or namespace
@@ -146,18 +150,18 @@ class ContextBackend:
         resource: Resource,
         name: str,
         namespace: str,
-        dry_run: bool,
+        options: WriteOptions,
         send: Callable[[_Store, Resource, bool], _Result],
     ) -> _Result:
+        dry_run = options.dry_run
         only_asking = dry_run or not self._allow_writes
-        # Not every release of OpenShift is known to honour a dry run of a project.
-        safe = not only_asking or (self._has_dry_run and resource.group != _PROJECTS)
+        safe = not only_asking or self._dry_runs.honoured(resource, options.subresource)
         with self._lock:
             if safe and not self._in_overlay(resource, name, namespace) and not self._is_own_kind(resource):
                 try:
                     result = send(self._server, resource, only_asking)
                 except Refusal as refusal:
-                    if not self._misses_what_is_held(refusal):
+                    if not (self._misses_what_is_held(refusal) or _webhook_has_side_effects(refusal)):
                         raise
                 else:
                     if not dry_run:
@@ -252,16 +256,11 @@ class ContextBackend:
         return bool(names) and any(key[3] in names for key in self._held)
 
 
+def _webhook_has_side_effects(refusal: Refusal) -> bool:
+    return refusal.status == 400 and refusal.message.endswith("does not support dry run")
+
+
 def _key(resource: Resource, name: str, namespace: str) -> _Key:
     if resource.group == _PROJECTS:
         return "", "namespaces", "", name
     return resource.group, resource.plural, namespace if resource.namespaced else "", name
-
-
-def _release(server: RealBackend) -> tuple[int, ...]:
-    """Servers before dry runs ignore the option, and would write."""
-    answer = server.connection.call("GET", "/version")
-    version = answer.json()
-    if answer.status != 200 or not isinstance(version, dict):
-        raise refusal_of(answer)
-    return tuple(map(int, re.findall(r"\d+", str(version.get("gitVersion")))[:2]))

@@ -10,6 +10,9 @@ from pytest_applier.cluster.real.connection import Connection
 from pytest_applier.cluster.real.refusals import refusal_of
 from pytest_applier.cluster.schema import table
 
+# In this order only for a CustomResourceDefinition's kind. Other API servers sort their verbs.
+_DEFINITION_VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
+
 
 def api_path(api_version: str) -> str:
     return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
@@ -44,6 +47,12 @@ class Discovery:
     def find(self, api_version: str, kind: str) -> Resource | None:
         known = _with_kind(self._listed.get(api_version, {}), kind)
         return known if known and not known.custom else _with_kind(self._fetch(api_version), kind)
+
+    def is_from_definition(self, resource: Resource) -> bool:
+        """Any user may know this, even one who may not read definitions."""
+        listed = self._listed.get(resource.api_version) or self._fetch(resource.api_version)
+        served = _with_kind(listed, resource.kind)
+        return served is not None and listed[served] == _DEFINITION_VERBS
 
     def _fetch(self, api_version: str) -> dict[Resource, list[str]]:
         if not 1 <= len(parts := api_version.split("/")) <= 2 or any(part in ("", ".", "..") for part in parts):
