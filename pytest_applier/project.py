@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pytest_applier import limits
 from pytest_applier.file_names import as_text, joined
+from pytest_applier.file_tree import FileTree
 from pytest_applier.timing import Allowance
-from pytest_applier.values.findings import ApplierError, Code, Finding, Location, error, unverified
+from pytest_applier.values.findings import ApplierError, Code, Finding, Location, Reason, Related, error, unverified
+from pytest_applier.values.traced import Traced
+
+if TYPE_CHECKING:
+    from pytest_applier.yaml_reader import Origin
 
 
 class Project:
@@ -21,6 +27,16 @@ class Project:
         self.time = Allowance()
         self._bytes = self._lines_and_commas = 0
         self._too_much: dict[str, Finding] = {}
+        self.forget_writes()
+
+    def forget_writes(self) -> None:
+        """Begins a run, in which no task has written a file yet."""
+        self.files = FileTree(self.is_inside)
+        self._other_machines: dict[str, FileTree] = {}
+
+    def files_on(self, host: str) -> FileTree:
+        """Those of a host that is not the machine which runs Ansible."""
+        return self._other_machines.setdefault(host, FileTree())
 
     def show(self, path: str) -> str:
         if not os.path.isabs(path):
@@ -29,23 +45,50 @@ class Project:
         return as_text(os.path.normpath(path) if relative.startswith(os.path.join(*[os.pardir] * 3)) else relative)
 
     def contains(self, path: str) -> bool:
+        """Whether it is known what is there: in the project, or where a task wrote."""
+        return self.files.kind(path) != "unknown" if self.files.revision else self.is_inside(path)
+
+    def is_inside(self, path: str) -> bool:
+        """Whether the disk may be looked at there."""
         real = os.path.join(os.path.realpath(joined(path)), "")
         return any(real.startswith(os.path.join(root, "")) for root in self.roots)
 
     def require_inside(self, path: str, asked_at: Location | None) -> None:
         if "\0" in path:
             raise ApplierError(error("bad-source", "a path holds a NUL character", asked_at))
-        if not self.contains(path):
-            help = "allow its folder with `--applier-allow-read=DIR`"
-            raise ApplierError(
-                unverified(f"`{self.show(path)}` is outside the project, so it is not read", asked_at, help)
-            )
+        if self.contains(path):
+            return
+        if writer := self.files.possible_writer(path):
+            raise ApplierError(self.unknown_file(path, writer, asked_at))
+        help = "allow its folder with `--applier-allow-read=DIR`"
+        raise ApplierError(unverified(f"`{self.show(path)}` is outside the project, so it is not read", asked_at, help))
+
+    def unknown_file(self, path: str, cause: Finding, asked_at: Location | None) -> Finding:
+        related = (Related(cause.location, "unknown from here"),) if cause.location else ()
+        message = f"`{self.show(path)}` is unknown: {cause.message}"
+        return unverified(message, asked_at, cause.help)._replace(related=related)
+
+    def origin(self, path: str) -> Origin | None:
+        """For a file that a task wrote: the way back to the template's lines."""
+        content = self.files.written(path)
+        return content.origin if content else None
+
+    def history(self, path: str) -> tuple[Traced, ...]:
+        """For a file that a task wrote: the value that it holds."""
+        content = self.files.written(path)
+        return (content.text,) if content else ()
 
     def read_bytes(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> bytes:
         self.require_inside(path, asked_at)
-        if not os.path.isfile(path):
-            problem = "is not a regular file" if os.path.exists(path) else "does not exist"
-            raise ApplierError(error(code, f"`{self.show(path)}` {problem}", asked_at))
+        if content := self.files.written(path):
+            if content.why_unknown:
+                raise ApplierError(self.unknown_file(path, content.why_unknown, asked_at))
+            return bytes(content.text.value.encode(errors="surrogateescape"))
+        if not self.files.exists(path):
+            missing = error(code, f"`{self.show(path)}` does not exist", asked_at)
+            raise ApplierError(missing._replace(reason=Reason.MISSING_FILE))
+        if self.files.is_folder(path) or not os.path.isfile(path):
+            raise ApplierError(error(code, f"`{self.show(path)}` is not a regular file", asked_at))
         try:
             with open(path, "rb") as file:
                 too_large = os.fstat(file.fileno()).st_size > limits.FILE_BYTES
@@ -60,6 +103,8 @@ class Project:
     def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
         """The file as UTF-8, with its line ends and any byte order mark: each real program treats those its own way."""
         name = os.path.normpath(path)
+        if self.files.is_touched(path):
+            return self.read_bytes(path, asked_at, code).decode(errors="replace")
         if name in self._too_much:
             raise ApplierError(self._too_much[name])
         if name not in self.texts or (name != path and not os.path.isfile(path)):

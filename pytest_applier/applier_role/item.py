@@ -213,7 +213,8 @@ class Items:
                 if work.check.no_log:
                     self._secrets.files.add(document.name)
                 with self._reporting(work.check):
-                    objects += self._manifests(document.text, document.name)
+                    text, name, origin = document.text, document.name, self._job.project.origin(document.name)
+                    objects += read_manifests(text, name, origin) if origin else self._manifests(text, name)
         supplied = self._ignored_parameters(work)
         for one in objects:
             work.check.add(unprocessed(one, supplied))

@@ -70,7 +70,8 @@ class Templates:
         if len(documents) > 1:
             message = "`oc process` takes one Template, and this names several files"
             raise ApplierError(error("bad-source", message, where.location, "give each Template an item"))
-        return self._load(documents[0].text, documents[0].name)
+        (name, text), origin = documents[0], self._sources.project.origin(documents[0].name)
+        return load_template(text, name, origin) if origin else self._load(text, name)
 
     def on_cluster(self, source: Source, current_namespace: str) -> Template:
         namespace = source.namespace or current_namespace

@@ -13,7 +13,7 @@ from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
-from pytest_applier.yaml_reader import Dialect, read_documents
+from pytest_applier.yaml_reader import Dialect, Origin, read_documents
 
 VAULT_HEADER = "$ANSIBLE_VAULT"
 
@@ -31,16 +31,16 @@ def load_file(project: Project, path: str, asked_at: Location | None = None) -> 
     text = project.read_text(path, asked_at, "bad-item")
     if text.startswith(VAULT_HEADER):
         raise ApplierError(encrypted_file(project, path))
-    return load_text(text, os.path.normpath(path))
+    return load_text(text, os.path.normpath(path), project.origin(path))
 
 
-def load_text(text: str, file: str) -> Traced:
-    if text.lstrip()[:1] in ("{", "["):
+def load_text(text: str, file: str, origin: Origin | None = None) -> Traced:
+    if origin is None and text.lstrip()[:1] in ("{", "["):
         from pytest_applier.inventory.ansible_json import read_json
 
         if (document := read_json(text, file)) is not None:
             return document
-    documents = read_documents(text, file, DIALECT)
+    documents = read_documents(text, file, DIALECT, origin)
     if len(documents) > 1:
         message = "invalid YAML: Ansible reads one document from a file, and this is a second"
         raise ApplierError(error("bad-item", message, documents[1].location, "remove the `---` before it"))

@@ -11,7 +11,7 @@ from pytest_applier.inventory import ansible_yaml
 from pytest_applier.playbook.syntax import Node, Task, listed, parse_tasks, walk
 from pytest_applier.project import Project
 from pytest_applier.toolchain import Ansible
-from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 
 _EXTENSIONS = (".yml", ".yaml", ".json", "")
@@ -85,14 +85,17 @@ class Library:
         return self._task_files[path]
 
     def variable_file(self, path: str, asked_at: Location | None) -> Mapping[str, Traced]:
+        if self.project.files.written(path):
+            return self._read_variables(path, asked_at)
         if path not in self._variable_files:
-            document = ansible_yaml.load_file(self.project, path, asked_at)
-            if document.value and not isinstance(document.value, dict):
-                raise ApplierError(
-                    error("bad-item", f"`{self.project.show(path)}` must hold a mapping", document.location)
-                )
-            self._variable_files[path] = dict(document.items())
+            self._variable_files[path] = self._read_variables(path, asked_at)
         return self._variable_files[path]
+
+    def _read_variables(self, path: str, asked_at: Location | None) -> Mapping[str, Traced]:
+        document = ansible_yaml.load_file(self.project, path, asked_at)
+        if document.value and not isinstance(document.value, dict):
+            raise ApplierError(error("bad-item", f"`{self.project.show(path)}` must hold a mapping", document.location))
+        return dict(document.items())
 
     def search_path(self, role: Role | None, task_file: str) -> tuple[str, ...]:
         """Where a task's relative paths start, nearest first."""
@@ -112,13 +115,13 @@ class Library:
         if os.path.isabs(relative) or "\0" in relative:
             self.project.require_inside(relative, asked_at)
         for path in paths:
-            if os.path.exists(path):
+            if self.project.files.exists(path):
                 self.project.require_inside(path, asked_at)
                 return os.path.normpath(path)
         self.project.require_inside(paths[0], asked_at)
         places = ", ".join(dict.fromkeys(f"`{self.project.show(os.path.dirname(path))}`" for path in paths))
         missing = error("bad-source", f"no such file: `{self.project.show(relative)}`", name.location or asked_at)
-        raise ApplierError(missing._replace(notes=(f"looked in {places}",)))
+        raise ApplierError(missing._replace(notes=(f"looked in {places}",), reason=Reason.MISSING_FILE))
 
     def _find_role(self, name: Traced, beside: str) -> str:
         folders = [*self.folders[:-1], beside, self.folders[-1]] if beside else self.folders

@@ -6,7 +6,7 @@ import os
 
 from pytest_applier.file_names import joined
 from pytest_applier.project import Project
-from pytest_applier.values.findings import ApplierError, Location, error, nearest
+from pytest_applier.values.findings import ApplierError, Location, Reason, error, nearest
 from pytest_applier.values.traced import Traced
 
 
@@ -14,11 +14,12 @@ def existing_path(text: str, place: Location | None, project: Project, workdir: 
     """The real path of a file or folder inside the project."""
     path = joined(workdir, text)
     project.require_inside(path, place)
-    if not os.path.exists(path):
+    if not project.files.exists(path):
         folder, name = os.path.split(os.path.realpath(path))
-        beside = nearest(name, os.listdir(folder)) if os.path.isdir(folder) and project.contains(folder) else None
+        beside = nearest(name, project.files.names_in(folder)) if project.files.kind(folder) == "folder" else None
         help = f"`{beside}` is beside it" if beside else ""
-        raise ApplierError(error("bad-source", f"`{project.show(path)}` does not exist", place, help))
+        missing = error("bad-source", f"`{project.show(path)}` does not exist", place, help)
+        raise ApplierError(missing._replace(reason=Reason.MISSING_FILE))
     return os.path.realpath(path)
 
 

@@ -7,7 +7,7 @@ from bisect import bisect
 from collections.abc import Iterator
 
 from pytest_applier.project import Project
-from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, nearest
 
 MANIFEST_SUFFIXES = (".json", ".yaml", ".yml")
 # Comparing spellings is slow, so in a larger folder only the names that sort nearest are compared.
@@ -27,16 +27,16 @@ def manifests_in(project: Project, folder: str, recursive: bool, asked_at: Locat
     pending = _entries(project, folder, asked_at)[::-1]
     while pending:
         entry = pending.pop()
-        if entry.is_dir(follow_symlinks=False):
-            pending += _entries(project, entry.path, asked_at)[::-1] if recursive else []
-        elif entry.name.endswith(MANIFEST_SUFFIXES):
-            yield entry.path
+        if project.files.is_folder(entry) and not project.files.is_link(entry):
+            pending += _entries(project, entry, asked_at)[::-1] if recursive else []
+        elif entry.endswith(MANIFEST_SUFFIXES):
+            yield entry
 
 
 def visible_files_in(project: Project, folder: str, asked_at: Location | None) -> list[str]:
     """As Ansible's `fileglob` of `FOLDER/*`: any suffix, editor backups too, but no hidden file."""
     entries = _entries(project, folder, asked_at)
-    return [entry.path for entry in entries if not entry.name.startswith(".") and os.path.isfile(entry.path)]
+    return [entry for entry in entries if not os.path.basename(entry).startswith(".") and project.files.is_file(entry)]
 
 
 def matches(project: Project, pattern: str, asked_at: Location | None) -> list[str]:
@@ -46,14 +46,14 @@ def matches(project: Project, pattern: str, asked_at: Location | None) -> list[s
     found = [os.sep]
     for part in filter(None, pattern.split(os.sep)):
         following = []
-        for folder in filter(os.path.isdir, found):
+        for folder in filter(project.files.is_folder, found):
             if not has_wildcard(part) or os.path.lexists(os.path.join(folder, part)):
                 following.append(os.path.join(folder, part))
             else:
                 entries = _entries(project, folder, asked_at)
-                following += [e.path for e in entries if fnmatch.fnmatchcase(e.name, part.replace("[^", "[!"))]
+                following += [e for e in entries if fnmatch.fnmatchcase(os.path.basename(e), part.replace("[^", "[!"))]
         # `*/../*/..` would otherwise multiply the same folders without end.
-        found = list(dict.fromkeys(tidy(path) for path in following if os.path.exists(path)))
+        found = list(dict.fromkeys(tidy(path) for path in following if project.files.exists(path)))
     return found
 
 
@@ -61,11 +61,12 @@ def has_wildcard(path: str) -> bool:
     return any(character in path for character in "*?[")
 
 
-def _entries(project: Project, folder: str, asked_at: Location | None) -> list[os.DirEntry[str]]:
+def _entries(project: Project, folder: str, asked_at: Location | None) -> list[str]:
     project.require_inside(folder, asked_at)
+    if writer := project.files.possible_writer(folder):
+        raise ApplierError(project.unknown_file(folder, writer, asked_at))
     try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: os.fsencode(entry.name))
+        return [os.path.join(folder, name) for name in project.files.names_in(folder)]
     except OSError as failure:
         message = f"cannot read `{project.show(folder)}`: {failure.strerror}"
         raise ApplierError(error("bad-source", message, asked_at)) from None
@@ -73,15 +74,21 @@ def _entries(project: Project, folder: str, asked_at: Location | None) -> list[o
 
 def missing(project: Project, path: str, asked_at: Location | None) -> Finding:
     """Names the first part of the path that is absent, and its likeliest neighbour."""
+    if writer := project.files.possible_writer(path):
+        return project.unknown_file(path, writer, asked_at)
+    return _missing(project, path, asked_at)._replace(reason=Reason.MISSING_FILE)
+
+
+def _missing(project: Project, path: str, asked_at: Location | None) -> Finding:
     folder, parts = os.sep, [part for part in path.split(os.sep) if part]
-    while len(parts) > 1 and os.path.isdir(os.path.join(folder, parts[0])):
+    while len(parts) > 1 and project.files.is_folder(os.path.join(folder, parts[0])):
         folder = os.path.join(folder, parts.pop(0))
     absent = os.path.join(folder, parts[0])
     message = f"no such file: `{project.show(os.path.normpath(path))}`"
     if os.path.islink(absent) and not os.path.exists(absent):
         message += f"; `{project.show(absent)}` is a link to nothing"
         return error("bad-source", message, asked_at, "restore what the link points to")
-    if os.path.exists(absent):
+    if project.files.exists(absent):
         return error("bad-source", f"{message}; `{project.show(absent)}` is not a folder", asked_at, "correct the path")
     if len(parts) > 1:
         message += f"; there is no folder `{project.show(absent)}`"
@@ -95,13 +102,13 @@ def missing(project: Project, path: str, asked_at: Location | None) -> Finding:
 
 
 def _neighbour(project: Project, folder: str, name: str, folders_only: bool) -> str | None:
-    if not project.contains(folder) or not os.access(folder, os.R_OK):
+    if not project.contains(folder) or (os.path.exists(folder) and not os.access(folder, os.R_OK)):
         return None
-    names = sorted(sorted(os.listdir(folder)), key=str.lower)
+    names = sorted(project.files.names_in(folder), key=str.lower)
     if len(names) > _MOST_CANDIDATES:
         first = max(0, bisect(names, name.lower(), key=str.lower) - _MOST_CANDIDATES // 2)
         names = names[first : first + _MOST_CANDIDATES]
-    names = [other for other in names if not folders_only or os.path.isdir(os.path.join(folder, other))]
+    names = [other for other in names if not folders_only or project.files.is_folder(os.path.join(folder, other))]
     same_name = (other for other in names if other.lower() == name.lower())
     same_stem = (other for other in names if _stem(other) == _stem(name) != "")
     return next(same_name, None) or next(same_stem, None) or nearest(name[:255], names)

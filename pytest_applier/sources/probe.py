@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from pytest_applier.file_names import joined
+from pytest_applier.file_tree import FileTree
 from pytest_applier.portable.classifier import NOT_A_URL, classify
 from pytest_applier.portable.stand_ins import Response, python2_urlopen, python3_urlopen
 from pytest_applier.sources.fetch import Fetcher, is_url
@@ -31,7 +31,9 @@ _HANDLED: dict[str, tuple[type[Exception], ...]] = {
 }
 
 
-def probe(text: str, toolchain: Toolchain, fetcher: Fetcher, workdir: str, asked_at: Location | None) -> Verdict:
+def probe(
+    text: str, toolchain: Toolchain, fetcher: Fetcher, files: FileTree, workdir: str, asked_at: Location | None
+) -> Verdict:
     """Raises `not-verified` where the verdict hangs on an answer that cannot be had."""
     style = toolchain.role.url_probe
     unanswered: list[ApplierError] = []
@@ -52,10 +54,10 @@ def probe(text: str, toolchain: Toolchain, fetcher: Fetcher, workdir: str, asked
         return Response(url, answer.status)
 
     def isfile(path: str) -> bool:
-        return os.path.isfile(joined(workdir, path))
+        return files.is_file(joined(workdir, path))
 
     def exists(path: str) -> bool:
-        return os.path.exists(joined(workdir, path)) if toolchain.role.careful_paths else isfile(path)
+        return files.exists(joined(workdir, path)) if toolchain.role.careful_paths else isfile(path)
 
     def urlopen(location: str) -> Response:
         if style == "requests-head":

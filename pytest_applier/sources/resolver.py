@@ -24,7 +24,7 @@ _LONGEST_LOCATION = 8192
 class Sources:
     def __init__(self, project: Project, fetcher: Fetcher, toolchain: Toolchain, workdir: str) -> None:
         """Relative paths start at `workdir`."""
-        self._project = project
+        self.project = project
         self._fetcher = fetcher
         self._toolchain = toolchain
         self._workdir = workdir
@@ -49,7 +49,9 @@ class Sources:
             raise ApplierError(error("bad-source", message, where.location, help))
         # The `template` module also looks in the `templates` folder beside the playbook.
         beside = joined(self._workdir, "templates", text)
-        return self._single_file(beside if os.path.isfile(beside) else text, Verdict("file"), where.location)
+        return self._single_file(
+            beside if self.project.files.is_file(beside) else text, Verdict("file"), where.location
+        )
 
     def patch(self, where: Traced) -> Document:
         """The `params` of `action: patch`: one file, or a URL."""
@@ -64,7 +66,7 @@ class Sources:
             raise ApplierError(error("bad-source", message, at, help))
         source = self._local(text, at)
         is_file = source.kind == "file"
-        paths = [source.location] if is_file else files.visible_files_in(self._project, source.location, at)
+        paths = [source.location] if is_file else files.visible_files_in(self.project, source.location, at)
         if not self._toolchain.role.careful_paths:
             for path in paths:
                 self._check_shell_word(path, at)
@@ -79,10 +81,10 @@ class Sources:
             return [document for member in source.members for document in self.read(member, recursive)]
         if source.kind != "directory":
             return [self._document(source.location, at)]
-        paths = list(files.manifests_in(self._project, source.location, recursive, at))
+        paths = list(files.manifests_in(self.project, source.location, recursive, at))
         if not paths:
-            message = f"`{self._project.show(source.location)}` has no `.json`, `.yaml` or `.yml` file for `oc` to read"
-            deeper = any(files.manifests_in(self._project, source.location, True, at))
+            message = f"`{self.project.show(source.location)}` has no `.json`, `.yaml` or `.yml` file for `oc` to read"
+            deeper = any(files.manifests_in(self.project, source.location, True, at))
             help = "name the subfolder, or add `flags: --recursive`" if deeper else "name each file, or rename them"
             raise ApplierError(error("bad-source", message, at, help))
         return [self._document(path, at) for path in paths]
@@ -90,7 +92,7 @@ class Sources:
     def _after_probe(self, where: Traced, resolve: Callable[[str, Verdict, Location | None], Source]) -> Source:
         """What is wrong with the location itself comes first, since a crash of the role is then only its symptom."""
         text, at = _text_of(where), where.location
-        verdict = probe(text, self._toolchain, self._fetcher, self._workdir, at)
+        verdict = probe(text, self._toolchain, self._fetcher, self.project.files, self._workdir, at)
         if verdict.crash is None:
             return resolve(text, verdict, at)
         finding = misjudged.crashed(text, verdict.crash, self._toolchain, at)
@@ -120,23 +122,23 @@ class Sources:
         shown, path = self._show(text.strip()), joined(self._workdir, text)
         if finding := self._other_scheme(text, at):
             return finding
-        if os.path.isdir(path):
+        if self.project.files.is_folder(path):
             message = f"role {self._toolchain.role.release} takes the folder `{shown}` for a Template on the cluster"
             return error("bad-source", message, at, "name the Template's file")
         bare = text.strip()
-        if text != bare and (arguments.stored_template(bare) or os.path.exists(joined(self._workdir, bare))):
+        if text != bare and (arguments.stored_template(bare) or self.project.files.exists(joined(self._workdir, bare))):
             return error("bad-source", f"`{shown}` has a space or a line break at one end", at, "remove it")
         if text.startswith(("~", "$")):
             message = f"the role does not expand `{shown}`, finds no such file, and takes it for a name on the cluster"
             return error("bad-source", message, at, "build the path from `{{ inventory_dir }}`")
         respelt = arguments.respelt_as_stored_template(text)
-        if respelt and not os.path.isdir(os.path.dirname(path)):
+        if respelt and not self.project.files.is_folder(os.path.dirname(path)):
             message = f"`{text}` is not a file, and `oc process` takes `{text.partition('/')[0]}` for a resource type"
             return error("bad-source", message, at, f"write `{respelt}` for a Template in that namespace")
         if re.fullmatch(r"[\w-]+//[^/]*", text) and not text.endswith((*files.MANIFEST_SUFFIXES, ".j2")):
             help = "write `NAMESPACE//NAME`, in lower-case letters, digits and `-`"
             return error("bad-source", f"no Template on a cluster can be named `{text}`", at, help)
-        return files.missing(self._project, path, at)
+        return files.missing(self.project, path, at)
 
     def _file(self, text: str, verdict: Verdict, at: Location | None) -> Source:
         if arguments.is_plain(text):
@@ -146,7 +148,7 @@ class Sources:
         first, *others = arguments.command_word(typed, self._show(text), at).split(",")
         if not others:
             return self._manifests(checkout + first, at)
-        if os.path.exists(joined(self._workdir, text)):
+        if self.project.files.exists(joined(self._workdir, text)):
             message = f"`{self._show(text)}` has a comma in it, so `oc` takes it for a list of files"
             raise ApplierError(error("bad-source", message, at, "rename it without the comma"))
         members = tuple(self._manifests(part, at) for part in dict.fromkeys((checkout + first, *others)))
@@ -158,8 +160,8 @@ class Sources:
         if text in ("", "-"):
             raise ApplierError(error("bad-source", "`file` names no file", at, "give a path or a URL"))
         path = joined(self._workdir, text)
-        if not os.path.exists(path):
-            if "://" not in text and files.has_wildcard(text) and (found := files.matches(self._project, path, at)):
+        if not self.project.files.exists(path):
+            if "://" not in text and files.has_wildcard(text) and (found := files.matches(self.project, path, at)):
                 return Source("directory", path, at, members=tuple(self._local(match, at) for match in found))
             if "//" in text and arguments.stored_template(text):
                 message = f"`{text}` names a Template on the cluster, but `file` takes only a path or a URL"
@@ -174,12 +176,12 @@ class Sources:
 
     def _local(self, text: str, at: Location | None) -> Source:
         path = joined(self._workdir, text)
-        if os.path.exists(path):
-            return Source("directory" if os.path.isdir(path) else "file", files.tidy(path), at)
+        if self.project.files.exists(path):
+            return Source("directory" if self.project.files.is_folder(path) else "file", files.tidy(path), at)
         if finding := self._other_scheme(text, at):
             raise ApplierError(finding)
         arguments.refuse_expansion(self._split_at_checkout(text)[1], self._show(text), at)
-        raise ApplierError(files.missing(self._project, path, at))
+        raise ApplierError(files.missing(self.project, path, at))
 
     def _remote(self, url: str, at: Location | None) -> Source:
         document = self._fetcher.get(url, at)
@@ -201,13 +203,13 @@ class Sources:
             arguments.check_shell_word(self._split_at_checkout(text)[1], self._show(text), at)
 
     def _split_at_checkout(self, text: str) -> tuple[str, str]:
-        return arguments.split_at_checkout(text, [self._workdir, *self._project.roots])
+        return arguments.split_at_checkout(text, [self._workdir, *self.project.roots])
 
     def _show(self, text: str) -> str:
-        return without_credentials(self._project.show(text))
+        return without_credentials(self.project.show(text))
 
     def _document(self, path: str, at: Location | None) -> Document:
-        return Document(path, self._project.read_text(path, at))
+        return Document(path, self.project.read_text(path, at))
 
 
 def _text_of(where: Traced) -> str:

@@ -10,7 +10,7 @@ from pytest_applier.file_names import joined
 from pytest_applier.templating import cache
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.values import scalars
-from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
@@ -36,7 +36,7 @@ def find(run: Expressions, paths: list[str]) -> str | None:
     """The first that exists. What lies outside the project is not even looked at."""
     project = run.scope.surroundings.project
     outside = [path for path in paths if "\0" in path or not project.contains(path)]
-    found = next((path for path in paths if path not in outside and os.path.exists(path)), None)
+    found = next((path for path in paths if path not in outside and project.files.exists(path)), None)
     if found is None and outside:
         project.require_inside(outside[0], run.place)
     return found
@@ -47,7 +47,8 @@ def not_found(run: Expressions, what: str, paths: list[str]) -> Finding:
     finding = error(
         "bad-source", f"{what} finds no file `{shown[-1]}`" if shown else f"{what} finds no file", run.place
     )
-    return finding._replace(notes=tuple(f"it also looks for `{path}`" for path in shown[:-1][:5]))
+    notes = tuple(f"it also looks for `{path}`" for path in shown[:-1][:5])
+    return finding._replace(notes=notes, reason=Reason.MISSING_FILE)
 
 
 def file_source(text: str, file: str) -> Source:

@@ -67,7 +67,7 @@ class Scope:
         scopes, pending = {self}, [self]
         while pending:
             scope = pending.pop()
-            scope.cache.refresh(scope.variables, scope.surroundings)
+            scope.cache.refresh(scope.variables, scope.surroundings.stamp())
             pending += scope._consulted - scopes
             scopes |= scope._consulted
 
@@ -75,7 +75,7 @@ class Scope:
         other = self.shared.scope(self.variables.hostvars[host], self.surroundings, self.native, foreign=True)
         if other not in self._consulted:
             self._consulted.add(other)
-            other.cache.refresh(other.variables, other.surroundings)
+            other.cache.refresh(other.variables, other.surroundings.stamp())
         return other
 
     def variant(self, variables: Variables, native: bool) -> Scope:

@@ -19,3 +19,7 @@ class Surroundings(NamedTuple):
     lookups: Mapping[str, Callable[..., Any]] = {}
     # Ours: (terms, options, where it is called) -> a list.
     traced_lookups: Mapping[str, Callable[[list[Any], dict[str, Any], Location | None], Traced]] = {}
+
+    def stamp(self) -> object:
+        """Compares unequal once a lookup could find something else, as after a task has written a file."""
+        return self, self.project.files, self.project.files.revision

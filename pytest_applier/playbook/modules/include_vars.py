@@ -68,13 +68,13 @@ def _merged(earlier: Mapping[str, Traced], later: Mapping[str, Traced]) -> dict[
 
 def _folder_files(call: Call, top: str, arguments: Mapping[str, Traced]) -> list[str]:
     options = {name: value.value for name, value in arguments.items()}
-    if not os.path.isdir(top):
+    if not call.world.project.files.is_folder(top):
         raise call.fault(f"`{call.world.project.show(top)}` is not a folder", code="bad-source")
     ignored = options.get("ignore_files", [])
     ignored = ignored if isinstance(ignored, list) else str(ignored).split()
     extensions = options.get("extensions", ["yaml", "yml", "json"])
     paths = []
-    for depth, (folder, _, names) in enumerate(sorted(os.walk(top)), 1):
+    for depth, (folder, _, names) in enumerate(sorted(call.world.project.files.walk(top)), 1):
         if 0 < options.get("depth", 0) < depth:
             break
         for name in sorted(names):

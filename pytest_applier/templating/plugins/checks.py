@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from pytest_applier.file_tree import FileTree
 from pytest_applier.templating import cache
 from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Plugins
@@ -115,23 +116,23 @@ def truthy(value: Any, convert_bool: bool = False) -> bool:
 TESTS.add("falsy")(lambda value, convert_bool=False: not truthy(value, convert_bool))
 
 
-def _on_disk(check: Callable[[str], bool]) -> Callable[[Expressions, str], bool]:
+def _on_disk(check: Callable[[FileTree, str], bool]) -> Callable[[Expressions, str], bool]:
     def test(run: Expressions, path: str) -> bool:
         run.scope.watch(cache.SURROUNDINGS)
         project = run.scope.surroundings.project
         if not os.path.isabs(path):
             path = os.path.join((run.scope.surroundings.search_path or (project.base,))[-1], path)
         project.require_inside(path, run.place)
-        return check(path)
+        return check(project.files, path)
 
     return test
 
 
-TESTS.add("exists", takes_run=True)(_on_disk(os.path.exists))
-TESTS.add("file", "is_file", takes_run=True)(_on_disk(os.path.isfile))
-TESTS.add("directory", "is_dir", takes_run=True)(_on_disk(os.path.isdir))
-TESTS.add("link", "is_link", takes_run=True)(_on_disk(os.path.islink))
-TESTS.add("link_exists", takes_run=True)(_on_disk(os.path.lexists))
+TESTS.add("exists", takes_run=True)(_on_disk(FileTree.exists))
+TESTS.add("file", "is_file", takes_run=True)(_on_disk(FileTree.is_file))
+TESTS.add("directory", "is_dir", takes_run=True)(_on_disk(FileTree.is_folder))
+TESTS.add("link", "is_link", takes_run=True)(_on_disk(FileTree.is_link))
+TESTS.add("link_exists", takes_run=True)(_on_disk(lambda files, path: files.exists(path) or files.is_link(path)))
 
 
 def _of_result(names: str, key: str, wanted: bool) -> None:

@@ -184,7 +184,8 @@ def _file(run: Expressions, terms: Terms, options: Options) -> Terms:
     for term in terms:
         path, text = _read(run, term, "file")
         text = text.lstrip() if left else text
-        found.append(run.made(text.rstrip() if right else text, [term], f"read from {os.path.basename(path)}"))
+        inputs = [*run.scope.surroundings.project.history(path), term]
+        found.append(run.made(text.rstrip() if right else text, inputs, f"read from {os.path.basename(path)}"))
     return found
 
 
@@ -233,9 +234,11 @@ def _fileglob(run: Expressions, terms: Terms, options: Options) -> Terms:
         if folder:
             folders = [first] if (first := files.find(run, folders)) else []
         for place in filter(project.contains, folders):
-            names = fnmatch.filter(sorted(os.listdir(place)), pattern) if os.path.isdir(place) else []
+            if writer := project.files.possible_writer(place):
+                raise ApplierError(project.unknown_file(place, writer, run.place))
+            names = fnmatch.filter(project.files.names_in(place), pattern) if project.files.is_folder(place) else []
             paths = [os.path.join(place, name) for name in names if pattern.startswith(".") or not name.startswith(".")]
-            if matches := [term.becomes(path, "fileglob") for path in paths if os.path.isfile(path)]:
+            if matches := [term.becomes(path, "fileglob") for path in paths if project.files.is_file(path)]:
                 found += matches
                 break
     return found

@@ -65,7 +65,8 @@ def _from_file(call: Call, source: Traced) -> list[Traced]:
                 or "a relative `src` starts at the playbook: begin it with `{{ role_path }}/files/`"
             )
             raise ApplierError(failure.finding._replace(help=help)) from None
-    return [each for each in _read(call.world.project.read_text(path, call.location), path) if each.value]
+    project = call.world.project
+    return [each for each in _read(project.read_text(path, call.location), path, project.origin(path)) if each.value]
 
 
 def _from_template(call: Call, template: Traced) -> list[Traced]:
