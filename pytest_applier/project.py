@@ -136,3 +136,12 @@ class Project:
         message = f"`{self.show(name)}` takes this inventory's files past the limit of {limit}"
         self._too_much[name] = error(code, message, Location(name))
         raise ApplierError(self._too_much[name])
+
+
+def git_work_tree(directory: str) -> str | None:
+    while not os.path.exists(os.path.join(directory, ".git")):
+        parent = os.path.dirname(directory)
+        if parent == directory:
+            return None
+        directory = parent
+    return directory

@@ -12,7 +12,7 @@ from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Publisher
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.project import Project
-from pytest_applier.report.text import explain, explain_all
+from pytest_applier.values.explanation import explain, explain_all
 from pytest_applier.values.findings import ApplierError, Finding, nearest
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import type_name, with_article

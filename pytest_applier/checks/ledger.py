@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
-from pytest_applier.report.plain import id_part
 from pytest_applier.run.job import Job
 from pytest_applier.values.findings import Finding, Location, unverified
+from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced
 
 Kind = Literal["content", "inventory"]

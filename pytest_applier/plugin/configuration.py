@@ -25,7 +25,7 @@ def usage_errors() -> Iterator[None]:
     try:
         yield
     except ApplierError as failure:
-        from pytest_applier.report.text import explain
+        from pytest_applier.values.explanation import explain
 
         raise pytest.UsageError(explain(failure.finding).removeprefix(f"{failure.finding.code}: ")) from None
 

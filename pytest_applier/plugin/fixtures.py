@@ -42,7 +42,7 @@ def applier_toolchain(request: pytest.FixtureRequest) -> str:
 def applier_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
     """A clean cluster of the kind that `--applier-cluster` names, holding any `--applier-seed`."""
     from pytest_applier.plugin.clusters import seeded_cluster
-    from pytest_applier.report.text import explain
+    from pytest_applier.values.explanation import explain
     from pytest_applier.values.findings import ApplierError
 
     try:

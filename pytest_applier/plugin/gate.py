@@ -17,11 +17,11 @@ from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import read_settings, usage_errors
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
-from pytest_applier.report.plain import plain
 from pytest_applier.report.summary import Cell, Line, summary_lines, verified_share
 from pytest_applier.run.execute import execute
 from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.settings import Ignore, Settings, mistake
+from pytest_applier.values.plain import plain
 
 _STYLES = {"": {}, "heading": {"bold": True}, "caution": {"yellow": True}, "alarm": {"red": True, "bold": True}}
 _SHARED = "applier_shared_directory"

@@ -10,8 +10,8 @@ import pytest
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Item
-from pytest_applier.report.plain import in_locale, plain
-from pytest_applier.report.text import explain_all, headline, place
+from pytest_applier.values.explanation import explain_all, headline, place
+from pytest_applier.values.plain import in_locale, plain
 
 Lookup = Callable[[str], Item]
 

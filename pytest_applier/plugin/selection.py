@@ -9,9 +9,9 @@ import pytest
 
 from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.plugin.configuration import host_of, read_profiles, read_settings
-from pytest_applier.report.plain import id_part
 from pytest_applier.run.job import Job, prepare_jobs
 from pytest_applier.settings import Settings, mistake
+from pytest_applier.values.plain import id_part
 
 
 class PastedId(NamedTuple):

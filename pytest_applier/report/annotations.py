@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from pytest_applier.checks.results import Item
 from pytest_applier.report.files import by_finding, repository_path
-from pytest_applier.report.plain import plain
-from pytest_applier.report.text import explain
+from pytest_applier.values.explanation import explain
+from pytest_applier.values.plain import plain
 
 _COMMANDS = {"error": "error", "warning": "warning", "unverified": "notice"}
 

@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from pytest_applier.checks.results import Item
-from pytest_applier.report.text import explain
+from pytest_applier.project import git_work_tree
+from pytest_applier.values.explanation import explain
 from pytest_applier.values.findings import Finding, Location
 
 _LEVELS = {"error": "error", "warning": "warning", "unverified": "note"}
@@ -26,6 +27,9 @@ _RULES = {
     "rejected": "The client or the server refuses an object",
     "unknown-field": "The server would drop a field",
     "legacy-api": "An API version has been removed",
+    "overwritten": "Something written is lost to something later",
+    "dangling-reference": "A name, key, port or selector leads to nothing",
+    "not-idempotent": "A second run fails, or changes the cluster",
     "not-verified": "Something could not be checked",
 }
 
@@ -96,8 +100,6 @@ def by_finding(items: Sequence[Item]) -> dict[Finding, list[str]]:
 
 def repository_path(file: str, root: str) -> str:
     """Code hosts want paths from the top of the repository, which may be above pytest's root."""
-    from pytest_applier.run.job import git_work_tree
-
     if "://" in file:
         return file
     top = os.environ.get("GITHUB_WORKSPACE") or git_work_tree(root) or root

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from pytest_applier.checks.results import Result
 from pytest_applier.report.files import by_finding
-from pytest_applier.report.plain import plain
-from pytest_applier.report.text import columns, headline, place
 from pytest_applier.settings import Ignore
+from pytest_applier.values.explanation import columns, headline, place
 from pytest_applier.values.findings import Finding
+from pytest_applier.values.plain import plain
 
 _MOST_LISTED = 15
 

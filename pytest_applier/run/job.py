@@ -10,12 +10,12 @@ from pytest_applier.inventory.config import read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.loader import Inventory, load_inventory
 from pytest_applier.inventory.requirements import pinned_role
-from pytest_applier.project import Project
+from pytest_applier.project import Project, git_work_tree
 from pytest_applier.registry import Registry
-from pytest_applier.report.plain import id_part
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location
+from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced
 
 
@@ -126,15 +126,6 @@ def as_traced(value: Any, location: Location) -> Traced:
     if isinstance(value, list | tuple):
         return Traced.sequence([as_traced(member, location) for member in value], location)
     return Traced(os.fspath(value) if isinstance(value, os.PathLike) else value, location)
-
-
-def git_work_tree(directory: str) -> str | None:
-    while not os.path.exists(os.path.join(directory, ".git")):
-        parent = os.path.dirname(directory)
-        if parent == directory:
-            return None
-        directory = parent
-    return directory
 
 
 def _checkout_notes(directory: str, project: Project) -> list[str]:

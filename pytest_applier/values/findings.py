@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import Literal, NamedTuple
 
+from pytest_applier.values.explanation import explain
+
 Code = Literal[
     "early-evaluation",
     "undefined-variable",
@@ -37,6 +39,7 @@ class Reason(Enum):
     ASSUMED_ABSENT = "nothing seeded an object, so it is taken to be absent, as on a first install"
     INPUT = "a role reads a name that it leaves to its caller"
     DELIBERATE_STOP = "a `fail` or `assert` task stops the run"
+    NOT_STARTED = "a target was not checked, since its cluster or seeds failed, or this program did"
     LIMIT = "the input is past a stated limit"
 
 
@@ -101,8 +104,6 @@ class ApplierError(Exception):
         self.finding = finding
 
     def __str__(self) -> str:
-        from pytest_applier.report.text import explain
-
         return explain(self.finding)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_applier import assert_clean
-from pytest_applier.report.text import explain
+from pytest_applier.values.explanation import explain
 
 from support.inventories import VARIABLES, as_template, codes, config_map, deployment, of_items, setting, value_of
 

@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from pytest_applier.options import OPTIONS
-from pytest_applier.report.text import explain_all
+from pytest_applier.values.explanation import explain_all
 from pytest_applier.values.findings import Code
 
 from support.manual import PAGES, blocks, finding_examples, page, quickstart_files

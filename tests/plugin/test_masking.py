@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_applier.report.text import explain
+from pytest_applier.values.explanation import explain
 
 from support.inventories import SECRET_TEMPLATE, entry, inventory, of_items, role, setting
 

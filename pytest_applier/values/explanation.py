@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from pytest_applier.report.plain import plain
-from pytest_applier.values.findings import Finding, Hop, Location
+from pytest_applier.values.plain import plain
+
+if TYPE_CHECKING:
+    from pytest_applier.values.findings import Finding, Hop, Location
 
 _WIDEST_EXCERPT = 140
 _WIDEST_VALUE = 48
