@@ -14,8 +14,8 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.project import Project
 from pytest_applier.values.explanation import explain, explain_all
 from pytest_applier.values.findings import ApplierError, Finding, nearest
+from pytest_applier.values.kinds import type_name, with_article
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.trail import type_name, with_article
 from pytest_applier.values.type_advice import type_mismatch
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
@@ -65,7 +65,7 @@ def assert_type_preserved(subject: Mapping[str, Any], path: str, type: type) -> 
         raise AssertionError(explain(publisher.finding(reasons(node)[0], check)))
     if isinstance(node.value, type) and (type is bool or not isinstance(node.value, bool)):
         return
-    expected = with_article(type_name(type()) if type in (bool, int, float, str, list, dict) else type.__name__)
+    expected = type_name(type()) if type in (bool, int, float, str, list, dict) else with_article(type.__name__)
     finding = type_mismatch(f"`{path}` should be {expected}", expected, node, key)
     raise AssertionError(explain(publisher.finding(finding, check)))
 
@@ -102,4 +102,4 @@ def _next_key(value: Any, remaining: list[str], path: str) -> Any:
             return keys[joined]
     similar = nearest(remaining[0], keys)
     hint = f"; did you mean `{similar}`?" if similar else ""
-    raise AssertionError(f"`{path}` does not exist: {with_article(type_name(value))} has no `{remaining[0]}`{hint}")
+    raise AssertionError(f"`{path}` does not exist: {type_name(value)} has no `{remaining[0]}`{hint}")

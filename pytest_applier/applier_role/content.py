@@ -8,8 +8,8 @@ from typing import Any
 
 from pytest_applier.toolchain import NEWEST_ROLE, Toolchain, first_role_reading
 from pytest_applier.values.findings import Finding, error, nearest, unverified, warning
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.trail import type_name, with_article
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
 CONTENT = "openshift_cluster_content"
@@ -69,7 +69,7 @@ def not_a_mapping(node: Traced, what: str) -> list[Finding]:
     if is_unknown(node.value):
         return reasons(node)
     help = "join lists with `+`: the role does not flatten them" if isinstance(node.value, list) else ""
-    message = f"{what} must be a mapping, and this is {with_article(type_name(node.value))}"
+    message = f"{what} must be a mapping, and this is {type_name(node.value)}"
     return [error("bad-item", message, node.location, help)]
 
 
@@ -155,7 +155,7 @@ def _no_source(item: Traced) -> Finding:
 
 def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -> Finding | None:
     value, place = member.value, member.key_location or member.location
-    found = with_article(type_name(value))
+    found = type_name(value)
     if value is None:
         return (
             error("bad-item", f"`{key}` has no value, which the role cannot take", place, "remove the key")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
 from pytest_applier.toolchain import Toolchain, first_role
-from pytest_applier.values.findings import Finding, Location, Related
+from pytest_applier.values.findings import Finding, Location, Reason, Related
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
@@ -119,7 +119,7 @@ class Timeline:
         return list(earliest.values())
 
     def _blame_order(self, finding: Finding, use: Use | None) -> Finding:
-        if finding.code != "undefined-variable" or finding.variable not in self.settings:
+        if finding.reason is not Reason.UNDEFINED_NAME or finding.variable not in self.settings:
             return self._blame_placeholder(finding, use) if use and finding in self.failed_at_opening else finding
         setting = self.settings[finding.variable][0]
         message = f"`{finding.variable}` is read before step `{setting.role}` sets it, and is undefined then"

@@ -13,9 +13,9 @@ from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
 from pytest_applier.cluster.writer import LAST_APPLIED, last_applied_in
-from pytest_applier.render.editing import type_name
 from pytest_applier.render.manifests import require_kind, require_text
 from pytest_applier.values.findings import ApplierError, Location, error, nearest
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 
 

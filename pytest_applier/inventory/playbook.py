@@ -10,9 +10,10 @@ from pytest_applier import limits
 from pytest_applier.file_names import joined
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.layout import SEED_GROUP
-from pytest_applier.inventory.site import Layer, Run, is_templated
+from pytest_applier.inventory.site import Layer, Run
 from pytest_applier.inventory.variable_files import Loaded, definitions
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 from pytest_applier.values.variables import Level
@@ -57,7 +58,7 @@ def own_vars(node: Traced) -> dict[str, Traced]:
 def resolved_text(run: Run, node: Traced, host: str | None, directory: str, layers: tuple[Layer, ...]) -> str | None:
     """A name that may be templated. None if it cannot be known before the run."""
     value = node.value
-    if is_templated(value):
+    if is_template(value):
         value = run.evaluator(run.variables(host, directory, layers), directory).evaluate_partly(node).value
     return value if isinstance(value, str) and not has_unknown(value) and "\0" not in value else None
 

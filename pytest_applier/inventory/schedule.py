@@ -10,8 +10,9 @@ from pytest_applier.inventory.host_choice import hosts_for
 from pytest_applier.inventory.patterns import split_pattern
 from pytest_applier.inventory.play_walk import PlayWalk, Step
 from pytest_applier.inventory.playbook import Play, listed, play_variables
-from pytest_applier.inventory.site import Layer, Run, is_templated
+from pytest_applier.inventory.site import Layer, Run
 from pytest_applier.values.findings import ApplierError, Finding, Location, unverified
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 from pytest_applier.values.variables import Level
@@ -45,7 +46,7 @@ class Schedule:
     def hosts_of(self, play: Play, notes: list[str]) -> list[str] | None:
         """None if the pattern needs a variable that was not given."""
         pattern = play.body.child("hosts")
-        if any(is_templated(member.value) for member in listed(pattern)):
+        if any(is_template(member.value) for member in listed(pattern)):
             layers = ((Level.PLAY, play_variables(self._run, play, None).variables),)
             evaluator = self._run.evaluator(self._run.variables(None, play.directory, layers), play.directory)
             try:

@@ -105,10 +105,6 @@ class Run:
         return self._evaluator.scoped(variables, surroundings)
 
 
-def is_templated(value: object) -> bool:
-    return isinstance(value, str) and ("{{" in value or "{%" in value)
-
-
 def _level(layer: Layer) -> Level:
     return layer[0]
 

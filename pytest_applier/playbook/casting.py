@@ -10,6 +10,7 @@ from typing import Any
 
 from pytest_applier.toolchain import Toolchain, parse_toolchain
 from pytest_applier.values.findings import ApplierError, error, nearest
+from pytest_applier.values.kinds import type_word
 from pytest_applier.values.unknown import has_unknown
 
 _TRUE = ("y", "yes", "on", "1", "true", "t", 1)
@@ -32,11 +33,6 @@ def cast(value: Any, type_name: str, toolchain: Toolchain | None = None) -> Any:
     except (TypeError, ValueError, ArithmeticError, SyntaxError, RecursionError, MemoryError):
         message = f"an argument of type `{type_name}` cannot be made from this {type_word(value)}"
         raise ApplierError(error("type-mismatch", message)) from None
-
-
-def type_word(value: Any) -> str:
-    words = {bool: "boolean", int: "integer", float: "number", str: "text", list: "list", dict: "mapping"}
-    return "null" if value is None else next((word for kind, word in words.items() if isinstance(value, kind)), "value")
 
 
 def _text(value: Any, toolchain: Toolchain) -> str:

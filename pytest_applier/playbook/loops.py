@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pytest_applier.playbook.call import Call
-from pytest_applier.playbook.casting import cast, type_word
+from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.values import restated, traced
 from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from pytest_applier import limits
 from pytest_applier.playbook.roles import EntryPoints, Library, Role
-from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Node, Task, is_template, walk
+from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Node, Task, walk
 from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
 

@@ -9,6 +9,7 @@ from pytest_applier import limits
 from pytest_applier.playbook.free_form import read_free_form
 from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
 _KEYWORDS = frozenset(
@@ -104,10 +105,6 @@ def listed(value: Traced | None) -> list[Traced]:
     if value is None or value.value is None:
         return []
     return value.members() if isinstance(value.value, list) else [value]
-
-
-def is_template(value: object) -> bool:
-    return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
 class _Parser:

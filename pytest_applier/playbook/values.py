@@ -28,11 +28,3 @@ def restated(value: Traced, location: Location | None, note: str, unsafe: bool =
     view = View(value, location, unsafe=unsafe)
     view.note = note
     return view
-
-
-def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced:
-    """A mapping or list in the place of `original`, with other parts."""
-    place = original.location
-    node = Traced.mapping(parts, place) if isinstance(parts, dict) else Traced.sequence(parts, place)
-    node.unsafe, node.key_location = original.unsafe, original.key_location
-    return node

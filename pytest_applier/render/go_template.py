@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.render.editing import type_name
 from pytest_applier.render.go_syntax import Field, Literal, Pipeline, Var, parse
 from pytest_applier.render.go_values import value_text
 from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.kinds import type_name
 
 # A field that is not there. Unlike nil, it has fields in turn, none of them there either.
 _ABSENT = object()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pytest_applier.render.editing import type_name
 from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.shell_words import ShellError, split_words
 from pytest_applier.values.findings import ApplierError, error, unverified
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 
 from pytest_applier.project import Project
 from pytest_applier.render.command_paths import existing_path, unquoted_path
-from pytest_applier.render.editing import rebuilt, type_name
 from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.kustomization import REMOTE, Survey
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import find_program, run_program
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.kinds import type_name
+from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown
 
 _COMMANDS = (("kustomize", "build"), ("kubectl", "kustomize"), ("oc", "kustomize"))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pytest_applier.render import go_yaml
-from pytest_applier.render.editing import rebuilt, type_name, with_members
+from pytest_applier.render.editing import with_members
 from pytest_applier.values.findings import ApplierError, Finding, error, nearest
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.kinds import type_name
+from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown
 from pytest_applier.yaml_reader import Origin
 

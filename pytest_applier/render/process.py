@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from pytest_applier.render.editing import parts_of, rebuilt, type_name, with_members
+from pytest_applier.render.editing import parts_of, with_members
 from pytest_applier.render.parameters import refuse_undeclared, resolve, silent_faults
 from pytest_applier.render.references import References
 from pytest_applier.render.regrouping import regrouped
 from pytest_applier.render.substitution import Substitution
 from pytest_applier.render.template import Template
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.kinds import type_name
+from pytest_applier.values.traced import Traced, rebuilt
 
 _NONE: Mapping[str, Traced] = MappingProxyType({})
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.render.editing import parts_of, rebuilt, type_name
+from pytest_applier.render.editing import parts_of
 from pytest_applier.render.go_json import parse_value
 from pytest_applier.render.references import REFERENCE, Branch, Text
 from pytest_applier.values.findings import ApplierError, Location, error
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.kinds import type_name
+from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import MARKER
 
 

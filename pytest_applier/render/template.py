@@ -6,12 +6,12 @@ import re
 from typing import NamedTuple
 
 from pytest_applier.render import go_yaml
-from pytest_applier.render.editing import rebuilt, with_members, without_member
+from pytest_applier.render.editing import with_members, without_member
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, References
 from pytest_applier.render.spelling import NearMisses
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import is_unknown
 from pytest_applier.yaml_reader import Origin
 

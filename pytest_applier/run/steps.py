@@ -85,7 +85,14 @@ class Tasks:
     def surroundings(self, playbook_dir: str | None = None) -> Surroundings:
         lookups = {name: partial(self._cluster_lookup, name) for name in LOOKUPS} | {"url": partial(self._url_lookup)}
         search_path = (playbook_dir or self._playbook_dir,)
-        return Surroundings(self._project, search_path, self._registry._filters, self._registry._lookups, lookups)
+        return Surroundings(
+            self._project,
+            search_path,
+            self._registry._filters,
+            self._registry._lookups,
+            lookups,
+            allow_broken_conditionals=True,
+        )
 
     def _cluster_lookup(
         self, name: str, terms: list[Any], options: dict[str, Any], location: Location | None

@@ -53,10 +53,10 @@ class Cache:
             self._definitions[name] = variables.get(name)
         return self._definitions[name]
 
-    def refresh(self, variables: Variables, surroundings: object) -> None:
+    def refresh(self, variables: Variables, surroundings: object, excused: object) -> None:
         """Drops what has gone stale. The cost follows what changed, not what is kept."""
         stale = [OUTSIDE]
-        for name, setting in ((BLIND_SPOT, variables.state.blind_spot), (SURROUNDINGS, surroundings)):
+        for name, setting in ((BLIND_SPOT, (variables.state.blind_spot, excused)), (SURROUNDINGS, surroundings)):
             if self._settings.get(name) != setting:
                 self._settings[name] = setting
                 stale.append(name)

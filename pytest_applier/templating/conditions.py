@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import Source
-from pytest_applier.templating.provenance import depending
-from pytest_applier.templating.syntax import is_template
+from pytest_applier.templating.provenance import Literal, depending
 from pytest_applier.templating.values import UNDEFINED, first_undefined
-from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.findings import ApplierError, Reason, error
+from pytest_applier.values.kinds import is_template, type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import has_unknown, is_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
+
+_PATH = r"[\w.]+(\[[^\[\]]+\][\w.]*)*"
+_BOOLEAN_WORDS = ("true", "false", "yes", "no", "on", "off")
+_QUOTED = r"""'[^']*'|"[^"]*\""""
 
 
 def verdict(run: Renderer, raw: Traced) -> Traced:
@@ -37,37 +42,134 @@ def verdict(run: Renderer, raw: Traced) -> Traced:
     return Traced(True, raw.location, sources=tuple(outcomes))
 
 
-def _as_test(expression: str, raw: Traced) -> Source:
-    return Source(f"{{% if {expression} %}}{{% endif %}}", raw.location)
-
-
 def _outcome(run: Renderer, raw: Traced) -> Traced:
-    if raw.value is None or raw.value == "":
+    if raw.value is None:
+        return Traced(True, raw.location)
+    if isinstance(raw.value, bool) or is_unknown(raw.value):
+        return raw
+    return _as_expression(run, raw) if run.ansible.data_tagging else _spliced(run, raw)
+
+
+def _spliced(run: Renderer, raw: Traced) -> Traced:
+    """Before data tagging, a condition is rendered first, and the text that results is the expression."""
+    if raw.value == "":
         return Traced(True, raw.location)
     if not isinstance(raw.value, str):
         return raw
-    run.source = Source(raw.value, raw.location)
     condition = raw
     if run.ansible.bare_conditionals and raw.value.isidentifier() and run.scope.definition(raw.value):
+        run.source = Source(raw.value, raw.location)
         condition = run.name(raw.value, [])
     elif is_template(raw.value):
-        if run.ansible.data_tagging and not raw.value.strip().endswith(("}}", "%}")):
-            run.load(_as_test(raw.value, raw))  # here `{{ }}` may only stand inside quotes
-            run.source = Source(raw.value, raw.location)
-        run.pieces = []
-        condition = output.value_of(run, raw.value)
-    text = condition.value
-    if not isinstance(text, str) or not text:
+        condition = _rendered(run, raw.value, raw)
+    if not isinstance(condition.value, str) or not condition.value:
         return condition
-    if has_unknown(text):
-        return run.unknown_from(condition)
-    template = run.load(_as_test(text, raw))
+    return _tested(run, condition, raw)
+
+
+def _as_expression(run: Renderer, raw: Traced) -> Traced:
+    """With data tagging, `{{ }}` may stand round the whole condition or inside quotes, and nowhere else."""
+    strict = not run.scope.surroundings.allow_broken_conditionals
+    written = raw.value.strip() if isinstance(raw.value, str) else None
+    condition = raw
+    if written and written.startswith(("{{", "{%", "{#")) and written.endswith(("}}", "%}", "#}")):
+        condition = _rendered(run, written, raw)
+    elif written and is_template(re.sub(_QUOTED, "", written)):
+        raise _broken(run, raw, "takes no `{{ }}` in a part of a condition", _without_braces(written))
+    if condition.value is None or (isinstance(condition.value, str) and not condition.value.strip()):
+        if strict:
+            help = f"write `{_as_boolean(written, condition)}`" if written else "write an expression, or remove it"
+            raise _broken(run, raw, "refuses an empty condition", help)
+        return Traced(True, raw.location, sources=(condition,))
+    outcome = condition
+    if isinstance(condition.value, str):
+        if written and condition is not raw and not has_unknown(condition.value) and not _is_as_typed(condition):
+            problem = "does not evaluate text that a template has made as a condition"
+            raise _broken(run, raw, problem, _without_braces(written, condition))
+        run.renders_constants = True
+        outcome = _tested(run, condition, raw)
+        run.renders_constants = False
+        _require_whole(run, outcome)
+    if strict and not isinstance(outcome.value, bool) and run.truth(outcome) is not None:
+        expression = condition.value if isinstance(condition.value, str) else written
+        help = f"write `{_as_boolean(expression, outcome)}`" if expression else _help_for_other_yaml(raw)
+        raise _broken(run, raw, f"needs a condition to give a boolean, and this gives {type_name(outcome.value)}", help)
+    return outcome
+
+
+def _rendered(run: Renderer, text: str, raw: Traced) -> Traced:
+    run.source = Source(text, raw.location)
+    run.pieces = []
+    return output.value_of(run, text)
+
+
+def _tested(run: Renderer, expression: Traced, raw: Traced) -> Traced:
+    if has_unknown(expression.value):
+        return run.unknown_from(expression)
+    template = run.load(Source(f"{{% if {expression.value} %}}{{% endif %}}", raw.location))
     run.preload(template.names)
-    outcome = run.test(template.body[0].test)
-    if run.ansible.data_tagging:
-        # The result is worked out in full before its truth is taken.
-        if run.survey(outcome.value).holds & UNDEFINED and isinstance(outcome.value, dict | list):
-            first_undefined(outcome.value).fail()
-        for failure in run.holes_in(outcome.value).values():
-            raise ApplierError(failure)
-    return depending(outcome, condition)
+    return depending(run.test(template.body[0].test), expression)
+
+
+def _require_whole(run: Renderer, outcome: Traced) -> None:
+    """The result is worked out in full before its truth is taken."""
+    if run.survey(outcome.value).holds & UNDEFINED and isinstance(outcome.value, dict | list):
+        first_undefined(outcome.value).fail()
+    for failure in run.holes_in(outcome.value).values():
+        raise ApplierError(failure)
+
+
+def _is_as_typed(text: Traced) -> bool:
+    """Whether it is a variable's own text, only passed on. Ansible trusts no other to be an expression."""
+    while (
+        text.sources
+        and text.sources[0].value is text.value
+        and text.note in ("", "string", text.variable and text.note)
+    ):
+        text = text.sources[0]
+    return not text.sources and not text.unsafe and text.location is not None and not isinstance(text, Literal)
+
+
+def _broken(run: Renderer, raw: Traced, problem: str, help: str) -> ApplierError:
+    finding = error("bad-item", f"Ansible {run.ansible.release} {problem}", raw.location, help)
+    return ApplierError(finding._replace(reason=Reason.BROKEN_CONDITION))
+
+
+def _as_boolean(expression: str, outcome: Traced) -> str:
+    """The expression, changed to give a boolean."""
+    expression = expression.strip()
+    if whole := re.fullmatch(r"\{\{([^{}]*)\}\}", expression):
+        expression = whole[1].strip()
+    is_path = re.fullmatch(_PATH, expression) is not None
+    operand = expression if is_path else f"({expression})"
+    if isinstance(outcome.value, str) and outcome.value.lower() in _BOOLEAN_WORDS:
+        return f"{operand} | bool"
+    # Another expression may give another type next time, as `a and b` and `regex_search` do.
+    if is_path and isinstance(outcome.value, str | list | dict):
+        return f"{operand} | length > 0"
+    return f"{operand} != 0" if is_path and isinstance(outcome.value, int | float) else f"{operand} is truthy"
+
+
+def _without_braces(written: str, result: Traced | None = None) -> str:
+    if result and re.fullmatch(r"\{\{[^{}]*\}\}", written) and result.value.lower() in _BOOLEAN_WORDS:
+        return f"write `{_as_boolean(written, result)}`"
+
+    def bare(match: re.Match[str]) -> str:
+        inner = (match[1] or match[2] or match[3] or "").strip()
+        return match[0] if not inner else inner if re.fullmatch(_PATH, inner) else f"({inner})"
+
+    tag = r"\{\{([^{}]*)\}\}"
+    expression = re.sub(rf"'{tag}'|\"{tag}\"|{tag}|{_QUOTED}", bare, written)
+    if is_template(expression) or re.search(r"[\w.]\{\{|\}\}\w", written):
+        return "write it as one expression, without `{{ }}`: `vars['a_' ~ name]` reads a variable by a computed name"
+    return f"write `{expression}`"
+
+
+def _help_for_other_yaml(raw: Traced) -> str:
+    if isinstance(raw.value, dict):
+        return "put the condition in quotes, since YAML reads it as a mapping"
+    return (
+        "write one condition in each member"
+        if isinstance(raw.value, list)
+        else f"write `{str(bool(raw.value)).lower()}`"
+    )

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from pytest_applier.templating.syntax import BadSyntax, Span
-from pytest_applier.values.findings import Code, Finding, Location, error, nearest, unverified
+from pytest_applier.values.findings import Code, Finding, Location, Reason, error, nearest, unverified
 
 _GO_ACTION = (
     r"\{\{-?\s*(?:\(*\s*[.$]|/\*|(?:end|else)\s*-?\}\}"
@@ -90,7 +90,12 @@ class Suggester:
 
 def undefined_name(name: str, place: Location | None, similar: str | None) -> Finding:
     help = f"did you mean `{similar}`?" if similar else f"define it, or pass `--applier-var={name}=VALUE`"
-    return Finding("undefined-variable", "error", f"`{name}` is not defined", place, help, variable=name)
+    finding = error("undefined-variable", f"`{name}` is not defined", place, help)
+    return finding._replace(variable=name, reason=Reason.UNDEFINED_NAME)
+
+
+def undefined_member(message: str, place: Location | None, help: str = "", variable: str = "") -> Finding:
+    return error("undefined-variable", message, place, help)._replace(variable=variable, reason=Reason.UNDEFINED_MEMBER)
 
 
 def jinja_global(name: str, place: Location | None) -> Finding:

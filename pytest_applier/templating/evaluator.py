@@ -18,7 +18,7 @@ from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import OMIT
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Variables
 
@@ -90,27 +90,52 @@ class Evaluator:
 
         # From ansible-core on, the module turns `jinja2_native` off, also for the variables that the file reads.
         native = self.toolchain.native and not self.toolchain.ansible.marks_text
-        traced = self._attempt(file_source(text, file), render, self._scope(native)).traced
+        traced = self._attempt(file_source(text, file), render, native).traced
         if results and results[-1].traced is traced:
             return results[-1]
         return Rendered(traced.value, lambda start, end: (Location(file), (traced,)), traced)
 
-    def _scope(self, native: bool) -> Scope:
-        scope = self._shared.scope(self.variables, self.surroundings, native)
-        self._shared.budget.start_call()
-        scope.refresh()
-        return scope
-
     def _entry(self, raw: Traced) -> Entry:
-        entry = self._scope(self.toolchain.native).evaluated(raw)
+        entry = self._excusing(lambda scope: scope.evaluated(raw), self.toolchain.native)
         return entry if entry.public else too_large(entry, self._shared.survey, raw.location)
 
-    def _attempt(self, source: Source, work: Callable[[Renderer], Traced], scope: Scope | None = None) -> Entry:
-        entry = Entry(Traced(None))
-        (scope or self._scope(self.toolchain.native)).attempt(entry, source, work)
+    def _attempt(self, source: Source, work: Callable[[Renderer], Traced], native: bool | None = None) -> Entry:
+        def attempt(scope: Scope) -> Entry:
+            entry = Entry(Traced(None))
+            scope.attempt(entry, source, work)
+            return entry
+
+        entry = self._excusing(attempt, self.toolchain.native if native is None else native)
         if entry.failure:
             raise ApplierError(entry.failure)
         return entry
+
+    def _excusing(self, evaluate: Callable[[Scope], Entry], native: bool) -> Entry:
+        """Evaluates again while it fails on undefined names that the host explains, with those unknown.
+
+        Only here is it plain that no `default` further out makes up for the name.
+        """
+        shared, outer = self._shared, self._shared.excused
+        shared.budget.start_call()
+        try:
+            while True:
+                scope = shared.scope(self.variables, self.surroundings, native)
+                scope.refresh()
+                entry = evaluate(scope)
+                excuses = self._excuses(entry) if entry.failure else None
+                if not excuses:
+                    return entry
+                shared.excused = {**shared.excused, **excuses}
+        finally:
+            shared.excused = outer
+
+    def _excuses(self, entry: Entry) -> dict[str, Finding]:
+        explain = self.variables.state.explain_undefined
+        places: dict[str, Location | None] = {}
+        for failure in (entry.failure, *entry.holes.values()):
+            if failure and failure.reason is Reason.UNDEFINED_NAME and failure.variable not in self._shared.excused:
+                places.setdefault(failure.variable, failure.location)
+        return {name: excuse for name, place in places.items() if explain and (excuse := explain(name, place))}
 
     def _public(self, entry: Entry) -> Traced:
         if entry.public is None:

@@ -9,19 +9,13 @@ from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.operations import Operations
-from pytest_applier.templating.provenance import Literal, UnsetEnvironment, began_as, depending
+from pytest_applier.templating.provenance import Excused, Literal, UnsetEnvironment, began_as, depending, reads_behind
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.syntax import Node
 from pytest_applier.templating.text import spelt
-from pytest_applier.templating.values import (
-    OMIT,
-    UNDEFINED,
-    Function,
-    Undefined,
-    first_undefined,
-    type_name,
-)
+from pytest_applier.templating.values import OMIT, UNDEFINED, Function, Undefined, first_undefined
 from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.kinds import is_template, type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
@@ -58,6 +52,8 @@ class Expressions(Operations):
         return arguments, options
 
     def Const(self, node: Node) -> Traced:
+        if self.renders_constants and is_template(node.value):
+            return self.embedded(Traced(node.value, self.place))
         return Literal(node.value, self.place)
 
     def TemplateData(self, node: Node) -> Traced:
@@ -157,7 +153,8 @@ class Expressions(Operations):
             return left if truth is deciding else depending(self.test(node.right), left)
         try:
             right = self.test(node.right)
-            return right if self.truth(right) is deciding else self.unknown_from(left, right)
+            settled = self.truth(right) is deciding
+            return Traced(deciding, self.place, sources=(right,)) if settled else self.unknown_from(left, right)
         except ApplierError:
             return self.unknown_from(left)  # the left side may well be there to prevent this failure
 
@@ -235,6 +232,8 @@ class Expressions(Operations):
             operand = self.value(node.node)
         elif node.node:
             operand = self.Filter(node.node, operand)
+        if node.name in ("defined", "undefined") and began_as(operand, Excused):
+            return Traced(node.name == "defined", self.place, sources=reads_behind(operand))
         arguments, options = self.arguments(node)
         return apply(self, node.kind.lower(), node.name, [operand, *arguments], options)
 

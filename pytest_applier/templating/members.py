@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.provenance import depending, member_of, read_of
 from pytest_applier.templating.run import Step, holds
-from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined, type_name
+from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined
 from pytest_applier.values.findings import Finding, Location, error
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
@@ -37,7 +38,9 @@ class Table(Mapping[str, Any]):
         if self.of_hosts:
             if name in scope.variables.hostvars:
                 return Traced(Table(run, scope.of_host(name)), run.place)
-            return run.undefined(lambda place: error("undefined-variable", "`hostvars` has no such host", place))
+            return run.undefined(
+                lambda place: diagnostics.undefined_member("`hostvars` has no such host", place, "", "hostvars")
+            )
         raw = scope.definition(name)
         if raw is None:
             return run.missing(scope, name)
@@ -160,9 +163,10 @@ def _no_member(run: Expressions, owner: Traced, step: Step, place: Location | No
     subject = f"`{owner.note}`" if owner.variable else "this value"
     written = step.dotted or not step.key.sources
     wanted = f"`{key}`" if written else f"named by `{step.key.note}`" if step.key.variable else "of that name"
+    variable = next((node.variable for node in owner.history() if node.variable), "")
     if not isinstance(value, dict):
         message = f"{subject} is {type_name(value)}, and has no member {wanted}"
-        return error("undefined-variable", message, place)
+        return diagnostics.undefined_member(message, place, variable=variable)
     similar = run.scope.shared.suggest(subject, key, value) if isinstance(key, str) and not is_unknown(key) else None
     help = f"did you mean `{similar}`?" if similar else "add the key, or give a fallback with `| default(...)`"
-    return error("undefined-variable", f"{subject} has no key {wanted}", place, help)
+    return diagnostics.undefined_member(f"{subject} has no key {wanted}", place, help, variable)

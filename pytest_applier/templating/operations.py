@@ -10,13 +10,9 @@ from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.members import Table
 from pytest_applier.templating.provenance import View, each_member
 from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
-from pytest_applier.templating.values import (
-    Misuse,
-    NotModelled,
-    Undefined,
-    type_name,
-)
+from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.values.findings import ApplierError, Hop, error
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pytest_applier.templating import values
+from pytest_applier.templating import cache, values
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.members import Table, solid
@@ -14,16 +14,9 @@ from pytest_applier.templating.provenance import KeptText, View, began_as, bundl
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.text import READ_BACK, spelt
-from pytest_applier.templating.values import (
-    Function,
-    Generator,
-    Undefined,
-    first_undefined,
-    fresh_copy,
-    scalars,
-    type_name,
-)
-from pytest_applier.values.findings import ApplierError, Finding, error
+from pytest_applier.templating.values import Function, Generator, Undefined, first_undefined, fresh_copy, scalars
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
@@ -102,6 +95,10 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
     if survey.holds & values.FOREIGN and (finding := _printed_object(run, traced.value)):
         if isinstance(value, Function) and is_unknown((unset := run.missing(run.scope, finding.variable)).value):
             return unset  # a step that could not be read may have set a variable of this name
+        if finding.reason is Reason.UNDEFINED_NAME and (explain := run.scope.variables.state.explain_undefined):
+            run.scope.watch(cache.OUTSIDE)
+            if excuse := explain(finding.variable, finding.location):
+                return unknown(excuse, *traced.sources)
         if run.ansible.data_tagging and not run.source.file:
             raise ApplierError(finding)
         traced = View(traced, run.place)

@@ -89,6 +89,12 @@ class UnsetEnvironment(Traced):
     __slots__ = ()
 
 
+class Excused(Traced):
+    """The unknown value of a name that nothing defines here, and that the real run must have."""
+
+    __slots__ = ()
+
+
 def began_as(traced: Traced, kind: type[Traced]) -> bool:
     """Whether the value was made as `kind`, and only passed on since."""
     while not isinstance(traced, kind):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
-from pytest_applier.templating.provenance import View, depending, member_of, reads_behind
+from pytest_applier.templating.provenance import Excused, View, depending, member_of, reads_behind
 from pytest_applier.templating.syntax import Span
 from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
@@ -80,6 +80,8 @@ class Run:
         self.reads: list[Traced] = []
         self.holes: dict[int, Mapping[str, Finding]] = {}
         self.unsafe = False
+        # In a condition, data tagging renders quoted text that holds a template.
+        self.renders_constants = False
         self.ended = False
         self._copies: dict[int, tuple[Traced, Traced]] = {}
 
@@ -149,6 +151,9 @@ class Run:
         self.reads.append(Traced(entry.traced.value, self.place, variable=name, sources=(entry.traced,), note=name))
         raise ApplierError(failure)
 
+    def embedded(self, template: Traced) -> Traced:
+        return self.touched(self._accept("", self.scope.named("this text", template)))
+
     def read(self, scope: Scope, name: str, raw: Traced, steps: list[Step], evaluate: bool = True) -> Traced:
         """The variable, narrowed by as many of `steps` as lead to members. Those are taken off the list."""
         taken: list[Step] = []
@@ -186,6 +191,8 @@ class Run:
 
         read = Traced(None, place, variable=name, note=name)
         self.reads.append(read)
+        if (excuse := scope.shared.excused.get(name)) and not source.parameter_at(span):
+            return Excused(unknown(excuse).value, place, sources=(read,), finding=excuse, unsafe=True)
         blind_spot = scope.variables.state.blind_spot
         if blind_spot and not source.parameter_at(span) and not source.go_collision(span):
             message = f"`{name}` is not defined, but may have been set: {blind_spot.message}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_applier import limits
@@ -15,11 +15,11 @@ from pytest_applier.templating.provenance import View, depending
 from pytest_applier.templating.run import NeedsCopies, Undecidable
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
-from pytest_applier.templating.syntax import is_template
 from pytest_applier.templating.values import Surveyor
 from pytest_applier.timing import Allowance
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 from pytest_applier.values.variables import Variables
@@ -40,6 +40,8 @@ class Shared:
         self.names: list[tuple[str, Traced]] = []
         self.templates_open = 0
         self.cycles = 0
+        # The undefined names that are unknown for the length of one call, and why. Replaced, never changed.
+        self.excused: Mapping[str, Finding] = {}
         self._scopes: dict[tuple[int, bool, bool], Scope] = {}
 
     def scope(self, variables: Variables, surroundings: Surroundings, native: bool, foreign: bool = False) -> Scope:
@@ -67,7 +69,7 @@ class Scope:
         scopes, pending = {self}, [self]
         while pending:
             scope = pending.pop()
-            scope.cache.refresh(scope.variables, scope.surroundings.stamp())
+            scope.cache.refresh(scope.variables, scope.surroundings.stamp(), self.shared.excused)
             pending += scope._consulted - scopes
             scopes |= scope._consulted
 
@@ -75,7 +77,7 @@ class Scope:
         other = self.shared.scope(self.variables.hostvars[host], self.surroundings, self.native, foreign=True)
         if other not in self._consulted:
             self._consulted.add(other)
-            other.cache.refresh(other.variables, other.surroundings.stamp())
+            other.cache.refresh(other.variables, other.surroundings.stamp(), self.shared.excused)
         return other
 
     def variant(self, variables: Variables, native: bool) -> Scope:

@@ -14,8 +14,9 @@ from pytest_applier.templating.output import Piece
 from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
 from pytest_applier.templating.syntax import BadSyntax, Node, Template, free_names, parse
-from pytest_applier.templating.values import Function, Record, type_name
+from pytest_applier.templating.values import Function, Record
 from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:

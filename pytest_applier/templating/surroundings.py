@@ -19,6 +19,8 @@ class Surroundings(NamedTuple):
     lookups: Mapping[str, Callable[..., Any]] = {}
     # Ours: (terms, options, where it is called) -> a list.
     traced_lookups: Mapping[str, Callable[[list[Any], dict[str, Any], Location | None], Traced]] = {}
+    # Ansible's setting of that name: from 2.19, a condition may then be empty, or give something else than a boolean.
+    allow_broken_conditionals: bool = False
 
     def stamp(self) -> object:
         """Compares unequal once a lookup could find something else, as after a task has written a file."""

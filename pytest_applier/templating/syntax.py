@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pytest_applier.values.kinds import is_template
+
 Span = tuple[int, int]
 
 
@@ -52,10 +54,6 @@ _FILTER = rf" *\| *({_NAME})(?:\(({_ATOM})\))?"
 _PLAIN_TAG = rf"\{{\{{ *(?P<name>{_NAME})(?P<steps>(?:{_STEP}){{0,20}})(?P<filters>(?:{_FILTER}){{0,20}}) *\}}\}}"
 _PLAIN_TEXT = 100_000
 _OWN_FRAME = frozenset({"For", "Macro", "CallBlock", "FilterBlock", "With", "Block", "AssignBlock"})
-
-
-def is_template(text: str) -> bool:
-    return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
 
 
 @lru_cache(maxsize=2048)

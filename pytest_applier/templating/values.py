@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pytest_applier import limits
 from pytest_applier.templating.budget import MEMBER_SIZE, PastLimit, require_size
-from pytest_applier.templating.syntax import is_template
 from pytest_applier.values.findings import ApplierError, Finding
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.unknown import MARKER, has_unknown
 
 if TYPE_CHECKING:
@@ -224,16 +224,3 @@ def fresh_copy(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: fresh_copy(member) for key, member in value.items()}
     return [fresh_copy(member) for member in value] if isinstance(value, list | tuple) else value
-
-
-def type_name(value: Any) -> str:
-    names = {
-        str: "text",
-        bool: "a boolean",
-        int: "an integer",
-        float: "a number",
-        dict: "a mapping",
-        list: "a list",
-        type(None): "null",
-    }
-    return names.get(type(value)) or f"a {type(value).__name__.lower()}"

@@ -40,6 +40,9 @@ class Reason(Enum):
     INPUT = "a role reads a name that it leaves to its caller"
     DELIBERATE_STOP = "a `fail` or `assert` task stops the run"
     NOT_STARTED = "a target was not checked, since its cluster or seeds failed, or this program did"
+    UNDEFINED_NAME = "nothing defines a name"
+    UNDEFINED_MEMBER = "a value lacks the key, attribute or position that is asked for"
+    BROKEN_CONDITION = "a condition has a form or a result that Ansible 2.19 and later refuse"
     LIMIT = "the input is past a stated limit"
 
 
@@ -80,7 +83,7 @@ class Finding(NamedTuple):
     notes: tuple[str, ...] = ()
     related: tuple[Related, ...] = ()
     trail: tuple[Hop, ...] = ()
-    # For `undefined-variable`: the name that was missing, so that a step which sets it can be blamed instead.
+    # For `undefined-variable`: the name that is missing, or whose member is. `reason` says which.
     variable: str = ""
     # The user's line, filled in for the report.
     excerpt: str = ""

@@ -150,6 +150,17 @@ class Traced:
         return self.parts.values() if isinstance(self.parts, Mapping) else self.parts or ()
 
 
+def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced:
+    """A mapping or list with other members, in the place of `original`."""
+    place = original.location
+    node = Traced.mapping(parts, place) if isinstance(parts, dict) else Traced.sequence(parts, place)
+    node.key_location, node.finding, node.unsafe = original.key_location, original.finding, original.unsafe
+    # Without parts, the sources are those of the whole, and each member already leads to its own.
+    if original.parts is not None:
+        node.sources = original.sources
+    return node
+
+
 def _index_by_content(sources: tuple[Traced, ...]) -> dict[str, Traced]:
     index: dict[str, Traced] = {}
     seen: set[int] = set()

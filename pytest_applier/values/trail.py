@@ -6,6 +6,7 @@ import json
 from typing import Any, NamedTuple
 
 from pytest_applier.values.findings import Hop
+from pytest_applier.values.kinds import type_name, type_word, with_article
 from pytest_applier.values.traced import Traced
 
 _LONGEST_SHOWN = 60
@@ -19,15 +20,6 @@ class Stage(NamedTuple):
     node: Traced
 
 
-def type_name(value: Any) -> str:
-    names = {bool: "boolean", int: "integer", float: "number", str: "text", list: "list", dict: "mapping"}
-    return "null" if value is None else names.get(type(value), type(value).__name__)
-
-
-def with_article(name: str) -> str:
-    return name if name in ("text", "null") else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
-
-
 def show(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
 
@@ -35,8 +27,8 @@ def show(value: Any) -> str:
 def describe(value: Any) -> str:
     """For a headline: `the text "8080"`, `a list`."""
     if value is None or isinstance(value, dict | list) or len(show(value)) > _LONGEST_SHOWN:
-        return with_article(type_name(value))
-    return f"the {type_name(value)} {show(value)}"
+        return type_name(value)
+    return f"the {type_word(value)} {show(value)}"
 
 
 def stages(leaf: Traced, key: Any = None) -> list[Stage]:
@@ -59,7 +51,7 @@ def hops(chain: list[Stage]) -> tuple[Hop, ...]:
     rows: list[Hop] = []
     for value, node in chain:
         spelling = node.spelling if value is node.value else None
-        row = Hop(show(value), type_name(value), node.location, "" if node.variable else node.note)
+        row = Hop(show(value), type_word(value), node.location, "" if node.variable else node.note)
         if not rows:
             name = next((stage.node.note or stage.node.variable for stage in chain if stage.node.variable), "")
             rows.append(row._replace(shown=spelling or row.shown, note=row.note or name))

@@ -7,8 +7,9 @@ import re
 from typing import Any
 
 from pytest_applier.values.findings import Finding, Location
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.trail import Stage, describe, hops, stages, type_name, with_article
+from pytest_applier.values.trail import Stage, describe, hops, stages
 
 WRITTEN_BY_CHART = "an expression of the chart writes it"
 # What the role passes each of `jinja_vars` and of a step's `vars` through.
@@ -94,7 +95,7 @@ def _written_by_chart(node: Traced) -> bool:
 
 def _reads_as(value: Any, expected: str) -> bool:
     try:
-        name = with_article(type_name(json.loads(value)))
+        name = type_name(json.loads(value))
     except (TypeError, ValueError, RecursionError):
         return False
     return name == expected or (name, expected) == ("an integer", "a number")

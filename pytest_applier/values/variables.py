@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 
-from pytest_applier.values.findings import Finding
+from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.traced import Traced
 
 
@@ -32,6 +32,8 @@ class HostState:
         self.facts: dict[str, Traced] = {}
         # Why names may have been set that we do not know of. While there is a reason, an undefined name is unknown.
         self.blind_spot: Finding | None = None
+        # Asked only about an undefined name whose use would fail. A finding makes it unknown, for that reason.
+        self.explain_undefined: Callable[[str, Location | None], Finding | None] | None = None
 
 
 class Variables(Mapping[str, Traced]):

@@ -69,7 +69,7 @@ def disagreements(toolchain, groups, folder):
     real = iter(real_answers(toolchain, groups, folder))
     found, asked, undecided = [], 0, 0
     for group in groups:
-        ours = evaluator(group["vars"], toolchain, folder)
+        ours = evaluator(group["vars"], toolchain, folder, allow_broken_conditionals=True)
         for question in group["questions"]:
             mine, theirs = our_answer(ours, question), next(real)
             asked += 1

@@ -8,9 +8,10 @@ import re
 
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.outcome import Outcome
-from pytest_applier.playbook.syntax import is_template, listed
+from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import restated
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons, unknown
 

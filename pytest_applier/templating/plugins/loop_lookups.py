@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.operators import remainder
-from pytest_applier.templating.values import Misuse, type_name
+from pytest_applier.templating.values import Misuse
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:

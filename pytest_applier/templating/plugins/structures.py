@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_count
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.values import UNDEFINED, Misuse, first_undefined, type_name
+from pytest_applier.templating.values import UNDEFINED, Misuse, first_undefined
+from pytest_applier.values.kinds import type_name
 from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:

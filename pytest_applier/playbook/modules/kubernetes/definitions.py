@@ -10,11 +10,10 @@ from typing import Any
 
 from pytest_applier.inventory import ansible_yaml
 from pytest_applier.playbook.call import Call, first_unknown
-from pytest_applier.playbook.casting import type_word
 from pytest_applier.playbook.syntax import listed
-from pytest_applier.playbook.values import rebuilt
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.kinds import type_word
+from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, is_unknown
 from pytest_applier.yaml_reader import Origin, read_documents
 

@@ -12,9 +12,8 @@ from pytest_applier.playbook.cluster_view import Query, client_name
 from pytest_applier.playbook.modules.kubernetes.definitions import definitions
 from pytest_applier.playbook.modules.kubernetes.k8s_read import ALIASES, CONNECTION, IDENTITY, WAITING
 from pytest_applier.playbook.outcome import Outcome
-from pytest_applier.playbook.values import rebuilt
 from pytest_applier.values.findings import Finding, error, unverified
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
 _TYPES = {
