@@ -76,7 +76,7 @@ _SINCE_CORE = frozenset(
     | {"combine(list_merge)", "flatten(skip_nulls)", "version(version_type)", "regex_replace(count)"}
 )
 _SINCE_2_8 = {"contains", "urldecode", "dict2items(key_name)", "ternary(none_val)", "unique(case_sensitive)"}
-_SINCE_2_8 |= {"match(number)"}
+_SINCE_2_8 |= {"match(number)", "now"}
 _ANSIBLE_2_7 = Ansible("2.7", lacks=_SINCE_CORE | _SINCE_2_8)
 _ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
     release="2.9",

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.casting import cast
-from pytest_applier.playbook.free_form import read_free_form
 from pytest_applier.playbook.modules.table import qualified_name
 from pytest_applier.playbook.outcome import Outcome, placed
 from pytest_applier.playbook.step import Scope, Step
 from pytest_applier.playbook.syntax import Task, short_name
 from pytest_applier.templating.evaluator import OMIT
+from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.values.findings import ApplierError, Code, Finding, Related, error, nearest, unverified
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced

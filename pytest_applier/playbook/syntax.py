@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pytest_applier import limits
-from pytest_applier.playbook.free_form import read_free_form
+from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.values.kinds import is_template

@@ -120,6 +120,7 @@ class Evaluator:
         try:
             while True:
                 scope = shared.scope(self.variables, self.surroundings, native)
+                scope.stand_ins().let_time_pass()
                 scope.refresh()
                 entry = evaluate(scope)
                 excuses = self._excuses(entry) if entry.failure else None

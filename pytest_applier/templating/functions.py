@@ -85,6 +85,16 @@ def _cycler(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     return Traced(Record(fields), run.place)
 
 
+def _now(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+    from pytest_applier.templating.plugins.clock import now
+
+    inputs = [*arguments, *options.values()]
+    if any(map(run.has_unknown, inputs)):
+        return run.unknown_from(*inputs)
+    run.require_defined(*inputs)
+    return now(run, *(given.value for given in arguments), **{key: option.value for key, option in options.items()})
+
+
 def _undef(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     help = "override the variable that calls it"
     return run.undefined(lambda place: error("undefined-variable", "`undef()` marks this as required", place, help))
@@ -96,5 +106,6 @@ _FUNCTIONS: dict[str, Callable[[Expressions, Arguments, Options], Traced]] = {
     "namespace": _namespace,
     "joiner": _joiner,
     "cycler": _cycler,
+    "now": _now,
     "undef": _undef,
 }

@@ -83,6 +83,7 @@ class Run:
         # In a condition, data tagging renders quoted text that holds a template.
         self.renders_constants = False
         self.ended = False
+        self._drawn: dict[tuple[Scope, Traced], Entry] = {}
         self._copies: dict[int, tuple[Traced, Traced]] = {}
 
     @property
@@ -132,7 +133,14 @@ class Run:
         if not self.ansible.data_tagging:
             for name in names:
                 if self.frame.find(name) is None and (raw := self.scope.definition(name)):
-                    self._accept(name, self.scope.named(name, raw))
+                    self._accept(name, self._entry(self.scope, name, raw))
+
+    def _entry(self, scope: Scope, name: str, raw: Traced) -> Entry:
+        """One template reads a variable once, so it sees one value of a variable that is random."""
+        entry = self._drawn.get((scope, raw)) or scope.named(name, raw)
+        if not entry.valid:
+            self._drawn[scope, raw] = entry
+        return entry
 
     def _accept(self, name: str, entry: Entry) -> Traced:
         self.unsafe = self.unsafe or entry.unsafe
@@ -169,7 +177,7 @@ class Run:
 
         if self.ansible.data_tagging and not self.copying:
             raw = narrowed(raw)
-        value = self._accept(name, scope.named(path, raw)) if evaluate else raw
+        value = self._accept(name, self._entry(scope, path, raw)) if evaluate else raw
         value = self.touched(narrowed(self.private(value)))
         if taken:
             value = depending(value, *(step.key for step in taken))

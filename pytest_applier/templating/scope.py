@@ -20,6 +20,7 @@ from pytest_applier.timing import Allowance
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.kinds import is_template
+from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 from pytest_applier.values.variables import Variables
@@ -35,6 +36,7 @@ class Shared:
         self.budget = Budget(allowance)
         self.survey = Surveyor()
         self.suggest = Suggester()
+        self.stand_ins = StandIns()
         # What is being evaluated, outermost first, and the names that led there.
         self.open: list[Entry] = []
         self.names: list[tuple[str, Traced]] = []
@@ -89,6 +91,12 @@ class Scope:
     def watch(self, name: str) -> None:
         if self.shared.open:
             self.cache.watch(name, self.shared.open[-1])
+
+    def stand_ins(self) -> StandIns:
+        """To draw from. What is being evaluated is then not kept, since Ansible draws again on each read."""
+        for entry in self.shared.open:
+            entry.valid = False
+        return self.surroundings.stand_ins or self.shared.stand_ins
 
     def definition(self, name: str) -> Traced | None:
         self.watch(name)

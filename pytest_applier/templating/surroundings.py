@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.project import Project
 from pytest_applier.values.findings import Location
+from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 
 
@@ -21,6 +22,10 @@ class Surroundings(NamedTuple):
     traced_lookups: Mapping[str, Callable[[list[Any], dict[str, Any], Location | None], Traced]] = {}
     # Ansible's setting of that name: from 2.19, a condition may then be empty, or give something else than a boolean.
     allow_broken_conditionals: bool = False
+    # Those of this run. With None, the evaluator has its own.
+    stand_ins: StandIns | None = None
+    # The whole environment of the real run, where that is known. With None, a name that is not set here is unknown.
+    environment: Mapping[str, Traced] | None = None
 
     def stamp(self) -> object:
         """Compares unequal once a lookup could find something else, as after a task has written a file."""

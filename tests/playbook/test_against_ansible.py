@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from pytest_applier.playbook.casting import cast
-from pytest_applier.playbook.free_form import read_free_form
+from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
 

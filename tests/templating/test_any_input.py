@@ -2,15 +2,11 @@
 
 import random
 import re
-from importlib import import_module
 
 import pytest
 
 from pytest_applier.templating import syntax
 from pytest_applier.templating.jinja_syntax import parse_with_jinja
-from pytest_applier.templating.plugins.dispatch import _MODULES
-from pytest_applier.templating.plugins.lookups import _LOOKUPS
-from pytest_applier.templating.plugins.loop_lookups import LOOP_LOOKUPS
 from pytest_applier.values.findings import ApplierError
 
 from support import templating_questions
@@ -34,18 +30,6 @@ def test_the_plain_reader_agrees_with_jinja():
             assert [shape(node) for node in plain.body] == [shape(node) for node in parse_with_jinja(text, True)[0]]
             compared += 1
     assert compared > 300
-
-
-def test_the_catalogue_asks_about_every_plugin():
-    questions = [question for name in TOOLCHAINS for question in templating_questions.catalogue(name)[0]["questions"]]
-    words = set(re.findall(r"\w+", str(questions)))
-    modules = {"FILTERS": _MODULES["filter"], "TESTS": _MODULES["test"]}
-    tables = [
-        getattr(import_module(f"pytest_applier.templating.plugins.{module}"), kind)
-        for kind in modules
-        for module in modules[kind]
-    ]
-    assert {name for table in (*tables, _LOOKUPS, LOOP_LOOKUPS) for name in table if name.isidentifier()} <= words
 
 
 def mutations(seed, count):

@@ -106,10 +106,9 @@ def test_a_known_answer_is_the_answer_for_the_real_value(name):
     ("expression", "name", "remedy"),
     [
         ("lookup('pipe', 'touch x')", "the lookup `pipe`", 'add_lookup("pipe"'),
-        ("lookup('password', 'x')", "the lookup `password`", "add_lookup"),
-        ("{} | json_query('a')", "the filter `json_query`", 'add_filter("json_query"'),
-        ("9 | random", "the filter `random`", "add_filter"),
-        ("now().year", "the function `now`", "--applier-var"),
+        ("lookup('dig', 'x')", "the lookup `dig`", "add_lookup"),
+        ("{} | other.one.json_query('a')", "the filter `other.one.json_query`", 'add_filter("other.one.json_query"'),
+        ("lipsum()", "the function `lipsum`", "--applier-var"),
         ("1 is my_test", "the test `my_test`", "--applier-var"),
     ],
 )

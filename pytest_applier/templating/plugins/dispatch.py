@@ -3,59 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier import limits
 from pytest_applier.templating import cache as watched
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
-from pytest_applier.templating.diagnostics import not_modelled
 from pytest_applier.templating.members import solid
-from pytest_applier.templating.plugins.registry import Plugin
+from pytest_applier.templating.plugins.absent import absent_plugin
+from pytest_applier.templating.plugins.names import find, resolve
+from pytest_applier.templating.plugins.registry import Hidden, Plugin
 from pytest_applier.templating.provenance import KeptText, rearranged
 from pytest_applier.templating.values import UNDEFINED, Generator, Undefined, fresh_copy, scalars
+from pytest_applier.values.stand_ins import StandIn
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
 
-# Commonest first: a module is only imported if the name is in none before it.
-_MODULES = {
-    "filter": ("choices", "texts", "formats", "structures", "numbers", "patterns", "jinja_filters"),
-    "test": ("checks", "patterns"),
-}
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
 _LARGE_INPUT = 20_000
-
-
-def short_name(run: Expressions, name: str) -> str:
-    if run.ansible.collections and name.startswith(("ansible.builtin.", "ansible.legacy.")):
-        return name.split(".", 2)[2]
-    return name
-
-
-@cache
-def find(kind: str, name: str) -> Plugin | None:
-    for module in _MODULES[kind]:
-        plugins: dict[str, Plugin] = getattr(import_module(f"{__package__}.{module}"), f"{kind.upper()}S")
-        if name in plugins:
-            return plugins[name]
-    return None
 
 
 def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
     run.budget.step()
     what = f"the {kind} `{name}`"
-    short = short_name(run, name)
+    short = resolve(kind, name, run.ansible)
     plugin = _plugin(run, kind, name, short)
     inputs = [*arguments, *options.values()]
     if plugin is None:
-        registration = f'add_filter("{name}", function)' if kind == "filter" else ""
         defined = [given for given in inputs if not isinstance(given.value, Undefined)]
-        return unknown(not_modelled(what, run.place, registration), *defined)
+        return unknown(absent_plugin(run, kind, name), *defined)
     for feature in (short, *(f"{short}({option})" for option in options)):
         if feature in run.ansible.lacks and plugin is find(kind, short):
             raise run.failure(f"Ansible {run.ansible.release} has no {kind} `{feature}`", "use a later Ansible")
@@ -70,7 +49,10 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
     keywords = dict(zip(options, values[len(arguments) :], strict=True))
 
     def work() -> Any:
-        return _unrolled(run, short, plugin.function(*positional, **keywords))
+        try:
+            return _unrolled(run, short, plugin.function(*positional, **keywords))
+        except Hidden:
+            return run.unknown_from(*inputs)
 
     size = sum(run.survey(value).size for value in values)
     require_size(size / 2)
@@ -90,7 +72,7 @@ def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None
         run.scope.watch(watched.SURROUNDINGS)
         if own := run.scope.surroundings.filters.get(name):
             return Plugin(lambda *values, **options: own(*map(fresh_copy, values), **fresh_copy(options)))
-    plugin = find(kind, short)
+    plugin: Plugin | None = find(kind, short)
     if plugin is None and kind == "filter" and run.ansible.tests_as_filters:
         plugin = find("test", short)
     if plugin and short != name and not run.ansible.data_tagging and _is_jinjas(kind, short):
@@ -101,7 +83,11 @@ def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None
 def _is_jinjas(kind: str, name: str) -> bool:
     from jinja2 import filters, tests
 
-    return name in (filters.FILTERS if kind == "filter" else tests.TESTS) and name not in ("unique", "groupby")
+    return name in (filters.FILTERS if kind == "filter" else tests.TESTS) and name not in (
+        "unique",
+        "groupby",
+        "random",
+    )
 
 
 def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:
@@ -145,6 +131,8 @@ def _unrolled(run: Expressions, name: str, result: Any) -> Any:
 
 
 def _traced(run: Expressions, name: str, plugin: Plugin, result: Any, inputs: list[Traced]) -> Traced:
+    if isinstance(result, StandIn):
+        result.sources = tuple(inputs)
     if isinstance(result, Traced):
         return result
     made = run.made(result, inputs, name)

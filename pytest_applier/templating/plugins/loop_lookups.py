@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.operators import remainder
+from pytest_applier.templating.plugins.registry import Lookups, Options, Terms
 from pytest_applier.templating.values import Misuse
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
@@ -17,8 +17,7 @@ from pytest_applier.values.traced import Traced
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
 
-Terms = list[Traced]
-Options = dict[str, Traced]
+LOOKUPS = Lookups()
 _SHORT_SEQUENCE = r"(?:(\w+)-)?(0x[\da-fA-F]+|\d+)(?:/(\w+))?(?::(.+))?"
 
 
@@ -36,16 +35,19 @@ def _lists(run: Expressions, terms: Terms) -> list[Terms]:
     return [run.each(term) if isinstance(term.value, list | tuple | dict) else [run.decided(term)] for term in terms]
 
 
+@LOOKUPS.add("community.general.flattened", needs="nothing")
 def _flattened(run: Expressions, terms: Terms, options: Options) -> Terms:
     while any(isinstance(term.value, list | tuple) for term in terms):
         terms = _spread(run, terms)
     return terms
 
 
+@LOOKUPS.add("indexed_items", needs="nothing")
 def _indexed_items(run: Expressions, terms: Terms, options: Options) -> Terms:
     return [_row(run, [Traced(index), member]) for index, member in enumerate(_spread(run, terms))]
 
 
+@LOOKUPS.add("dict", needs="nothing")
 def _dict(run: Expressions, terms: Terms, options: Options) -> Terms:
     pairs = []
     for term in terms:
@@ -57,17 +59,20 @@ def _dict(run: Expressions, terms: Terms, options: Options) -> Terms:
     return pairs
 
 
+@LOOKUPS.add("nested", "community.general.cartesian", needs="nothing")
 def _nested(run: Expressions, terms: Terms, options: Options) -> Terms:
     lists = _lists(run, terms)
     require_count(math.prod(float(len(members)) for members in lists) * len(lists) * 4)
     return [_row(run, _spread(run, list(row))) for row in itertools.product(*lists)]
 
 
+@LOOKUPS.add("together", needs="nothing")
 def _together(run: Expressions, terms: Terms, options: Options) -> Terms:
     rows = itertools.zip_longest(*_lists(run, terms), fillvalue=Traced(None))
     return [_row(run, _spread(run, list(row))) for row in rows]
 
 
+@LOOKUPS.add("subelements", needs="nothing")
 def _subelements(run: Expressions, terms: Terms, options: Options) -> Terms:
     if len(terms) not in (2, 3) or not isinstance(run.decided(terms[0]).value, list | dict):
         raise Misuse("needs a list of mappings, and a key")
@@ -98,6 +103,7 @@ def _without(mapping: Traced, path: list[str]) -> Traced:
     return Traced.mapping(parts, mapping.location)
 
 
+@LOOKUPS.add("sequence", needs="nothing")
 def _sequence(run: Expressions, terms: Terms, options: Options) -> Terms:
     found = []
     for term in terms or [Traced("")]:
@@ -123,15 +129,5 @@ def _sequence(run: Expressions, terms: Terms, options: Options) -> Terms:
     return found
 
 
-LOOP_LOOKUPS: dict[str, Callable[[Expressions, Terms, Options], Terms]] = {
-    "list": lambda run, terms, options: terms,
-    "items": lambda run, terms, options: _spread(run, terms),
-    "flattened": _flattened,
-    "indexed_items": _indexed_items,
-    "dict": _dict,
-    "nested": _nested,
-    "cartesian": _nested,
-    "together": _together,
-    "subelements": _subelements,
-    "sequence": _sequence,
-}
+LOOKUPS.add("list", needs="nothing")(lambda run, terms, options: terms)
+LOOKUPS.add("items", needs="nothing")(lambda run, terms, options: _spread(run, terms))

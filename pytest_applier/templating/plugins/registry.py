@@ -1,9 +1,18 @@
-"""What the dispatcher needs to know of a filter or test."""
+"""What the dispatcher needs to know of a filter, test or lookup."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from pytest_applier.values.traced import Traced
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+
+Terms = list[Traced]
+Options = dict[str, Traced]
+LookupFunction = Callable[["Expressions", Terms, Options], Terms]
 
 # How much of its input a plugin looks at, and so which unknown values make its result unknown:
 #   all      every value
@@ -13,6 +22,10 @@ from typing import Any, Literal, NamedTuple
 #   text     nothing; what it writes holds its input unchanged
 #   traced   it takes the run and Traced values, and decides for itself
 Sight = Literal["all", "members", "shape", "outline", "text", "traced"]
+
+
+class Hidden(Exception):
+    """A plugin has come upon an unknown value that its result depends on."""
 
 
 class Plugin(NamedTuple):
@@ -33,3 +46,30 @@ class Plugins(dict[str, Plugin]):
             return function
 
         return register
+
+
+# Which of a lookup's inputs must be known. It copes with unknown values in the others.
+Needs = Literal["all", "terms", "nothing"]
+
+
+class Lookup(NamedTuple):
+    function: LookupFunction
+    needs: Needs
+
+
+class Lookups(dict[str, Lookup]):
+    def add(self, *names: str, needs: Needs = "all") -> Callable[[LookupFunction], LookupFunction]:
+        def register(function: LookupFunction) -> LookupFunction:
+            self.update(dict.fromkeys(names, Lookup(function, needs)))
+            return function
+
+        return register
+
+
+def plain(options: Options) -> dict[str, Any]:
+    return {key: option.value for key, option in options.items()}
+
+
+def taken(options: Options, name: str, default: Any) -> Any:
+    """The value of an option, which is removed."""
+    return options.pop(name).value if name in options else default

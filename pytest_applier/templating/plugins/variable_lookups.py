@@ -1,0 +1,77 @@
+"""The lookups that read variables and the environment."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from pytest_applier.templating import cache
+from pytest_applier.templating.diagnostics import is_undefined
+from pytest_applier.templating.plugins.patterns import compiled
+from pytest_applier.templating.plugins.registry import Lookups, Options, Terms
+from pytest_applier.templating.provenance import UnsetEnvironment, depending
+from pytest_applier.templating.values import Misuse
+from pytest_applier.values.findings import ApplierError, Reason, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+
+LOOKUPS = Lookups()
+
+
+@LOOKUPS.add("env", needs="terms")
+def _env(run: Expressions, terms: Terms, options: Options) -> Terms:
+    run.scope.watch(cache.OUTSIDE)
+    fallback = options.get("default") if run.ansible.core_plugins else None
+    return [_environment_variable(run, term, fallback) for term in terms]
+
+
+def _environment_variable(run: Expressions, term: Traced, fallback: Traced | None) -> Traced:
+    name = term.value.split()[0]
+    note = f"environment variable {name}"
+    known = run.scope.surroundings.environment
+    if known is not None and (given := known.get(name)):
+        return Traced(given.value, run.place, sources=(given, term), note=note)
+    if known is None and name in os.environ:
+        return Traced(os.environ[name], run.place, sources=(term,), note=note)
+    if fallback:
+        run.require_defined(fallback)
+        return depending(fallback, term)
+    if known is not None:
+        return Traced("", run.place, sources=(term,), note=f"{note}, which is not set")
+    # The real run's environment may well have it, so neither its value nor its absence can be assumed.
+    help = "set it for this run, or give a fallback with `| default('...', true)`"
+    reason = unverified(f"the environment variable `{name}` is not set here", run.place, help)
+    reason = reason._replace(reason=Reason.INPUT, variable=f"${name}")
+    return UnsetEnvironment(unknown(reason).value, run.place, finding=reason, sources=(term,), unsafe=True)
+
+
+@LOOKUPS.add("vars", needs="terms")
+def _vars(run: Expressions, terms: Terms, options: Options) -> Terms:
+    found = []
+    for term in terms:
+        if not isinstance(term.value, str):
+            raise Misuse("needs the name of a variable")
+        raw = run.scope.definition(term.value)
+        try:
+            value = run.read(run.scope, term.value, raw, []) if raw else run.missing(run.scope, term.value)
+            run.require_defined(value)
+        except ApplierError as failure:
+            if "default" not in options or not is_undefined(failure.finding) or (raw and run.ansible.data_tagging):
+                raise
+            value = depending(options["default"], Traced(None, run.place, variable=term.value))
+        found.append(depending(value, term))
+    return found
+
+
+@LOOKUPS.add("varnames", needs="terms")
+def _varnames(run: Expressions, terms: Terms, options: Options) -> Terms:
+    for name in (cache.ANY_VARIABLE, cache.BLIND_SPOT):
+        run.scope.watch(name)
+    if blind_spot := run.scope.variables.state.blind_spot:
+        raise ApplierError(blind_spot)
+    names = list(run.scope.variables)
+    with run.budget.interrupting():
+        return [term.becomes(name) for term in terms for name in filter(compiled(term.value).search, names)]
