@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
+from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource, Written
 from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
-from pytest_applier.cluster.writer import LAST_APPLIED, last_applied_in
+from pytest_applier.cluster.writer import last_applied_in
 from pytest_applier.render.manifests import require_kind, require_text
 from pytest_applier.values.findings import ApplierError, Location, error, nearest
 from pytest_applier.values.kinds import type_name

@@ -8,6 +8,8 @@ from pytest_applier.values.traced import Path
 
 Manifest = dict[str, Any]
 PatchType = Literal["json", "merge", "strategic", "apply"]
+# Where client-side apply keeps its copy of an object.
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class Resource(NamedTuple):

@@ -5,11 +5,19 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-from pytest_applier.cluster.backend import Backend, Manifest, PatchType, Refusal, Resource, WriteOptions, Written
+from pytest_applier.cluster.backend import (
+    LAST_APPLIED,
+    Backend,
+    Manifest,
+    PatchType,
+    Refusal,
+    Resource,
+    WriteOptions,
+    Written,
+)
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.values.traced import Traced
 
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _ANNOTATION_BYTES = 256 * 1024
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, WriteOptions
 from pytest_applier.cluster.fake import lifecycle, refusals
@@ -14,6 +15,9 @@ from pytest_applier.cluster.rules.metadata import check_metadata
 from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.table import member, parse_type
 from pytest_applier.cluster.schema.values import compact, copied, field_name
+
+if TYPE_CHECKING:
+    from pytest_applier.cluster.fake.applied import Applied
 
 _SERVER_OWNED = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation")
 _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
@@ -37,8 +41,10 @@ def _name_suffix(serial: int) -> str:
 class Submission:
     """One object on its way in. `body` is our own copy, which each step changes."""
 
-    def __init__(self, kind: Kind, sent: Manifest, namespace: str, options: WriteOptions) -> None:
-        self.kind, self.resource, self.options = kind, kind.resource, options
+    def __init__(
+        self, kind: Kind, sent: Manifest, namespace: str, options: WriteOptions, applied: Applied | None = None
+    ) -> None:
+        self.kind, self.resource, self.options, self.applied = kind, kind.resource, options, applied
         if not isinstance(sent, dict):
             raise refusals.undecodable(self.resource, "the body is not an object")
         self._decoder = decoder = Decoder()
@@ -48,6 +54,7 @@ class Submission:
         self._check_identity(sent)
         self.unknown_fields = tuple(decoder.unknown_fields)
         self.metadata: Manifest = self.body["metadata"]
+        self.managed_fields = self.metadata.get("managedFields")
         for key in [key for key, value in self.metadata.items() if value == "" or key in ("managedFields", "selfLink")]:
             del self.metadata[key]
         if not self.resource.namespaced:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from typing import Any
 
@@ -17,7 +18,9 @@ from pytest_applier.cluster.backend import (
 from pytest_applier.cluster.fake import refusals, views
 from pytest_applier.cluster.fake.addresses import Addresses
 from pytest_applier.cluster.fake.admission import Submission, now
+from pytest_applier.cluster.fake.dependants import Dependants, disowned, owner_uids
 from pytest_applier.cluster.fake.kinds import Kind, Kinds
+from pytest_applier.cluster.fake.ownership import Ownership
 from pytest_applier.cluster.fake.requests import answered_review, requested_project
 from pytest_applier.cluster.fake.seeding import in_current_version, seeded
 from pytest_applier.cluster.fake.store import Event, Store
@@ -57,6 +60,8 @@ class FakeBackend:
             self._store = Store(self._store.revision + 1)
             self._kinds = Kinds()
             self._addresses = Addresses()
+            self._ownership = Ownership()
+            self._dependants = Dependants()
             self._ill_typed: set[str] = set()  # the uids of seeded objects whose field types are wrong
             for name in _NAMESPACES:
                 self._ensure_namespace(name)
@@ -122,23 +127,7 @@ class FakeBackend:
         self, resource: Resource, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
     ) -> Written:
         with self._changed:
-            submission = Submission(self._kind(resource), body, namespace, options)
-            submission.check_strictness()
-            entry = entry_of(resource)
-            if entry and "list" not in entry.verbs:
-                return Written(answered_review(resource, submission.body), submission.unknown_fields, True)
-            if resource.namespaced:
-                self._stored(entries()["v1", "Namespace"].resource, namespace, "")
-            submission.prepare_creation(self.revision)
-            submission.validate(None)
-            if entry and resource.kind == "ProjectRequest":
-                return Written(self._request_project(submission), submission.unknown_fields, True)
-            stored_as = views.stored_resource(resource)
-            if not options.dry_run:
-                submission.refuse_resource_version()
-            if self._store.find(stored_as, submission.metadata.get("namespace", ""), submission.name):
-                raise refusals.already_exists(stored_as, submission.name)
-            return Written(self._commit(submission, None), submission.unknown_fields, True)
+            return self._create(Submission(self._kind(resource), body, namespace, options), namespace)
 
     def replace(
         self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
@@ -146,7 +135,9 @@ class FakeBackend:
         with self._changed:
             if options.subresource == "scale":
                 return self._replace_scale(resource, name, body, namespace, options)
-            return self._update(self._submit(resource, name, body, namespace, options), namespace)
+            submission = Submission(self._kind(resource, options.subresource), body, namespace, options)
+            self._check_name(submission.name, name)
+            return self._update(submission, namespace)
 
     def patch(
         self,
@@ -158,28 +149,29 @@ class FakeBackend:
         options: WriteOptions = DEFAULT_WRITE,
     ) -> Written:
         from pytest_applier.cluster.fake.patching import Patched, check_patch
-        from pytest_applier.cluster.fake.scale import SCALE
 
         with self._changed:
             kind = self._kind(resource, options.subresource)
             check_patch(kind, patch, patch_type)
-            if patch_type == "apply" and not options.subresource and not self._find(resource, name, namespace):
-                self._check_name(dig(patch, "metadata", "name"), name)
-                return self.create(resource, patch, namespace, options)
-            live = self.get(resource, name, namespace, options.subresource)
-            patched = Patched(SCALE if options.subresource == "scale" else kind, live, patch, patch_type)
+            if options.subresource == "scale":
+                return self._patch_scale(resource, name, patch, patch_type, namespace, options)
+            is_new = patch_type == "apply" and not options.subresource and not self._find(resource, name, namespace)
+            live = {} if is_new else self.get(resource, name, namespace)
+            managers = self._ownership.managers(self._find(resource, name, namespace)) if patch_type == "apply" else {}
+            patched = Patched(kind, live, patch, patch_type, managers, options)
             try:
-                if options.subresource == "scale":
-                    return self._replace_scale(resource, name, patched.body, namespace, options)
-                submission = self._submit(resource, name, patched.body, namespace, options)
+                submission = Submission(kind, patched.body, namespace, options, patched.applied)
+                self._check_name(submission.name, name)
                 # A seeded object may hold fields that the table lacks. The patch is not to blame for those.
                 sent = [path for path in submission.unknown_fields if dig(live, *path) is None]
                 submission.unknown_fields = tuple(map(patched.as_sent, sent))
-                return self._update(submission, namespace)
+                return self._create(submission, namespace) if is_new else self._update(submission, namespace)
             except Refusal as refusal:
                 raise patched.reworded(refusal) from None
 
-    def delete(self, resource: Resource, name: str, namespace: str, dry_run: bool = False) -> Manifest:
+    def delete(
+        self, resource: Resource, name: str, namespace: str, dry_run: bool = False, orphan: bool = False
+    ) -> Manifest:
         """Gives the object as it last was. One with finalizers stays, marked, until they are removed."""
         with self._changed:
             self._kind(resource)
@@ -189,6 +181,8 @@ class FakeBackend:
                 if name in _UNDELETABLE:
                     raise refusals.forbidden(stored_as, name, "this namespace may not be deleted")
                 body["status"] = {"phase": "Terminating"}
+            if orphan and not dry_run:
+                self._release_dependants(metadata["uid"], orphan=True)
             if not metadata.get("finalizers"):
                 if not dry_run:
                     self._remove(stored_as, body)
@@ -197,6 +191,13 @@ class FakeBackend:
                 if not dry_run:
                     self._put(stored_as, body, None)
             return _shown(resource, body)
+
+    def managed_fields(self, resource: Resource, name: str, namespace: str) -> list[Manifest]:
+        """Also for an object that does not show them."""
+        from pytest_applier.cluster.fake.managers import as_entries
+
+        with self._changed:
+            return as_entries(self._ownership.managers(self._find(resource, name, namespace)))
 
     def seed(self, body: Manifest, namespace: str = "default") -> None:
         body = in_current_version(body)
@@ -208,6 +209,7 @@ class FakeBackend:
             if resource.namespaced:
                 self._ensure_namespace(namespace)
             stored, well_typed = seeded(kind, body, namespace)
+            self._ownership.forget(stored)
             if not well_typed:
                 self._ill_typed.add(stored["metadata"]["uid"])
                 self._store.put(views.stored_resource(resource), stored)
@@ -243,12 +245,24 @@ class FakeBackend:
             message = f"the name of the object ({own or ''}) does not match the name on the URL ({asked})"
             raise refusals.bad_request(message, "metadata", "name")
 
-    def _submit(
-        self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions
-    ) -> Submission:
-        submission = Submission(self._kind(resource, options.subresource), body, namespace, options)
-        self._check_name(submission.name, name)
-        return submission
+    def _create(self, submission: Submission, namespace: str) -> Written:
+        resource = submission.resource
+        submission.check_strictness()
+        entry = entry_of(resource)
+        if entry and "list" not in entry.verbs:
+            return Written(answered_review(resource, submission.body), submission.unknown_fields, True)
+        if resource.namespaced:
+            self._stored(entries()["v1", "Namespace"].resource, namespace, "")
+        submission.prepare_creation(self.revision)
+        submission.validate(None)
+        if entry and resource.kind == "ProjectRequest":
+            return Written(self._request_project(submission), submission.unknown_fields, True)
+        stored_as = views.stored_resource(resource)
+        if not submission.options.dry_run:
+            submission.refuse_resource_version()
+        if self._store.find(stored_as, submission.metadata.get("namespace", ""), submission.name):
+            raise refusals.already_exists(stored_as, submission.name)
+        return Written(self._commit(submission, None), submission.unknown_fields, True)
 
     def _update(self, submission: Submission, namespace: str) -> Written:
         submission.check_strictness()
@@ -273,8 +287,22 @@ class FakeBackend:
         scale.check_strictness()
         self._check_name(scale.name, name)
         whole = scaled(kind, self.get(resource, name, namespace), scale.body)
-        written = self.replace(resource, name, whole, namespace, WriteOptions(options.dry_run, "Ignore"))
+        written = self._update(
+            Submission(kind, whole, namespace, options._replace(field_validation="Ignore")), namespace
+        )
         return Written(scale_of(kind, written.object), scale.unknown_fields)
+
+    def _patch_scale(
+        self, resource: Resource, name: str, patch: Any, patch_type: PatchType, namespace: str, options: WriteOptions
+    ) -> Written:
+        from pytest_applier.cluster.fake.patching import Patched
+        from pytest_applier.cluster.fake.scale import SCALE
+
+        patched = Patched(SCALE, self.get(resource, name, namespace, "scale"), patch, patch_type, {}, options)
+        try:
+            return self._replace_scale(resource, name, patched.body, namespace, options)
+        except Refusal as refusal:
+            raise patched.reworded(refusal) from None
 
     def _request_project(self, request: Submission) -> Manifest:
         project, *contents = requested_project(request.resource, request.body)
@@ -289,8 +317,13 @@ class FakeBackend:
     def _commit(self, submission: Submission, old: Manifest | None) -> Manifest:
         resource = submission.resource
         stored_as, body = views.stored_resource(resource), views.to_stored(resource, submission.body, old)
+        written = body
         if _identity(resource) == _SERVICE and not submission.options.subresource:
+            written = copied(body)
             self._addresses.assign(resource, body, old, submission.options.dry_run)
+        body["metadata"].pop("managedFields", None)
+        if managed_fields := self._ownership.record(submission, old, written):
+            body["metadata"]["managedFields"] = managed_fields
         if not submission.options.dry_run and not (body == old and same(body, old)):
             if "deletionTimestamp" in body["metadata"] and not body["metadata"].get("finalizers"):
                 self._remove(stored_as, body)
@@ -300,6 +333,7 @@ class FakeBackend:
 
     def _put(self, resource: Resource, body: Manifest, old: Manifest | None) -> None:
         self._store.put(resource, body)
+        self._dependants.note(resource, body)
         self._ill_typed.discard(body["metadata"]["uid"])
         if _identity(resource) == _SERVICE:
             self._addresses.track(body, old)
@@ -309,6 +343,8 @@ class FakeBackend:
 
     def _remove(self, resource: Resource, body: Manifest) -> None:
         name = body["metadata"]["name"]
+        self._store.remove(resource, body)
+        self._ownership.forget(body)
         contents: list[tuple[Resource, str | None]] = []
         if _identity(resource) == _NAMESPACE:
             contents = [(other, name) for other in self._store.resources()]
@@ -318,6 +354,20 @@ class FakeBackend:
             self._addresses.track(None, body)
         for other, namespace in contents:
             for held in self._store.listed(other, namespace):
-                self._remove(other, held)
-        self._store.remove(resource, body)
+                # An owner that went before it may have taken it along, or changed it.
+                if current := self._store.find(other, held["metadata"].get("namespace", ""), held["metadata"]["name"]):
+                    self._remove(other, current)
+        self._release_dependants(body["metadata"]["uid"], orphan=False)
         self._changed.notify_all()
+
+    def _release_dependants(self, uid: str, orphan: bool) -> None:
+        """Does the garbage collector's work at once: an object goes with the last of its owners."""
+        for resource, namespace, name in self._dependants.take(uid):
+            body = self._store.find(resource, namespace, name)
+            if body is None or uid not in owner_uids(body):
+                continue
+            if orphan or set(owner_uids(body)) != {uid}:
+                self._store.put(resource, disowned(body, uid))
+            else:
+                with contextlib.suppress(Refusal):  # some namespaces may not be deleted
+                    self.delete(resource, name, namespace)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pytest_applier.cluster.backend import Manifest, PatchType, Refusal
+from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, WriteOptions
 from pytest_applier.cluster.fake import refusals
 from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.patches.json_patch import json_patch, merge_patch
-from pytest_applier.cluster.patches.strategic import apply_merge, path_in_patch, strategic_patch
-from pytest_applier.cluster.schema.table import Field, parse_type
+from pytest_applier.cluster.patches.strategic import path_in_patch, strategic_patch
+from pytest_applier.cluster.schema.table import parse_type
 from pytest_applier.cluster.schema.values import compact
 from pytest_applier.values.traced import Path
+
+if TYPE_CHECKING:
+    from pytest_applier.cluster.fake.applied import Applied
+    from pytest_applier.cluster.fake.managers import Managers
 
 _NO_STRATEGIC_MERGE = (
     "the body of the request was in an unknown format - accepted media types include: "
@@ -29,7 +33,10 @@ def check_patch(kind: Kind, patch: Any, patch_type: PatchType) -> None:
 
 
 class Patched:
-    def __init__(self, kind: Kind, live: Manifest, patch: Any, patch_type: PatchType) -> None:
+    def __init__(
+        self, kind: Kind, live: Manifest, patch: Any, patch_type: PatchType, managers: Managers, options: WriteOptions
+    ) -> None:
+        self.applied: Applied | None = None
         self._patch, self._patch_type = patch, patch_type
         self._type = parse_type(kind.root) if kind.root else None
         if patch_type == "json":
@@ -37,9 +44,13 @@ class Patched:
         elif patch_type == "merge":
             self.body = merge_patch(live, patch)
         elif patch_type == "strategic":
-            self.body = strategic_patch(live, patch, self._type)
+            # The result is read into the live object's Go type, whatever kind the patch names.
+            self.body = strategic_patch(live, patch, self._type) | {key: live[key] for key in ("apiVersion", "kind")}
         else:
-            self.body = apply_merge(live, patch, Field(self._type) if self._type else None)
+            from pytest_applier.cluster.fake import applied
+
+            self.applied = applied.Applied(kind, live, managers, patch, options)
+            self.body = self.applied.body
 
     def as_sent(self, path: Path) -> Path:
         if self._patch_type in ("json", "merge"):
@@ -52,7 +63,5 @@ class Patched:
         if refusal.status != 400 or not undecodable:
             return Refusal(refusal.status, refusal.reason, refusal.message, causes, refusal.details)
         why = why.partition(": ")[2]
-        if self._patch_type == "apply":
-            return Refusal(500, "", f"failed to create typed patch object: {why}", causes)
         message = f' "" is invalid: patch: Invalid value: {compact(compact(self.body))}: {why}'
         return Refusal(422, "Invalid", message, causes)

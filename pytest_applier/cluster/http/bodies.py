@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, Resource, WriteOptions
@@ -16,6 +16,8 @@ PATCH_MEDIA: dict[PatchType, str] = {
     "apply": "application/apply-patch+yaml",
     "strategic": "application/strategic-merge-patch+json",
 }
+# These leave their Pods behind unless the client says otherwise.
+_ORPHANING = (("batch/v1", "Job"), ("v1", "ReplicationController"))
 _YAML = "application/yaml"
 _NO_PROTOBUF = (
     "pytest-applier's stand-in for a cluster does not implement protobuf, which typed commands such as "
@@ -60,18 +62,29 @@ def write_options(request: Request, subresource: str) -> WriteOptions:
         raise _bad_option(
             verb, f"fieldValidation: Unsupported value: {json.dumps(validation)}: supported values: {supported}"
         )
-    return WriteOptions(bool(dry_run), validation, subresource)
+    if request.method == "PATCH" and "force" in request.query and request.content_type != PATCH_MEDIA["apply"]:
+        raise _bad_option(verb, "force: Forbidden: may not be specified for non-apply patch")
+    manager = request.query.get("fieldManager") or request.headers.get("user-agent", "").partition("/")[0]
+    return WriteOptions(bool(dry_run), validation, subresource, manager or "unknown", request.flag("force"))
 
 
-def delete_options(request: Request) -> tuple[bool, Manifest]:
-    """Whether it is a dry run, and its preconditions. As on the server, a body replaces the query."""
-    if not request.body:
-        return write_options(request, "").dry_run, {}
-    options = read_object(request)
+class Deletion(NamedTuple):
+    dry_run: bool
+    preconditions: Manifest
+    orphan: bool
+
+
+def delete_options(request: Request, resource: Resource) -> Deletion:
+    """As on the server, a body replaces the query."""
+    options: Manifest = read_object(request) if request.body else request.query
+    dry_run = bool(options.get("dryRun")) if request.body else write_options(request, "").dry_run
     preconditions = options.get("preconditions") or {}
     if not isinstance(preconditions, dict):
         raise bad_request("preconditions must be an object")
-    return bool(options.get("dryRun")), preconditions
+    if "orphanDependents" in options:
+        return Deletion(dry_run, preconditions, options["orphanDependents"] in (True, "true"))
+    default = "Orphan" if (resource.api_version, resource.kind) in _ORPHANING else "Background"
+    return Deletion(dry_run, preconditions, options.get("propagationPolicy", default) == "Orphan")
 
 
 def _decode(data: bytes, as_yaml: bool) -> Any:

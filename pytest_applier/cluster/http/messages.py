@@ -93,8 +93,8 @@ def reply(value: Any, status: int = 200, warnings: Iterable[str] = ()) -> Respon
 
 def status_object(refusal: Refusal) -> Manifest:
     details = dict(refusal.details)
-    # The server lists causes only for an invalid object. Ours are also there to place wrong types.
-    if refusal.causes and refusal.reason == "Invalid":
+    # The server lists causes only for an invalid object or a conflict. Ours are also there to place wrong types.
+    if refusal.causes and refusal.reason in ("Invalid", "Conflict"):
         details["causes"] = [
             {"reason": cause.reason, "message": cause.message, "field": cause.field} for cause in refusal.causes
         ]

@@ -40,6 +40,11 @@ _MISSING_SUBRESOURCES = (
 class Served(Backend, Protocol):
     def get(self, resource: Resource, name: str, namespace: str, subresource: str = "") -> Manifest: ...
 
+    def delete(
+        self, resource: Resource, name: str, namespace: str, dry_run: bool = False, orphan: bool = False
+    ) -> Manifest:
+        """With `orphan`, what the object owns stays."""
+
     def snapshot(
         self, resource: Resource, namespace: str | None, labels: str, fields: str
     ) -> tuple[list[Manifest], int]: ...
@@ -127,7 +132,7 @@ class Objects:
         return unread
 
     def _delete(self, request: Request, resource: Resource, name: str, namespace: str) -> Manifest:
-        dry_run, preconditions = bodies.delete_options(request)
+        dry_run, preconditions, orphan = bodies.delete_options(request, resource)
         for key, title in (("uid", "UID"), ("resourceVersion", "ResourceVersion")):
             wanted = preconditions.get(key)
             if wanted is not None and wanted != (live := self._backend.get(resource, name, namespace)["metadata"][key]):
@@ -136,7 +141,7 @@ class Objects:
                     f"the {title} in the precondition ({wanted}) does not match the {title} in record ({live})"
                 )
                 raise Refusal(409, "Conflict", message, details={"name": name, "kind": resource.kind})
-        last = self._backend.delete(resource, name, namespace, dry_run)
+        last = self._backend.delete(resource, name, namespace, dry_run, orphan)
         metadata = last.get("metadata", {})
         if metadata.get("finalizers") or (resource.kind in _ANSWERED_WITH_OBJECT.split() and not resource.custom):
             return last
@@ -144,11 +149,11 @@ class Objects:
         return {**_SUCCESS, "details": {key: value for key, value in details.items() if value}}
 
     def _delete_all(self, request: Request, resource: Resource, address: Address) -> Manifest:
-        dry_run, _ = bodies.delete_options(request)
+        dry_run, _, orphan = bodies.delete_options(request, resource)
         items, revision = self._select(request, resource, address)
         for item in items:
             with contextlib.suppress(Refusal):  # somebody else was quicker
-                self._backend.delete(resource, item["metadata"]["name"], address.namespace or "", dry_run)
+                self._backend.delete(resource, item["metadata"]["name"], address.namespace or "", dry_run, orphan)
         return tables.plain_list(resource, items, {"resourceVersion": str(revision)})
 
 
@@ -170,4 +175,5 @@ def _verb(request: Request, resource: Resource, address: Address) -> str:
 
 def _written(written: Written, created: bool = False) -> Response:
     warnings = [f'unknown field "{field_name(path)}"' for path in written.unknown_fields]
+    warnings += written.warnings
     return reply(written.object, 201 if created or written.created else 200, warnings)

@@ -1,4 +1,4 @@
-"""Strategic merge patches, in which some lists are merged by a key, and server-side apply's merge."""
+"""Strategic merge patches, in which some lists are merged by a key."""
 
 from __future__ import annotations
 
@@ -100,29 +100,6 @@ def _ordered(items: list[Any], merge_key: str, wanted: dict[str, int], live: dic
             result.append(others.pop()[1])
         result.append(item)
     return result + [item for _, item in reversed(others)]
-
-
-def apply_merge(target: Any, applied: Any, field: Field | None) -> Any:
-    """Server-side apply, except that nothing is owned, so a field that is left out stays."""
-    if isinstance(applied, dict) and isinstance(target, dict):
-        described = field.type if field else None
-        return target | {
-            key: apply_merge(target.get(key), value, member(described, key)) for key, value in applied.items()
-        }
-    if not (field and field.type.element and merges(field) and isinstance(applied, list) and isinstance(target, list)):
-        return applied
-    element = Field(field.type.element)
-
-    def list_key(item: Any) -> str:
-        if not field.merge_key:
-            return compact(item)
-        keys = field.list_keys or (field.merge_key,)
-        return compact([dig(item, key) or getattr(member(element.type, key), "default", None) for key in keys])
-
-    merged = {list_key(item): item for item in target}
-    for item in applied:
-        merged[list_key(item)] = apply_merge(merged.get(list_key(item)), item, element)
-    return list(merged.values())
 
 
 def path_in_patch(path: Path, merged: Any, patch: Any, described: Type | None) -> Path:

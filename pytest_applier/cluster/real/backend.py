@@ -12,7 +12,7 @@ from pytest_applier.cluster.http.bodies import PATCH_MEDIA
 from pytest_applier.cluster.http.messages import JSON, bad_request
 from pytest_applier.cluster.real.connection import Connection
 from pytest_applier.cluster.real.discovery import Discovery, object_path
-from pytest_applier.cluster.real.refusals import refusal_of, unknown_fields
+from pytest_applier.cluster.real.refusals import other_warnings, refusal_of, unknown_fields
 
 NAMESPACES = Resource("", "v1", "Namespace", "namespaces", namespaced=False)
 DEFINITIONS = Resource("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False)
@@ -84,18 +84,18 @@ class RealBackend:
     def _write(
         self, method: str, path: str, resource: Resource, body: Any, options: WriteOptions, media: str = JSON
     ) -> Written:
-        query = {"fieldManager": "pytest-applier", "fieldValidation": options.field_validation}
+        query = {"fieldManager": options.field_manager, "fieldValidation": options.field_validation}
         if options.dry_run:
             query["dryRun"] = "All"
         if media == PATCH_MEDIA["apply"]:
-            query["force"] = "true"  # the fake has no field ownership either
+            query["force"] = "true" if options.force else "false"
         answer = self.connection.call(method, f"{path}?{urlencode(query)}", body, media)
         stored = answer.json()
         if answer.status >= 300 or not isinstance(stored, dict):
             raise refusal_of(answer, resource, body)
         if is_kind(resource, DEFINITIONS) and not options.dry_run and not options.subresource:
             self.await_definition(stored["metadata"]["name"])
-        return Written(stored, unknown_fields(answer, body), answer.status == 201)
+        return Written(stored, unknown_fields(answer, body), answer.status == 201, other_warnings(answer))
 
     def await_definition(self, name: str) -> None:
         """Returns once its kind is served, or is known not to be."""

@@ -19,6 +19,8 @@ from pytest_applier.cluster.real.stand_ins import StandIns
 from pytest_applier.cluster.schema import table
 
 _FROM_ANOTHER_CLUSTER = ("uid", "resourceVersion", "managedFields", "selfLink", "deletionTimestamp")
+# With no entry at all, the server would give every field to a manager named `before-first-apply`.
+_NOBODY = {"manager": "seed", "operation": "Update", "fieldsType": "FieldsV1", "fieldsV1": {"f:nothing": {}}}
 
 
 class DisposableBackend:
@@ -115,7 +117,9 @@ class DisposableBackend:
         with self.writing(resource, name, options.dry_run):
             return self.server.patch(resource, name, patch, patch_type, namespace, options)
 
-    def delete(self, resource: Resource, name: str, namespace: str, dry_run: bool = False) -> Manifest:
+    def delete(
+        self, resource: Resource, name: str, namespace: str, dry_run: bool = False, orphan: bool = False
+    ) -> Manifest:
         if is_openshift(resource):
             last = self.get(resource, name, namespace)
             stored_as, stored_name = self._openshift.address(resource, name)
@@ -132,6 +136,7 @@ class DisposableBackend:
         name, namespace = body["metadata"]["name"], own_namespace or namespace
         if resource.namespaced:
             self._ensure_namespace(namespace)
+        managed_fields = body["metadata"].get("managedFields")
         body = {**body, "metadata": {k: v for k, v in body["metadata"].items() if k not in _FROM_ANOTHER_CLUSTER}}
         if is_openshift(resource):
             self._openshift.seed(resource, body, namespace)
@@ -142,9 +147,16 @@ class DisposableBackend:
                 self.stand_ins.schemaless.add(name)
         else:
             stored = self._put(resource, name, body, namespace)
+            stored = self._disown(resource, stored, namespace, managed_fields)
             if body.get("status") and "status" in resource.subresources:
                 status = WriteOptions(subresource="status")
                 self.server.replace(resource, name, {**stored, "status": body["status"]}, namespace, status)
+
+    def _disown(self, resource: Resource, stored: Manifest, namespace: str, managed_fields: Any) -> Manifest:
+        """A seed's fields are not ours, so an apply does not conflict with us over them."""
+        entries = managed_fields or [{**_NOBODY, "apiVersion": resource.api_version}]
+        patch = {"metadata": {"managedFields": entries}}
+        return self.server.patch(resource, stored["metadata"]["name"], patch, "merge", namespace).object
 
     def _put(self, resource: Resource, name: str, body: Manifest, namespace: str) -> Manifest:
         live = absent_as_none(lambda: self.get(resource, name, namespace))

@@ -17,7 +17,7 @@ from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.fake.store import Event
 from pytest_applier.cluster.real.backend import NAMESPACES, RealBackend, absent_as_none
 from pytest_applier.cluster.schema import table
-from pytest_applier.cluster.schema.values import dig
+from pytest_applier.cluster.schema.values import copied, dig
 from pytest_applier.cluster.selectors import matcher
 
 # A custom resource cannot be named `app:latest` or `Jane Doe`, and OpenShift's own kinds can.
@@ -40,6 +40,8 @@ class OpenShiftKinds:
         """`install` has the server serve a kind, and gives it as served."""
         self._server = server
         self._install = install
+        # By uid: a resourceVersion, and the `managedFields` that the model had then. The server's own name us alone.
+        self._owners: dict[str, tuple[str, list[Manifest]]] = {}
 
     def get(self, resource: Resource, name: str, namespace: str, subresource: str) -> Manifest:
         if "get" not in table.entries()[resource.api_version, resource.kind].verbs:
@@ -58,7 +60,7 @@ class OpenShiftKinds:
         if self._server.resource(stored_as.api_version, stored_as.kind) is None:
             return [], self._server.snapshot(NAMESPACES, None)[1]
         items, revision = self._server.snapshot(stored_as, namespace)
-        shown = [views.from_stored(resource, _unescaped(item)) for item in items]
+        shown = [views.from_stored(resource, self._as_modelled(item)) for item in items]
         shown.sort(key=lambda item: (item["metadata"].get("namespace", ""), item["metadata"]["name"]))
         return list(filter(selected, shown)), revision
 
@@ -83,6 +85,8 @@ class OpenShiftKinds:
                 if refusal.reason != "Conflict":
                     raise
             else:
+                if stored:
+                    self._keep_owners(stored, model.managed_fields(resource, name, namespace))
                 return written._replace(object=_as_stored(written.object, stored or live))
         raise refusals.conflict(resource, name, "others keep changing the object")
 
@@ -91,14 +95,28 @@ class OpenShiftKinds:
         model = self._model(live, namespace if resource.namespaced else "")
         revision = model.revision
         model.seed(body, namespace)
-        self._store_changes(model, revision, live)
+        if stored := self._store_changes(model, revision, live):
+            self._keep_owners(stored, body["metadata"].get("managedFields") or [])
+
+    def _keep_owners(self, stored: Manifest, managed_fields: list[Manifest]) -> None:
+        self._owners[stored["metadata"]["uid"]] = stored["metadata"]["resourceVersion"], managed_fields
+
+    def _as_modelled(self, stored: Manifest) -> Manifest:
+        """Takes the object over."""
+        metadata = stored["metadata"]
+        version, managed_fields = self._owners.get(metadata["uid"], ("", []))
+        if version == metadata["resourceVersion"]:
+            metadata.pop("managedFields", None)
+            if managed_fields:
+                metadata["managedFields"] = copied(managed_fields)
+        return _unescaped(stored)
 
     def _live(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         stored_as, stored_name = self.address(resource, name)
         if name in (".", "..") or "/" in name:
             return None
         live = absent_as_none(lambda: self._server.get(stored_as, stored_name, namespace))
-        return live and _unescaped(live)
+        return live and self._as_modelled(live)
 
     def _model(self, live: Manifest | None, namespace: str) -> FakeBackend:
         """The object is seeded last, so its resourceVersion there is the model's revision."""

@@ -18,6 +18,7 @@ _NEEDED = {
     "array": "a list",
     "object": "a mapping",
 }
+_UNKNOWN_FIELD = re.compile(r'unknown field "(.*)"')
 _NOT_DECODED = re.compile(r"cannot be handled as|cannot unmarshal|failed to create typed patch|is invalid: patch: ")
 
 
@@ -36,11 +37,20 @@ def refusal_of(answer: Answer, resource: Resource | None = None, sent: Any = Non
     return Refusal(answer.status, status.get("reason", ""), message, causes, details)
 
 
-def unknown_fields(answer: Answer, sent: Any) -> tuple[Path, ...]:
-    warnings = ", ".join(answer.headers.get_all("Warning") or ())
+def _warnings(answer: Answer) -> list[str]:
+    headers = ", ".join(answer.headers.get_all("Warning") or ())
     # Go clients aside, nobody reads headers as UTF-8.
-    warnings = warnings.encode("latin-1", errors="replace").decode(errors="replace")
-    return tuple(locate(field, sent) for field in re.findall(r'"unknown field \\"(.*?)\\""', warnings))
+    headers = headers.encode("latin-1", errors="replace").decode(errors="replace")
+    return [re.sub(r"\\(.)", r"\1", text) for text in re.findall(r'299 \S+ "((?:[^"\\]|\\.)*)"', headers)]
+
+
+def unknown_fields(answer: Answer, sent: Any) -> tuple[Path, ...]:
+    found = (_UNKNOWN_FIELD.fullmatch(text) for text in _warnings(answer))
+    return tuple(locate(each[1], sent) for each in found if each)
+
+
+def other_warnings(answer: Answer) -> tuple[str, ...]:
+    return tuple(text for text in _warnings(answer) if not _UNKNOWN_FIELD.fullmatch(text))
 
 
 def _cause(cause: Manifest, sent: Any) -> Cause:

@@ -4,9 +4,15 @@ A line of the table is one of these, and is parsed when it is first needed:
 
     resource API_VERSION KIND PLURAL namespaced|cluster TYPE [short=..] [sub=..] [categories=..] [verbs=..]
     TYPE FIELD:EXPRESSION[;patch=STRATEGY][;key=MERGE_KEY][;keys=LIST_KEYS][;enum=VALUES][;default=JSON] ...
+    atomic TYPE ...
+    protobuf TYPE NUMBER ...
 
 An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`.
 In a list of values, `+` is a space.
+
+Server-side apply treats an `atomic` type as one value. A field may also say `;topology=set|atomic|granular`.
+A `protobuf` line has a word for each of the type's fields, in their order: `3`, `3*` if Go holds it by a pointer,
+`2.1` if it lies in a struct that JSON shows inline, or `-` if protobuf lacks it.
 """
 
 from __future__ import annotations
@@ -39,6 +45,7 @@ class Field(NamedTuple):
     list_keys: tuple[str, ...] = ()
     enum: tuple[str, ...] = ()
     default: Any = None
+    topology: str = ""
 
 
 class Struct(NamedTuple):
@@ -62,7 +69,7 @@ def _lines() -> tuple[list[str], dict[str, str]]:
                 first, _, rest = line.rstrip().partition(" ")
                 if first == "resource":
                     resources.append(rest)
-                elif first != "#":
+                elif first not in ("#", "atomic", "protobuf"):
                     types[first] = rest
     return resources, types
 
@@ -124,8 +131,34 @@ def struct(name: str) -> Struct:
             _listed(options, "keys"),
             _listed(options, "enum"),
             json.loads(options["default"]) if "default" in options else None,
+            options.get("topology", ""),
         )
     return Struct(fields, tuple(item for item in fields.items() if item[1].default is not None))
+
+
+@cache
+def _kubernetes_lines(first_word: str) -> list[list[str]]:
+    """Read apart from the rest, since few runs need them."""
+    with open(os.path.join(os.path.dirname(__file__), "kubernetes.txt"), encoding="ascii") as stream:
+        return [line.split()[1:] for line in stream if line.startswith(f"{first_word} ")]
+
+
+@cache
+def is_atomic(name: str) -> bool:
+    return any(name in names for names in _kubernetes_lines("atomic"))
+
+
+@cache
+def protobuf_numbers(name: str) -> dict[str, tuple[tuple[int, ...], bool]] | None:
+    """For each field, the numbers that lead to it and whether it is a pointer. None if the table has none."""
+    words = next((line[1:] for line in _kubernetes_lines("protobuf") if line[0] == name), None)
+    if words is None:
+        return None
+    return {
+        field: (tuple(map(int, word.rstrip("*").split("."))), word.endswith("*"))
+        for field, word in zip(struct(name).fields, words, strict=True)
+        if word != "-"
+    }
 
 
 def root_type(resource: Resource) -> Type | None:

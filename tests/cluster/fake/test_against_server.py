@@ -205,6 +205,7 @@ def _valid_change(server, body, random):
 
 def test_the_table_is_what_the_script_makes(monkeypatch):
     monkeypatch.setenv("KUBEBUILDER_ASSETS", os.path.dirname(program("kube-apiserver")))
+    monkeypatch.syspath_prepend(CHECKOUT / "scripts")
     spec = importlib.util.spec_from_file_location("generate", CHECKOUT / "scripts" / "generate_type_table.py")
     script = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(script)

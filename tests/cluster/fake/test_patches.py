@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_applier.cluster.backend import Refusal
+from pytest_applier.cluster.backend import Refusal, WriteOptions
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.patches.json_patch import json_patch
@@ -112,7 +112,7 @@ def test_server_side_apply_creates_then_merges_by_all_keys():
     backend = FakeBackend()
     for protocol, created in (("TCP", True), ("UDP", False), ("UDP", False)):
         body = manifest("v1", "Service", spec={"ports": [{"name": protocol.lower(), "port": 53, "protocol": protocol}]})
-        written = backend.patch(SERVICES, "a", body, "apply", "default")
+        written = backend.patch(SERVICES, "a", body, "apply", "default", WriteOptions(field_manager=protocol))
         assert written.created == created
     assert [port["name"] for port in written.object["spec"]["ports"]] == ["tcp", "udp"]
 
