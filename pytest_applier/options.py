@@ -36,7 +36,7 @@ OPTIONS = (
     ("fail_under", TEXT, "PERCENT", "fail when a smaller share of items is verified"),
     ("ignore", TEXTS, "CODE[:GLOB]", "drop findings with this code, for item ids that match"),
     ("error", TEXTS, "CODE[:GLOB]", "fail on warnings and skips with this code, for item ids that match"),
-    ("baseline", TEXT, "FILE", "accept the findings listed in FILE, and fail on any other"),
+    ("baseline", TEXT, "FILE", "accept the findings listed in FILE, and fail on any other; bare, applier-baseline.txt"),
     ("update_baseline", SWITCH, "", "write the findings of this run to the baseline (default: applier-baseline.txt)"),
     ("diff", TEXT, "REF", "show how the objects differ from those of this git revision"),
     ("record", TEXT, "DIR", "save the URLs and cluster objects that the run reads"),
@@ -48,4 +48,4 @@ OPTIONS = (
 )
 
 # What these mean without a value.
-BARE = {"check": "", "inventory": "", "explore": "200"}
+BARE = {"check": "", "inventory": "", "explore": "200", "baseline": True}

@@ -10,7 +10,17 @@ from pytest_applier import limits
 from pytest_applier.file_names import as_text, joined
 from pytest_applier.file_tree import FileTree
 from pytest_applier.timing import Allowance
-from pytest_applier.values.findings import ApplierError, Code, Finding, Location, Reason, Related, error, unverified
+from pytest_applier.values.findings import (
+    ApplierError,
+    Code,
+    Finding,
+    Location,
+    Reason,
+    Related,
+    error,
+    unreadable,
+    unverified,
+)
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
@@ -119,7 +129,7 @@ class Project:
         except UnicodeDecodeError as failure:
             place = Location(name, data.count(b"\n", 0, failure.start) + 1)
             raise ApplierError(
-                error(code, f"`{self.show(name)}` is not UTF-8 text", place, "save it as UTF-8")
+                unreadable(code, f"`{self.show(name)}` is not UTF-8 text", place, "save it as UTF-8")
             ) from None
         return self.texts[name]
 

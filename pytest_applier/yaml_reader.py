@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from pytest_applier import limits
-from pytest_applier.values.findings import ApplierError, Code, Finding, Location, error
+from pytest_applier.values.findings import ApplierError, Code, Finding, Location, unreadable
 from pytest_applier.values.traced import Traced
 
 _TOO_DEEP = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
@@ -43,7 +43,7 @@ def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None
         raise ApplierError(reader.syntax_finding(failure)) from None
     except yaml.reader.ReaderError as failure:
         place = Location(file, text.encode().count(b"\n", 0, failure.position) + 1)
-        raise ApplierError(error(dialect.code, f"invalid YAML: {failure.reason}", place)) from None
+        raise ApplierError(unreadable(dialect.code, f"invalid YAML: {failure.reason}", place)) from None
 
 
 def refuse_too_many_values(text: str, file: str, dialect: Dialect, origin: Origin | None = None) -> None:
@@ -95,7 +95,7 @@ class _Reader:
         return Location(self.file, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
 
     def refuse(self, message: str, event: Any, help: str = "") -> ApplierError:
-        return ApplierError(error(self.dialect.code, message, self.place(event.start_mark, event.end_mark), help))
+        return ApplierError(unreadable(self.dialect.code, message, self.place(event.start_mark, event.end_mark), help))
 
     def count(self, values: int, depth: int, event: Any) -> None:
         self.values += values
@@ -183,7 +183,7 @@ class _Reader:
         mark = failure.problem_mark or failure.context_mark
         message = f"invalid YAML: {failure.problem}" + (f" {failure.context}" if failure.context else "")
         if mark is None:
-            return error(self.dialect.code, message, Location(self.file))
+            return unreadable(self.dialect.code, message, Location(self.file))
         if failure.context_mark and (mark.index >= len(self.text) or "simple key" in message):
             mark = failure.context_mark  # where the unfinished part began says more than where the parser gave up
         if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit before we reach ours
@@ -198,4 +198,4 @@ class _Reader:
             help = "replace the no-break spaces (U+00A0) with ordinary ones"
         elif line.partition(": ")[2].lstrip().startswith("{{") or line.lstrip(" -").startswith("{{"):
             help = "quote a value that starts with `{{`"
-        return error(self.dialect.code, message, self.place(mark, mark), help)
+        return unreadable(self.dialect.code, message, self.place(mark, mark), help)

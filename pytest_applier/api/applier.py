@@ -19,9 +19,10 @@ from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.options import OPTIONS
 from pytest_applier.project import Project
 from pytest_applier.render.template import load_template
-from pytest_applier.run.execute import Execution, execute, open_fetcher
+from pytest_applier.run.execute import execute, open_fetcher
 from pytest_applier.run.job import Host, as_definitions, as_traced, open_project, prepare_jobs
 from pytest_applier.run.plan import make_plan
+from pytest_applier.run.publishing import Execution
 from pytest_applier.run.steps import Tasks
 from pytest_applier.settings import Settings, mistake
 from pytest_applier.sources.resolver import Sources
@@ -46,6 +47,10 @@ _NOT_INHERITED = (
     "render",
     "record",
     "fail_under",
+    "baseline",
+    "update_baseline",
+    "diff",
+    "export",
     "profile",
     "seed",
     "toolchain",
@@ -100,11 +105,18 @@ class Applier:
         except ApplierError as failure:
             return Run([_failed_to_start(failure, host)])
         plans = [make_plan(job) for directory in directories for job in prepare_jobs(directory, settings, host)]
-        run = Run(execute(plans, lambda job: nullcontext(self._cluster), keep_traces=True))
+        baseline = None
+        if settings.baseline:
+            from pytest_applier.checks.baseline import read_baseline
+
+            baseline = read_baseline(settings.baseline, os.path.relpath(settings.baseline, host.root))
+        executions = execute(plans, lambda job: nullcontext(self._cluster), keep_traces=True, baseline=baseline)
+        run = Run(executions)
         for path in settings.report:
+            from pytest_applier.report.content import Report
             from pytest_applier.report.files import write_report
 
-            write_report(path, run.items, host.root)
+            write_report(path, Report([result for one in executions for result in one.results], host.root))
         return run
 
     def evaluate(self, template: Any, vars: Mapping[str, Any] | None = None, *, toolchain: str | None = None) -> Any:
@@ -267,4 +279,4 @@ def _failed_to_start(failure: ApplierError, host: Host) -> Execution:
     check = Check("inventory", "inventory", "inventory", None)
     check.add([failure.finding])
     publisher = Publisher(Project([], host.root), Secrets())
-    return Execution([publisher.result(check, Settings(), (), 0)], [check], [], publisher)
+    return Execution([publisher.result(check, Settings())], [check], [], publisher)

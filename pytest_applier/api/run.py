@@ -7,7 +7,7 @@ from typing import Any
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Item, Publisher
-from pytest_applier.run.execute import Execution
+from pytest_applier.run.publishing import Execution
 from pytest_applier.values.findings import Finding, nearest
 from pytest_applier.values.traced import Traced
 

@@ -11,7 +11,7 @@ from pytest_applier.values.findings import Finding, Location, unverified
 from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced
 
-Kind = Literal["content", "inventory"]
+Kind = Literal["content", "task", "inventory"]
 
 
 class Check:

@@ -5,22 +5,28 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_applier.checks.ledger import Check, Kind
 from pytest_applier.checks.masking import MASK, Masker
 from pytest_applier.checks.secrets import Secrets
+from pytest_applier.checks.verdicts import (
+    Outcome,
+    Verdict,
+    by_severity,
+    does_not_load,
+    is_verified,
+    matches,
+    outcome_of,
+    verdict_of,
+)
 from pytest_applier.project import Project
 from pytest_applier.settings import Ignore, Settings
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.values.findings import Finding, Hop, Location
+from pytest_applier.values.findings import Finding, Hop, Location, Reason
 from pytest_applier.values.unknown import MARKER, has_unknown
 
-Outcome = Literal["passed", "failed", "skipped"]
-Verdict = Literal["fail", "skip", "warn", "pass"]
-_VERDICTS: dict[str, Verdict] = {"error": "fail", "unverified": "skip", "warning": "warn"}
 _SHOWN_UNKNOWN = "<unknown>"
 # A line is masked anew for each finding on it.
 _LONGEST_QUOTED_LINE = 10_000
@@ -35,39 +41,59 @@ class Item(NamedTuple):
     findings: list[Finding]
     objects: list[dict[str, Any]]
     verdict: Verdict
+    # By the baseline. They are not among `findings`.
+    accepted: Sequence[Finding] = ()
 
 
 class Result(NamedTuple):
     item: Item
-    # Checked in full, whatever is ignored.
-    verified: bool
-    # Of the objects before masking, to compare toolchains by.
-    digest: int
-    ignores_used: frozenset[Ignore]
-    assumed_namespaces: tuple[str, ...]
+    # Its objects were made and judged, whatever is ignored.
+    verified: bool = False
+    ignores_used: frozenset[Ignore] = frozenset()
+    assumed_namespaces: tuple[str, ...] = ()
+    location: Location | None = None  # of the item or task
+    # It says why its target did not load, was not set up, or could not write. Nothing excuses that.
+    not_started: bool = False
+    # Writing tasks of its target that the run did not reach. One result of each target carries the number.
+    unreached_tasks: int = 0
+
+    @property
+    def fails_any_selection(self) -> bool:
+        return self.not_started or (self.item.kind == "inventory" and any(map(does_not_load, self.item.findings)))
 
 
 class Publisher:
-    def __init__(self, project: Project, secrets: Secrets) -> None:
+    def __init__(self, project: Project, secrets: Secrets | Masker) -> None:
+        """Several targets share one `Masker`, since making it takes time for each secret."""
         self._project = project
         self._secrets = secrets
         self._lines: dict[str, list[str]] = {}
 
-    def result(self, check: Check, settings: Settings, assumed: Sequence[str], digest: int) -> Result:
-        order = list(_VERDICTS)
-        found = sorted(check.findings, key=lambda finding: order.index(finding.severity))
+    def result(
+        self, check: Check, settings: Settings, assumed: Sequence[str] = (), fatal: Sequence[Finding] = ()
+    ) -> Result:
+        """`fatal` are the faults that kept the test's target from loading."""
+        found = by_severity(check.findings)
+        not_started = any(finding.reason is Reason.NOT_STARTED or finding in fatal for finding in found)
+        ignorable = [] if not_started else [finding for finding in found if not does_not_load(finding)]
         used = {
-            (finding, ignore) for finding in found for ignore in settings.ignore if _matches(ignore, finding, check.id)
+            (finding, rule) for finding in ignorable for rule in settings.ignore if matches(rule, finding, check.id)
         }
         dropped = {finding for finding, _ in used}
         findings = list(dict.fromkeys(self.finding(finding, check) for finding in found if finding not in dropped))
-        verdict = _VERDICTS[findings[0].severity] if findings else "pass"
-        failed = verdict == "fail" or (settings.strict and verdict != "pass")
-        outcome: Outcome = "failed" if failed else "skipped" if verdict == "skip" else "passed"
-        objects = [self._masker.object(shown_unknowns(one), check.no_log) for one in check.objects]
-        item = Item(check.id, check.kind, outcome, findings, objects, verdict)
-        verified = verdict == "fail" or all(finding.severity != "unverified" for finding in found)
-        return Result(item, verified, digest, frozenset(ignore for _, ignore in used), tuple(assumed))
+        objects = [self.object(one, check.no_log) for one in check.objects]
+        outcome = outcome_of(check.id, findings, settings)
+        return Result(
+            Item(check.id, check.kind, outcome, findings, objects, verdict_of(findings)),
+            is_verified(found, check.objects),
+            frozenset(rule for _, rule in used),
+            tuple(assumed),
+            self._relative(check.location),
+            not_started,
+        )
+
+    def object(self, sent: dict[str, Any], hidden: bool) -> dict[str, Any]:
+        return self._masker.object(shown_unknowns(sent), hidden)
 
     def finding(self, finding: Finding, check: Check | None = None) -> Finding:
         def text(words: str) -> str:
@@ -77,7 +103,7 @@ class Publisher:
         line = self._line(place)
         excerpt = line
         if place and line:
-            loads = not finding.message.startswith("invalid")
+            loads = finding.reason not in (Reason.UNREADABLE_FILE, Reason.NOT_STARTED)
             excerpt = self._masker.line(line, place, self._project.texts[place.file], loads)
             excerpt = without_credentials(excerpt)
             if excerpt != line:
@@ -112,7 +138,7 @@ class Publisher:
     @cached_property
     def _masker(self) -> Masker:
         """Made on first use, when the run is over and every secret is known."""
-        return Masker(self._secrets)
+        return self._secrets if isinstance(self._secrets, Masker) else Masker(self._secrets)
 
     def _text(self, words: str, check: Check | None) -> str:
         words = words.replace(f"`{self._project.base}{os.sep}", "`")
@@ -143,9 +169,3 @@ def shown_unknowns(value: Any) -> Any:
     if isinstance(value, dict):
         return {shown_unknowns(key): shown_unknowns(member) for key, member in value.items()}
     return list(map(shown_unknowns, value)) if isinstance(value, list) else MARKER.sub(_SHOWN_UNKNOWN, value)
-
-
-def _matches(ignore: Ignore, finding: Finding, id: str) -> bool:
-    # An id may end in brackets, which a glob would read as a set of characters.
-    globs = (ignore.glob, ignore.glob.replace("[", "[[]"))
-    return ignore.code == finding.code and (not ignore.glob or any(fnmatchcase(id, glob) for glob in globs))

@@ -10,7 +10,7 @@ from yaml.constructor import SafeConstructor
 from yaml.resolver import Resolver
 
 from pytest_applier.project import Project
-from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unreadable, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 from pytest_applier.yaml_reader import Dialect, Origin, read_documents
@@ -43,7 +43,7 @@ def load_text(text: str, file: str, origin: Origin | None = None) -> Traced:
     documents = read_documents(text, file, DIALECT, origin)
     if len(documents) > 1:
         message = "invalid YAML: Ansible reads one document from a file, and this is a second"
-        raise ApplierError(error("bad-item", message, documents[1].location, "remove the `---` before it"))
+        raise ApplierError(unreadable("bad-item", message, documents[1].location, "remove the `---` before it"))
     return documents[0] if documents else Traced(None, Location(file, 1, 1))
 
 
@@ -94,10 +94,12 @@ def _scalar(text: str, tag: str | None, plain: bool, location: Location) -> Trac
 def _typed(text: str, tag: str, location: Location) -> Traced:
     kind = tag.removeprefix(_STANDARD)
     if tag not in _TYPED_TAGS:
-        raise ApplierError(error("bad-item", f"invalid YAML: a bare `{text}` is not a value", location, "quote it"))
+        raise ApplierError(
+            unreadable("bad-item", f"invalid YAML: a bare `{text}` is not a value", location, "quote it")
+        )
     if kind in ("int", "float") and len(text) > _LONGEST_NUMBER:
         message = f"this number is longer than the limit of {_LONGEST_NUMBER:,} digits"
-        raise ApplierError(error("bad-item", message, location, "quote it"))
+        raise ApplierError(unreadable("bad-item", message, location, "quote it"))
     try:
         value = SafeConstructor.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
     except (ValueError, LookupError, AttributeError, OverflowError, yaml.YAMLError):
@@ -120,7 +122,7 @@ def _tagged(node: Traced, tag: str) -> Traced:
 def _unknown_tag(location: Location | None) -> ApplierError:
     # Not by name: it is often a password that starts with `!`.
     message = "invalid YAML: Ansible cannot read the tag of this value"
-    return ApplierError(error("bad-item", message, location, "quote a value that starts with `!`"))
+    return ApplierError(unreadable("bad-item", message, location, "quote a value that starts with `!`"))
 
 
 def _key(node: Traced) -> Any:

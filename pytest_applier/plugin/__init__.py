@@ -52,7 +52,11 @@ def pytest_configure(config):
         return
     if not _is_asked_for(config):
         if config.getoption("applier_fail_under"):
-            raise pytest.UsageError("--applier-fail-under would check nothing without --applier-inventory")
+            raise pytest.UsageError("--applier-fail-under would check nothing without --applier-check")
+        if HAS_CORE:
+            from pytest_applier.plugin.idle import warn_of_idle_options
+
+            warn_of_idle_options(config)
         return
     if not HAS_CORE:
         raise pytest.UsageError(

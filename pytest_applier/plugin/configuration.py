@@ -17,7 +17,8 @@ from pytest_applier.settings import Settings, mistake
 from pytest_applier.values.findings import ApplierError, Location, nearest
 
 _HOST = pytest.StashKey[Host]()
-_WHOLE_RUN = ("profile", "report", "fail_under")
+_WHOLE_RUN = ("profile", "report", "fail_under", "baseline", "update_baseline", "diff")
+_DEFAULT_BASELINE = "applier-baseline.txt"
 
 
 @contextmanager
@@ -42,7 +43,8 @@ def host_of(config: pytest.Config) -> Host:
                 # pytest writes the folder's `.gitignore` only if it makes the folder itself.
                 config.cache.set("applier/urls", "d/applier-urls")
             cache_dir = str(cache / "d" / "applier-urls")
-        config.stash[_HOST] = Host(str(config.rootpath), str(config.invocation_params.dir), registry, cache_dir)
+        root, cwd = str(config.rootpath), str(config.invocation_params.dir)
+        config.stash[_HOST] = Host(root, cwd, registry, cache_dir, survives_crashes=not config.option.fulltrace)
     return config.stash[_HOST]
 
 
@@ -59,7 +61,13 @@ def read_settings(config: pytest.Config, profile: str = "") -> Settings:
         for name, *_ in OPTIONS
         if name not in ("check", "inventory") and (value := config.getoption(f"applier_{name}")) is not None
     }
-    return settings.updated(flags, str(config.invocation_params.dir))
+    is_bare = flags.get("baseline") is True
+    if is_bare:
+        del flags["baseline"]
+    settings = settings.updated(flags, str(config.invocation_params.dir))
+    if settings.baseline is None and (is_bare or settings.update_baseline):
+        return settings._replace(baseline=str(config.rootpath / _DEFAULT_BASELINE))
+    return settings
 
 
 def read_profiles(config: pytest.Config) -> tuple[str, dict[str, Any]]:

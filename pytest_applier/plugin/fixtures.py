@@ -61,7 +61,7 @@ def applier(request: pytest.FixtureRequest, applier_cluster: Cluster, applier_to
 
     config = request.config
     return Applier(
-        host_of(config),
+        host_of(config)._replace(survives_crashes=False),
         lambda profile: read_settings(config, profile),
         applier_cluster,
         applier_toolchain,

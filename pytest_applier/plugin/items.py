@@ -47,7 +47,7 @@ class InventoryItem(pytest.Item):
         if item.outcome == "failed":
             raise CheckFailed(item)
         if item.outcome == "skipped":
-            first = item.findings[0]
+            first = next(one for one in (*item.findings, *item.accepted) if one.severity == "unverified")
             remedy = f"; {plain(first.help)}" if first.help else ""
             # pytest then reports the skip at the user's line, not at this one.
             raise pytest.skip.Exception(f"{headline(first)} ({place(first.location)}){remedy}", _use_item_location=True)
@@ -61,5 +61,5 @@ class InventoryItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         location = self._location
         if location and location.line:
-            return Path(plain(location.file)), location.line - 1, f"[applier] {self.name}"
-        return Path(plain(str(self.path))), 0, f"[applier] {self.name}"
+            return Path(plain(location.file)), location.line - 1, f"[applier] {self.nodeid}"
+        return Path(plain(str(self.path))), 0, f"[applier] {self.nodeid}"

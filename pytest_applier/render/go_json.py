@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.findings import ApplierError, unreadable
 from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Origin
 
@@ -149,7 +149,7 @@ class JsonReader:
         return Traced(value, place, sources=sources, spelling=spelling)
 
     def refuse(self, message: str) -> ApplierError:
-        return ApplierError(error("bad-template", message, self.origin(self.position, self.position)[0]))
+        return ApplierError(unreadable("bad-template", message, self.origin(self.position, self.position)[0]))
 
     def invalid(self, problem: str) -> NotJson:
         return NotJson(self.refuse(f"invalid JSON: {problem}").finding)

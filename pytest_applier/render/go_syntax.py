@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.render.spans import own_origin
-from pytest_applier.values.findings import ApplierError, Location, error, unverified
+from pytest_applier.values.findings import ApplierError, Location, error, unreadable, unverified
 
 _SPACE = " \t\r\n"
 _TOKEN = r"""(?x)
@@ -174,7 +174,7 @@ class _Parser:
         return self.origin(self.opened_at, self.position)[0]
 
     def invalid(self, problem: str) -> ApplierError:
-        return ApplierError(error("bad-template", f"invalid Go template: {problem}", self.place()))
+        return ApplierError(unreadable("bad-template", f"invalid Go template: {problem}", self.place()))
 
     def unsupported(self, what: str, text: str) -> ApplierError:
         help = "the Go layers cover text, fields, `var`, literals, pipelines, comments and trim marks"

@@ -12,7 +12,7 @@ from pytest_applier import limits
 from pytest_applier.render.go_json import JsonReader, NotJson
 from pytest_applier.render.go_scalars import GO
 from pytest_applier.render.spans import own_origin, shifted
-from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unreadable, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, reasons
 from pytest_applier.yaml_reader import Origin, read_documents, refuse_too_many_values
@@ -63,7 +63,7 @@ class _Stream:
         self.origin = origin or own_origin(text, file)
 
     def refuse(self, message: str, start: int, end: int, help: str = "") -> ApplierError:
-        return ApplierError(error("bad-template", message, self.origin(start, end)[0], help))
+        return ApplierError(unreadable("bad-template", message, self.origin(start, end)[0], help))
 
     def unknown_syntax(self, marker: re.Match[str]) -> Finding:
         """The real value might have mended the syntax, so the text is not to blame."""

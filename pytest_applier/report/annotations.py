@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from pytest_applier.checks.results import Item
-from pytest_applier.report.files import by_finding, repository_path
+from pytest_applier.report.content import Report, by_finding
+from pytest_applier.report.places import Places
 from pytest_applier.values.explanation import explain
 from pytest_applier.values.plain import plain
 
 _COMMANDS = {"error": "error", "warning": "warning", "unverified": "notice"}
 
 
-def workflow_commands(items: Sequence[Item], root: str) -> Iterator[str]:
-    failing = {item.id for item in items if item.outcome == "failed" and item.verdict != "fail"}
-    for finding, ids in by_finding(items).items():
-        properties: dict[str, object] = {}
-        if (place := finding.location) and "://" not in place.file:
-            properties = {"file": plain(repository_path(place.file, root)), "line": place.line, "col": place.column}
+def workflow_commands(report: Report) -> Iterator[str]:
+    places = Places(report)
+    failing = {item.id for item in report.items if item.outcome == "failed" and item.verdict != "fail"}
+    for finding, ids in by_finding(report.items).items():
+        place = places.nearest(finding, ids)
+        properties = {"file": plain(place.file), "line": place.line, "col": place.column}
         properties["title"] = finding.code
         listed = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items() if value)
         command = _COMMANDS[finding.severity] if failing.isdisjoint(ids) else "error"

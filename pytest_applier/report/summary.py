@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pytest_applier.checks.results import Result
-from pytest_applier.report.files import by_finding
-from pytest_applier.settings import Ignore
-from pytest_applier.values.explanation import columns, headline, place
+from pytest_applier.report.content import Report, by_finding
+from pytest_applier.values.explanation import columns, explain, headline, place
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.plain import plain
 
@@ -27,28 +26,25 @@ class Cell(NamedTuple):
     toolchain: str
 
 
-def verified_share(results: Sequence[Result]) -> tuple[int, int]:
-    content = [result for result in results if result.item.kind == "content"]
-    return sum(result.verified for result in content), len(content)
-
-
-def summary_lines(
-    results: Sequence[Result], cells: Mapping[str, Cell], unused_ignores: Iterable[Ignore], everything: bool
-) -> Iterator[Line]:
-    findings = by_finding([result.item for result in results])
+def summary_lines(report: Report, cells: Mapping[str, Cell], everything: bool) -> Iterator[Line]:
+    results = report.results
+    findings = by_finding(report.items)
     for severity, title in (("warning", "warnings"), ("unverified", "not verified")):
         chosen = {finding: ids for finding, ids in findings.items() if finding.severity == severity}
         yield from _findings(title, chosen, len(chosen) if everything else _MOST_LISTED)
     if assumed := sorted({name for result in results for name in result.assumed_namespaces}):
         yield Line(f"namespaces assumed to exist: {plain(', '.join(assumed))}")
     yield from _matrix(results, cells)
-    for ignore in unused_ignores:
-        yield Line(f"note: `--applier-ignore={plain(str(ignore))}` no longer matches any finding", "caution")
-    verified, total = verified_share(results)
+    for finding, ids in by_finding(result.item for result in report.unselected).items():
+        yield Line(f"FAILED, whatever is selected: {ids[0]}", "alarm")
+        yield from map(Line, explain(finding).splitlines())
+    yield from (Line(plain(remark)) for remark in report.remarks)
+    verified, total = report.verified_share()
     if verified:
         yield Line(f"verified {verified} of {total} items ({100 * verified // total}%)")
     else:
         yield Line(f"NOTHING WAS VERIFIED: 0 of {total} items could be checked", "alarm")
+    yield from (Line(f"FAILED: {plain(failure)}", "alarm") for failure in report.failures)
 
 
 def _findings(title: str, findings: Mapping[Finding, list[str]], most: int) -> Iterator[Line]:
@@ -86,7 +82,7 @@ def _matrix(results: Sequence[Result], cells: Mapping[str, Cell]) -> Iterator[Li
 
 def _cells(row: Mapping[str, Result], toolchains: Sequence[str]) -> Iterator[str]:
     # Objects are compared with those of the first toolchain that has any.
-    reference = next((result.digest for result in row.values() if result.item.objects), None)
+    reference = next((result.item.objects for result in row.values() if result.item.objects), None)
     for toolchain in toolchains:
         result = row.get(toolchain)
         if result is None:
@@ -94,4 +90,4 @@ def _cells(row: Mapping[str, Result], toolchains: Sequence[str]) -> Iterator[str
             continue
         item = result.item
         code = f" ({item.findings[0].code})" if item.findings else ""
-        yield item.verdict + code + (", other objects" if item.objects and result.digest != reference else "")
+        yield item.verdict + code + (", other objects" if item.objects and result.item.objects != reference else "")

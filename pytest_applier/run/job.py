@@ -12,6 +12,7 @@ from pytest_applier.inventory.loader import Inventory, load_inventory
 from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.project import Project, git_work_tree
 from pytest_applier.registry import Registry
+from pytest_applier.run.crashes import crash_finding
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location
@@ -26,6 +27,8 @@ class Host(NamedTuple):
     cwd: str
     registry: Registry
     cache_dir: str | None = None
+    # An error of ours becomes a finding of its target. Otherwise it is raised.
+    survives_crashes: bool = False
 
 
 class Job(NamedTuple):
@@ -70,6 +73,11 @@ def prepare_jobs(directory: str, settings: Settings, host: Host, profile: str = 
     except ApplierError as failure:
         inventory = None
         faults.append(failure.finding)
+    except Exception as crash:
+        if not host.survives_crashes:
+            raise
+        inventory = None
+        faults.append(crash_finding(crash, directory))
     # An id starts a line of output, where `::` would start a workflow command.
     name = id_part(os.path.relpath(directory, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
     beside = dict.fromkeys([os.path.dirname(directory), directory, inventory.playbook_dir if inventory else directory])

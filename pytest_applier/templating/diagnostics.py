@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from pytest_applier.templating.syntax import BadSyntax, Span
-from pytest_applier.values.findings import Code, Finding, Location, Reason, error, nearest, unverified
+from pytest_applier.values.findings import Code, Finding, Location, Reason, error, nearest, unreadable, unverified
 
 _GO_ACTION = (
     r"\{\{-?\s*(?:\(*\s*[.$]|/\*|(?:end|else)\s*-?\}\}"
@@ -74,7 +74,7 @@ class Source:
                 return unverified(message, place, "write the template without it")
         problem = failure.problem.partition(". ")[0].rstrip(".")
         problem = re.sub(r"'([^']+)'", r"`\1`", re.sub(r" at \d+$", "", problem[0].lower() + problem[1:]))
-        return error(self.code, f"invalid Jinja: {problem}", place)
+        return unreadable(self.code, f"invalid Jinja: {problem}", place)
 
 
 class Suggester:

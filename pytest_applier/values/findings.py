@@ -114,6 +114,11 @@ def error(code: Code, message: str, location: Location | None = None, help: str 
     return Finding(code, "error", message, location, help)
 
 
+def unreadable(code: Code, message: str, location: Location | None = None, help: str = "") -> Finding:
+    """An error in a text that does not parse."""
+    return Finding(code, "error", message, location, help, reason=Reason.UNREADABLE_FILE)
+
+
 def warning(code: Code, message: str, location: Location | None = None, help: str = "") -> Finding:
     return Finding(code, "warning", message, location, help)
 

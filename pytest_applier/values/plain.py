@@ -27,3 +27,7 @@ def id_part(text: str) -> str:
 def in_locale(text: str) -> str:
     encoding = sys.getfilesystemencoding()
     return text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

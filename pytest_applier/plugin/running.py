@@ -1,0 +1,128 @@
+"""Runs the plans of a session once, and concludes from them what is reported and whether the run fails."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+import pytest
+
+from pytest_applier.checks.baseline import Baseline, accept, baseline_of, count_mended
+from pytest_applier.checks.results import Result
+from pytest_applier.checks.verdicts import does_not_load
+from pytest_applier.plugin.baseline_file import BaselineFile
+from pytest_applier.plugin.clusters import provider_for
+from pytest_applier.report.content import Report
+from pytest_applier.run.execute import execute
+from pytest_applier.run.plan import Plan
+from pytest_applier.run.publishing import publish_unselected
+from pytest_applier.settings import Settings
+from pytest_applier.values.plain import counted
+
+
+class Executed(NamedTuple):
+    """What pytest-xdist's workers share."""
+
+    results: dict[str, Result]  # of every test of the plans that ran
+    selected: frozenset[str]
+
+
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """A run makes many small objects that live long and seldom form cycles, so collecting often only costs time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+class Runner:
+    def __init__(self, config: pytest.Config, settings: Settings, plans: Sequence[Plan]) -> None:
+        self._config = config
+        self._settings = settings
+        self._plans = plans
+        self._baseline = (
+            BaselineFile(settings.baseline, config, settings.update_baseline) if settings.baseline else None
+        )
+
+    @few_collections()
+    def execute(self, selected: frozenset[str]) -> Executed:
+        """Runs each target that has a selected test, whole. A new baseline needs them all."""
+        updates = self._settings.update_baseline
+        plans = [plan for plan in self._plans if updates or any(check.id in selected for check in plan.checks)]
+        executions = execute(
+            plans, lambda job: closing(provider_for(self._config, job.settings).fresh()), baseline=self._accepted()
+        )
+        results = [result for execution in executions for result in execution.results]
+        if updates:
+            everything = baseline_of(results)
+            results = [accept(result, everything) for result in results]
+        return Executed({result.item.id: result for result in results}, selected)
+
+    def conclude(self, executed: Executed) -> Report:
+        ran = list(executed.results.values())
+        idle = [plan for plan in self._plans if plan.checks and plan.checks[0].id not in executed.results]
+        others = [result for plan in idle for result in publish_unselected(plan, self._accepted())]
+        if self._baseline and not self._settings.update_baseline:
+            others += self._baseline.vanished(self._plans)
+        shown = [one for one in (*ran, *others) if one.item.id in executed.selected or one.fails_any_selection]
+        report = Report(
+            shown,
+            str(self._config.rootpath),
+            [result for result in shown if result.item.id not in executed.selected],
+            sum(result.unreached_tasks for result in ran),
+            list(self._idle_ignores(ran)) if not idle else [],
+        )
+        if self._baseline and self._settings.update_baseline:
+            return _update(self._baseline, ran, report)
+        if self._baseline:
+            report = report.with_remarks(_compare(self._baseline, ran, shown))
+        return report.with_failures(self._below_threshold(report))
+
+    def _accepted(self) -> Baseline | None:
+        return self._baseline.entries if self._baseline and not self._settings.update_baseline else None
+
+    def _idle_ignores(self, results: Sequence[Result]) -> Iterator[str]:
+        used = {ignore for result in results for ignore in result.ignores_used}
+        left = {finding.code for result in results for finding in result.item.findings if does_not_load(finding)}
+        for ignore in dict.fromkeys(ignore for plan in self._plans for ignore in plan.job.settings.ignore):
+            if ignore.code in left:
+                yield f"note: `--applier-ignore={ignore}` does not drop the error of a file that does not load"
+            elif ignore not in used and not any(result.not_started for result in results):
+                yield f"note: `--applier-ignore={ignore}` no longer matches any finding"
+
+    def _below_threshold(self, report: Report) -> Iterator[str]:
+        least = self._settings.fail_under
+        verified, total = report.verified_share()
+        if least is not None and not total:
+            yield "`--applier-fail-under` has nothing to measure: no item or task is selected"
+        elif least and 100 * verified < least * total:
+            yield f"fewer than the {least:g}% of items that `--applier-fail-under` asks for are verified"
+
+
+def _compare(baseline: BaselineFile, ran: Sequence[Result], shown: Sequence[Result]) -> Iterator[str]:
+    accepted = sum(len(result.item.accepted) for result in shown)
+    new = sum(len(result.item.findings) for result in shown if not result.not_started)
+    yield f"baseline {baseline.name}: {counted(accepted, 'finding')} accepted, {new} new"
+    if new:
+        yield "  every new finding fails, warnings and skips too; `--applier-update-baseline` accepts them"
+    if not any(result.not_started for result in ran) and (mended := count_mended(ran, baseline.entries)):
+        entries = "1 entry no longer occurs" if mended == 1 else f"{mended} entries no longer occur"
+        yield f"  {entries}; `--applier-update-baseline` removes them"
+
+
+def _update(baseline: BaselineFile, ran: Sequence[Result], report: Report) -> Report:
+    if any(result.not_started for result in ran):
+        remedy = "mend the error above, or leave its target out with `--ignore=PATH`"
+        return report.with_failures([f"the baseline is not written, since the run is incomplete: {remedy}"])
+    try:
+        entries = baseline.update(ran)
+    except OSError as failure:
+        return report.with_failures([f"cannot write {baseline.name}: {failure.strerror}"])
+    findings = counted(sum(found.total() for found in entries.values()), "finding")
+    written = f"wrote the baseline {baseline.name}: {findings} accepted in {counted(len(entries), 'test')}"
+    return report.with_remarks([f"{written}; commit it, and check against it with `--applier-baseline`"])

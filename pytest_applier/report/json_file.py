@@ -1,0 +1,32 @@
+"""The JSON report."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pytest_applier.checks.results import Result
+from pytest_applier.report.content import Report
+from pytest_applier.values.explanation import explain
+from pytest_applier.values.findings import Finding
+
+
+def json_report(report: Report) -> str:
+    content: dict[str, Any] = {"version": 1, "items": list(map(_item, report.results))}
+    return json.dumps(content, indent=1, default=str) + "\n"
+
+
+def _item(result: Result) -> dict[str, Any]:
+    item = result.item
+    fields: dict[str, Any] = {"id": item.id, "kind": item.kind, "outcome": item.outcome}
+    if item.kind == "task" and result.location:
+        fields |= {"file": result.location.file, "line": result.location.line}
+    fields["findings"] = list(map(_finding, item.findings))
+    if item.accepted:
+        fields["accepted"] = list(map(_finding, item.accepted))
+    return fields | {"objects": item.objects}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    fields = {name: getattr(finding, name) for name in ("code", "severity", "message", "file", "line", "help")}
+    return {**fields, "explanation": explain(finding)}
