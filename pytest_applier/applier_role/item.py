@@ -192,9 +192,8 @@ class Items:
                     template, from_file, from_vars, where, ignores, f"{check.row}/{number}"
                 )
                 check.add(findings)
-                self._send_all(
-                    work, command._replace(verb="apply") if command.verb == "patch" else command, objects, where
-                )
+                verb = "apply" if command.verb == "patch" else command.verb
+                self._send_all(work, command._replace(verb=verb, listed=True), objects, where)
 
     def _command_faults(self, work: _Work, where: Traced, params: Traced) -> Iterator[Finding]:
         role = self._toolchain.role

@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource, Written
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
+from pytest_applier.cluster.callers import COMMAND_LINE
 from pytest_applier.cluster.legacy import legacy_api
-from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
-from pytest_applier.cluster.writer import last_applied_in
+from pytest_applier.cluster.writer import Command, Target, write
 from pytest_applier.render.manifests import require_kind, require_text
 from pytest_applier.values.findings import ApplierError, Location, error, nearest
 from pytest_applier.values.kinds import type_name
@@ -88,27 +88,15 @@ def _resource(backend: Backend, body: Manifest) -> Resource:
 
 def _create_or_patch(backend: Backend, resource: Resource, body: Manifest, default_namespace: str) -> Written:
     name, namespace = metadata_text(body, "name"), metadata_text(body, "namespace") or default_namespace
-    wanted = _remembering(body)
-    if not name or resource.kind == "ProjectRequest":
-        return backend.create(resource, body, namespace)
-    try:
-        live = backend.get(resource, name, namespace)
-    except Refusal as refusal:
-        if refusal.status != 404:
-            raise
-        return backend.create(resource, wanted, namespace)
-    patch, patch_type = apply_patch(resource, last_applied_in(live), wanted, live)
-    return backend.patch(resource, name, patch, patch_type, namespace)
-
-
-def _remembering(body: Manifest) -> Manifest:
-    """With the annotation by which the next apply tells which fields were taken out."""
-    metadata = body.get("metadata")
-    if not isinstance(metadata, dict) or not isinstance(annotations := metadata.get("annotations") or {}, dict):
-        return body
-    others = {key: value for key, value in annotations.items() if key != LAST_APPLIED}
-    record = json.dumps({**body, "metadata": {**metadata, "annotations": others}}, separators=(",", ":"))
-    return {**body, "metadata": {**metadata, "annotations": {**others, LAST_APPLIED: record}}}
+    live = None
+    if name and resource.kind != "ProjectRequest":
+        try:
+            live = backend.get(resource, name, namespace)
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
+    command = Command("apply" if name else "create", caller=COMMAND_LINE)
+    return write(backend, command, Target(resource, namespace, name), body, live)
 
 
 def refused(attempt: str, refusal: Refusal, document: Traced | None = None) -> ApplierError:

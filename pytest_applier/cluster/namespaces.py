@@ -6,16 +6,16 @@ import re
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Refusal
-from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.cluster.knowledge import Knowledge
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import hops, stages
 from pytest_applier.values.unknown import has_unknown
 
-CREATED_BY = ("Namespace", "Project", "ProjectRequest")
-
 
 class Namespaces:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
         self._backend = backend
         self._present: set[str] = set()
         self._deleted: dict[str, Location | None] = {}
@@ -26,17 +26,18 @@ class Namespaces:
         # Their creation failed, and that has been reported.
         self._excused: set[str] = set()
 
-    def require(self, namespace: Traced) -> bool:
+    def require(self, namespace: Traced, unit: str = "item") -> bool:
         """Whether objects can be sent to it. Raises where it cannot exist."""
         name = str(namespace.value)
         if name in self._present:
             return True
         if name in self._deleted:
-            raise ApplierError(error("rejected", f"namespace `{name}` is deleted before this item", namespace.location))
+            finding = error("rejected", f"namespace `{name}` is deleted before this {unit}", namespace.location)
+            raise ApplierError(finding._replace(reason=Reason.CLUSTER_STATE))
         well_named = re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name) is not None
         if not self._exists(name, if_unreadable=well_named and name not in self._excused):
             valid = well_named or has_unknown(name)
-            if not valid or self._backend.authoritative:
+            if not valid or self._knowledge.complete:
                 if name in self._excused or has_unknown(name):
                     return False
                 raise ApplierError(self._absent(namespace, name, valid))
@@ -71,7 +72,8 @@ class Namespaces:
     def _absent(namespace: Traced, name: str, valid: bool) -> Finding:
         chain = stages(namespace)
         if valid:
-            return error("rejected", f"the cluster has no namespace `{name}`", namespace.location)
+            finding = error("rejected", f"the cluster has no namespace `{name}`", namespace.location, "create it first")
+            return finding._replace(reason=Reason.CLUSTER_STATE)
         help = "use at most 63 lower case letters, digits and `-`"
         if name.startswith("__omit_place_holder__"):
             message = "the role passes `omit` to the client as the name of a namespace"

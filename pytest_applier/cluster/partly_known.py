@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Written
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.unknown import has_unknown
+
+_ABOUT_A_VALUE = ("FieldValueInvalid", "FieldValueNotSupported", "FieldValueTooLong")
 
 
 def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> Written | None:
@@ -31,6 +34,19 @@ def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> W
                 body = _without(body, path)
             removed += unreadable
     return None
+
+
+def faults_of_part(body: Manifest, refusal: Refusal) -> tuple[Cause, ...] | None:
+    """What would still be wrong if this were a patch. None unless it lacks what every whole object of its kind has."""
+    lacking = (cause for cause in refusal.causes if cause.reason == "FieldValueRequired")
+    if not any("[" not in cause.field and dig(body, *cause.field.split(".")) is None for cause in lacking):
+        return None
+    return tuple(cause for cause in refusal.causes if cause.expected or _is_about_one_value(cause, body))
+
+
+def _is_about_one_value(cause: Cause, body: Manifest) -> bool:
+    value = dig(body, *cause.path)
+    return cause.reason in _ABOUT_A_VALUE and value is not None and not isinstance(value, dict | list)
 
 
 def _is_certain(cause: Cause, document: Traced, removed: list[Path]) -> bool:

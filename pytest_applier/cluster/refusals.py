@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
-from pytest_applier.cluster.backend import Cause, Refusal, Resource
+from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
+from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.table import member, root_type, struct
-from pytest_applier.cluster.schema.values import field_name
+from pytest_applier.cluster.schema.values import dig, field_name
 from pytest_applier.values.findings import Finding, Related, Severity, error, nearest
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.trail import hops, stages
 from pytest_applier.values.type_advice import type_mismatch
+from pytest_applier.values.unknown import has_unknown
 
 _ELSEWHERE: dict[Path, str] = {
     (field,): "only OpenShift's own role bindings have it: name them in `subjects`, and remove this"
     for field in ("userNames", "groupNames")
 }
+_ENCODED = (("Secret", ("data",)), ("ConfigMap", ("binaryData",)))
 _MOST_CAUSES = 10
 
 
@@ -54,7 +58,37 @@ def explain_cause(name: str, document: Traced, cause: Cause) -> Finding:
     chain = stages(node, field)
     typed_at = chain[0].node.location or node.location
     trail = hops(chain)
-    return error("rejected", message, typed_at)._replace(trail=trail if len(trail) > 1 else ())
+    finding = error("rejected", message, typed_at)._replace(trail=trail if len(trail) > 1 else ())
+    if (dig(document.value, "kind"), cause.path[:-1]) in _ENCODED and not _is_base64(node.value):
+        plain = "stringData" if cause.path[0] == "data" else "data"
+        help = f"end the expression with `| b64encode`, or move the key to `{plain}`"
+        return finding._replace(location=node.location or typed_at, help=help)
+    return finding
+
+
+def _is_base64(value: object) -> bool:
+    text = re.sub(r"[\r\n]", "", str(value))
+    return len(text) % 4 == 0 and re.fullmatch(r"[A-Za-z0-9+/]*={0,2}", text) is not None
+
+
+def type_findings(document: Traced, content: Traced, resource: Resource) -> list[Finding]:
+    """For an object that no server is asked about. `content` is the object, or a patch of it."""
+    causes, _ = check_types({**content.value, "kind": resource.kind}, resource.api_version)
+    known = (cause for cause in causes if not has_unknown(content.at(cause.path).value))
+    return [explain_cause(label(document), content, cause) for cause in known]
+
+
+def lost_annotations(document: Traced, body: Manifest) -> tuple[Manifest, list[Finding]]:
+    """The client does not check the members of a List, and reads no annotations at all if one is not text."""
+    annotations = dig(body, "metadata", "annotations")
+    if not isinstance(annotations, dict):
+        return body, []
+    key = next((key for key, value in annotations.items() if not isinstance(value, str | None)), None)
+    if key is None:
+        return body, []
+    headline = f"`apply` drops every annotation of {label(document)}, since it needs text for `{key}`"
+    finding = type_mismatch(headline, "text", document.at(["metadata", "annotations", key]), key)
+    return {**body, "metadata": {**body["metadata"], "annotations": {}}}, [finding._replace(code="value-changed")]
 
 
 def unknown_field(name: str, document: Traced, resource: Resource, path: Path, severity: Severity) -> Finding:

@@ -1,10 +1,11 @@
-"""The requests that the client makes to apply, create or replace one object."""
+"""The one writer: the requests that `oc`, `kubectl`, Helm or kubernetes.core makes to write one object."""
 
 from __future__ import annotations
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pytest_applier.cluster import ownership
 from pytest_applier.cluster.backend import (
     LAST_APPLIED,
     Backend,
@@ -15,14 +16,20 @@ from pytest_applier.cluster.backend import (
     WriteOptions,
     Written,
 )
+from pytest_applier.cluster.callers import ROLE, Caller
+from pytest_applier.cluster.knowledge import Key
 from pytest_applier.cluster.schema.check import check_types
+from pytest_applier.cluster.schema.values import compact, dig
+from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 
 _ANNOTATION_BYTES = 256 * 1024
 
 
 class Command(NamedTuple):
-    verb: str  # apply, create, replace, patch, delete, or merge as Ansible's k8s module does
+    # apply, create, replace, patch or delete. `merge` creates the object, or else sends all of it as a patch.
+    # `install` is what Helm does with an object of a release, on an upgrade too.
+    verb: str
     namespace: Traced | None = None
     patch: Traced | None = None
     patch_type: PatchType = "strategic"
@@ -30,6 +37,25 @@ class Command(NamedTuple):
     dry_run: bool = False
     server_side: bool = False
     refuses_unknown_fields: bool = False
+    caller: Caller = ROLE
+    # For `patch`: `scale` or `status`.
+    subresource: str = ""
+    # For `delete`: an object that is not there is a fault.
+    must_exist: bool = False
+    # For `create` and `replace`: keep the copy that `apply` reads.
+    save_config: bool = False
+    field_manager: str = ""
+    # For a server-side apply.
+    force_conflicts: bool = True
+    # For `merge`: tried in turn.
+    merge_types: tuple[PatchType, ...] = ("strategic", "merge")
+    # For `install`: the release's name, and this object as its last revision had it. `force` takes over any object.
+    release: str = ""
+    previous: Manifest | None = None
+    # The objects come to the client inside a List, as from `oc process`.
+    listed: bool = False
+    # Why it is unknown whether this runs at all.
+    doubt: Finding | None = None
 
 
 class Target(NamedTuple):
@@ -38,72 +64,138 @@ class Target(NamedTuple):
     name: str
 
     @property
-    def key(self) -> tuple[str, str, str]:
-        return self.resource.kind, self.namespace, self.name
+    def key(self) -> Key:
+        return Key(self.resource.kind, self.namespace if self.resource.namespaced else "", self.name)
 
 
-class Writer:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._last_applied: dict[tuple[str, str, str], Manifest] = {}
+class TooLarge(Refusal):
+    """The copy that `apply` keeps does not fit in an annotation."""
 
-    def write(
-        self, command: Command, target: Target, body: Manifest, live: Manifest | None, options: WriteOptions
-    ) -> Written:
-        if command.verb == "apply" and not command.server_side:
-            _require_room_for_copy(body)
-        if live is None:
-            written = self._create(target, body, options)
-        else:
-            try:
-                written = self._update(command, target, body, live, options)
-            except Refusal as refusal:
-                if not command.force or refusal.reason not in ("Invalid", "Conflict") or options.dry_run:
-                    raise
-                self._backend.delete(target.resource, target.name, target.namespace)
-                written = self._create(target, body, options)
-        if command.verb == "apply" and not options.dry_run:
-            self._last_applied[target.key] = body
-        return written
 
-    def forget(self, target: Target) -> None:
-        self._last_applied.pop(target.key, None)
+def write(
+    backend: Backend,
+    command: Command,
+    target: Target,
+    body: Manifest,
+    live: Manifest | None,
+    owner: Manifest | None = None,
+) -> Written:
+    """`live` is what the cluster holds. `owner` is the resource of the operator that the requests pass through."""
+    options = options_of(command)
+    if command.verb == "apply" and command.server_side:
+        _require_types(body)
+        return backend.patch(target.resource, target.name, body, "apply", target.namespace, options)
+    if command.verb == "install":
+        body = _for_release(command, target, body, live)
+    elif (command.verb == "apply" or command.save_config) and target.resource.kind != "ProjectRequest":
+        body = _with_copy(body, command.caller)
+    if live is not None:
+        try:
+            return _update(backend, command, target, body, live, options)
+        except Refusal as refusal:
+            recreates = command.force and command.caller.program == "client"
+            if not recreates or refusal.reason not in ("Invalid", "Conflict") or options.dry_run:
+                raise
+            backend.delete(target.resource, target.name, target.namespace)
+    if command.caller.program != "module":
+        body = _without_version(body)
+    if owner:
+        body = ownership.owned(body, target.key.namespace, owner)
+    return backend.create(target.resource, body, target.namespace, options)
 
-    def _create(self, target: Target, body: Manifest, options: WriteOptions) -> Written:
-        metadata = body.get("metadata")
-        if isinstance(metadata, dict) and "resourceVersion" in metadata:  # the client clears it
-            body = {**body, "metadata": {key: value for key, value in metadata.items() if key != "resourceVersion"}}
-        return self._backend.create(target.resource, body, target.namespace, options)
 
-    def _update(
-        self, command: Command, target: Target, body: Manifest, live: Manifest, options: WriteOptions
-    ) -> Written:
-        from pytest_applier.cluster.patches.apply import apply_patch
+def options_of(command: Command) -> WriteOptions:
+    client = {"apply": "kubectl" if command.server_side else "kubectl-client-side-apply"}
+    managers = {"client": client.get(command.verb, f"kubectl-{command.verb}"), "helm": "helm"}
+    manager = command.field_manager or managers.get(command.caller.program, "OpenAPI-Generator")
+    return WriteOptions(command.dry_run, "Warn", command.subresource, manager, command.force_conflicts)
 
-        resource, namespace, name = target
-        if command.verb == "replace":
+
+def _update(
+    backend: Backend, command: Command, target: Target, body: Manifest, live: Manifest, options: WriteOptions
+) -> Written:
+    resource, namespace, name = target
+    if command.verb == "replace":
+        if command.caller.program != "module":
             metadata = {"resourceVersion": live["metadata"].get("resourceVersion"), **body["metadata"]}
-            return self._backend.replace(resource, name, {**body, "metadata": metadata}, namespace, options)
-        # A patch says little of where a fault is, and computing one needs lists and mappings where they belong.
-        causes, unknown_fields = check_types(body)
-        if causes:
-            raise Refusal(400, "BadRequest", causes[0].message, causes)
-        last_applied = (
-            (self._last_applied.get(target.key) or last_applied_in(live)) if command.verb == "apply" else None
-        )
-        patch_type: PatchType
-        patch, patch_type = (body, "apply") if command.server_side else apply_patch(resource, last_applied, body, live)
-        written = self._backend.patch(resource, name, patch, patch_type, namespace, options)
-        return written._replace(unknown_fields=unknown_fields or written.unknown_fields)
+            body = {**body, "metadata": metadata}
+        return backend.replace(resource, name, body, namespace, options)
+    unknown_fields = _require_types(body)
+    *first_tries, (patch, patch_type) = _patches(command, resource, body, live)
+    for early_patch, early_type in first_tries:
+        try:
+            written = backend.patch(resource, name, early_patch, early_type, namespace, options)
+            break
+        except Refusal:
+            continue
+    else:
+        written = backend.patch(resource, name, patch, patch_type, namespace, options)
+    return written._replace(unknown_fields=unknown_fields or written.unknown_fields)
 
 
-def _require_room_for_copy(body: Manifest) -> None:
-    """`apply` keeps a copy of the object in an annotation, and annotations are limited in size."""
-    copy = json.dumps(body, separators=(",", ":"), ensure_ascii=False, default=str)
-    escaped = sum(map(copy.count, "<>&")) * len("u003c")  # as Go writes them
-    if len(LAST_APPLIED) + len(copy.encode(errors="replace")) + escaped > _ANNOTATION_BYTES:
+def _patches(command: Command, resource: Resource, body: Manifest, live: Manifest) -> list[tuple[Manifest, PatchType]]:
+    if command.verb == "merge":
+        return [(body, usable_patch_type(resource, patch_type)) for patch_type in command.merge_types]
+    if command.caller.program == "module":
+        from pytest_applier.cluster.module_apply import module_patch
+
+        return [(module_patch(last_applied_in(live), body, live, resource.kind), "merge")]
+    from pytest_applier.cluster.patches.apply import apply_patch
+
+    return [apply_patch(resource, command.previous or last_applied_in(live), body, live)]
+
+
+def usable_patch_type(resource: Resource, wanted: PatchType) -> PatchType:
+    """Without a schema, we cannot tell a built-in kind from a custom one, which refuses a strategic merge."""
+    return "merge" if wanted == "strategic" and not resource.has_schema else wanted
+
+
+def _require_types(body: Manifest) -> tuple[Any, ...]:
+    """Gives the unknown fields. The refusal of a patch would say little of where a fault is."""
+    causes, unknown_fields = check_types(body)
+    if causes:
+        raise Refusal(400, "BadRequest", causes[0].message, causes)
+    return unknown_fields
+
+
+def _for_release(command: Command, target: Target, body: Manifest, live: Manifest | None) -> Manifest:
+    home = str(command.namespace.value) if command.namespace else "default"
+    if live and not (command.previous or command.force or ownership.belongs_to_release(live, command.release, home)):
+        raise Refusal(409, "AlreadyExists", f"it exists, and does not belong to the release `{command.release}`")
+    return ownership.of_release(body, command.release, home)
+
+
+def _without_version(body: Manifest) -> Manifest:
+    if dig(body, "metadata", "resourceVersion") is None:
+        return body
+    return {**body, "metadata": {key: value for key, value in body["metadata"].items() if key != "resourceVersion"}}
+
+
+def _with_copy(body: Manifest, caller: Caller) -> Manifest:
+    """With the annotation by which the next `apply` tells which fields were taken out."""
+    if caller.program == "module":
+        copy = json.dumps(body, separators=(",", ":"), sort_keys=True, default=str)
+    else:
+        copy = _as_go_writes(_without_copy(ownership.annotated(body, {}))) + "\n"
+    if len(LAST_APPLIED) + len(copy.encode(errors="replace")) > _ANNOTATION_BYTES:
         message = f"`apply` copies it into an annotation, which may hold {_ANNOTATION_BYTES} bytes"
-        raise Refusal(422, "Invalid", f"{message}; use `action: create`, or `flags: --server-side`")
+        raise TooLarge(422, "Invalid", message)
+    return ownership.annotated(body, {LAST_APPLIED: copy})
+
+
+def _without_copy(body: Manifest) -> Manifest:
+    if dig(body, "metadata", "annotations", LAST_APPLIED) is None:
+        return body
+    others = {key: value for key, value in body["metadata"]["annotations"].items() if key != LAST_APPLIED}
+    return {**body, "metadata": {**body["metadata"], "annotations": others}}
+
+
+def _as_go_writes(body: Manifest) -> str:
+    try:
+        text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str)
+    except TypeError:  # keys of several types
+        text = compact(body)
+    return text.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
 
 
 def last_applied_in(live: Manifest) -> Manifest | None:

@@ -17,7 +17,7 @@ from pytest_applier.cluster.backend import (
     WriteOptions,
     Written,
 )
-from pytest_applier.cluster.client import without_server_fields
+from pytest_applier.cluster.sending import without_server_fields
 from pytest_applier.project import Project
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.report.manifests import to_yaml, write_inside

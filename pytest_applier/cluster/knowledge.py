@@ -1,0 +1,91 @@
+"""What a run knows of a cluster beyond what it holds: above all, what it means that an object is not there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum
+from typing import NamedTuple
+
+from pytest_applier.cluster.backend import Backend, Manifest
+from pytest_applier.values.findings import Finding
+
+NAMESPACE_KINDS = ("Namespace", "Project", "ProjectRequest")
+
+
+class Key(NamedTuple):
+    """One object, or with no name, any of that kind. The namespace is empty where there is none, or for all."""
+
+    kind: str
+    namespace: str = ""
+    name: str = ""
+
+
+class Absence(Enum):
+    KNOWN = "the object is not there"
+    ASSUMED = "it is not there on a first install"
+    UNKNOWN = "nothing seeded it, and the real cluster may have it"
+
+
+class Doubt(NamedTuple):
+    """Why an object may differ from what is stored."""
+
+    cause: Finding
+    # It is there, and only its content is unknown.
+    exists: bool = False
+
+
+class Knowledge:
+    def __init__(self, backend: Callable[[], Backend]) -> None:
+        self._backend = backend
+        # The cluster holds only what was seeded.
+        self.empty = False
+        # Whether what the run may create is taken to be absent. If not, as for an applier step, it is unknown.
+        self.first_install = False
+        self.may_create: Callable[[str], bool] = lambda kind: False
+        # The resource that an operator reconciles, as it is stored.
+        self.owner: Manifest | None = None
+        # Taken to be there, with unknown content, though nothing seeded them.
+        self.existing: set[Key] = set()
+        # The reads that were answered without knowing, in order.
+        self.guesses: dict[Key, Absence] = {}
+        self.doubts: dict[Key, Doubt] = {}
+        self.failed: set[Key] = set()
+        self.deleted: set[Key] = set()
+        self.new_namespaces: set[str] = set()
+
+    @property
+    def complete(self) -> bool:
+        return self.empty or self._backend().authoritative
+
+    def absence(self, key: Key) -> Absence:
+        """For an object that is not stored."""
+        if key in self.doubts or key in self.failed or key in self.existing:
+            return Absence.UNKNOWN
+        if self.complete or key in self.deleted or Key("Namespace", "", key.namespace) in self.deleted:
+            return Absence.KNOWN
+        if self.first_install and (self.may_create(key.kind) or self._is_fresh(key.namespace)):
+            return Absence.ASSUMED
+        return Absence.UNKNOWN
+
+    def note_written(self, key: Key, created: bool) -> None:
+        self.failed.discard(key)
+        self.deleted.discard(key)
+        if key.kind in NAMESPACE_KINDS:
+            self.deleted.discard(Key("Namespace", "", key.name))
+            if created:
+                self.new_namespaces.add(key.name)
+        if doubt := self.doubts.get(key):
+            self.doubts[key] = doubt._replace(exists=True)
+
+    def note_deleted(self, key: Key) -> None:
+        self.deleted.add(key)
+        self.failed.discard(key)
+        self.existing.discard(key)
+        self.doubts.pop(key, None)
+        if key.kind in NAMESPACE_KINDS:
+            self.deleted.add(Key("Namespace", "", key.name))
+            self.doubts = {other: doubt for other, doubt in self.doubts.items() if other.namespace != key.name}
+
+    def _is_fresh(self, namespace: str) -> bool:
+        owners = self.owner["metadata"].get("namespace") if self.owner else None
+        return namespace in self.new_namespaces or namespace == owners

@@ -1,0 +1,281 @@
+"""One object on its way to the writer, and the findings that come of the answer."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pytest_applier.cluster import writer
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal, WriteOptions, Written
+from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge
+from pytest_applier.cluster.partly_known import faults_of_part, write_known_parts
+from pytest_applier.cluster.refusals import (
+    explain_refusal,
+    label,
+    lost_annotations,
+    seed_advice,
+    type_findings,
+    unknown_field,
+)
+from pytest_applier.cluster.writer import Command, Target
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
+
+_VOLATILE = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
+
+
+class Sent(NamedTuple):
+    object: Manifest
+    findings: list[Finding]
+    # The role takes a command for a success if this is anywhere in its errors.
+    already_exists: bool = False
+    # What the cluster held, and its answer. Each is None where there is no object, or it is not known.
+    before: Manifest | None = None
+    stored: Manifest | None = None
+    # None where that depends on what nothing seeded, or on an unknown value.
+    changed: bool | None = None
+    refusal: Refusal | None = None
+
+    @property
+    def failure(self) -> Finding | None:
+        return next((finding for finding in self.findings if finding.severity == "error"), None)
+
+
+class Sending:
+    def __init__(
+        self, backend: Backend, knowledge: Knowledge, command: Command, document: Traced, target: Target, sent: Sent
+    ) -> None:
+        self._backend = backend
+        self._knowledge = knowledge
+        self._document = document
+        self._target = target
+        self._sent = sent
+        self._findings = sent.findings
+        self._label = label(document)
+        self._place = document.at(["metadata", "name"]).location
+        # Neither a marker nor what may never run must be written to somebody's real cluster.
+        unsure = command.doubt or has_unknown([sent.object, command.patch and command.patch.value])
+        self._command = command._replace(dry_run=True) if unsure and backend.authoritative else command
+        self._is_trial = command.dry_run
+
+    def write(self) -> Sent:
+        command, target, body = self._command, self._target, self._sent.object
+        live = None if command.verb == "create" else self._live()
+        if live is None and command.verb == "replace" and not command.force:
+            self._require_object()
+        if command.listed and command.verb == "apply" and not command.server_side:
+            body, lost = lost_annotations(self._document, body)
+            self._findings.extend(lost)
+
+        def write(body: Manifest) -> Written:
+            return writer.write(self._backend, command, target, body, live, self._knowledge.owner)
+
+        try:
+            written = write_known_parts(body, write) if has_unknown(body) else write(body)
+        except Refusal as refusal:
+            return self._refused(refusal, live)
+        if written:
+            return self._accepted(written, live, self._document)
+        if not command.dry_run:
+            with suppress(Refusal):
+                self._backend.seed(body, target.namespace or "default")
+        self._note_written(live)
+        return self._sent._replace(before=live)
+
+    def write_legacy(self) -> Sent:
+        command, target, backend = self._command, self._target, self._backend
+        self._findings.extend(type_findings(self._document, self._document, target.resource))
+        if self._sent.failure:
+            self._knowledge.failed.add(target.key)
+        else:
+            self._note_written(None)
+        if command.dry_run or backend.authoritative:
+            return self._sent
+        # Later objects may need it, so it is stored under its new version.
+        body = {**self._sent.object, "apiVersion": target.resource.api_version}
+        try:
+            if target.resource.kind == "CustomResourceDefinition":  # whose versions differ too much for that
+                backend.seed(self._sent.object)
+            else:
+                backend.create(target.resource, body, target.namespace)
+        except Refusal as refusal:
+            if refusal.reason != "AlreadyExists" or command.verb != "create":
+                with suppress(Refusal):
+                    backend.seed(body, target.namespace or "default")
+        return self._sent
+
+    def patch(self) -> Sent:
+        command, (resource, namespace, name) = self._command, self._target
+        patch, live = command.patch, self._live()
+        assert patch
+        if live is None:
+            self._require_object()
+            if isinstance(patch.value, dict):
+                self._findings.extend(type_findings(self._document, patch, resource))
+            self._doubt(unverified(f"{self._label} is patched, and nothing seeded it", self._place), exists=True)
+            return self._sent
+        patch_type = writer.usable_patch_type(resource, command.patch_type)
+        options = writer.options_of(command)
+
+        def write(body: Any) -> Written:
+            return self._backend.patch(resource, name, body, patch_type, namespace, options)
+
+        try:
+            written = write_known_parts(patch.value, write) if has_unknown(patch.value) else write(patch.value)
+        except Refusal as refusal:
+            of_the_patch = refusal.status in (400, 415) or any(cause.expected for cause in refusal.causes)
+            self._explain(refusal, patch, rests_on_state=not of_the_patch)
+            return self._sent._replace(before=live, refusal=refusal)
+        if written is None:
+            self._doubt(unverified(f"{self._label} is patched with a value that is unknown", self._place), exists=True)
+            return self._sent._replace(before=live)
+        if command.subresource == "scale":
+            written = written._replace(object=self._live() or live)
+        return self._accepted(written, live, patch)._replace(object=without_server_fields(written.object))
+
+    def delete(self) -> Sent:
+        command, target = self._command, self._target
+        if has_unknown([target.name, target.namespace]):
+            return self._sent
+        if target.resource.kind == "ProjectRequest":
+            # The server has no such path, and the role ignores a 404.
+            message = f"deleting {self._label} does nothing, so the project stays"
+            place = self._document.at(["kind"]).location
+            raise ApplierError(warning("rejected", message, place, "delete the Project instead"))
+        gone = None
+        try:
+            dry_run = command.dry_run or bool(command.doubt)
+            gone = self._backend.delete(target.resource, target.name, target.namespace, dry_run)
+        except Refusal as refusal:
+            if refusal.status != 404:
+                self._findings.append(explain_refusal(self._label, self._document, refusal)[0])
+                return self._sent._replace(refusal=refusal)
+            if command.must_exist:
+                self._require_object("deleted")
+        known = target.key not in self._knowledge.doubts and (gone or self._absence() is not Absence.UNKNOWN)
+        if command.doubt:
+            if gone or not known:
+                self._doubt(command.doubt)
+        elif not self._is_trial:
+            self._knowledge.note_deleted(target.key)
+        return self._sent._replace(before=gone, changed=bool(gone) if known else None)
+
+    def _live(self) -> Manifest | None:
+        resource, namespace, name = self._target
+        try:
+            return self._backend.get(resource, name, namespace)
+        except Refusal as refusal:
+            if refusal.status not in (400, 404, 405):
+                raise ApplierError(error("rejected", f"cannot read {self._label}: {refusal.message}")) from None
+            return None
+
+    def _absence(self) -> Absence:
+        return self._knowledge.absence(self._target.key)
+
+    def _accepted(self, written: Written, live: Manifest | None, content: Traced) -> Sent:
+        command, target = self._command, self._target
+        severity: Any = "error" if command.refuses_unknown_fields else "warning"
+        for path in written.unknown_fields:
+            if not has_unknown(path):
+                self._findings.append(unknown_field(self._label, content, target.resource, path, severity))
+        for text in written.warnings:
+            if not has_unknown(text):
+                self._findings.append(warning("rejected", f"the server warns of {self._label}: {text}", self._place))
+        changed: bool | None = live is None or without_server_fields(live) != without_server_fields(written.object)
+        may_have_existed = live is None and command.verb != "create" and self._absence() is Absence.UNKNOWN
+        if may_have_existed or target.key in self._knowledge.doubts:
+            changed = None
+        if changed is not False:
+            self._note_written(live)
+        return self._sent._replace(before=live, stored=written.object, changed=changed)
+
+    def _note_written(self, live: Manifest | None) -> None:
+        if self._is_trial:
+            return
+        key = self._target.key
+        earlier = self._knowledge.doubts.get(key)
+        self._knowledge.note_written(key, created=live is None)
+        if self._command.doubt:
+            self._doubt(self._command.doubt, exists=earlier.exists if earlier else live is not None)
+
+    def _doubt(self, cause: Finding, exists: bool = False) -> None:
+        if not self._is_trial:
+            self._knowledge.doubts[self._target.key] = Doubt(cause, exists)
+
+    def _refused(self, refusal: Refusal, live: Manifest | None) -> Sent:
+        command, sent = self._command, self._sent._replace(before=live, refusal=refusal)
+        if refusal.reason == "AlreadyExists" and command.verb != "install":
+            # The role goes on, and so does the module.
+            if not command.caller.exists:
+                return sent._replace(already_exists=command.caller.unit == "item", changed=False)
+        elif live is None and self._may_be_a_patch() and (faults := faults_of_part(sent.object, refusal)) is not None:
+            if not faults:
+                message = f"{self._label} lacks required fields, so it must exist already; only its types are checked"
+                self._findings.append(self._unseeded(message))
+                self._doubt(self._findings[-1], exists=not command.doubt)
+                return self._sent
+            refusal = Refusal(refusal.status, refusal.reason, refusal.message, faults)
+        self._explain(refusal, self._document, refusal.status == 409 or (bool(live) and self._would_be_new(refusal)))
+        if not live and refusal.status != 409:
+            self._knowledge.failed.add(self._target.key)
+        return sent
+
+    def _may_be_a_patch(self) -> bool:
+        command = self._command
+        updates = command.caller.unit == "task" and command.verb in ("merge", "apply")
+        return updates and self._absence() is not Absence.KNOWN
+
+    def _would_be_new(self, refusal: Refusal) -> bool:
+        """Whether the server would have none of these complaints, were the object not there yet."""
+        if refusal.status != 422 or not refusal.causes or any(cause.expected for cause in refusal.causes):
+            return False
+        resource, namespace, _ = self._target
+        try:
+            self._backend.create(resource, self._sent.object, namespace, WriteOptions(dry_run=True))
+        except Refusal as other:
+            complaints = {(cause.field, cause.message) for cause in other.causes}
+            return not any((cause.field, cause.message) in complaints for cause in refusal.causes)
+        return True
+
+    def _explain(self, refusal: Refusal, content: Traced, rests_on_state: bool) -> None:
+        caller, doubt = self._command.caller, self._knowledge.doubts.get(self._target.key)
+        if rests_on_state and doubt:
+            message = f"whether {self._label} is accepted depends on what is there: {doubt.cause.message}"
+            self._findings.append(unverified(message, self._place, doubt.cause.help))
+            return
+        help = ""
+        if isinstance(refusal, writer.TooLarge):
+            help = caller.too_large
+        elif refusal.status == 415:
+            help = caller.merge_patch
+        elif refusal.reason == "AlreadyExists":
+            help = caller.exists
+        elif rests_on_state and refusal.status == 422 and self._command.verb != "patch":
+            help = caller.recreate
+        for finding in explain_refusal(self._label, content, refusal):
+            reason = Reason.CLUSTER_STATE if rests_on_state else finding.reason
+            self._findings.append(finding._replace(help=help or finding.help, reason=reason))
+
+    def _require_object(self, fate: str = "changed") -> None:
+        """Raises where the object is known to be absent, and otherwise says that this cannot be verified."""
+        if self._absence() is Absence.KNOWN:
+            message = f"{self._label} does not exist, so it cannot be {fate}"
+            help = self._command.caller.missing if fate == "changed" else "add `--ignore-not-found`"
+            raise ApplierError(error("rejected", message, self._place, help)._replace(reason=Reason.CLUSTER_STATE))
+        if self._target.key in self._knowledge.failed:
+            message = f"an earlier {self._command.caller.unit} failed to create {self._label}"
+            self._findings.append(unverified(message, self._place))
+        else:
+            self._findings.append(self._unseeded(f"{self._label} must exist already, and nothing seeded or created it"))
+
+    def _unseeded(self, message: str) -> Finding:
+        resource, namespace, name = self._target
+        scope = f" -n {namespace}" if namespace else ""
+        finding = unverified(message, self._place, seed_advice(f"{resource.plural} {name}{scope}"))
+        return finding._replace(reason=Reason.ASSUMED_ABSENT if self._absence() is Absence.ASSUMED else None)
+
+
+def without_server_fields(stored: Manifest) -> Manifest:
+    metadata = stored.get("metadata") or {}
+    return {**stored, "metadata": {key: value for key, value in metadata.items() if key not in _VOLATILE}}
