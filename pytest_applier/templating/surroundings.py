@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pytest_applier.project import Project
+from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.values.findings import Location
 from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
@@ -26,7 +27,9 @@ class Surroundings(NamedTuple):
     stand_ins: StandIns | None = None
     # The whole environment of the real run, where that is known. With None, a name that is not set here is unknown.
     environment: Mapping[str, Traced] | None = None
+    # The project's own filter and test plugins.
+    plugins: ProjectPlugins | None = None
 
     def stamp(self) -> object:
         """Compares unequal once a lookup could find something else, as after a task has written a file."""
-        return self, self.project.files, self.project.files.revision
+        return self, self.project.files, self.project.files.revision, self.plugins and self.plugins.revision

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from pytest_applier.templating.diagnostics import not_modelled
 from pytest_applier.templating.plugins import names
-from pytest_applier.values.findings import Finding, nearest
+from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
+from pytest_applier.values.findings import Finding, nearest, unverified
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
@@ -19,7 +20,23 @@ def absent_plugin(run: Expressions, kind: str, name: str) -> Finding:
     if short != name and run.ansible.collections and short not in own:
         similar = nearest(short, own)
         raise run.failure(f"Ansible has no {kind} `{name}`", f"did you mean `{similar}`?" if similar else "")
+    registration = "" if kind == "test" else f'add_{kind}("{name}", function)'
+    finding = not_modelled(f"the {kind} `{name}`", run.place, registration)
+    plugins = _project_plugins(run)
+    if path := plugins.file_of(kind, name, certainly=False):
+        if kind == "lookup" or plugins.load:
+            return finding
+        message = f"the {kind} `{name}` is the project's own code, in `{plugins.project.show(path)}`, and is not run"
+        return unverified(message, run.place, "pass `--applier-load-plugins` to run it")
     if similar := names.meant(kind, name):
         raise run.failure(f"Ansible has no {kind} `{name}`", f"did you mean `{similar}`?")
-    registration = "" if kind == "test" else f'add_{kind}("{name}", function)'
-    return not_modelled(f"the {kind} `{name}`", run.place, registration)
+    return finding
+
+
+def _project_plugins(run: Expressions) -> ProjectPlugins:
+    surroundings = run.scope.surroundings
+    if surroundings.plugins:
+        return surroundings.plugins
+    nearby = ProjectPlugins(surroundings.project)
+    nearby.add_beside(*surroundings.search_path)
+    return nearby

@@ -68,26 +68,29 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
 
 
 def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None:
-    if kind == "filter":
-        run.scope.watch(watched.SURROUNDINGS)
-        if own := run.scope.surroundings.filters.get(name):
-            return Plugin(lambda *values, **options: own(*map(fresh_copy, values), **fresh_copy(options)))
+    run.scope.watch(watched.SURROUNDINGS)
+    surroundings = run.scope.surroundings
+    if kind == "filter" and (own := surroundings.filters.get(name)):
+        return Plugin(lambda *values, **options: own(*map(fresh_copy, values), **fresh_copy(options)))
     plugin: Plugin | None = find(kind, short)
+    # A project's plugin takes the place of Ansible's. One of a collection that is modelled does not.
+    projects = None if plugin and "." in name else surroundings.plugins
+    if projects and (path := projects.file_of(kind, name, certainly=plugin is not None)):
+        from pytest_applier.templating.plugins.own import loaded_plugin
+
+        return (loaded_plugin(projects, kind, name, path) or plugin) if projects.load else None
     if plugin is None and kind == "filter" and run.ansible.tests_as_filters:
         plugin = find("test", short)
-    if plugin and short != name and not run.ansible.data_tagging and _is_jinjas(kind, short):
+    if plugin and "." in name and not run.ansible.data_tagging and _is_only_jinjas(kind, short):
         raise run.failure(f"the {kind} `{short}` is Jinja's own, so it takes no prefix", f"write `{short}`")
     return plugin
 
 
-def _is_jinjas(kind: str, name: str) -> bool:
+def _is_only_jinjas(kind: str, name: str) -> bool:
     from jinja2 import filters, tests
 
-    return name in (filters.FILTERS if kind == "filter" else tests.TESTS) and name not in (
-        "unique",
-        "groupby",
-        "random",
-    )
+    replaced_by_ansible = ("unique", "groupby", "random")
+    return name in (filters.FILTERS if kind == "filter" else tests.TESTS) and name not in replaced_by_ansible
 
 
 def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:

@@ -32,23 +32,25 @@ def _require(value: Any, kind: type, wanted: str) -> None:
         raise Misuse(f"needs {wanted}, and gets {type_name(value)}")
 
 
+def merged(old: dict[Any, Any], new: dict[Any, Any], recursive: bool, list_merge: str) -> dict[Any, Any]:
+    merge_lists = _LIST_MERGES[list_merge]
+    if old == new:
+        return new
+    result = dict(old)
+    for key, member in new.items():
+        earlier = old.get(key)
+        if isinstance(member, dict) and recursive and is_unknown(earlier):
+            member = earlier
+        elif isinstance(member, dict) and recursive and isinstance(earlier, dict):
+            member = merged(earlier, member, recursive, list_merge)
+        elif isinstance(member, list) and isinstance(earlier, list):
+            member = merge_lists(earlier, member)
+        result[key] = member
+    return result
+
+
 @FILTERS.add("combine", sight="members", takes_run=True)
 def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merge: str = "replace") -> Any:
-    merge_lists = _LIST_MERGES[list_merge]
-
-    def merged(old: dict[Any, Any], new: dict[Any, Any]) -> dict[Any, Any]:
-        if old == new:
-            return new
-        result = dict(old)
-        for key, member in new.items():
-            earlier = old.get(key)
-            if isinstance(member, dict) and recursive and (isinstance(earlier, dict) or is_unknown(earlier)):
-                member = earlier if is_unknown(earlier) else merged(earlier, member)  # type: ignore[arg-type]
-            elif isinstance(member, list) and isinstance(earlier, list):
-                member = merge_lists(earlier, member)
-            result[key] = member
-        return result
-
     if run.ansible.core_plugins and not run.ansible.data_tagging and run.survey(mappings).holds & UNDEFINED:
         first_undefined(mappings).fail()
     result: dict[Any, Any] = {}
@@ -57,7 +59,7 @@ def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merg
         return given[0]
     for mapping in given:
         _require(mapping, dict, "mappings")
-        result = merged(result, mapping)
+        result = merged(result, mapping, recursive, list_merge)
     return result
 
 
