@@ -27,6 +27,8 @@ class Source:
         self.location = location
         self.file = file
         self.code: Code = "bad-template" if file else "bad-item"
+        # Lines at the top of the text that are not in the file.
+        self.lines_added = 0
         self._line_starts: list[int] = []
 
     def place(self, span: Span) -> Location | None:
@@ -36,7 +38,7 @@ class Source:
             self._line_starts = [0, *(end.end() for end in re.finditer("\n", self.text))]
         first, last = bisect_right(self._line_starts, span[0]), bisect_right(self._line_starts, span[1])
         column, end_column = span[0] - self._line_starts[first - 1] + 1, span[1] - self._line_starts[last - 1] + 1
-        return Location(self.file, first, column, last, end_column)
+        return Location(self.file, first - self.lines_added, column, last - self.lines_added, end_column)
 
     def parameter_at(self, span: Span) -> str:
         """The name, if this tag is really the inside of an OpenShift `${{NAME}}`."""

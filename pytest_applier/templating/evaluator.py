@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from pytest_applier.templating import conditions, rendered
 from pytest_applier.templating.cache import Entry
@@ -79,7 +79,7 @@ class Evaluator:
         entry = self._attempt(Source("", terms.location), lambda run: finished(run, loop_items(run, name, evaluated)))
         return entry.traced
 
-    def render_file(self, text: str, file: str, as_copy: bool = False) -> Rendered:
+    def render_file(self, text: str, file: str, as_copy: bool = False, settings: Mapping[str, object] = {}) -> Rendered:
         """As the `template` module does. `as_copy`: it is given a copy of the file, alone in a folder."""
         results: list[Rendered] = []
 
@@ -90,7 +90,7 @@ class Evaluator:
 
         # From ansible-core on, the module turns `jinja2_native` off, also for the variables that the file reads.
         native = self.toolchain.native and not self.toolchain.ansible.marks_text
-        traced = self._attempt(file_source(text, file), render, native).traced
+        traced = self._attempt(file_source(text, file, settings), render, native).traced
         if results and results[-1].traced is traced:
             return results[-1]
         return Rendered(traced.value, lambda start, end: (Location(file), (traced,)), traced)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pytest_applier.file_names import joined
@@ -51,8 +51,16 @@ def not_found(run: Expressions, what: str, paths: list[str]) -> Finding:
     return finding._replace(notes=notes, reason=Reason.MISSING_FILE)
 
 
-def file_source(text: str, file: str) -> Source:
-    return Source(text, Location(file), file)
+def file_source(text: str, file: str, settings: Mapping[str, object] = {}) -> Source:
+    """`settings` are Jinja's, such as `lstrip_blocks`. The file's own header outranks them."""
+    pairs = ",".join(f"{key}:{setting!r}" for key, setting in settings.items())
+    if not pairs:
+        return Source(text, Location(file), file)
+    if text.startswith("#jinja2:"):
+        return Source(text.replace(":", f":{pairs},", 1), Location(file), file)
+    source = Source(f"#jinja2:{pairs}\n{text}", Location(file), file)
+    source.lines_added = 1
+    return source
 
 
 def included_source(run: Renderer, names: Traced, optional: bool) -> Source | None:

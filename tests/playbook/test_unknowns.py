@@ -4,7 +4,7 @@ import pytest
 
 from support.tasks import Host, summary
 
-OPAQUE = "- {uri: {url: 'https://example.invalid'}, register: answer}\n"
+OPAQUE = "- {uri: {dest: ., url: 'https://example.invalid'}, register: answer}\n"
 
 
 def test_an_uninterpreted_task_is_no_finding(tmp_path):
@@ -30,8 +30,8 @@ def test_an_uninterpreted_task_is_no_finding(tmp_path):
         "{include_vars: more.yml, when: answer.status == 200}",
         "{include_vars: {file: '{{ answer.url }}', name: a}}",
         "{debug: {}, register: a, when: answer.status == 200}",
-        "{block: [{stat: {}}, {set_fact: {a: 1}}], rescue: [{debug: {}}]}",
-        "{block: [{stat: {}}], rescue: [{set_fact: {a: 1}}]}",
+        "{block: [{ping: {}}, {set_fact: {a: 1}}], rescue: [{debug: {}}]}",
+        "{block: [{ping: {}}], rescue: [{set_fact: {a: 1}}]}",
         "{block: [{fail: {}, when: answer.failed}], rescue: [{set_fact: {a: 1}}]}",
     ],
 )
@@ -110,7 +110,7 @@ def test_a_missing_file_is_a_fault_only_if_no_task_may_have_written_it(tmp_path)
     read = "- set_fact: {a: \"{{ lookup('file', 'made.txt') }}\"}"
     assert summary(Host(tmp_path).run("- stat: path=x\n" + read)) == [("bad-source", 2)]
     host = Host(tmp_path)
-    assert host.run("- copy: {content: x, dest: made.txt}\n" + read).findings == []
+    assert host.run("- script: make.sh\n" + read).findings == []
     assert "may write it" in host.why_unknown("a").message
 
 

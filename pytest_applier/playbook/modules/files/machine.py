@@ -1,0 +1,129 @@
+"""The machine on which a task runs, and its files."""
+
+from __future__ import annotations
+
+import os
+
+from pytest_applier.file_names import joined
+from pytest_applier.file_tree import Content, Kind
+from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.render.spans import own_origin
+from pytest_applier.sources.files import missing
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import MARKER, has_unknown, reasons, unknown
+
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+class Machine:
+    def __init__(self, call: Call, controller: bool = False) -> None:
+        """`controller` asks for the machine that runs Ansible, wherever the task runs."""
+        self.call = call
+        self.project = call.world.project
+        self.host = None if controller else _remote_host(call)
+        self.files = self.project.files_on(self.host) if self.host else self.project.files
+        self.workdir = os.path.expanduser("~") if self.host else call.world.library.playbook_dir
+
+    def path(self, text: str, workdir: str = "") -> str:
+        if "\0" in text:
+            raise self.call.fault("a path holds a NUL character", code="bad-source")
+        # What is unknown at the start is probably absolute, and so the same from any folder.
+        start = os.sep if MARKER.match(text) else workdir or self.workdir
+        return os.path.normpath(joined(start, os.path.expanduser(text)))
+
+    def kind(self, path: str) -> Kind:
+        """What is missing is unknown once a task that is not run here may have written it."""
+        kind = self.files.kind(path)
+        return "unknown" if kind == "absent" and self.call.world.file_writer else kind
+
+    def read(self, path: str, named_by: Traced | None = None) -> Content:
+        """Raises ApplierError: `not-verified` unless some of the text is known or the file is known to be missing."""
+        asked_at = (named_by and named_by.location) or self.call.location
+        if content := self.files.written(path):
+            if content.why_unknown:
+                raise ApplierError(self.project.unknown_file(path, content.why_unknown, asked_at))
+            return content
+        kind = self.files.kind(path)
+        if kind == "unknown":
+            raise ApplierError(self.why_unknown(path, named_by))
+        if kind == "absent":
+            raise ApplierError(self.missing(path, asked_at))
+        if kind == "folder":
+            raise ApplierError(error("bad-source", f"`{self.show(path)}` is a folder, not a file", asked_at))
+        text = self.project.read_bytes(path, asked_at).decode(errors="surrogateescape")
+        if text.startswith("$ANSIBLE_VAULT;"):
+            raise ApplierError(unverified(f"`{self.show(path)}` is encrypted with Ansible Vault", asked_at))
+        self.project.texts.setdefault(path, text.encode(errors="replace").decode())
+        traced = Traced(text, Location(path), note=f"read from {os.path.basename(path)}", unsafe=True)
+        return Content(traced, own_origin(text, path))
+
+    def read_or_unknown(self, path: str, named_by: Traced | None = None) -> Content:
+        try:
+            return self.read(path, named_by)
+        except ApplierError as failure:
+            excuse = self.call.excuse(failure.finding)
+            if excuse is None:
+                raise
+            return Content(unknown(excuse))
+
+    def write(self, path: str, content: Content) -> None:
+        if self.call.flag("no_log"):
+            self.call.world.secrets.add(content.text)
+        self.files.write(path, content, self.call.scope.doubt)
+
+    def lose(self, path: str, reason: Finding) -> None:
+        """The file is there, and what it holds is unknown."""
+        self.files.write(path, Content(unknown(reason)), self.call.scope.doubt)
+
+    def copy_from(self, source: Machine, path: str, destination: str) -> None:
+        """A file, or all that is in a folder."""
+        if source.files.kind(path) != "folder":
+            self.write(destination, source.read_or_unknown(path))
+            return
+        for folder, _, names in list(source.files.walk(path)):
+            target = os.path.normpath(os.path.join(destination, os.path.relpath(folder, path)))
+            self.files.make_folder(target, self.call.scope.doubt)
+            if writer := source.files.possible_writer(folder):
+                self.files.may_be_filled(target, writer)
+            for name in names:
+                try:
+                    self.write(os.path.join(target, name), source.read(os.path.join(folder, name)))
+                except ApplierError as failure:
+                    self.lose(os.path.join(target, name), unverified(failure.finding.message, self.call.location))
+
+    def missing(self, path: str, asked_at: Location) -> Finding:
+        if not self.host:
+            return missing(self.project, path, asked_at)
+        finding = error("bad-source", f"no such file on `{self.host}`: `{self.show(path)}`", asked_at)
+        return finding._replace(reason=Reason.MISSING_FILE)
+
+    def why_unknown(self, path: str, named_by: Traced | None = None) -> Finding:
+        place = self.call.location
+        if has_unknown(path) and named_by and (causes := reasons(first_unknown(named_by))):
+            return causes[0]
+        writer = self.files.possible_writer(path)
+        if cause := writer or (self.call.world.file_writer if self.files.kind(path) == "absent" else None):
+            return self.project.unknown_file(path, cause, place)
+        if self.host:
+            return unverified(f"`{self.show(path)}` is on the host `{self.host}`, and no task wrote it", place)
+        message = f"`{self.show(path)}` is outside the project, and no task wrote it"
+        return unverified(message, place, "allow its folder with `--applier-allow-read=DIR`")
+
+    def show(self, path: str) -> str:
+        return self.project.show(path) if not self.host and self.project.is_inside(path) else path
+
+
+def _remote_host(call: Call) -> str | None:
+    """None if the task runs where Ansible does."""
+    evaluator, inherited = call.scope.evaluator, call.scope.inherited
+
+    def text(raw: Traced | None) -> str:
+        return str(evaluator.evaluate_partly(raw).value or "") if raw else ""
+
+    delegate = text(inherited.get("delegate_to"))
+    variables = evaluator.variables.hostvars.get(delegate, {}) if delegate else evaluator.variables
+    host = delegate or text(evaluator.variables.get("inventory_hostname")) or "localhost"
+    connection = text(variables.get("ansible_connection")) or text(inherited.get("connection"))
+    is_local = connection.rpartition(".")[2] == "local" or (text(variables.get("ansible_host")) or host) in _LOCAL_NAMES
+    return None if is_local else host
