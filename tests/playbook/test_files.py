@@ -45,8 +45,11 @@ def test_a_finding_leads_back_to_the_template(tmp_path):
         - kubernetes.core.k8s: {src: /tmp/web.yml}
     """
     (finding,) = Host(tmp_path, variables="port: http").run(tasks, {"templates/web.j2": SERVICE}).findings
-    assert (finding.code, Path(finding.file).name, finding.line) == ("type-mismatch", "web.j2", 6)
-    assert Path(finding.trail[0].location.file).name == "vars.yml"
+    assert finding.code == "type-mismatch"
+    assert [(Path(hop.location.file).name, hop.location.line) for hop in finding.trail] == [
+        ("vars.yml", 1),
+        ("web.j2", 6),
+    ]
 
 
 @pytest.mark.parametrize(
