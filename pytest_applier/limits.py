@@ -1,5 +1,9 @@
 """Bounds on untrusted input, far above real use. docs/limits.md states them."""
 
+from __future__ import annotations
+
+from pytest_applier.values.findings import Code, Finding, Location, Reason
+
 FILE_BYTES = 8 * 1024 * 1024
 NESTING_DEPTH = 100
 # Values in one YAML file once its aliases are expanded.
@@ -9,8 +13,24 @@ INVENTORY_BYTES = 4 * FILE_BYTES
 INVENTORY_LINES_AND_COMMAS = 1_000_000
 VARIABLE_DEPTH = 50
 RENDERED_CHARACTERS = 16 * 1024 * 1024
-EVALUATION_SECONDS = 3.0
-# Of those seconds, what each template and step may use without drawing on them: 50 ms.
-FREE_SHARE = 1 / 60
 HOSTS = 10_000
+
+# Limits on work, which `--applier-limits` scales.
+TEMPLATE_STEPS = 1_000_000
 TASKS_PER_STEP = 20_000
+STEPS_PER_STEP = 2_000_000
+# What a template or step uses beyond its free steps comes out of those that the whole run shares.
+FREE_STEPS = 100_000
+SHARED_STEPS = 1_500_000
+# Of all the values over 1 MiB that a run makes, since trails keep them alive.
+SHARED_CHARACTERS = 8 * RENDERED_CHARACTERS
+# Processor time, for regular expressions alone: their work cannot be counted.
+PATTERN_SECONDS = 2.0
+# For host patterns and the schemas of custom resources.
+EVALUATION_SECONDS = 3.0
+
+RAISE_THEM = "if this much work is meant, raise the limits with `--applier-limits=10`"
+
+
+def refusal(message: str, location: Location | None, help: str = "", code: Code = "bad-item") -> Finding:
+    return Finding(code, "error", message, location, help, reason=Reason.LIMIT)

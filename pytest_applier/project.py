@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from pytest_applier import limits
 from pytest_applier.file_names import as_text, joined
 from pytest_applier.file_tree import FileTree
-from pytest_applier.timing import Allowance
 from pytest_applier.values.findings import (
     ApplierError,
     Code,
@@ -22,19 +21,20 @@ from pytest_applier.values.findings import (
     unverified,
 )
 from pytest_applier.values.traced import Traced
+from pytest_applier.work import Work
 
 if TYPE_CHECKING:
     from pytest_applier.yaml_reader import Origin
 
 
 class Project:
-    def __init__(self, roots: Iterable[str], base: str) -> None:
+    def __init__(self, roots: Iterable[str], base: str, work_factor: float = 1) -> None:
         """`roots` may be read. Messages give paths relative to `base`."""
         self.roots = [os.path.realpath(root) for root in roots]
         self.base = base
         # What was read, by path or URL, so that a report can quote it.
         self.texts: dict[str, str] = {}
-        self.time = Allowance()
+        self.work = Work(work_factor)
         self._bytes = self._lines_and_commas = 0
         self._too_much: dict[str, Finding] = {}
         self.forget_writes()

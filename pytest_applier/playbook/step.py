@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -13,11 +12,11 @@ from pytest_applier.playbook.roles import Role
 from pytest_applier.playbook.syntax import Node
 from pytest_applier.playbook.world import World
 from pytest_applier.templating.evaluator import Evaluator
-from pytest_applier.timing import Timer
-from pytest_applier.values.findings import Finding, Location, Related, error, unverified
+from pytest_applier.values.findings import Finding, Location, Related, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import reasons
 from pytest_applier.values.variables import HostState, Level
+from pytest_applier.work import StepBudget
 
 
 class StepResult:
@@ -82,29 +81,18 @@ class Step:
         self.tasks_started = 0
         self.published_defaults: dict[str, Traced] = {}
         self.published_vars: dict[str, Traced] = {}
-        self._tasks = 0
-        self._timer = Timer(world.project.time)
+        self._budget = StepBudget(world.project.work)
         self._reported: set[Finding] = set()
 
     def count(self, scope: Scope, location: Location, tasks: int = 1) -> None:
-        self._tasks += tasks
         if scope.depth > limits.NESTING_DEPTH:
             message = f"blocks and includes are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
-        elif self._tasks > limits.TASKS_PER_STEP:
-            message = f"this step runs more than the limit of {limits.TASKS_PER_STEP:,} tasks and loop items"
-        elif self._timer.seconds_left() < 0:
-            self._timer.overrun()
-            message = f"this step takes longer to check than the limit of {limits.EVALUATION_SECONDS:g} seconds"
-        else:
-            return
-        raise Aborted(error("bad-item", message, location))
+            raise Aborted(limits.refusal(message, location))
+        if excess := self._budget.count(tasks):
+            raise Aborted(limits.refusal(excess, location, limits.RAISE_THEM))
 
     def send(self, command: Command, document: Traced) -> Sent:
-        """The cluster's time does not count against the step, so that one may send as many objects as items do."""
-        started = time.thread_time()
-        sent = self.world.send(command, document)
-        self._timer.extend(time.thread_time() - started)
-        return sent
+        return self.world.send(command, document)
 
     def report(self, finding: Finding) -> None:
         if finding not in self._reported:

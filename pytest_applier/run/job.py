@@ -113,7 +113,7 @@ def prepare_jobs(directory: str, settings: Settings, host: Host, profile: str = 
 def open_project(directory: str, settings: Settings, host: Host) -> Project:
     work_tree = git_work_tree(directory)
     roots = [work_tree] if work_tree else [host.root, host.cwd, os.path.dirname(directory)]
-    return Project([*roots, *settings.named_folders()], host.root)
+    return Project([*roots, *settings.named_folders()], host.root, settings.limits)
 
 
 def read_extra_vars(settings: Settings, project: Project, cwd: str) -> dict[str, Traced]:

@@ -50,7 +50,7 @@ def make_plan(job: Job) -> Plan:
 
 def walk(job: Job, ledger: Ledger, tasks: Tasks, effects: Effects | None) -> list[Timeline]:
     """Planning and executing take the same path, so they give the same ids."""
-    job.project.time.renew()
+    job.project.work.renew()
     job.project.forget_writes()
     for fault in job.faults:
         ledger.open("inventory", ["inventory"], fault.location).add([fault])

@@ -6,25 +6,29 @@ import re
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating import output
+from pytest_applier.templating.branches import condition_source
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import Literal, depending
 from pytest_applier.templating.values import UNDEFINED, first_undefined
-from pytest_applier.values.findings import ApplierError, Reason, error
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error, warning
 from pytest_applier.values.kinds import is_template, type_name
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.trail import hops, stages
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
 
 _PATH = r"[\w.]+(\[[^\[\]]+\][\w.]*)*"
-_BOOLEAN_WORDS = ("true", "false", "yes", "no", "on", "off")
+_FALSE_WORDS = ("false", "no", "off")
+_BOOLEAN_WORDS = ("true", "yes", "on", *_FALSE_WORDS)
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
 
 def verdict(run: Renderer, raw: Traced) -> Traced:
-    """A boolean or an unknown value. A list holds when all of its members do."""
+    """A boolean or an unknown value. A list holds when all of its members do. A true one may carry a warning."""
     outcomes: list[Traced] = []
+    warned = None
     for condition in raw.members() if isinstance(raw.value, list) else [raw]:
         undecided = [outcome for outcome in outcomes if run.truth(outcome) is None]
         try:
@@ -34,12 +38,27 @@ def verdict(run: Renderer, raw: Traced) -> Traced:
             if not undecided:
                 raise
             break  # an earlier condition may well be there to prevent this failure
+        if run.observer:
+            run.observer.condition(condition, truth)
+        warned = warned or _false_text(condition, outcome)
         if truth is False:
             return Traced(False, condition.location, sources=(outcome, *(o for o in outcomes if o not in undecided)))
         outcomes.append(outcome)
     if any(run.truth(outcome) is None for outcome in outcomes):
         return run.unknown_from(*outcomes)
-    return Traced(True, raw.location, sources=tuple(outcomes))
+    return Traced(True, raw.location, sources=tuple(outcomes), finding=warned)
+
+
+def _false_text(raw: Traced, outcome: Traced) -> Finding | None:
+    if (
+        not isinstance(raw.value, str)
+        or not isinstance(outcome.value, str)
+        or outcome.value.lower() not in _FALSE_WORDS
+    ):
+        return None
+    message = f'this condition gives the text "{outcome.value}", which counts as true'
+    finding = warning("bad-item", message, raw.location, f"write `{_as_boolean(raw.value, outcome)}`")
+    return finding._replace(trail=hops(stages(outcome)), reason=Reason.BROKEN_CONDITION)
 
 
 def _outcome(run: Renderer, raw: Traced) -> Traced:
@@ -106,7 +125,7 @@ def _rendered(run: Renderer, text: str, raw: Traced) -> Traced:
 def _tested(run: Renderer, expression: Traced, raw: Traced) -> Traced:
     if has_unknown(expression.value):
         return run.unknown_from(expression)
-    template = run.load(Source(f"{{% if {expression.value} %}}{{% endif %}}", raw.location))
+    template = run.load(condition_source(expression.value, raw.location))
     run.preload(template.names)
     return depending(run.test(template.body[0].test), expression)
 

@@ -4,10 +4,21 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from pytest_applier.templating.syntax import BadSyntax, Span
-from pytest_applier.values.findings import Code, Finding, Location, Reason, error, nearest, unreadable, unverified
+from pytest_applier import limits
+from pytest_applier.templating.syntax import BadSyntax, Span, Template, TooMuchSyntax, parse
+from pytest_applier.values.findings import (
+    ApplierError,
+    Code,
+    Finding,
+    Location,
+    Reason,
+    error,
+    nearest,
+    unreadable,
+    unverified,
+)
 
 _GO_ACTION = (
     r"\{\{-?\s*(?:\(*\s*[.$]|/\*|(?:end|else)\s*-?\}\}"
@@ -30,6 +41,15 @@ class Source:
         # Lines at the top of the text that are not in the file.
         self.lines_added = 0
         self._line_starts: list[int] = []
+
+    def parse(self, literal_backslashes: bool = False) -> Template:
+        try:
+            template = parse(self.text, literal_backslashes)
+        except BadSyntax as failure:
+            self.text = failure.text
+            raise ApplierError(self._syntax_finding(failure)) from None
+        self.text = template.text
+        return template
 
     def place(self, span: Span) -> Location | None:
         if not self.file:
@@ -62,7 +82,7 @@ class Source:
         message = "Jinja reads a Go template placeholder that is meant for a later layer, and fails on it"
         return error("layer-collision", message, self.place(span), self.protection())
 
-    def syntax_finding(self, failure: BadSyntax) -> Finding:
+    def _syntax_finding(self, failure: BadSyntax) -> Finding:
         start, place = failure.span[0], self.place(failure.span)
         if collision := self.go_collision(failure.span):
             return collision
@@ -76,7 +96,21 @@ class Source:
                 return unverified(message, place, "write the template without it")
         problem = failure.problem.partition(". ")[0].rstrip(".")
         problem = re.sub(r"'([^']+)'", r"`\1`", re.sub(r" at \d+$", "", problem[0].lower() + problem[1:]))
+        if isinstance(failure, TooMuchSyntax):
+            return limits.refusal(f"Jinja is not read: {problem}", place, code=self.code)
         return unreadable(self.code, f"invalid Jinja: {problem}", place)
+
+
+def file_source(text: str, file: str, settings: Mapping[str, object] = {}) -> Source:
+    """`settings` are Jinja's, such as `lstrip_blocks`. The file's own header outranks them."""
+    pairs = ",".join(f"{key}:{setting!r}" for key, setting in settings.items())
+    if not pairs:
+        return Source(text, Location(file), file)
+    if text.startswith("#jinja2:"):
+        return Source(text.replace(":", f":{pairs},", 1), Location(file), file)
+    source = Source(f"#jinja2:{pairs}\n{text}", Location(file), file)
+    source.lines_added = 1
+    return source
 
 
 class Suggester:

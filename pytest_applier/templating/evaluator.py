@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+from pytest_applier import limits
 from pytest_applier.templating import conditions, rendered
 from pytest_applier.templating.cache import Entry
-from pytest_applier.templating.diagnostics import Source
-from pytest_applier.templating.files import file_source
+from pytest_applier.templating.diagnostics import Source, file_source
 from pytest_applier.templating.members import solid
 from pytest_applier.templating.omit import without_omitted
 from pytest_applier.templating.output import finished
 from pytest_applier.templating.provenance import View
 from pytest_applier.templating.rendered import Rendered
-from pytest_applier.templating.scope import Scope, Shared, too_large
+from pytest_applier.templating.scope import Scope, Shared, failed, too_large
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import OMIT
@@ -32,7 +32,7 @@ class Evaluator:
         self.toolchain = toolchain
         self.variables = variables
         self.surroundings = surroundings
-        self._shared = Shared(toolchain, surroundings.project.time)
+        self._shared = Shared(toolchain, surroundings.project.work)
 
     def scoped(self, variables: Variables, surroundings: Surroundings | None = None) -> Evaluator:
         """An evaluator for other variables, which shares this one's caches."""
@@ -43,7 +43,7 @@ class Evaluator:
     def evaluate(self, raw: Traced) -> Traced:
         entry = self._entry(raw)
         if entry.failure:
-            raise ApplierError(entry.failure)
+            raise ApplierError(entry.failure, entry.traced)
         return self._public(entry)
 
     def evaluate_partly(self, raw: Traced) -> Traced:
@@ -107,7 +107,7 @@ class Evaluator:
 
         entry = self._excusing(attempt, self.toolchain.native if native is None else native)
         if entry.failure:
-            raise ApplierError(entry.failure)
+            raise ApplierError(entry.failure, entry.traced)
         return entry
 
     def _excusing(self, evaluate: Callable[[Scope], Entry], native: bool) -> Entry:
@@ -117,6 +117,8 @@ class Evaluator:
         """
         shared, outer = self._shared, self._shared.excused
         shared.budget.start_call()
+        work = shared.budget.work
+        last_try = work.steps_done + work.limit(limits.TEMPLATE_STEPS)
         try:
             while True:
                 scope = shared.scope(self.variables, self.surroundings, native)
@@ -126,6 +128,9 @@ class Evaluator:
                 excuses = self._excuses(entry) if entry.failure else None
                 if not excuses:
                     return entry
+                if work.steps_done > last_try:
+                    message = work.refuse("this reads more undefined names than the limit on its steps allows")
+                    return failed(Entry(entry.raw), limits.refusal(message, entry.traced.location, limits.RAISE_THEM))
                 shared.excused = {**shared.excused, **excuses}
         finally:
             shared.excused = outer

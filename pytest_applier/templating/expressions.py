@@ -9,7 +9,7 @@ from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.operations import Operations
-from pytest_applier.templating.provenance import Excused, Literal, UnsetEnvironment, began_as, depending, reads_behind
+from pytest_applier.templating.provenance import Excused, Literal, UnsetEnvironment, began_as, depending
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.syntax import Node
 from pytest_applier.templating.text import spelt
@@ -233,7 +233,7 @@ class Expressions(Operations):
         elif node.node:
             operand = self.Filter(node.node, operand)
         if node.name in ("defined", "undefined") and began_as(operand, Excused):
-            return Traced(node.name == "defined", self.place, sources=reads_behind(operand))
+            return Traced(node.name == "defined", self.place, sources=self.reads_behind(operand))
         arguments, options = self.arguments(node)
         return apply(self, node.kind.lower(), node.name, [operand, *arguments], options)
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pytest_applier.file_names import joined
 from pytest_applier.templating import cache
-from pytest_applier.templating.diagnostics import Source, not_modelled
+from pytest_applier.templating.diagnostics import Source, file_source, not_modelled
 from pytest_applier.templating.values import scalars
-from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
@@ -49,18 +49,6 @@ def not_found(run: Expressions, what: str, paths: list[str]) -> Finding:
     )
     notes = tuple(f"it also looks for `{path}`" for path in shown[:-1][:5])
     return finding._replace(notes=notes, reason=Reason.MISSING_FILE)
-
-
-def file_source(text: str, file: str, settings: Mapping[str, object] = {}) -> Source:
-    """`settings` are Jinja's, such as `lstrip_blocks`. The file's own header outranks them."""
-    pairs = ",".join(f"{key}:{setting!r}" for key, setting in settings.items())
-    if not pairs:
-        return Source(text, Location(file), file)
-    if text.startswith("#jinja2:"):
-        return Source(text.replace(":", f":{pairs},", 1), Location(file), file)
-    source = Source(f"#jinja2:{pairs}\n{text}", Location(file), file)
-    source.lines_added = 1
-    return source
 
 
 def included_source(run: Renderer, names: Traced, optional: bool) -> Source | None:

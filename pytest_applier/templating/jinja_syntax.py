@@ -14,29 +14,30 @@ from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from pytest_applier import limits
-from pytest_applier.templating.syntax import BadSyntax, Node, Span
+from pytest_applier.templating.syntax import BadSyntax, Node, Span, TooMuchSyntax
 
 _HEADER = "#jinja2:"
 _DELIMITERS = {f"{tag}_{end}_string" for tag in ("block", "variable", "comment") for end in ("start", "end")}
 _SWITCHES = {"trim_blocks", "lstrip_blocks", "keep_trailing_newline"}
 _TEXT_SETTINGS = {*_DELIMITERS, "line_statement_prefix", "line_comment_prefix", "newline_sequence"}
-# Parsing takes no steps that could be timed, so its input is bounded instead.
+# Parsing is counted only afterwards, so its input is bounded.
 _TOKENS = 150_000
 
 
-def parse_with_jinja(text: str, literal_backslashes: bool) -> tuple[list[Node], str]:
-    """The statements of `text`, and the line end that they write."""
+def parse_with_jinja(text: str, literal_backslashes: bool) -> tuple[list[Node], str, int]:
+    """The statements of `text`, the line end that they write, and the number of tokens."""
     environment, start = _environment_for(text)
     reader = _Reader(text, start, literal_backslashes)
     parser = Parser(environment, "")
     try:
         # Each token's line number is replaced by its offset, which the parser then copies into nodes and errors.
-        tokens = environment.lexer.wrap(iter(list(reader.tokens(environment))))
+        read = list(reader.tokens(environment))
+        tokens = environment.lexer.wrap(iter(read))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # Python's, about a user's '\d'
             parser.stream = TokenStream(tokens, None, None)
             body = parser.parse().body
-        return [reader.convert(node, 0) for node in body], environment.newline_sequence
+        return [reader.convert(node, 0) for node in body], environment.newline_sequence, len(read)
     except TemplateSyntaxError as failure:
         raise BadSyntax(failure.message or "invalid syntax", text, reader.span_at(failure.lineno)) from None
     except RecursionError:
@@ -82,7 +83,7 @@ class _Reader:
                 start = max(self.text.find(value, self.position), self.position)
                 self.position = start + len(value)
                 if count > _TOKENS:
-                    raise BadSyntax(f"it is longer than the limit of {_TOKENS:,} tokens", self.text, (start, start))
+                    raise TooMuchSyntax(f"it is longer than the limit of {_TOKENS:,} tokens", self.text, (start, start))
                 if kind == "data" or kind.endswith("_begin"):
                     printing = kind == "variable_begin"
                     self.starts.append(start)
@@ -100,7 +101,7 @@ class _Reader:
 
     def too_deep(self, offset: int) -> BadSyntax:
         problem = f"it is nested deeper than the limit of {limits.NESTING_DEPTH} levels"
-        return BadSyntax(problem, self.text, self.span_at(offset))
+        return TooMuchSyntax(problem, self.text, self.span_at(offset))
 
     def convert(self, value: Any, depth: int) -> Any:
         if isinstance(value, list):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from string import Formatter
 from typing import TYPE_CHECKING, Any
 
-from pytest_applier.templating.budget import require_size, require_widths
+from pytest_applier.templating.budget import CHARACTERS_PER_STEP, require_size, require_widths
 from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.provenance import depending, read_of, rearranged
 from pytest_applier.templating.run import NeedsCopies, Step
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _MUTATORS = {"append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear", "update", "setdefault"}
 _MUTATORS |= {"popitem", "add", "discard", "difference_update", "intersection_update", "symmetric_difference_update"}
 _BLIND_TO_MEMBERS = {"append", "extend", "insert", "reverse", "update", "items", "keys", "values", "copy"}
+_CALL_STEPS = 8
 _TAKE_A_WIDTH = {"center", "ljust", "rjust", "zfill", "to_bytes"}
 
 
@@ -44,6 +45,7 @@ def call_method(
     if _is_undecidable(run, name, inputs):
         return run.decided(run.unknown_from(*inputs)) if mutates else run.unknown_from(*inputs)
     values, keywords = [given.value for given in inputs[1 : len(arguments) + 1]], _plain(options)
+    run.budget.step(_steps(run, name, owner.value))
     result = run.guarded(f"the method `{name}`", inputs, lambda: _invoke(run, owner.value, name, values, keywords))
     if mutates:
         run.mutations += (*inputs[1:], *run.control)
@@ -53,6 +55,14 @@ def call_method(
     if isinstance(owner.value, dict | list):
         return rearranged(result, run.place, inputs)
     return run.made(result, inputs, name)
+
+
+def _steps(run: Expressions, name: str, owner: Any) -> int:
+    if name in ("append", "add", "update", "setdefault", "extend"):
+        return _CALL_STEPS
+    if isinstance(owner, str) and name.startswith("format"):
+        return _CALL_STEPS + 2 * owner.count("{")
+    return _CALL_STEPS + run.survey(owner).size // CHARACTERS_PER_STEP
 
 
 def _plain(options: dict[str, Traced]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import length_hint
 from typing import Any
 
 from pytest_applier.templating import diagnostics, operators
@@ -10,12 +11,13 @@ from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.members import Table
 from pytest_applier.templating.provenance import View, each_member
 from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
-from pytest_applier.templating.values import Misuse, NotModelled, Undefined
+from pytest_applier.templating.values import Generator, Misuse, NotModelled, Undefined
 from pytest_applier.values.findings import ApplierError, Hop, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
 
+_COMPARED_PER_STEP = 1024
 RENDERED_AS_TEXT = "renders this expression as text"
 
 
@@ -53,9 +55,10 @@ class Operations(Run):
         require_size(self.survey(self.decided(traced).value).size)
         if isinstance(traced.value, str):
             require_size(len(traced.value) * 16)
-        self.budget.before_many(traced.value)
+        self.budget.step(
+            len(traced.value.members) if isinstance(traced.value, Generator) else length_hint(traced.value)
+        )
         members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
-        self.budget.spend(len(members) * 64 if len(members) < 250_000 else len(members) * 16)
         return members
 
     def guarded(self, what: str, inputs: Sequence[Traced], work: Callable[[], Any]) -> Any:
@@ -103,6 +106,7 @@ class Operations(Run):
             if self.has_unknown(absent):
                 raise Undecidable(absent)
         values = [left.value, right.value]
+        self.budget.step(0 if by_key else self.survey(right.value).size // _COMPARED_PER_STEP)
         for value in values:
             if isinstance(value, Undefined) and not (name in ("in", "notin") and value is left.value):
                 str(value)

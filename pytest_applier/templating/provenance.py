@@ -21,11 +21,6 @@ def read_of(value: Traced) -> Traced:
     return _bare_read(value.variable, value.location)
 
 
-def reads_behind(value: Traced) -> tuple[Traced, ...]:
-    """The reads that led to a value which is not used after all."""
-    return tuple(dict.fromkeys(read_of(node) for node in value.history() if node.variable))
-
-
 def bundled(reasons: Sequence[Traced]) -> tuple[Traced, ...]:
     """At most one value, which depends on all of them."""
     return (Traced(None, sources=tuple(dict.fromkeys(reasons))),) if reasons else ()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
-from pytest_applier.templating.provenance import Excused, View, depending, member_of, reads_behind
+from pytest_applier.templating.provenance import Excused, View, depending, member_of, read_of
 from pytest_applier.templating.syntax import Span
 from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
@@ -69,7 +69,7 @@ class Run:
         self.ansible = scope.ansible
         self.python2 = scope.shared.toolchain.python2
         self.budget = scope.shared.budget
-        self.survey = Surveyor() if copying else scope.shared.survey
+        self.survey = Surveyor(self.budget) if copying else scope.shared.survey
         self.source = source
         self.span: Span = (0, 0)
         self.frame = Frame()
@@ -97,6 +97,12 @@ class Run:
         place, source, span = self.place, self.source, self.span
         return Traced(Undefined(self, lambda: source.go_collision(span) or explain(place)), place, sources=sources)
 
+    def reads_behind(self, value: Traced) -> tuple[Traced, ...]:
+        """The reads that led to a value which is not used after all."""
+        history = list(value.history())
+        self.budget.step(len(history))
+        return tuple(dict.fromkeys(read_of(node) for node in history if node.variable))
+
     def has_unknown(self, traced: Traced) -> bool:
         return bool(self.survey(traced.value).holds & UNKNOWN)
 
@@ -118,7 +124,7 @@ class Run:
         """Where evaluation is lazy, a member's failure only counts from the moment that it is taken out."""
         if self.holes and not self.tolerant and is_unknown(member.value) and (failure := self._hole(member.value)):
             kind = Undefined if diagnostics.is_undefined(failure) else Failed
-            return Traced(kind(self, lambda: failure), member.location, sources=reads_behind(member))
+            return Traced(kind(self, lambda: failure), member.location, sources=self.reads_behind(member))
         return member
 
     def failed_member(self, structure: Traced) -> Traced | None:
@@ -153,7 +159,7 @@ class Run:
         if self.ansible.data_tagging and (entry.traced.finding is not failure or is_unknown(entry.traced.value)):
             return entry.traced
         if self.ansible.defers_undefined and diagnostics.is_undefined(failure):
-            return Traced(Undefined(self, lambda: failure), entry.raw.location, sources=reads_behind(entry.traced))
+            return Traced(Undefined(self, lambda: failure), entry.raw.location, sources=self.reads_behind(entry.traced))
         if self.tolerant:
             return entry.traced
         self.reads.append(Traced(entry.traced.value, self.place, variable=name, sources=(entry.traced,), note=name))

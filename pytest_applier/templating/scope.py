@@ -16,7 +16,6 @@ from pytest_applier.templating.run import NeedsCopies, Undecidable
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import Surveyor
-from pytest_applier.timing import Allowance
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.kinds import is_template
@@ -24,6 +23,7 @@ from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 from pytest_applier.values.variables import Variables
+from pytest_applier.work import Work
 
 _LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 
@@ -31,10 +31,10 @@ _LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 class Shared:
     """What all the evaluators of one run have in common."""
 
-    def __init__(self, toolchain: Toolchain, allowance: Allowance) -> None:
+    def __init__(self, toolchain: Toolchain, work: Work) -> None:
         self.toolchain = toolchain
-        self.budget = Budget(allowance)
-        self.survey = Surveyor()
+        self.budget = Budget(work)
+        self.survey = Surveyor(self.budget)
         self.suggest = Suggester()
         self.stand_ins = StandIns()
         # What is being evaluated, outermost first, and the names that led there.
@@ -107,7 +107,7 @@ class Scope:
         names = self.shared.names
         if len(names) >= limits.VARIABLE_DEPTH:
             message = f"`{names[0][0]}` goes through more than the limit of {limits.VARIABLE_DEPTH} variables"
-            raise ApplierError(error("bad-item", message, names[0][1].location))
+            raise ApplierError(limits.refusal(message, names[0][1].location))
         names.append((name, raw))
         try:
             return self.evaluated(raw)
@@ -131,7 +131,7 @@ class Scope:
         shared, entry, lazy = self.shared, Entry(raw), self.ansible.data_tagging
         if id(raw) in self._in_progress:
             shared.cycles += 1
-            return _failed(entry, self._cycle(raw))
+            return failed(entry, self._cycle(raw))
         # Where members are evaluated only when read, one may refer to another through their parent.
         guarded = not (lazy and structure)
         cycles = shared.cycles
@@ -210,10 +210,10 @@ class Scope:
             entry.holes = run.holes_in(entry.traced.value)
             entry.failure = next(iter(entry.holes.values()), None)
             if entry.failure and isinstance(entry.traced.value, str):
-                _failed(entry, entry.failure, *run.reads)
+                failed(entry, entry.failure, *run.reads)
             return
         failure = entry.failure
-        _failed(entry, failure, *run.reads)
+        failed(entry, failure, *run.reads)
         if run.holes and not source.file:
             run, partial, second_failure = self._run(source, work, tolerant=True)
             if second_failure is None and isinstance(partial.value, dict | list):
@@ -226,7 +226,7 @@ class Scope:
         self, source: Source, work: Callable[[Renderer], Traced], tolerant: bool, copying: bool = False
     ) -> tuple[Renderer, Traced, Finding | None]:
         shared = self.shared
-        if not shared.templates_open or shared.budget.overrun:
+        if not shared.templates_open:
             shared.budget.start_template()
         run = Renderer(self, source, tolerant, copying)
         shared.templates_open += 1
@@ -243,16 +243,19 @@ class Scope:
                 return run, unknown(stop.finding, *run.reads), None
             failure = stop.finding
         except PastLimit as stop:
-            failure = error(run.source.code, f"this template {stop}", run.place)
+            failure = limits.refusal(f"this template {stop}", run.place, stop.help, run.source.code)
         except RecursionError:
-            failure = error(run.source.code, "this template is nested too deeply, or calls itself for ever", run.place)
+            message = "this template is nested too deeply, or calls itself for ever"
+            failure = limits.refusal(message, run.place, code=run.source.code)
         finally:
             shared.templates_open -= 1
             run.ended = True
+            if not shared.templates_open:
+                shared.budget.end_template()
         return run, Traced(None), failure
 
 
-def _failed(entry: Entry, failure: Finding, *reads: Traced) -> Entry:
+def failed(entry: Entry, failure: Finding, *reads: Traced) -> Entry:
     entry.traced = unknown(failure, *reads)
     entry.failure = failure
     entry.holes = {entry.traced.value: failure}
@@ -264,5 +267,5 @@ def too_large(entry: Entry, survey: Surveyor, location: Location | None) -> Entr
     try:
         require_size(survey(entry.traced.value).size)
     except PastLimit as stop:
-        return _failed(Entry(entry.raw), error("bad-item", f"this definition {stop}", location))
+        return failed(Entry(entry.raw), limits.refusal(f"this definition {stop}", location))
     return entry

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating import output
+from pytest_applier.templating.branches import Arm, branch_at
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.output import Piece
 from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
-from pytest_applier.templating.syntax import BadSyntax, Node, Template, free_names, parse
+from pytest_applier.templating.syntax import Node, Template, free_names
 from pytest_applier.templating.values import Function, Record
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
@@ -30,6 +31,7 @@ class Renderer(Expressions):
         super().__init__(scope, source, tolerant, copying)
         self.pieces: list[Piece] = []
         self.written = 0
+        self.observer = scope.surroundings.observer
         self.root_file = source.file
         self.is_copy = False  # then the files beside it cannot be included
         # Whether a macro's or a block's output is read back like a variable's, or stays text.
@@ -40,12 +42,8 @@ class Renderer(Expressions):
 
     def load(self, source: Source, literal_backslashes: bool = False) -> Template:
         self.source = source
-        try:
-            template = parse(source.text, literal_backslashes)
-        except BadSyntax as failure:
-            source.text = failure.text
-            raise ApplierError(source.syntax_finding(failure)) from None
-        source.text = template.text
+        template = source.parse(literal_backslashes)
+        self.budget.step_once(template.text, template.steps)
         return template
 
     def render(self, template: Template) -> None:
@@ -104,7 +102,7 @@ class Renderer(Expressions):
 
     def If(self, node: Node) -> None:
         outer = self.control
-        chosen = node.else_
+        chosen, tag, arm = node.else_, node, Arm.ELSE
         for branch in (node, *node.elif_):
             test = self.test(branch.test)
             truth = self.truth(test)
@@ -112,10 +110,12 @@ class Renderer(Expressions):
                 self.decided(test)
             self.control = (*self.control, test)
             if truth:
-                chosen = branch.body
+                chosen, tag, arm = branch.body, branch, Arm.THEN
                 break
         # A branch that is not taken shapes the output too.
         self.decisions += self.control[len(outer) :]
+        if self.observer and self.source.file:
+            self.observer.branch(branch_at(self.source, tag, arm), self.control[len(outer) :])
         self.execute(chosen)
         self.control = outer
 
@@ -129,6 +129,8 @@ class Renderer(Expressions):
         self.decisions += (reason,)
         if node.test:
             members = [member for member in members if self._passes(node, member)]
+        if self.observer and self.source.file:
+            self.observer.branch(branch_at(self.source, node, Arm.TURN if members else Arm.EMPTY), (iterable,))
         loop = Loop(members, depth, lambda inner: self.captured(lambda: self._loop(node, inner, depth + 1)))
         state = Traced(loop)
         for loop.index, member in enumerate(members):

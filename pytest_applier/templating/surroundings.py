@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pytest_applier.project import Project
+from pytest_applier.templating.branches import Observer
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.values.findings import Location
 from pytest_applier.values.stand_ins import StandIns
@@ -29,6 +30,8 @@ class Surroundings(NamedTuple):
     environment: Mapping[str, Traced] | None = None
     # The project's own filter and test plugins.
     plugins: ProjectPlugins | None = None
+    # Hears which way templates and conditions go.
+    observer: Observer | None = None
 
     def stamp(self) -> object:
         """Compares unequal once a lookup could find something else, as after a task has written a file."""

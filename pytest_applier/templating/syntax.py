@@ -37,6 +37,8 @@ class Template(NamedTuple):
     # The names that Jinja looks up before it runs the body, whether or not their branch is taken.
     names: tuple[str, ...]
     newline: str = "\n"
+    # What parsing it counts for.
+    steps: int = 0
 
 
 class BadSyntax(Exception):
@@ -46,17 +48,22 @@ class BadSyntax(Exception):
         self.span = span
 
 
+class TooMuchSyntax(BadSyntax):
+    """The text is past a limit."""
+
+
 _KEYWORDS = frozenset({"true", "false", "none", "True", "False", "None", "not", "self"})
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _ATOM = rf"{_NAME}|0|[1-9][0-9]{{0,8}}|'[^'\\\n]*'"
 _STEP = rf"\.({_NAME})|\[({_ATOM})\]"
 _FILTER = rf" *\| *({_NAME})(?:\(({_ATOM})\))?"
 _PLAIN_TAG = rf"\{{\{{ *(?P<name>{_NAME})(?P<steps>(?:{_STEP}){{0,20}})(?P<filters>(?:{_FILTER}){{0,20}}) *\}}\}}"
+_STEPS_PER_TOKEN = 4
 _PLAIN_TEXT = 100_000
 _OWN_FRAME = frozenset({"For", "Macro", "CallBlock", "FilterBlock", "With", "Block", "AssignBlock"})
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=16384)
 def parse(text: str, literal_backslashes: bool) -> Template:
     """In a variable, unlike a file, Ansible keeps the backslashes of quoted text inside `{{ }}` as they are."""
     if "\r" in text:
@@ -65,8 +72,8 @@ def parse(text: str, literal_backslashes: bool) -> Template:
         return plain
     from pytest_applier.templating.jinja_syntax import parse_with_jinja
 
-    body, newline = parse_with_jinja(text, literal_backslashes)
-    return Template(text, body, free_names(body), newline)
+    body, newline, tokens = parse_with_jinja(text, literal_backslashes)
+    return Template(text, body, free_names(body), newline, tokens * _STEPS_PER_TOKEN)
 
 
 def free_names(body: list[Node], bound: frozenset[str] = frozenset()) -> tuple[str, ...]:
@@ -117,7 +124,9 @@ def _parse_plain(text: str) -> Template | None:
             position = tag.end()
     if not _KEYWORDS.isdisjoint(names):
         return None
-    return Template(text, [Node("Output", (0, len(body)), nodes=nodes)], tuple(names))
+    return Template(
+        text, [Node("Output", (0, len(body)), nodes=nodes)], tuple(names), steps=len(nodes) * _STEPS_PER_TOKEN
+    )
 
 
 def _plain_expression(tag: re.Match[str], names: dict[str, None]) -> Node:

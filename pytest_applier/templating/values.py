@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pytest_applier import limits
-from pytest_applier.templating.budget import MEMBER_SIZE, PastLimit, require_size
+from pytest_applier.templating.budget import MEMBER_SIZE, Budget, PastLimit, require_size
 from pytest_applier.values.findings import ApplierError, Finding
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.unknown import MARKER, has_unknown
@@ -127,7 +127,8 @@ class Survey(NamedTuple):
 class Surveyor:
     """Remembers structures by identity, so that a shared one is walked once."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget | None = None) -> None:
+        self._budget = budget
         self._known: dict[int, tuple[Survey, Any]] = {}
         self._members = 0
 
@@ -186,6 +187,8 @@ class Surveyor:
         if depth <= limits.NESTING_DEPTH:
             listed = list(members)
             self._members += len(listed)
+            if self._budget:
+                self._budget.left -= len(listed) // 4  # the next step notices
             size = len(listed) * MEMBER_SIZE
             require_size(size)
             for member in listed:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from pytest_applier.values.traced import Traced
 
 from pytest_applier.values.explanation import explain
 
@@ -102,9 +105,11 @@ class Finding(NamedTuple):
 class ApplierError(Exception):
     """A mistake in the user's input, or something that cannot be checked. `finding` says which."""
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: Finding, evidence: Traced | None = None) -> None:
         super().__init__(finding)
         self.finding = finding
+        # From an evaluation: a value whose history holds what was read up to the failure.
+        self.evidence = evidence
 
     def __str__(self) -> str:
         return explain(self.finding)

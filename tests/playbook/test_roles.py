@@ -196,7 +196,7 @@ def test_limits(tmp_path, tasks, files, limit):
     assert limit in finding.message
 
 
-def test_time_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "EVALUATION_SECONDS", 0.02)
-    [finding] = Host(tmp_path).run("- {debug: {msg: '{{ item }}'}, loop: [" + "1," * 5000 + "]}").findings
-    assert "limit of 0.02 s" in finding.message
+def test_the_work_of_a_step_is_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_PER_STEP", 100)
+    [finding] = Host(tmp_path).run("- {debug: {msg: '{{ item + 1 }}'}, loop: [" + "1," * 500 + "]}").findings
+    assert "limit of 100" in finding.message

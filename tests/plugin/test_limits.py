@@ -1,12 +1,12 @@
 """Limits on whole inventories, made small. benchmarks/limits.py measures them at their real size."""
 
-import itertools
-
 import pytest
 
-from pytest_applier import ApplierError, limits, timing
+from pytest_applier import ApplierError, limits
 from pytest_applier.inventory import site, variable_files
 from pytest_applier.inventory.ansible_yaml import DIALECT, load_file
+from pytest_applier.values.findings import Reason
+from pytest_applier.work import StepBudget, Work
 from pytest_applier.yaml_reader import read_documents
 
 from support.inventories import codes, config_map, of_items, setting
@@ -40,9 +40,9 @@ def test_values_of_a_hosts_file(applier):
 
 
 @pytest.fixture
-def slow_clock(monkeypatch):
-    """Each look at it takes 10 ms."""
-    monkeypatch.setattr(timing, "time", type("Clock", (), {"process_time": itertools.count(1, 0.01).__next__}))
+def small_limits(monkeypatch):
+    for name, steps in {"FREE_STEPS": 500, "TEMPLATE_STEPS": 5000, "SHARED_STEPS": 8000}.items():
+        monkeypatch.setattr(limits, name, steps)
 
 
 def loops(count, rounds):
@@ -50,23 +50,33 @@ def loops(count, rounds):
     return of_items(*(setting(loop, f"n{number}") for number in range(count)))
 
 
-def test_slow_templates_share_their_time(applier, slow_clock):
-    assert codes(applier.run(files=loops(1, 3000))) == []
-    run = applier.run(files=loops(30, 3000))
+def test_heavy_templates_share_their_steps(applier, small_limits):
+    assert codes(applier.run(files=loops(1, 1500))) == []
+    run = applier.run(files=loops(30, 1500))
     assert (run.items[0].outcome, run.items[-1].outcome) == ("passed", "failed")
-    assert "longer than the limit" in run.findings[0].message
+    assert {finding.reason for finding in run.findings} == {Reason.LIMIT}
 
 
-def test_quick_templates_do_not_add_up(slow_clock):
-    allowance = timing.Allowance()
-    for _ in range(1000):
-        timer = timing.Timer(allowance)
-        assert min(timer.seconds_left() for _ in range(4)) > limits.EVALUATION_SECONDS
+def test_light_templates_do_not_add_up(applier, small_limits):
+    assert codes(applier.run(files=loops(50, 150))) == []
 
 
-def test_each_toolchain_has_its_own_time(applier, slow_clock):
+def test_each_toolchain_has_its_own_steps(applier, small_limits):
     toolchains = [f"role=v3.0.{patch}" for patch in range(5)]
-    assert codes(applier.run(files=loops(1, 6000), toolchain=toolchains)) == []
+    assert codes(applier.run(files=loops(1, 1500), toolchain=toolchains)) == []
+
+
+def test_following_the_help_raises_the_limit(applier, small_limits):
+    (finding,) = applier.run(files=loops(1, 4000)).findings
+    assert "--applier-limits=10" in finding.help
+    assert codes(applier.run(files=loops(1, 4000), limits=10)) == []
+
+
+def test_a_step_counts_its_tasks_and_a_refusal_lowers_the_limits():
+    work = Work(0.01)
+    assert StepBudget(work).count(200) is None
+    assert "limit of 200" in StepBudget(work).count(201)
+    assert "limit of 10, which an earlier refusal has lowered" in StepBudget(work).count(11)
 
 
 def test_loading_variables_does_not_count_against_the_playbook(applier, monkeypatch):

@@ -75,3 +75,16 @@ def test_an_empty_condition(condition):
     with pytest.raises(ApplierError, match="empty condition"):
         holds(condition)
     assert holds(condition, allow_broken_conditionals=True) is True
+
+
+def test_text_that_spells_false_is_a_warning_before_2_19():
+    verdict = evaluator({"debug": "false"}, "2.18").condition(traced("debug"))
+    assert (verdict.value, verdict.finding.severity, verdict.finding.help) == (True, "warning", "write `debug | bool`")
+
+
+def test_a_failure_and_a_verdict_hold_what_was_read():
+    model = evaluator(VARIABLES, "2.21")
+    with pytest.raises(ApplierError) as failure:
+        model.condition(traced("peers[n].name == 'a'"))
+    assert {"peers", "n"} <= {node.variable for node in failure.value.evidence.history()}
+    assert "absent" in {node.variable for node in model.condition(traced("absent is defined")).history()}

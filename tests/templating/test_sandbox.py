@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pytest_applier import limits
-from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.findings import ApplierError, Reason
 from pytest_applier.values.unknown import is_unknown, reasons
 
 from support import templating_questions
@@ -148,13 +148,14 @@ def test_doubling_variables_are_refused(double):
         "{{ ('a' * 99 ~ '!') | regex_replace('(a|aa)+$', '') }}",
     ],
 )
-def test_time_runs_out(template, monkeypatch):
-    monkeypatch.setattr(limits, "EVALUATION_SECONDS", 0.03)
-    assert "longer than the limit" in refusal(template).message
+def test_endless_work_is_refused(template, monkeypatch):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.03)
+    monkeypatch.setattr(limits, "TEMPLATE_STEPS", 10_000)
+    assert refusal(template).reason is Reason.LIMIT
 
 
 def test_many_quick_templates_do_not_add_up_to_a_refusal(monkeypatch):
-    monkeypatch.setattr("pytest_applier.templating.budget._STEPS", 100)
+    monkeypatch.setattr(limits, "TEMPLATE_STEPS", 100)
     content = [f"{{{{ n }}}}-{index}" for index in range(200)]
     assert len(evaluate("{{ content }}", {"n": 1, "content": content}).value) == 200
 

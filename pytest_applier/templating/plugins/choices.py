@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pytest_applier.templating.members import follow
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending, read_of, reads_behind
+from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending, read_of
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.values import Failed, Generator, Misuse, Undefined
 from pytest_applier.values.findings import error
@@ -28,9 +28,9 @@ def default(run: Expressions, value: Traced, default_value: Traced | None = None
     if isinstance(value.value, Failed):
         return value
     if isinstance(value.value, Undefined) and not (value.value.prints_empty and run.ansible.data_tagging):
-        return depending(fallback, *reads_behind(value))
+        return depending(fallback, *run.reads_behind(value))
     if boolean.value and began_as(value, UnsetEnvironment):
-        return depending(fallback, *reads_behind(value))
+        return depending(fallback, *run.reads_behind(value))
     if boolean.value and run.truth(value) is False:
         return depending(fallback, value)
     return value

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier import limits
 from pytest_applier.templating import cache as watched
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
+from pytest_applier.templating.costs import plugin_steps
 from pytest_applier.templating.members import solid
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.names import find, resolve
@@ -23,11 +24,10 @@ if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
 
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
-_LARGE_INPUT = 20_000
 
 
 def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
-    run.budget.step()
+    run.budget.step(2)
     what = f"the {kind} `{name}`"
     short = resolve(kind, name, run.ansible)
     plugin = _plugin(run, kind, name, short)
@@ -56,7 +56,8 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
 
     size = sum(run.survey(value).size for value in values)
     require_size(size / 2)
-    if plugin.slow or size > _LARGE_INPUT:
+    run.budget.step(plugin_steps(short, values, 0 if plugin.sight == "outline" else size, keywords))
+    if plugin.slow:
         with run.budget.interrupting():
             result = run.guarded(what, inputs, work)
     else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from pytest_applier.templating import files, output, rendered
 from pytest_applier.templating.cache import Entry
+from pytest_applier.templating.diagnostics import file_source
 from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
 from pytest_applier.templating.provenance import KeptText, View
 from pytest_applier.templating.values import scalars
@@ -74,7 +75,7 @@ def _template(run: Expressions, terms: Terms, options: Options) -> Terms:
     found: Terms = []
     for term in terms:
         path, text = _read(run, term, "template")
-        source = files.file_source(header + text, path)
+        source = file_source(header + text, path)
         entry = Entry(Traced(source.text, source.location))
         if not scope.lone_name(entry):
             scope.attempt(entry, source, work)

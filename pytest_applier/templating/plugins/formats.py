@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from pytest_applier.templating.budget import require_count, require_size
+from pytest_applier.templating.costs import reading_steps
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.texts import text
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined, fresh_copy
@@ -109,9 +110,9 @@ def _reader(name: str, read: Callable[[Any], Any], only_text: bool) -> None:
             return value
         if isinstance(value.value, str):
             require_count(value.value.count(",") + value.value.count("["))
+            run.budget.step(reading_steps(value.value, is_json=name == "from_json"))
         try:
-            with run.budget.interrupting():
-                result = read(value.value)
+            result = read(value.value)
         except Misuse:
             if has_unknown(value.value):
                 return run.unknown_from(value)

@@ -1,0 +1,110 @@
+"""The ways that a template file can go, listed from its text, and an observer that hears which way it went."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+from pytest_applier.templating.diagnostics import Source, file_source
+from pytest_applier.templating.syntax import Node
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
+
+
+class Arm(Enum):
+    THEN = "the `if` or `elif` is true"
+    ELSE = "no test of the `if` is true"  # whether or not an `else` is written
+    TURN = "the loop runs"
+    EMPTY = "the loop is empty"
+
+
+class Branch(NamedTuple):
+    """`location` is the tag: for ELSE, the `if` that begins the statement."""
+
+    location: Location
+    arm: Arm
+
+
+class Observer(Protocol):
+    """It may hear the same thing several times."""
+
+    def branch(self, branch: Branch, causes: tuple[Traced, ...]) -> None:
+        """A file takes a branch, because of these tests or this list."""
+
+    def condition(self, raw: Traced, outcome: bool | None) -> None:
+        """One condition, as typed, has been evaluated. None: its outcome is unknown."""
+
+
+class Guard(NamedTuple):
+    """An expression, and whether it must be true. For a loop's list, true means that it has members."""
+
+    expression: Node
+    wanted: bool
+    # For a loop that runs: the whole `For`, with its `target` and its `test`.
+    loop: Node | None = None
+
+
+class Route(NamedTuple):
+    """A branch, and all that must hold for it to be taken, outermost first."""
+
+    branch: Branch
+    guards: tuple[Guard, ...]
+
+
+def routes(text: str, file: str, settings: Mapping[str, object] = {}) -> list[Route]:
+    """Every branch of a file, in order. Raises a located ApplierError if it does not parse."""
+    source = file_source(text, file, settings)
+    return list(_routes(source, source.parse().body, ()))
+
+
+def tree_of(raw: Traced, as_condition: bool = False) -> list[Node]:
+    """The statements of a templated value, or the one expression of a condition without `{{ }}`. Raises likewise."""
+    if as_condition:
+        return [condition_source(raw.value, raw.location).parse().body[0].test]
+    return Source(raw.value, raw.location).parse(literal_backslashes=True).body
+
+
+def condition_source(expression: str, location: Location | None) -> Source:
+    return Source(f"{{% if {expression} %}}{{% endif %}}", location)
+
+
+def named_templates(body: list[Node]) -> Iterator[str]:
+    """The files that it includes, imports, extends or renders with the `template` lookup, where a name is literal."""
+    for node in body:
+        names: list[Node] = []
+        if node.kind in ("Include", "Import", "FromImport", "Extends"):
+            names = node.template.items if node.template.kind in ("List", "Tuple") else [node.template]
+        elif node.kind == "Call" and _calls_template_lookup(node):
+            names = node.args[1:]
+        yield from (name.value for name in names if name.kind == "Const" and isinstance(name.value, str))
+        yield from named_templates(list(node.children()))
+
+
+def _calls_template_lookup(call: Node) -> bool:
+    if call.node.kind != "Name" or call.node.name not in ("lookup", "query", "q") or not call.args:
+        return False
+    return call.args[0].kind == "Const" and str(call.args[0].value).rpartition(".")[2] == "template"
+
+
+def branch_at(source: Source, tag: Node, arm: Arm) -> Branch:
+    return Branch(source.place(tag.span) or Location(source.file), arm)
+
+
+def _routes(source: Source, body: list[Node], outer: tuple[Guard, ...]) -> Iterator[Route]:
+    for node in body:
+        arms: list[tuple[Node, Arm, tuple[Guard, ...], list[Node]]] = []
+        if node.kind == "If":
+            failed = outer
+            for tag in (node, *node.elif_):
+                arms.append((tag, Arm.THEN, (*failed, Guard(tag.test, True)), tag.body))
+                failed = (*failed, Guard(tag.test, False))
+            arms.append((node, Arm.ELSE, failed, node.else_))
+        elif node.kind == "For":
+            arms.append((node, Arm.TURN, (*outer, Guard(node.iter, True, node)), node.body))
+            arms.append((node, Arm.EMPTY, (*outer, Guard(node.iter, False)), node.else_))
+        else:
+            yield from _routes(source, getattr(node, "body", []), outer)
+        for tag, arm, guards, inner in arms:
+            yield Route(branch_at(source, tag, arm), guards)
+            yield from _routes(source, inner, guards)

@@ -1,0 +1,68 @@
+"""Counts the work that templates and tasks do, so that no limit depends on the clock.
+
+The unit is a step, about what one node of an expression costs. docs/limits.md states the limits.
+"""
+
+from __future__ import annotations
+
+from pytest_applier import limits
+
+_STEPS_PER_TASK = 50
+_MOST_FULL_REFUSALS = 10
+
+
+class Work:
+    """What the templates and steps of one run share, so that many heavy ones are refused as quickly as one."""
+
+    def __init__(self, factor: float = 1) -> None:
+        self.factor = factor
+        self.refusals = 0
+        self.steps_done = 0
+        self.renew()
+
+    def renew(self) -> None:
+        """Begins another run. After a refusal the limits stay low, since the same input would be refused again."""
+        self.spare_steps = self.limit(limits.SHARED_STEPS)
+        self.spare_characters = self.limit(limits.SHARED_CHARACTERS)
+        self.spare_seconds = self.share() * limits.PATTERN_SECONDS
+
+    def share(self) -> float:
+        """How much of each limit applies now."""
+        return self.factor / (1 if not self.refusals else 20 if self.refusals <= _MOST_FULL_REFUSALS else 1000)
+
+    def limit(self, stated: int) -> int:
+        return int(stated * self.share())
+
+    def free_steps(self) -> int:
+        """What a template or step may use without drawing on the spare steps, so their number is never refused."""
+        return min(int(limits.FREE_STEPS * self.factor), self.limit(limits.TEMPLATE_STEPS))
+
+    def refuse(self, excess: str) -> str:
+        """Counts a refusal, and completes its message."""
+        self.refusals += 1
+        self.spare_steps, self.spare_seconds = 0, 0
+        return excess if self.refusals == 1 else f"{excess}, which an earlier refusal has lowered"
+
+
+class StepBudget:
+    """The limits of one step, or of one host's part in a play."""
+
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self._tasks = 0
+        self._steps_before = work.steps_done
+
+    def count(self, tasks: int = 1) -> str | None:
+        """Call it for each task, with the length of each loop, and with 0 for each turn. Gives a refusal's message."""
+        work = self._work
+        self._tasks += tasks
+        if self._tasks > (most := work.limit(limits.TASKS_PER_STEP)):
+            return work.refuse(f"this runs more than the limit of {most:,} tasks and loop items")
+        if work.steps_done - self._steps_before > (most := work.limit(limits.STEPS_PER_STEP)):
+            return work.refuse(f"the templates of these tasks take more steps than the limit of {most:,}")
+        unpaid = min(tasks * _STEPS_PER_TASK, self._tasks * _STEPS_PER_TASK - work.free_steps())
+        if unpaid > 0:
+            work.spare_steps -= unpaid
+            if work.spare_steps < 0:
+                return work.refuse("these tasks, with the heavy work before them, are past the limit for one run")
+        return None
