@@ -11,6 +11,7 @@ import yaml
 
 from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Code, Finding, Location, unreadable
+from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
 _TOO_DEEP = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
@@ -152,10 +153,13 @@ class _Reader:
         merged: dict[Any, Traced] = {}
         parts: dict[Any, Traced] = {}
         key_sources: list[Traced] = []
+        repetitions: list[Repetition] = []
+        inherited: set[Any] = set()
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
             if type(event) is yaml.ScalarEvent and event.value == "<<" and not event.style:
                 target = parts if self.dialect.merge_overrides else merged
-                target.update(self.merged_parts(self.node(self.next_event(), depth + 1), event))
+                target.update(taken := self.merged_parts(self.node(self.next_event(), depth + 1), event))
+                inherited.update(taken)
                 continue
             key = self.node(event, depth + 1)
             if key.parts is not None:
@@ -165,11 +169,20 @@ class _Reader:
                 raise self.refuse("invalid YAML: a mapping or list is used as a key", event, help)
             member = self.node(self.next_event(), depth + 1)
             member.key_location = member.key_location or key.location
-            parts[self.dialect.key(key)] = member
+            name = self.dialect.key(key)
+            if name in parts and name not in inherited:
+                repetitions.append(Repetition(name, key.location, parts[name]))
+            parts[name] = member
             key_sources += key.sources
+        if repetitions:
+            mark_repeats(parts, repetitions, self.follows_dash(start))
         node = Traced.mapping({**merged, **parts} if merged else parts, self.place(start.start_mark, event.end_mark))
         node.sources = tuple(key_sources)
         return node
+
+    def follows_dash(self, start: Any) -> bool:
+        before = self.text[max(start.start_mark.index - 200, 0) : start.start_mark.index]
+        return not start.flow_style and before.split()[-1:] == ["-"]
 
     def merged_parts(self, node: Traced, event: Any) -> dict[Any, Traced]:
         parts: dict[Any, Traced] = {}

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Callable, Iterator
+from enum import Enum
 from typing import Any
 
+from pytest_applier.checks.overwritten import lost_whole, repeats_of
 from pytest_applier.toolchain import NEWEST_ROLE, Toolchain, first_role_reading
 from pytest_applier.values.findings import Finding, error, nearest, unverified, warning
 from pytest_applier.values.kinds import type_name
@@ -18,6 +20,14 @@ _RETIRED_IN_ITEMS = {"file_action": "rename it to `action`", "template_action": 
 _RETIRED_IN_ENTRIES = {"content_dir": "list the folder's files as items under `content`"}
 _MAPPINGS = ("params_from_vars", "jinja_vars", "helm")
 _TEXTS = ("template", "file", "params", "kustomize", "namespace", "action", "flags")
+
+
+class ItemFault(Enum):
+    """Faults that renaming a key mends. The finding lies on that key."""
+
+    RETIRED_ACTION = "`file_action` or `template_action` stands for `action`"
+    PARAMS_AS_MAPPING = "`params` stands for `params_from_vars`"
+    TEMPLATE_AS_FILE = "`file` stands for `template`"
 
 
 def listed(node: Traced | None) -> list[Traced]:
@@ -77,6 +87,7 @@ def entry_faults(entry: Traced, toolchain: Toolchain) -> list[Finding]:
     findings = list(
         _key_faults(entry, toolchain.role.entry_keys, NEWEST_ROLE.entry_keys, _RETIRED_IN_ENTRIES, toolchain)
     )
+    findings += lost_whole(entry, "entry", ["content"])
     for key, member in entry.items():
         if key not in ("content", "pre_steps", "post_steps"):
             findings += [*failures(member), *date_faults(member, toolchain)]
@@ -95,7 +106,16 @@ def item_faults(item: Traced, toolchain: Toolchain) -> list[Finding]:
     for key, member in item.items():
         if key in toolchain.role.item_keys and not is_unknown(member.value):
             findings += filter(None, [_value_fault(key, member, item, toolchain)])
-    return [*findings, *date_faults(item, toolchain)]
+    return [*findings, *date_faults(item, toolchain), *_merged(item)]
+
+
+def _merged(item: Traced) -> list[Finding]:
+    """Two items with no dash between them. If their sources are of different kinds, both ship, with shared settings."""
+    if lost := lost_whole(item, "item", _SOURCES):
+        return lost
+    has_two_sources = sum(key in item.value for key in _SOURCES) > 1
+    repeats = (one for one in repeats_of(item) if has_two_sources or one.repetition.key not in ("name", "tags"))
+    return [repeat.finding for repeat in repeats if repeat.finding]
 
 
 def stoppers(item: Traced, toolchain: Toolchain) -> list[Finding]:
@@ -137,7 +157,11 @@ def _key_faults(
             help = "name a release that is known, with `--applier-toolchain=role=...`"
             yield unverified(f"what role {toolchain.unknown_role} makes of `{key}` is not known", place, help)
         elif key in retired:
-            yield error("bad-item", f"`{key}` is retired, and stops the run", place, retired[key])
+            finding = error("bad-item", f"`{key}` is retired, and stops the run", place, retired[key])
+            if key in _RETIRED_IN_ITEMS and "action" in node.value:
+                yield finding._replace(help="remove it: the item has `action` already")
+            else:
+                yield finding._replace(reason=ItemFault.RETIRED_ACTION if key in _RETIRED_IN_ITEMS else None)
         else:
             message = f"role {toolchain.role.release} ignores `{key}`"
             yield error("bad-item", message, place, f"use role {first_role_reading(key)} or later")
@@ -163,9 +187,10 @@ def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -
             else None
         )
     if key == "params" and isinstance(value, dict):
-        return error(
-            "bad-item", "`params` names a file, and this is a mapping", place, "rename it to `params_from_vars`"
-        )
+        finding = error("bad-item", "`params` names a file, and this is a mapping", place)
+        if "params_from_vars" in item.value:
+            return finding._replace(help="move its members into `params_from_vars`")
+        return finding._replace(help="rename it to `params_from_vars`", reason=ItemFault.PARAMS_AS_MAPPING)
     if key in _TEXTS and isinstance(value, dict | list):
         return error("bad-item", f"`{key}` must be text, and this is {found}", place)
     if key in _MAPPINGS and not isinstance(value, dict) and (key != "params_from_vars" or item.value.get("template")):

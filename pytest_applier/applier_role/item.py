@@ -8,11 +8,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.applier_role.command import CommandLine, read_command
-from pytest_applier.applier_role.placeholders import jinja_placeholders, unprocessed, unrendered
+from pytest_applier.applier_role.placeholders import jinja_placeholders, only_stored, unprocessed, unrendered
 from pytest_applier.applier_role.role_facts import RoleFacts
 from pytest_applier.applier_role.templates import FILES_KEPT, Templates, once_per_file
 from pytest_applier.checks.blame import Blame
 from pytest_applier.checks.changes import changes_in
+from pytest_applier.checks.definitions import defined_too_late
 from pytest_applier.checks.delivery import Delivery, parts_used
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
@@ -58,7 +59,7 @@ class Items:
         self._client = client
         self._fetcher = fetcher
         self._secrets = secrets
-        self._delivery = Delivery(job, client, secrets, keep_traces)
+        self.delivery = Delivery(job, client, secrets, keep_traces)
         self._sources = Sources(job.project, fetcher, job.toolchain, self._workdir)
         self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
         self._manifests = once_per_file(read_manifests)
@@ -84,7 +85,7 @@ class Items:
 
     def send_for_task(self, command: Command, document: Traced) -> Sent:
         assert self._check
-        return self._delivery.send_one(self._check.owner or self._check, command, document)
+        return self.delivery.send_one(self._check.owner or self._check, command, document)
 
     def tasks_ran(self, check: Check, result: StepResult) -> None:
         self._blame.tasks_ran(check, result)
@@ -216,7 +217,7 @@ class Items:
                     objects += read_manifests(text, name, origin) if origin else self._manifests(text, name)
         supplied = self._ignored_parameters(work)
         for one in objects:
-            work.check.add(unprocessed(one, supplied))
+            work.check.add([*unprocessed(one, supplied), *only_stored(one, supplied, work.item)])
             if not jinja:
                 self._check_unrendered(work, one)
         self._send_all(work, self._file_command(work), objects, where)
@@ -254,7 +255,7 @@ class Items:
         from pytest_applier.applier_role.charts import chart_objects
 
         objects, installing = chart_objects(helm, self._job, self._workdir, self._offline())
-        self._send_all(work, installing or work.line.command, objects, helm)
+        self._send_all(work, installing or work.line.command, objects, helm, by_helm=installing is not None)
 
     def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
         from pytest_applier.render.kustomize import render_kustomize
@@ -269,7 +270,9 @@ class Items:
         if placeholders := self._placeholders(document):
             work.check.add(unrendered(placeholders, work.scope().variables, help))
 
-    def _send_all(self, work: _Work, command: Command, objects: list[Traced], where: Traced) -> None:
+    def _send_all(
+        self, work: _Work, command: Command, objects: list[Traced], where: Traced, by_helm: bool = False
+    ) -> None:
         if not objects and command.verb != "delete" and not work.check.findings:
             message = f"this gives no objects, and `{command.verb}` refuses that"
             work.check.add([error("bad-template", message, where.location)])
@@ -277,7 +280,10 @@ class Items:
             for used in parts_used(command, document):
                 work.reads.update(marks_of(used).reads)
             self.templates.note_written(document)
-        work.check.add(self._delivery.send(work.check, command, objects))
+        too_late = {} if by_helm or command.verb == "delete" else defined_too_late(objects, self._client.backend)
+        work.check.add(too_late.values())
+        objects = [document for position, document in enumerate(objects) if position not in too_late]
+        work.check.add(self.delivery.send(work.check, command, objects))
 
 
 def _is_given(key: str, node: Traced) -> bool:

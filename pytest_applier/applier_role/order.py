@@ -12,6 +12,7 @@ from pytest_applier.applier_role.role_facts import ROLE_DEFAULTS, RoleFacts, is_
 from pytest_applier.applier_role.tags import TagFilter, keywords
 from pytest_applier.checks.ledger import Check, Ledger
 from pytest_applier.checks.marks import Read, marks_of
+from pytest_applier.checks.overwritten import lost_members
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.inventory.loader import Target
 from pytest_applier.run.job import Job
@@ -100,6 +101,7 @@ class RoleRun:
             check.add([self._variables.state.blind_spot or self._no_content()])
             return []
         check.location = self._variables[CONTENT].key_location or self._variables[CONTENT].location
+        check.add(lost_members(self._variables[CONTENT], "entries"))
         whole = self._evaluator.evaluate_partly(self._typed_content())
         if is_unknown(whole.value):
             check.add(reasons(whole))

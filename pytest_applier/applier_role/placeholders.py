@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from pytest_applier.applier_role.content import ItemFault
 from pytest_applier.applier_role.role_facts import is_users
+from pytest_applier.checks.made import mappings
 from pytest_applier.values.findings import Finding, Location, error, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Variables
@@ -37,6 +39,18 @@ def unprocessed(document: Traced, supplied: Collection[str]) -> list[Finding]:
         for name, place in _matches(document, r"\$\{\{?(\w+)\}", "${")
         if name in supplied
     ]
+
+
+def only_stored(document: Traced, supplied: Collection[str], item: Traced) -> list[Finding]:
+    """Storing a Template is common. With values for its parameters, processing it was meant."""
+    if document.value.get("kind") != "Template" or item.value.get("action") == "patch":
+        return []
+    declared = (parameter.get("name") for parameter in mappings(document.value.get("parameters")))
+    if not any(name in supplied for name in declared):
+        return []
+    message = "`file` stores this Template and ignores the item's parameters, so none of its objects is made"
+    finding = error("bad-item", message, item.child("file").key_location, "rename `file` to `template`")
+    return [finding._replace(reason=ItemFault.TEMPLATE_AS_FILE)]
 
 
 def _matches(document: Traced, pattern: str, opening: str) -> list[Placeholder]:

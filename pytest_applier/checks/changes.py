@@ -12,6 +12,7 @@ from pytest_applier.checks.marks import marks_of
 from pytest_applier.templating.text import READ_BACK, python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding
+from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.trail import hops, stages_through
 
@@ -60,7 +61,9 @@ def _changes(
             continue
         if finding is None and isinstance(leaf.value, str):
             finding = _respelling(field, path, leaf, node, toolchain, texts)
-        if finding:
+        if isinstance(node, Repeat) and finding:
+            yield key, finding
+        elif finding:
             yield key, finding._replace(trail=finding.trail or hops(stages_through(node, leaf)))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pytest_applier.checks.changes import changes_in
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
+from pytest_applier.checks.shipment import Shipment
 from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.writer import Command
@@ -27,6 +28,7 @@ class Delivery:
         self._client = client
         self._secrets = secrets
         self._keep_traces = keep_traces
+        self.shipment = Shipment(client)
 
     def send(self, check: Check, command: Command, objects: list[Traced]) -> list[Finding]:
         """One run of the role's client."""
@@ -45,7 +47,8 @@ class Delivery:
         check.objects.append(sent.object)
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
-        return sent._replace(findings=[*sent.findings, *self._changes(command, document, sent)])
+        findings = self.shipment.judge(check, command, document, sent)
+        return sent._replace(findings=[*findings, *self._changes(command, document, sent)])
 
     def _changes(self, command: Command, document: Traced, sent: Sent) -> list[Finding]:
         name, toolchain, texts = label(document), self._job.toolchain, self._job.project.texts

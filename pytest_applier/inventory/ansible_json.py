@@ -10,6 +10,7 @@ from itertools import islice
 from pytest_applier import limits
 from pytest_applier.inventory.ansible_yaml import made_unsafe, vault_value
 from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
 # The text is known to be valid by now, so commas and colons say nothing.
@@ -53,10 +54,14 @@ def _node(token: _Token, tokens: Iterator[_Token], depth: int) -> Traced:
     location = start._replace(end_line=token[1].end_line, end_column=token[1].end_column)
     if text == "[":
         return Traced.sequence(members, location)
-    parts = {}
+    parts: dict[str, Traced] = {}
+    repetitions = []
     for key, member in zip(members[::2], members[1::2], strict=True):
         member.key_location = key.location
+        if key.value in parts:
+            repetitions.append(Repetition(key.value, key.location, parts[key.value]))
         parts[key.value] = member
+    mark_repeats(parts, repetitions)
     if "__ansible_vault" in parts:
         return vault_value(location)
     if "__ansible_unsafe" in parts:

@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, unreadable
+from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Origin
 
@@ -86,6 +87,7 @@ class JsonReader:
         start = self.position
         parts: dict[str, Traced] = {}
         key_sources: list[Traced] = []
+        repetitions: list[Repetition] = []
         while self.has_member("}", first=not parts):
             if self.peek() != '"':
                 raise self.invalid("expected a key in double quotes")
@@ -93,9 +95,12 @@ class JsonReader:
             if self.peek() != ":":
                 raise self.invalid("expected `:`")
             self.position += 1
+            if key.value in parts:
+                repetitions.append(Repetition(key.value, key.location, parts[key.value]))
             parts[key.value] = member = self.value(depth + 1)
             member.key_location = key.location
             key_sources += key.sources
+        mark_repeats(parts, repetitions)
         node = Traced.mapping(parts, self.origin(start, self.position)[0])
         node.sources = tuple(key_sources)
         return node

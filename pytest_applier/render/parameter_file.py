@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
 NAME_RULE = "a name holds only letters, digits, `_`, `-` and `.`, and does not start with a digit"
@@ -32,6 +33,7 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
     lines = [line.removesuffix("\r") for line in text.split("\n")]
     last_closing = {line.rstrip()[-1:]: number for number, line in enumerate(lines, 1)}
     parameters: dict[str, Traced] = {}
+    repetitions = []
     unfinished = False
     for number, line in enumerate(lines, 1):
         if line.strip(" \t")[:1] in ("", "#"):
@@ -43,7 +45,10 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
         if unfinished and (last_closing.get(typed[0], 0) > number if opens_quote else any(lines[number : number + 1])):
             message = f"the value of `{name}` is cut at the end of its first line"
             value.finding = error("value-changed", message, value.location, _ONE_LINE)
+        if name in parameters:
+            repetitions.append(Repetition(name, value.key_location, parameters[name]))
         parameters[name] = value
+    mark_repeats(parameters, repetitions)
     return parameters
 
 

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from pytest_applier.render.editing import parts_of, with_members
+from pytest_applier.render.leftovers import Declared, leftovers
 from pytest_applier.render.parameters import refuse_undeclared, resolve, silent_faults
 from pytest_applier.render.references import References
 from pytest_applier.render.regrouping import regrouped
@@ -51,6 +52,8 @@ def process(
         substitution.spend(len(objects) * len(common.value) * 16, common.location)
         common = _nulls_as_text(substitution.apply(common, plan, as_text=True))
         objects = [_labelled(node, common, findings) for node in objects]
+    declared = Declared(template.names, template.references.used, template.near_misses, given)
+    findings += dict.fromkeys(finding for node in objects for finding in leftovers(node, declared))
     return Processed(objects, findings)
 
 

@@ -1,4 +1,4 @@
-"""Whether a parameter name is a slip for another. Stricter than a suggestion, since it alone raises a warning."""
+"""Whether a name is a slip for another. Stricter than a suggestion, since it alone raises a warning."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ import re
 from collections.abc import Collection
 
 # Among shorter names one letter is a different name; longer ones are nobody's typing.
-_LENGTHS = range(4, 80)
+_SHORTEST, _LONGEST = 4, 79
+_SEPARATORS = "[-_./]"
 
 
 class NearMisses:
     """Names match if they differ in case and separators, and by one letter added, dropped, changed or moved."""
 
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, names: Collection[str], shortest: int = _SHORTEST) -> None:
+        self._lengths = range(shortest, _LONGEST + 1)
         self._names = names
         self._by_variant: dict[str, list[str]] | None = None
         self._answers: dict[str, list[str]] = {}
@@ -21,19 +23,44 @@ class NearMisses:
         if self._by_variant is None:
             self._by_variant = {}
             for known in sorted(self._names):
-                for variant in _variants(known):
+                for variant in _variants(known, self._lengths):
                     self._by_variant.setdefault(variant, []).append(known)
         if name not in self._answers:
             # A parameter file drops `export` from the start of a name, with or without a space.
             found = [known for known in [f"export{name}"] if known in self._names]
-            found += [known for variant in _variants(name) for known in self._by_variant.get(variant, [])[:8]]
+            found += [
+                known for variant in _variants(name, self._lengths) for known in self._by_variant.get(variant, [])[:8]
+            ]
             self._answers[name] = list(dict.fromkeys(found))
         return self._answers[name]
 
 
-def _variants(name: str) -> list[str]:
-    folded = re.sub("[-_.]", "", name).lower()
-    if len(folded) not in _LENGTHS:
+def is_slip(one: str, other: str) -> bool:
+    """Stricter still, for the names of objects, where `db-a` and `db-b`, or `app` and `api`, are siblings."""
+    if one == other or max(len(one), len(other)) > _LONGEST:
+        return False
+    one, other = sorted((one.lower(), other.lower()), key=len)
+    if _folded(one) == _folded(other):
+        return True
+    at = next((at for at, letter in enumerate(one) if letter != other[at]), len(one))
+    word = re.split(_SEPARATORS, other[:at])[-1] + re.split(_SEPARATORS, other[at:])[0]
+    if len(word) < 3 or not other[at].isalpha() or (len(one) == len(other) and not one[at].isalpha()):
+        return False
+    if len(one) < len(other):
+        return one[at:] == other[at + 1 :]
+    is_swapped = one[at : at + 2] == other[at : at + 2][::-1] and one[at + 2 :] == other[at + 2 :]
+    # A last letter tells siblings apart, as in `zonea` and `zoneb`.
+    is_mistyped = one[at + 1 :] == other[at + 1 :] and len(word) > 3 and other[at + 1 : at + 2].isalpha()
+    return is_swapped or is_mistyped
+
+
+def _folded(name: str) -> str:
+    return re.sub(_SEPARATORS, "", name).lower()
+
+
+def _variants(name: str, lengths: range) -> list[str]:
+    folded = _folded(name)
+    if len(folded) not in lengths:
         return [folded]
     # Digits tell siblings apart, as in `HOST1` and `HOST2`.
     return [folded, *(folded[:at] + folded[at + 1 :] for at, letter in enumerate(folded) if not letter.isdigit())]

@@ -10,7 +10,8 @@ from pytest_applier.render.editing import with_members, without_member
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, References
 from pytest_applier.render.spelling import NearMisses
-from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
+from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, nearest, warning
+from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import is_unknown
 from pytest_applier.yaml_reader import Origin
@@ -31,6 +32,19 @@ class Parameter(NamedTuple):
         return (self.declaration.get("name") or self.declaration).location
 
 
+class RemovedNamespace(Traced):
+    """Among the sources of an object's `metadata`: the fixed namespace that `oc process` has taken out of it."""
+
+    __slots__ = ()
+
+    def replaced_by(self, subject: str, given: Traced | None) -> Finding:
+        lands = f"`{given.value}`" if given else "the client's current namespace"
+        message = f"`oc process` removes the namespace `{self.value}` from {subject}, so it lands in {lands}"
+        help = "remove the line, or write the namespace as a `${PARAMETER}`, in an item that names no namespace"
+        related = (Related(given.location, "the namespace that is used"),) if given and given.location else ()
+        return warning("value-changed", message, self.location, help)._replace(related=related)
+
+
 class Template:
     def __init__(self, document: Traced, stored: bool) -> None:
         self.document = document
@@ -48,7 +62,7 @@ class Template:
         self.objects = [(node, self.references.plan(node)) for node in objects]
         self.labels = _text_mapping(document, "labels", "the Template's label")
         self.label_plan = self.references.plan(self.labels) if self.labels else None
-        self.findings += self.references.findings
+        self.findings += [*self.references.findings, *_merged_parameters(self.parameters)]
 
     def _decoded(self, node: Traced) -> Traced:
         """The object as it stands before substitution: a namespace that is not a `${PARAMETER}` is gone."""
@@ -68,7 +82,10 @@ class Template:
         if (typed := TYPED_REFERENCE.fullmatch(namespace.value)) and typed[1] in self.names:
             message = f"`oc process` removes a namespace written as `{typed[0]}`, so the item's namespace is used"
             self.findings.append(warning("layer-collision", message, namespace.location, f"write `${{{typed[1]}}}`"))
-        return with_members(node, {"metadata": without_member(metadata, "namespace")})
+        remaining = without_member(metadata, "namespace")
+        if not typed:
+            remaining.sources += (RemovedNamespace(namespace.value, namespace.location),)
+        return with_members(node, {"metadata": remaining})
 
 
 def load_template(text: str, file: str, origin: Origin | None = None) -> Template:
@@ -163,6 +180,12 @@ def _ignored_default(name: str, declaration: Traced) -> Finding | None:
         message = f"`oc process` ignores `{key}` here, so `{name}` is empty"
         return warning("unknown-field", message, member.key_location or member.location, help)
     return None
+
+
+def _merged_parameters(parameters: list[Parameter]) -> list[Finding]:
+    """A parameter that is lost reaches no object, so nothing else would tell."""
+    sources = (source for parameter in parameters for source in parameter.declaration.at(["name"]).sources)
+    return [source.finding for source in sources if isinstance(source, Repeat) and source.finding]
 
 
 def _misspelt_objects(document: Traced) -> list[Finding]:

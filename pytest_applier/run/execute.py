@@ -78,6 +78,7 @@ def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, kee
         items.templates.note_written(seed)
     tasks = Tasks.for_job(job, lambda: backend, items.send_for_task, fetcher, cluster.default_namespace)
     timelines = walk(job, ledger, tasks, items)
+    items.delivery.shipment.finish()
     for value in tasks.secret:
         secrets.note(value)
     for user, name, used_at, created_at in client.namespaces.created_late:

@@ -5,7 +5,10 @@ from __future__ import annotations
 from pytest_applier.templating.provenance import member_of
 from pytest_applier.templating.values import OMIT, OMITTED, Surveyor
 from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.findings import Finding, error
 from pytest_applier.values.traced import Traced
+
+OMIT_HELP = "write `''` in place of `omit`; to leave the field out, put its line inside `{% if … is defined %}`"
 
 
 def omitted(result: Traced) -> dict[str, Traced]:
@@ -30,3 +33,16 @@ def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | Non
     result.location, result.key_location, result.finding = traced.location, traced.key_location, traced.finding
     result.sources = reasons
     return result
+
+
+def printed_omits(document: Traced, subject: str) -> list[Finding]:
+    """Before data tagging, `omit` is a word that Ansible looks for among a task's arguments, and nowhere else."""
+    if OMIT not in repr(document.value):
+        return []
+    findings = []
+    for path, leaf in document.leaves():
+        if isinstance(leaf.value, str) and OMIT in leaf.value:
+            place = next((node.location for node in leaf.history() if node.value is OMIT), None) or leaf.location
+            message = f"`omit` is printed into `{path[-1]}` of {subject}, as `{OMIT.rstrip('0')}` and 40 random digits"
+            findings.append(error("value-changed", message, place, OMIT_HELP))
+    return findings

@@ -1,0 +1,43 @@
+"""A CustomResourceDefinition and a resource of its kind, in one run of the client."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pytest_applier.checks.made import at
+from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.refusals import label
+from pytest_applier.values.findings import Finding, Reason, Related
+from pytest_applier.values.traced import Traced
+
+
+def defined_too_late(objects: Sequence[Traced], backend: Backend) -> dict[int, Finding]:
+    """By position in `objects`. The client asks the server for its kinds once, before it sends anything."""
+    definitions = {
+        (str(at(one.value, "spec", "group")), str(at(one.value, "spec", "names", "kind"))): one
+        for one in objects
+        if one.value.get("kind") == "CustomResourceDefinition"
+    }
+    findings = {}
+    for position, document in enumerate(objects if definitions else ()):
+        api_version, kind = str(document.value.get("apiVersion")), str(document.value.get("kind"))
+        definition = definitions.get((api_version.rpartition("/")[0], kind))
+        if definition and not ((resource := backend.resource(api_version, kind)) and resource.has_schema):
+            findings[position] = _finding(document, definition)
+    return findings
+
+
+def _finding(document: Traced, definition: Traced) -> Finding:
+    message = f"the client finds no kind for {label(document)}, since its definition comes in the same command"
+    help = "apply the definition first, in an item or a command of its own"
+    place = definition.at(["kind"]).location
+    return Finding(
+        "rejected",
+        "error",
+        message,
+        document.at(["kind"]).location,
+        help,
+        notes=("a second run succeeds, since the first leaves the definition behind",),
+        related=(Related(place, "the definition"),) if place else (),
+        reason=Reason.ASSUMED_ABSENT,
+    )

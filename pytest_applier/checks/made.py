@@ -1,0 +1,112 @@
+"""The objects that a run has made, as it last wrote them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pytest_applier.checks.ledger import Check
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal
+from pytest_applier.cluster.namespaces import CREATED_BY
+from pytest_applier.render.spelling import NearMisses, is_slip
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
+
+
+class Name(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+
+class Write(NamedTuple):
+    check: Check
+    verb: str
+    document: Traced
+    object: Manifest  # as sent, with its namespace
+    accepted: bool
+    by_task: bool
+
+
+def name_of(manifest: Manifest) -> Name | None:
+    kind, name, namespace = (
+        manifest.get("kind"),
+        at(manifest, "metadata", "name"),
+        at(manifest, "metadata", "namespace"),
+    )
+    if not isinstance(kind, str) or not isinstance(name, str):
+        return None
+    if kind in CREATED_BY:
+        return Name("Namespace", "", name)
+    return Name(kind, str(namespace or "") if not kind.startswith("Cluster") else "", name)
+
+
+def at(value: Any, *keys: str) -> Any:
+    """The member at these keys, or None where the value has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def mappings(value: Any) -> list[dict[str, Any]]:
+    return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
+class Made:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._writes: dict[tuple[str, str], dict[str, Write]] = {}
+        self._near_misses: dict[tuple[str, str], NearMisses | None] = {}
+
+    def __iter__(self) -> Iterator[tuple[Name, Write]]:
+        for (kind, namespace), writes in self._writes.items():
+            for name, write in writes.items():
+                yield Name(kind, namespace, name), write
+
+    def add(self, name: Name, write: Write) -> None:
+        self._writes.setdefault(name[:2], {})[name.name] = write
+        self._near_misses.pop(name[:2], None)
+
+    def remove(self, name: Name) -> None:
+        self._writes.get(name[:2], {}).pop(name.name, None)
+        self._near_misses.pop(name[:2], None)
+        for place in [place for place in self._writes if name.kind == "Namespace" and place[1] == name.name]:
+            self._writes[place].clear()
+
+    def get(self, name: Name) -> Write | None:
+        return self._writes.get(name[:2], {}).get(name.name)
+
+    def of_kind(self, kind: str, namespace: str) -> dict[str, Write]:
+        return self._writes.get((kind, namespace), {})
+
+    def nearly(self, name: Name) -> Name | None:
+        """What the run makes under a name that is one slip away. One whose name is unknown may be the very object."""
+        names = self.of_kind(name.kind, name.namespace)
+        if name[:2] not in self._near_misses:
+            self._near_misses[name[:2]] = None if has_unknown(list(names)) else NearMisses(names, shortest=3)
+        index = self._near_misses[name[:2]]
+        meant = next((other for other in index.of(name.name) if is_slip(name.name, other)), None) if index else None
+        return name._replace(name=meant) if meant else None
+
+    def held(self, name: Name, api_version: str) -> Manifest | None:
+        """As the cluster holds it, with patches and whatever it had before."""
+        try:
+            resource = self._backend.resource(api_version, name.kind)
+            return self._backend.get(resource, name.name, name.namespace) if resource else None
+        except Refusal:
+            return None
+
+    def pods(self, namespace: str) -> list[Manifest]:
+        """The workloads that the cluster holds there."""
+        kinds = [("v1", "Pod"), ("apps.openshift.io/v1", "DeploymentConfig")]
+        kinds += [("apps/v1", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet")]
+        found: list[Manifest] = []
+        for api_version, kind in kinds:
+            try:
+                resource = self._backend.resource(api_version, kind)
+                found += (
+                    ({"kind": kind, **one} for one in self._backend.select(resource, namespace)) if resource else ()
+                )
+            except Refusal:
+                continue
+        return found

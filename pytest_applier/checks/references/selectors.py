@@ -1,0 +1,135 @@
+"""Selectors that nearly match a workload of the run, and named ports that the selected pods lack."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pytest_applier.checks.made import Made, Name, Write, at, mappings
+from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
+from pytest_applier.checks.references.fields import POD_TEMPLATES, each
+from pytest_applier.cluster.refusals import label
+from pytest_applier.render.spelling import is_slip
+from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
+
+_SELECTORS = {
+    "Service": "spec.selector",
+    "PodDisruptionBudget": "spec.selector.matchLabels",
+    "NetworkPolicy": "spec.podSelector.matchLabels",
+    "PodMonitor": "spec.selector.matchLabels",
+}
+# Controllers put these on pods, with values of their own.
+_ADDED_LABELS = frozenset(
+    {
+        "pod-template-hash",
+        "controller-revision-hash",
+        "statefulset.kubernetes.io/pod-name",
+        "apps.kubernetes.io/pod-index",
+    }
+    | {"job-name", "batch.kubernetes.io/job-name", "controller-uid"}
+)
+# Comparing each selector with each workload is quadratic.
+_MOST_COMPARED = 200
+
+
+class _Pods(NamedTuple):
+    name: str
+    labels: dict[str, Any]
+    template: Any
+    write: Write | None = None
+
+
+def _pods_of(manifest: dict[str, Any], write: Write | None = None) -> _Pods:
+    template = at(manifest, *filter(None, POD_TEMPLATES[manifest["kind"]].split(".")))
+    name, labels = at(manifest, "metadata", "name"), at(template, "metadata", "labels")
+    labels = dict(labels) if isinstance(labels, dict) else {}
+    if manifest["kind"] == "DeploymentConfig":
+        labels = {**labels, "deploymentconfig": name}
+    return _Pods(name, labels, template, write)
+
+
+class Selectors:
+    def __init__(self, made: Made) -> None:
+        self._made = made
+        self._workloads: dict[str, list[_Pods]] = {}
+        self._by_label: dict[tuple[str, str, str], list[_Pods]] = {}
+        self._partly_unknown: set[str] = set()
+        self._held: dict[str, list[_Pods]] = {}
+        for name, write in made:
+            if name.kind in POD_TEMPLATES:
+                pods = _pods_of(write.object, write)
+                self._workloads.setdefault(name.namespace, []).append(pods)
+                for key, value in pods.labels.items():
+                    self._by_label.setdefault((name.namespace, key, str(value)), []).append(pods)
+                if not write.accepted or not pods.labels or has_unknown(pods.labels):
+                    self._partly_unknown.add(name.namespace)
+
+    def dangling(self, own: Name, write: Write) -> Iterator[Finding]:
+        for selector in each(write.document, _SELECTORS[own.kind]) if own.kind in _SELECTORS else ():
+            if not isinstance(selector.value, dict) or has_unknown(selector.value):
+                continue
+            wanted = {key: str(value) for key, value in selector.value.items() if key not in _ADDED_LABELS}
+            if not wanted:
+                continue
+            fewest = min((self._by_label.get((own.namespace, *pair), []) for pair in wanted.items()), key=len)
+            selected = [pods for pods in fewest[:_MOST_COMPARED] if not _unmatched(wanted, pods)]
+            if selected:
+                yield from _lacking_ports(write.document, selected) if own.kind == "Service" else ()
+            elif own.namespace not in self._partly_unknown and len(fewest) <= _MOST_COMPARED:
+                finding = self._near_miss(own, write.document, selector, wanted)
+                if finding and all(_unmatched(wanted, pods) for pods in self._on_cluster(own.namespace)):
+                    yield finding
+
+    def _on_cluster(self, namespace: str) -> list[_Pods]:
+        if namespace not in self._held:
+            self._held[namespace] = list(map(_pods_of, self._made.pods(namespace)))
+        return self._held[namespace]
+
+    def _near_miss(self, own: Name, document: Traced, selector: Traced, wanted: dict[str, str]) -> Finding | None:
+        namesakes = (self._made.get(own._replace(kind=kind)) for kind in POD_TEMPLATES)
+        candidates = [_pods_of(write.object, write) for write in namesakes if write]
+        for pods in candidates + self._workloads.get(own.namespace, [])[:_MOST_COMPARED]:
+            unmatched = _unmatched(wanted, pods)
+            if len(unmatched) != 1 or pods.write is None:
+                continue
+            (key,) = unmatched
+            meant = _meant(key, wanted[key], pods.labels)
+            # A label that the pods lack altogether may be given to them as they run, as a database's leader is.
+            if meant is None and not (pods.name == own.name and (key in pods.labels or len(wanted) == 1)):
+                continue
+            other = pods.write.document
+            has = f"`{meant or key}: {pods.labels[meant or key]}`" if meant or key in pods.labels else "no such label"
+            message = f"{label(document)} selects `{key}: {wanted[key]}`, and the pods of {label(other)} have {has}"
+            help = f"write {has} here, or change the pods' label" if has.startswith("`") else "give the pods that label"
+            labels = each(other, f"{POD_TEMPLATES[other.value['kind']]}.metadata.labels")
+            return dangling(Dangling.SELECTOR, message, selector.child(key), help, next(iter(labels), None))
+        return None
+
+
+def _unmatched(wanted: dict[str, str], pods: _Pods) -> list[str]:
+    return [key for key, value in wanted.items() if key not in pods.labels or str(pods.labels[key]) != value]
+
+
+def _meant(key: str, value: str, labels: dict[str, Any]) -> str | None:
+    """The pods' label of which this one is a slip, in its key or its value."""
+    if key in labels:
+        return key if is_slip(value, str(labels[key])) else None
+    return next((other for other in labels if str(labels[other]) == value and is_slip(key, str(other))), None)
+
+
+def _lacking_ports(service: Traced, selected: list[_Pods]) -> Iterator[Finding]:
+    specs = [at(pods.template, "spec") for pods in selected]
+    containers = [at(spec, field) for spec in specs for field in ("containers", "initContainers")]
+    ports = [container.get("ports") for some in containers for container in mappings(some)]
+    if not all(pods.write and pods.write.accepted for pods in selected) or has_unknown(ports) or not ports:
+        return
+    names = [port["name"] for some in ports for port in mappings(some) if port.get("name")]
+    for port in each(service, "spec.ports.*.targetPort"):
+        is_name = isinstance(port.value, str) and port.value and not port.value.isdigit()
+        if is_name and port.value not in names and not has_unknown(port.value):
+            message = f"{label(service)} sends to the port `{port.value}`, which the pods of `{selected[0].name}` lack"
+            yield dangling(
+                Dangling.PORT, message, port, choice_among(port.value, names, "port's name to the container")
+            )

@@ -1,0 +1,110 @@
+"""What is wrong with the objects of a run although the client and the server accept them without a word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.made import Made, Write, at, name_of
+from pytest_applier.checks.overwritten import lost_objects
+from pytest_applier.checks.references.names import dangling_names, misspelt_namespace
+from pytest_applier.checks.references.selectors import Selectors
+from pytest_applier.checks.rewrites import rewritten
+from pytest_applier.cluster.client import Client, Sent
+from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.writer import Command
+from pytest_applier.render.leftovers import Leftover, leftovers
+from pytest_applier.render.template import RemovedNamespace
+from pytest_applier.templating.omit import printed_omits
+from pytest_applier.values.findings import Finding, Location
+from pytest_applier.values.traced import Traced
+
+
+class Shipment:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._made = Made(client.backend)
+        self._namespaces: dict[str, tuple[Check, Traced]] = {}  # with the first to use each
+        # Set while tasks run that may be skipped, or that run a second time: their writes do not rival others.
+        self.writes_are_tentative = False
+
+    def judge(self, check: Check, command: Command, document: Traced, sent: Sent) -> list[Finding]:
+        """The findings of `sent` and ours, with one message for one cause."""
+        if not isinstance(document.value, dict):
+            return sent.findings
+        found = lost_objects(document)
+        if command.verb != "delete":
+            body = command.patch or document
+            explained = [one for one in check.findings if one.code in ("layer-collision", "bad-parameter")]
+            found += [one for one in leftovers(body) if not any(_overlap(one, other) for other in explained)]
+            found += printed_omits(body, label(document))
+            found += _replaced_namespace(command, document, sent)
+        found += self._note(check, command, document, sent)
+        causes = [one for one in (*check.findings, *found) if isinstance(one.reason, Leftover)]
+        symptoms = [one for one in sent.findings if one.code in ("rejected", "type-mismatch")]
+        echoes = [
+            one for one in symptoms if any(cause.severity == "error" and _overlap(one, cause) for cause in causes)
+        ]
+        return [*(one for one in sent.findings if one not in echoes), *found]
+
+    def finish(self) -> None:
+        """References are judged when the run is over, since what they name may be made later."""
+        for name, (check, namespace) in self._namespaces.items():
+            if name in self._client.namespaces.assumed:
+                check.add(filter(None, [misspelt_namespace(self._made, namespace)]))
+        selectors = Selectors(self._made)
+        for own, write in self._made:
+            if write.accepted:
+                write.check.add([*dangling_names(self._made, own, write), *selectors.dangling(own, write)])
+
+    def _note(self, check: Check, command: Command, document: Traced, sent: Sent) -> list[Finding]:
+        name = name_of(sent.object)
+        if name is None or command.dry_run:
+            return []
+        if name.namespace and (namespace := document.at(["metadata"]).get("namespace") or command.namespace):
+            self._namespaces.setdefault(str(namespace.value), (check, namespace))
+        earlier = self._made.get(name)
+        if command.verb == "delete":
+            self._made.remove(name)
+            return []
+        if command.verb == "patch":
+            if earlier:  # what it referred to may have changed
+                self._made.add(name, earlier._replace(object=sent.object, document=Traced(sent.object), verb="patch"))
+            return []
+        accepted = all(finding.severity != "error" for finding in sent.findings)
+        verb = "" if self.writes_are_tentative else command.verb
+        write = Write(check, verb, document, sent.object, accepted, check.kind != "content" or verb == "merge")
+        if earlier is None or not (sent.already_exists or (command.verb == "merge" and _is_part(write, earlier))):
+            self._made.add(name, write)
+        comparable = earlier and earlier.accepted and accepted and {earlier.verb, verb}.isdisjoint(("", "patch"))
+        if earlier is None or not comparable or _group(earlier) != _group(write):
+            return []
+        return rewritten(earlier, write)
+
+
+def _group(write: Write) -> str:
+    return str(write.object.get("apiVersion")).rpartition("/")[0]
+
+
+def _is_part(write: Write, earlier: Write) -> bool:
+    """A merge that only scales or labels an object leaves the earlier write to describe it."""
+    return len(repr(write.object)) * 2 < len(repr(earlier.object))
+
+
+def _replaced_namespace(command: Command, document: Traced, sent: Sent) -> Iterator[Finding]:
+    landed = at(sent.object, "metadata", "namespace")
+    for removed in document.at(["metadata"]).sources:
+        if isinstance(removed, RemovedNamespace) and landed and landed != removed.value:
+            yield removed.replaced_by(label(document), command.namespace)
+
+
+def _overlap(one: Finding, other: Finding) -> bool:
+    """Whether both point at one value. Either may mark only a part of it."""
+    places: list[Location | None] = [one.location, *(hop.location for hop in one.trail)]
+    return any(place and other.location and _intersect(place, other.location) for place in places)
+
+
+def _intersect(one: Location, other: Location) -> bool:
+    if one.file != other.file or not one.end_line or not other.end_line:
+        return one[:2] == other[:2]
+    return one[1:3] < other[3:5] and other[1:3] < one[3:5]
