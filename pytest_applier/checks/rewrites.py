@@ -51,8 +51,8 @@ def _is_metadata(path: Path) -> bool:
 
 
 def _is_staged(earlier: Write, later: Write, is_partial: bool) -> bool:
-    """Tasks often change an object on purpose: they give a part of it, or render its template anew."""
-    if is_partial and later.verb == "merge":
+    """Tasks often change an object on purpose: they give a part of it, upgrade it, or render its template anew."""
+    if (is_partial and later.verb == "merge") or later.verb == earlier.verb == "install":
         return True
     return earlier.check is not later.check and earlier.document.location == later.document.location
 

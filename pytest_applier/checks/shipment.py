@@ -73,7 +73,7 @@ class Shipment:
             return []
         accepted = all(finding.severity != "error" for finding in sent.findings)
         verb = "" if self.writes_are_tentative else command.verb
-        write = Write(check, verb, document, sent.object, accepted, check.kind != "content" or verb == "merge")
+        write = Write(check, verb, document, sent.object, accepted, command.caller.unit == "task")
         if earlier is None or not (sent.already_exists or (command.verb == "merge" and _is_part(write, earlier))):
             self._made.add(name, write)
         comparable = earlier and earlier.accepted and accepted and {earlier.verb, verb}.isdisjoint(("", "patch"))

@@ -177,7 +177,7 @@ class Sending:
         command, target = self._command, self._target
         severity: Any = "error" if command.refuses_unknown_fields else "warning"
         for path in written.unknown_fields:
-            if not has_unknown(path):
+            if not has_unknown(path) and (command.refuses_unknown_fields or _holds(content.at(path).value)):
                 self._findings.append(unknown_field(self._label, content, target.resource, path, severity))
         for text in written.warnings:
             if not has_unknown(text):
@@ -279,3 +279,8 @@ class Sending:
 def without_server_fields(stored: Manifest) -> Manifest:
     metadata = stored.get("metadata") or {}
     return {**stored, "metadata": {key: value for key, value in metadata.items() if key not in _VOLATILE}}
+
+
+def _holds(value: Any) -> bool:
+    """Dropping a field that holds nothing loses nothing."""
+    return any(map(_holds, value.values())) if isinstance(value, dict) else value not in (None, "", [])
