@@ -73,7 +73,7 @@ class Client:
             help = command.caller.generated_name if metadata.get("generateName") else ""
             place = document.at(["metadata", "name"]).location
             raise ApplierError(error("rejected", f"{label(document)} has no `metadata.name`", place, help))
-        sending = Sending(self.backend, self.knowledge, command, document, target, sent)
+        sending = Sending(self.backend, self.knowledge, command, document, target, sent, self.platform.name)
         if command.verb == "delete":
             sent = sending.delete()
             if kind.resource.kind in NAMESPACE_KINDS and not (command.dry_run or command.doubt or sent.failure):

@@ -44,8 +44,16 @@ class Sent(NamedTuple):
 
 class Sending:
     def __init__(
-        self, backend: Backend, knowledge: Knowledge, command: Command, document: Traced, target: Target, sent: Sent
+        self,
+        backend: Backend,
+        knowledge: Knowledge,
+        command: Command,
+        document: Traced,
+        target: Target,
+        sent: Sent,
+        platform: str,
     ) -> None:
+        self._platform = platform
         self._backend = backend
         self._knowledge = knowledge
         self._document = document
@@ -179,9 +187,10 @@ class Sending:
         for path in written.unknown_fields:
             if not has_unknown(path) and (command.refuses_unknown_fields or _holds(content.at(path).value)):
                 self._findings.append(unknown_field(self._label, content, target.resource, path, severity))
-        for text in written.warnings:
-            if not has_unknown(text):
-                self._findings.append(warning("rejected", f"the server warns of {self._label}: {text}", self._place))
+        if written.warnings:
+            from pytest_applier.cluster.server_warnings import explain_warnings
+
+            self._findings.extend(explain_warnings(self._label, content, written.warnings, self._platform))
         changed: bool | None = live is None or without_server_fields(live) != without_server_fields(written.object)
         may_have_existed = live is None and command.verb != "create" and self._absence() is Absence.UNKNOWN
         if may_have_existed or target.key in self._knowledge.doubts:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, WriteOptions
 from pytest_applier.cluster.fake import lifecycle, refusals
 from pytest_applier.cluster.fake.kinds import Kind
+from pytest_applier.cluster.fake.warnings import warnings_for
 from pytest_applier.cluster.rules.catalog import check_structs, fill_defaults, rules_of
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.rules.metadata import check_metadata
@@ -52,6 +53,7 @@ class Submission:
         if decoder.causes:
             raise refusals.undecodable(self.resource, decoder.causes[0].message, decoder.causes)
         self._check_identity(sent)
+        self.warnings: tuple[str, ...] = ()
         self.unknown_fields = tuple(decoder.unknown_fields)
         self.metadata: Manifest = self.body["metadata"]
         self.managed_fields = self.metadata.get("managedFields")
@@ -134,6 +136,7 @@ class Submission:
 
     def validate(self, old: Manifest | None) -> None:
         causes = self._faults(self.body, self._decoder, creating=old is None)
+        has_faults = bool(causes)
         if old is not None:
             if causes:
                 # It was seeded so, or its definition has changed. An update is blamed only for what it brings.
@@ -145,6 +148,9 @@ class Submission:
             self._validate_change(At(self.body, (), causes), At(old, (), []))
         if causes:
             raise refusals.invalid(self.resource, self.name, causes)
+        # The warnings read only valid objects, which one with a seed's faults is not.
+        if not has_faults and not self.options.subresource:
+            self.warnings = warnings_for(self.kind, self.body, old)
 
     def _faults(self, body: Manifest, decoder: Decoder, creating: bool) -> list[Cause]:
         causes: list[Cause] = []

@@ -262,7 +262,7 @@ class FakeBackend:
             submission.refuse_resource_version()
         if self._store.find(stored_as, submission.metadata.get("namespace", ""), submission.name):
             raise refusals.already_exists(stored_as, submission.name)
-        return Written(self._commit(submission, None), submission.unknown_fields, True)
+        return Written(self._commit(submission, None), submission.unknown_fields, True, submission.warnings)
 
     def _update(self, submission: Submission, namespace: str) -> Written:
         submission.check_strictness()
@@ -276,7 +276,7 @@ class FakeBackend:
         else:
             submission.prepare_update(old)
             submission.validate(old)
-        return Written(self._commit(submission, stored), submission.unknown_fields)
+        return Written(self._commit(submission, stored), submission.unknown_fields, False, submission.warnings)
 
     def _replace_scale(
         self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions

@@ -19,6 +19,8 @@ class Kind(NamedTuple):
     schema: Manifest | None = None
     scale: Manifest | None = None
     definition: str = ""
+    # The warning that its definition has every request draw.
+    deprecation: str = ""
 
     def read(self, body: Manifest, decoder: Decoder) -> Manifest:
         """A copy of the object, without its unknown fields."""
@@ -102,4 +104,21 @@ def _defined_kind(definition: Manifest, version: Manifest) -> Kind:
         from pytest_applier.cluster.schema.structural import never_pruning
 
         schema = never_pruning(schema)
-    return Kind(resource, "", schema or None, subresources.get("scale"), definition["metadata"]["name"])
+    return Kind(
+        resource,
+        "",
+        schema or None,
+        subresources.get("scale"),
+        definition["metadata"]["name"],
+        _deprecation(spec, version),
+    )
+
+
+def _deprecation(spec: Manifest, version: Manifest) -> str:
+    if not version.get("deprecated"):
+        return ""
+    group, kind = spec["group"], spec["names"]["kind"]
+    current = (other for other in spec["versions"] if other.get("served") and not other.get("deprecated"))
+    best = min([version, *current], key=_preference)
+    advice = "" if best is version else f"; use {group}/{best['name']} {kind}"
+    return str(version.get("deprecationWarning", f"{group}/{version['name']} {kind} is deprecated{advice}"))

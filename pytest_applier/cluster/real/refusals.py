@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
-from pytest_applier.cluster.real.connection import Answer
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.values.traced import Path
+
+if TYPE_CHECKING:
+    from pytest_applier.cluster.real.connection import Answer
 
 _NEEDED = {
     "integer": "an integer",
