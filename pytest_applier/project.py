@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from pytest_applier import limits
@@ -25,6 +25,10 @@ from pytest_applier.work import Work
 
 if TYPE_CHECKING:
     from pytest_applier.yaml_reader import Origin
+
+_NEVER_SEARCHED = {".git", ".tox", ".nox", ".pytest_cache", ".mypy_cache", "__pycache__", "node_modules"}
+# What marks a virtual environment, and a role that `ansible-galaxy` installed with its own test inventories.
+_NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info")
 
 
 class Project:
@@ -57,6 +61,11 @@ class Project:
     def contains(self, path: str) -> bool:
         """Whether it is known what is there: in the project, or where a task wrote."""
         return self.files.kind(path) != "unknown" if self.files.revision else self.is_inside(path)
+
+    def root_of(self, path: str) -> str | None:
+        """The first of the roots that holds a path: the git work tree, if there is one."""
+        real = os.path.join(os.path.realpath(path), "")
+        return next((root for root in self.roots if real.startswith(os.path.join(root, ""))), None)
 
     def is_inside(self, path: str) -> bool:
         """Whether the disk may be looked at there."""
@@ -146,6 +155,19 @@ class Project:
         message = f"`{self.show(name)}` takes this inventory's files past the limit of {limit}"
         self._too_much[name] = error(code, message, Location(name))
         raise ApplierError(self._too_much[name])
+
+
+def folders_below(top: str, skipped: Container[str] = ()) -> Iterator[tuple[str, list[str]]]:
+    """`top` and the project's own folders in it, each with its files' names, in order. Links are not followed."""
+    for folder, names, files in os.walk(top):
+        names[:] = sorted(
+            name
+            for name in names
+            if name not in _NEVER_SEARCHED
+            and name not in skipped
+            and not any(os.path.exists(os.path.join(folder, name, sign)) for sign in _NOT_OURS)
+        )
+        yield folder, sorted(files)
 
 
 def git_work_tree(directory: str) -> str | None:

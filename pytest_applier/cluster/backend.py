@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from pytest_applier.values.traced import Path
+
+if TYPE_CHECKING:
+    from pytest_applier.cluster.custom.extensions import Extensions
 
 Manifest = dict[str, Any]
 PatchType = Literal["json", "merge", "strategic", "apply"]
@@ -26,6 +29,8 @@ class Resource(NamedTuple):
     custom: bool = False
     # False where any content is accepted because nothing describes the kind.
     has_schema: bool = True
+    # The cluster holds no definition of it. Its schema is the project's, a catalogue's or one that we bundle.
+    assumed: bool = False
 
     @property
     def api_version(self) -> str:
@@ -83,6 +88,12 @@ class Backend(Protocol):
 
     # True only for a user's own cluster, where an object that is absent is known to be absent.
     authoritative: bool
+
+    @property
+    def extensions(self) -> Extensions: ...
+
+    def extend(self, extensions: Extensions) -> None:
+        """Says what is served beyond Kubernetes' own kinds. It holds until the cluster is cleaned."""
 
     def resources(self) -> list[Resource]:
         """Everything served, preferred versions first."""

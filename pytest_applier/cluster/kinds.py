@@ -13,6 +13,7 @@ from pytest_applier.values.traced import Traced
 
 # No CustomResourceDefinition can add a kind to these, so one that we do not know does not exist.
 _CLOSED_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
+_PUBLIC_CATALOGUE = "https://raw.githubusercontent.com/datreeio/CRDs-catalog/main"
 
 
 class Kind(NamedTuple):
@@ -36,6 +37,8 @@ def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
         raise ApplierError(error("rejected", f"{label(document)} has no `{missing}`", document.at(["kind"]).location))
     resource = backend.resource(api_version, kind)
     legacy = legacy_api(api_version, kind)
+    if resource is None and not backend.authoritative:
+        _refuse_if_openshift_only(document, backend, (legacy and legacy.successor) or api_version, kind)
     if legacy and not (resource and backend.authoritative):
         successor = backend.resource(legacy.successor, kind) if legacy.successor else None
         return Kind(successor, _legacy_findings(document, backend, platform, successor), legacy=True)
@@ -43,10 +46,27 @@ def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
         _refuse_if_impossible(document, backend, api_version, kind)
         namespaced = not kind.startswith("Cluster") or "namespace" in str(document.at(["metadata"]).value)
         resource = backend.adopt_kind(api_version, kind, namespaced)
+    faults = [fault] if (fault := backend.extensions.fault(resource)) else []
     if resource.has_schema:
-        return Kind(resource, [])
-    help = seed_advice(f"crd {resource.plural}.{resource.group}")
+        return Kind(resource, [each for each in faults if each.severity == "error"])
+    if faults:
+        return Kind(resource, [each._replace(location=each.location or place) for each in faults])
+    help = _schema_advice(resource, backend)
     return Kind(resource, [unverified(f"no schema describes `{kind}` of `{api_version}`", place, help)])
+
+
+def _schema_advice(resource: Resource, backend: Backend) -> str:
+    seed = seed_advice(f"crd {resource.plural}.{resource.group}")
+    if backend.extensions.has_catalogues:
+        return f"`--applier-schemas` has no `{resource.group}/{resource.kind.lower()}_{resource.version}.json`: {seed}"
+    return f"pass `--applier-schemas=DIR|URL`, such as {_PUBLIC_CATALOGUE}; or {seed}"
+
+
+def _refuse_if_openshift_only(document: Traced, backend: Backend, api_version: str, kind: str) -> None:
+    if backend.extensions.lacks(api_version.rpartition("/")[0]) and backend.resource(api_version, kind) is None:
+        message = f"the cluster has no kind `{kind}` in `{api_version}`, which only OpenShift serves"
+        help = "write it only where discovery lists that group, or check with `platform=openshift-4`"
+        raise ApplierError(error("rejected", message, document.at(["apiVersion"]).location, help))
 
 
 def _legacy_findings(
@@ -77,7 +97,9 @@ def _refuse_if_impossible(document: Traced, backend: Backend, api_version: str, 
     in_group = [resource for resource in known if resource.group == group]
     same_kind = [resource for resource in known if resource.kind == kind]
     own_versions = [resource for resource in same_kind if resource.group == group]
-    defined_by_user = any(resource.custom and not group.endswith(".openshift.io") for resource in own_versions)
+    defined_by_user = any(
+        resource.custom and not resource.assumed and not group.endswith(".openshift.io") for resource in own_versions
+    )
     differs_by_case = any(resource.kind != kind and resource.kind.lower() == kind.lower() for resource in in_group)
     if not (backend.authoritative or group in _CLOSED_GROUPS or "." not in group or defined_by_user or differs_by_case):
         return

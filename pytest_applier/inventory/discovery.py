@@ -8,10 +8,8 @@ from collections.abc import Iterator
 
 from pytest_applier import limits
 from pytest_applier.inventory import layout
+from pytest_applier.project import folders_below
 
-_NEVER_SEARCHED = {".git", ".tox", ".nox", ".pytest_cache", ".mypy_cache", "__pycache__", "node_modules"}
-# What marks a virtual environment, and a role that `ansible-galaxy` installed with its own test inventories.
-_NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info")
 _HOSTS_EXTENSIONS = (*layout.DATA_EXTENSIONS, ".ini")
 
 
@@ -51,16 +49,7 @@ def _may_hold_variables(path: str) -> bool:
 
 
 def _folders_below(path: str) -> Iterator[str]:
-    for folder, names, _ in os.walk(path):
-        names[:] = sorted(
-            name
-            for name in names
-            if name not in _NEVER_SEARCHED
-            and name not in layout.VARIABLE_FOLDERS
-            and not any(os.path.exists(os.path.join(folder, name, sign)) for sign in _NOT_OURS)
-        )
-        if folder != path:
-            yield folder
+    return (folder for folder, _ in folders_below(path, layout.VARIABLE_FOLDERS) if folder != path)
 
 
 def _sets_content(folder: str) -> bool:

@@ -18,7 +18,7 @@ from pytest_applier.project import Project
 from pytest_applier.run.job import Host, Job
 from pytest_applier.run.plan import Plan, walk
 from pytest_applier.run.publishing import Applied, Execution, crashed, load_failures, not_set_up, publish
-from pytest_applier.run.seeds import plant_seeds
+from pytest_applier.run.seeds import extensions_for, plant_seeds
 from pytest_applier.run.steps import Tasks
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
@@ -65,6 +65,7 @@ def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, kee
     job = plan.job
     if job.inventory is None:
         return Applied(plan.checks)
+    cluster.backend.extend(extensions_for(job, fetcher))
     seeds = plant_seeds(cluster, job.project, job.settings, fetcher)
     backend: Backend = cluster.backend
     if job.settings.record:

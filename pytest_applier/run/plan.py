@@ -11,6 +11,7 @@ from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Sent
 from pytest_applier.run.job import Job
+from pytest_applier.run.seeds import extensions_for
 from pytest_applier.run.steps import Tasks
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import ApplierError, Location
@@ -33,7 +34,9 @@ def make_plan(job: Job) -> Plan:
     def empty_cluster() -> Backend:
         from pytest_applier.cluster.fake.backend import FakeBackend
 
-        return FakeBackend()
+        backend = FakeBackend()
+        backend.extend(extensions_for(job, no_requests))
+        return backend
 
     settings = job.settings
     # Without the cache too, so that every xdist worker lists the same tests.

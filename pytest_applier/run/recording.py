@@ -17,6 +17,7 @@ from pytest_applier.cluster.backend import (
     WriteOptions,
     Written,
 )
+from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.sending import without_server_fields
 from pytest_applier.project import Project
 from pytest_applier.render.manifests import read_manifests
@@ -54,6 +55,13 @@ class Recorder:
             for key in sorted(objects)
         )
         write_inside(directory, _FILE, _HEADING + "".join(filter(None, texts)))
+
+    @property
+    def extensions(self) -> Extensions:
+        return self._backend.extensions
+
+    def extend(self, extensions: Extensions) -> None:
+        self._backend.extend(extensions)
 
     def resources(self) -> list[Resource]:
         return self._backend.resources()

@@ -1,12 +1,21 @@
-"""What the cluster holds at the start: the seeds, and a recording to replay."""
+"""What the cluster holds at the start: its custom kinds, the seeds, and a recording to replay."""
 
 from __future__ import annotations
 
+from pytest_applier.cluster.custom.extensions import Extensions, Sources
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.project import Project
+from pytest_applier.run.job import Job
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.traced import Traced
+
+
+def extensions_for(job: Job, fetcher: Fetcher) -> Extensions:
+    """For `Backend.extend`, before the seeds."""
+    folder = job.project.root_of(job.directory)
+    sources = Sources(job.project, folder, job.settings.schemas, fetcher)
+    return Extensions(job.toolchain.platform.serves_openshift, sources)
 
 
 def plant_seeds(cluster: Cluster, project: Project, settings: Settings, fetcher: Fetcher) -> list[Traced]:

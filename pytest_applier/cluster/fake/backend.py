@@ -15,6 +15,7 @@ from pytest_applier.cluster.backend import (
     WriteOptions,
     Written,
 )
+from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.fake import refusals, views
 from pytest_applier.cluster.fake.addresses import Addresses
 from pytest_applier.cluster.fake.admission import Submission, now
@@ -69,6 +70,18 @@ class FakeBackend:
     @property
     def revision(self) -> int:
         return self._store.revision
+
+    @property
+    def extensions(self) -> Extensions:
+        return self._kinds.extensions
+
+    def extend(self, extensions: Extensions) -> None:
+        with self._changed:
+            self._kinds.extend(extensions)
+            namespaces = entries()["v1", "Namespace"].resource
+            unwanted = None if extensions.serves_openshift else self._find(namespaces, "openshift", "")
+            if unwanted and not any(self._store.listed(each, "openshift") for each in self._store.resources()):
+                self._remove(namespaces, unwanted)
 
     def resources(self) -> list[Resource]:
         with self._changed:

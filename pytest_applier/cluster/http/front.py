@@ -29,7 +29,7 @@ class Front:
             if request.method not in ("GET", "HEAD"):
                 raise method_not_allowed()
             return description
-        if templates.is_processing(address):
+        if templates.is_processing(address) and self._backend.extensions.serves_openshift:
             return templates.process_template(request, address)
         resource = find_resource(self._backend.resources(), address)
         if not address.watch:

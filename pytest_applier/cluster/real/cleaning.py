@@ -102,6 +102,11 @@ class Cleaner:
             lambda: self._remove(DEFINITIONS, name, "") and not self.defined_by(definition), f"the definition `{name}`"
         )
 
+    def remove_openshift_stand_ins(self) -> None:
+        """They outlast a wipe, since installing them is slow."""
+        for definition in self._server.select(DEFINITIONS, None, f"{STAND_IN}=openshift"):
+            self.remove_definition(definition)
+
     def defined_by(self, definition: Manifest) -> Resource | None:
         spec = definition["spec"]
         found = (

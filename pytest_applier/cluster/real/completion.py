@@ -21,18 +21,22 @@ class Completion:
         self._backend = backend
         self._connection = backend.server.connection
         self._objects = Objects(backend)
-        self._openshift = openshift_resources()
-        self._groups = {resource.group for resource in self._openshift}
-        self._api_versions = {resource.api_version for resource in self._openshift}
+
+    @property
+    def _openshift(self) -> list[Resource]:
+        return openshift_resources() if self._backend.extensions.serves_openshift else []
 
     def __call__(self, request: Request) -> Response | None:
         address = parse_address(request)
         if address is None:
             return (request.method == "GET" and self._describe(request)) or forward(self._connection, request)
-        if templates.is_processing(address):
+        if templates.is_processing(address) and self._openshift:
             return templates.process_template(request, address)
         if any(_names(address, resource) for resource in self._openshift):
             return self._answer_for_openshift(request, address)
+        for resource in self._backend.extensions.listed():
+            if _names(address, resource):
+                self._backend.install(resource)
         if _names(address, DEFINITIONS) and request.method == "GET" and address.name and not address.watch:
             self._backend.get(DEFINITIONS, address.name, "")  # ours are hidden, or `apply` would patch one
         watched = next((each for each in (DEFINITIONS, NAMESPACES) if _names(address, each)), None)
@@ -54,19 +58,24 @@ class Completion:
 
     def _describe(self, request: Request) -> Response | None:
         backend = self._backend
+        ours = self._openshift + backend.extensions.listed()
         match request.segments:
             case ["apis"]:
                 return reply(discovery.group_list(backend))
-            case ["apis", group] if group in self._groups:
+            case ["apis", group] if any(each.group == group for each in ours):
                 return reply(discovery.group(backend, group))
-            case ["apis", group, version] if f"{group}/{version}" in self._api_versions:
+            case ["apis", group, version] if f"{group}/{version}" in _api_versions(ours):
                 return reply(discovery.resource_list(backend, f"{group}/{version}"))
             case ["openapi", "v3"]:
                 own = (self._connection.call("GET", "/openapi/v3").json() or {}).get("paths", {})
                 return reply({"paths": own | openapi.version_3_paths(backend, self._openshift)})
-            case ["openapi", "v3", "apis", group, version] if f"{group}/{version}" in self._api_versions:
+            case ["openapi", "v3", "apis", group, version] if f"{group}/{version}" in _api_versions(self._openshift):
                 return openapi.version_3(backend, f"apis/{group}/{version}")
         return None
+
+
+def _api_versions(resources: list[Resource]) -> set[str]:
+    return {resource.api_version for resource in resources}
 
 
 def _names(address: Address, resource: Resource) -> bool:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from pytest_applier.cluster.applying import metadata_text
 from pytest_applier.cluster.backend import DEFAULT_WRITE, Manifest, PatchType, Refusal, Resource, WriteOptions, Written
+from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.http.messages import Handler
 from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBackend, absent_as_none, is_kind
@@ -43,12 +44,21 @@ class ContextBackend:
         self._overlay = FakeBackend()
         # For these the overlay has the last word. One that it lacks has been deleted.
         self._held: set[_Key] = set()
+        self._looked_up: set[Resource] = set()
         self._own_namespaces: set[str] = set()
         self._own_kinds: set[tuple[str, str]] = set()
 
     def clean(self, wait: bool = True) -> None:
         self._forget()
         self._ledger.undo(wait)
+
+    @property
+    def extensions(self) -> Extensions:
+        return self._overlay.extensions
+
+    def extend(self, extensions: Extensions) -> None:
+        """The server says what is served. These only describe a kind whose definition we may not read."""
+        self._overlay.extend(extensions.on_openshift())
 
     def handler(self) -> Handler:
         return guarded(self._server.connection, self._ledger if self._allow_writes else None)
@@ -217,13 +227,16 @@ class ContextBackend:
 
     def _twin(self, resource: Resource) -> Resource:
         """The same kind in the overlay, with the server's definition of it if we may read that."""
-        if twin := self._overlay.resource(resource.api_version, resource.kind):
+        twin = self._overlay.resource(resource.api_version, resource.kind)
+        if twin and (not twin.assumed or twin in self._looked_up):
             return twin
         if not self._is_own_kind(resource) and (found := self._readable(DEFINITIONS, definition_name(resource), "")):
             with contextlib.suppress(Refusal):
                 self._overlay.seed(found)
         twin = self._overlay.resource(resource.api_version, resource.kind)
-        return twin or self._overlay.adopt_kind(resource.api_version, resource.kind, resource.namespaced)
+        twin = twin or self._overlay.adopt_kind(resource.api_version, resource.kind, resource.namespaced)
+        self._looked_up.add(twin)
+        return twin
 
     def _readable(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         try:

@@ -41,12 +41,7 @@ def definition(resource: Resource) -> Manifest:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {
-            "name": definition_name(resource),
-            "labels": {STAND_IN: "openshift" if entry else "adopted"},
-            # The server wants this of any group below k8s.io.
-            "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"},
-        },
+        "metadata": _metadata(definition_name(resource), "openshift" if entry else "adopted"),
         "spec": {
             "group": resource.group,
             "scope": "Namespaced" if resource.namespaced else "Cluster",
@@ -54,6 +49,20 @@ def definition(resource: Resource) -> Manifest:
             "versions": [{**version, "schema": {"openAPIV3Schema": schema}}],
         },
     }
+
+
+def as_stand_in(given: Manifest) -> tuple[Manifest, bool]:
+    """Also whether it has a schema. It calls no conversion webhook, since none runs here."""
+    accepted, has_schema = as_accepted(given)
+    spec = {key: value for key, value in accepted["spec"].items() if key != "conversion"}
+    metadata = _metadata(f"{spec['names']['plural']}.{spec['group']}", "adopted")
+    return {"apiVersion": given["apiVersion"], "kind": given["kind"], "metadata": metadata, "spec": spec}, has_schema
+
+
+def _metadata(name: str, role: str) -> Manifest:
+    # The server wants this of any group below k8s.io.
+    approval = {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"}
+    return {"name": name, "labels": {STAND_IN: role}, "annotations": approval}
 
 
 def _schema(described: table.Type, within: tuple[str, ...]) -> Manifest:

@@ -9,11 +9,13 @@ from typing import Any
 
 from pytest_applier.cluster.applying import metadata_text
 from pytest_applier.cluster.backend import DEFAULT_WRITE, Manifest, PatchType, Refusal, Resource, WriteOptions, Written
+from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.fake import refusals
 from pytest_applier.cluster.fake.seeding import in_current_version
+from pytest_applier.cluster.names import guess_plural
 from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBackend, absent_as_none, is_kind
 from pytest_applier.cluster.real.cleaning import Cleaner
-from pytest_applier.cluster.real.definitions import as_accepted, stand_in_role
+from pytest_applier.cluster.real.definitions import as_accepted, definition_name, stand_in_role
 from pytest_applier.cluster.real.openshift import OpenShiftKinds, is_openshift, openshift_resources
 from pytest_applier.cluster.real.stand_ins import StandIns
 from pytest_applier.cluster.schema import table
@@ -32,26 +34,62 @@ class DisposableBackend:
         self.stand_ins = StandIns(server, self._cleaner)
         self._openshift = OpenShiftKinds(server, self.stand_ins.install)
         self._lock = threading.RLock()
+        self.extensions = Extensions()
+        # The names of the definitions that the user has written. Nothing is assumed of their kinds any more.
+        self._defined: set[str] = set()
         self._ensure_namespace("openshift")
         self._cleaner.take_baseline()
 
     def clean(self, wait: bool = True) -> None:
         self._cleaner.wipe()
         self.stand_ins.schemaless.clear()
+        self.stand_ins.assumed.clear()
+        self._defined.clear()
+        self.extensions = Extensions()
+
+    def extend(self, extensions: Extensions) -> None:
+        self.extensions = extensions
+        if not extensions.serves_openshift:
+            self._cleaner.remove_openshift_stand_ins()
+            with contextlib.suppress(Refusal):  # it has gone already; cleaning puts it back
+                self.delete(NAMESPACES, "openshift", "")
 
     def resources(self) -> list[Resource]:
-        served = [self.stand_ins.described(each) for each in self.server.resources() if not is_openshift(each)]
-        return sorted(served + openshift_resources(), key=lambda resource: resource.custom)
+        openshift = openshift_resources() if self.extensions.serves_openshift else []
+        found = {(each.api_version, each.kind): self.stand_ins.described(each) for each in self.server.resources()}
+        present = {(each.group, each.kind) for each in found.values()}
+        found |= {(each.api_version, each.kind): each for each in openshift}
+        listed = [each for each in self.extensions.listed() if (each.group, each.kind) not in present]
+        listed = [each for each in listed if definition_name(each) not in self._defined]
+        return sorted([*found.values(), *listed], key=lambda resource: (resource.custom, resource.assumed))
 
     def resource(self, api_version: str, kind: str) -> Resource | None:
         entry = table.entries().get((api_version, kind))
-        if entry and is_openshift(entry.resource):
+        if entry and is_openshift(entry.resource) and self.extensions.serves_openshift:
             return entry.resource
         served = self.server.resource(api_version, kind)
+        if served is None and self._assume(self.extensions.definition(api_version, kind)):
+            served = self.server.resource(api_version, kind)
         return served and self.stand_ins.described(served)
 
     def adopt_kind(self, api_version: str, kind: str, namespaced: bool) -> Resource:
-        return self.resource(api_version, kind) or self.stand_ins.adopt(api_version, kind, namespaced)
+        if served := self.resource(api_version, kind):
+            return served
+        group, _, version = api_version.rpartition("/")
+        wanted = Resource(group, version, kind, guess_plural(kind), namespaced)
+        self._assume(self.extensions.definition_to_adopt(wanted))
+        return self.resource(api_version, kind) or self.stand_ins.adopt(wanted)
+
+    def install(self, resource: Resource) -> None:
+        """Discovery lists an assumed kind before the server has been taught it."""
+        if resource.assumed:
+            self.adopt_kind(resource.api_version, resource.kind, resource.namespaced)
+
+    def _assume(self, definition: Manifest | None) -> bool:
+        if definition is None or definition["metadata"]["name"] in self._defined:
+            return False
+        self.stand_ins.assume(definition)
+        return True
 
     def get(self, resource: Resource, name: str, namespace: str, subresource: str = "") -> Manifest:
         if is_openshift(resource):
@@ -66,6 +104,7 @@ class DisposableBackend:
     ) -> tuple[list[Manifest], int]:
         if is_openshift(resource):
             return self._openshift.snapshot(resource, namespace, labels, fields)
+        self.install(resource)
         items, revision = self.server.snapshot(resource, namespace, labels, fields)
         return [item for item in items if not (is_kind(resource, DEFINITIONS) and stand_in_role(item))], revision
 
@@ -182,6 +221,7 @@ class DisposableBackend:
     @contextlib.contextmanager
     def writing(self, resource: Resource, name: str, dry_run: bool) -> Iterator[None]:
         """Around a write to the server: does what a controller would, and what makes the effect immediate."""
+        self.install(resource)
         if dry_run or not name or not (is_kind(resource, DEFINITIONS) or is_kind(resource, NAMESPACES)):
             yield
             return
@@ -189,6 +229,7 @@ class DisposableBackend:
             if is_kind(resource, DEFINITIONS):
                 with self.stand_ins.giving_way(name):
                     yield
+                self._defined.add(name)
                 return
             yield
             left = absent_as_none(lambda: self.server.get(NAMESPACES, name, ""))

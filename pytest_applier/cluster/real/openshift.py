@@ -28,7 +28,8 @@ _ATTEMPTS = 20
 
 
 def is_openshift(resource: Resource) -> bool:
-    return resource.group.endswith(".openshift.io") and table.entry_of(resource) is not None
+    """One of the table's. On plain Kubernetes, a user's definition may have the same group and kind."""
+    return not resource.custom and resource.group.endswith(".openshift.io") and table.entry_of(resource) is not None
 
 
 def openshift_resources() -> list[Resource]:

@@ -7,10 +7,9 @@ import threading
 from collections.abc import Iterator
 
 from pytest_applier.cluster.backend import Manifest, Refusal, Resource, WriteOptions
-from pytest_applier.cluster.names import guess_plural
 from pytest_applier.cluster.real.backend import DEFINITIONS, RealBackend, absent_as_none
 from pytest_applier.cluster.real.cleaning import Cleaner
-from pytest_applier.cluster.real.definitions import definition, definition_name, stand_in_role
+from pytest_applier.cluster.real.definitions import as_stand_in, definition, definition_name, stand_in_role
 from pytest_applier.values.findings import ApplierError, unverified
 
 _LONG_AGO = "2000-01-01T00:00:00Z"
@@ -22,20 +21,32 @@ class StandIns:
         self._cleaner = cleaner
         # The names of the definitions whose schema is only there because the server insists on one.
         self.schemaless: set[str] = set()
+        self.assumed: set[str] = set()
         self._lock = threading.RLock()
 
     def described(self, served: Resource) -> Resource:
-        return served._replace(has_schema=False) if definition_name(served) in self.schemaless else served
+        name = definition_name(served)
+        return served._replace(has_schema=name not in self.schemaless, assumed=name in self.assumed)
+
+    def assume(self, given: Manifest) -> None:
+        """Installs a definition that the user's cluster is only taken to have, unless the server has one."""
+        accepted, has_schema = as_stand_in(given)
+        name = accepted["metadata"]["name"]
+        with self._lock, contextlib.suppress(Refusal):  # the kind is then adopted without a schema
+            if self._find(name) is None:
+                self._server.create(DEFINITIONS, accepted, "")
+                self._hasten(name)
+                self.assumed.add(name)
+                if not has_schema:
+                    self.schemaless.add(name)
 
     def install(self, resource: Resource) -> Resource:
         with self._lock:
             return self._server.resource(resource.api_version, resource.kind) or self._define(resource)
 
-    def adopt(self, api_version: str, kind: str, namespaced: bool) -> Resource:
-        group, _, version = api_version.rpartition("/")
-        wanted = Resource(group, version, kind, guess_plural(kind), namespaced)
+    def adopt(self, wanted: Resource) -> Resource:
         with self._lock:
-            served = self._server.resource(api_version, kind) or self._define(wanted)
+            served = self._server.resource(wanted.api_version, wanted.kind) or self._define(wanted)
             self.schemaless.add(definition_name(served))
             return self.described(served)
 
@@ -43,7 +54,7 @@ class StandIns:
         name, body, problem = definition_name(resource), definition(resource), "its group is built in"
         existing = self._find(name)
         try:
-            if existing and stand_in_role(existing) != "adopted":
+            if existing and (stand_in_role(existing) != "adopted" or name in self.assumed):
                 problem = "it has another version of that kind"
             elif existing:
                 existing["spec"]["versions"].append({**body["spec"]["versions"][0], "storage": False})
@@ -78,6 +89,7 @@ class StandIns:
             finally:
                 if self._find(name):
                     self.schemaless.discard(name)
+                    self.assumed.discard(name)
                 else:
                     self._server.create(DEFINITIONS, _anew(ours), "")
                 self._settle(name)

@@ -1,0 +1,1 @@
+"""Custom kinds: their definitions in a project, in a catalogue of schemas, and among those that we bundle."""
