@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.cluster.backend import Backend, Resource
+from pytest_applier.cluster.custom.late_definitions import LateDefinitions
 from pytest_applier.cluster.kinds import Kind, identify
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS, Knowledge
 from pytest_applier.cluster.legacy import legacy_api
@@ -25,6 +26,7 @@ class Client:
         self.default_namespace = default_namespace
         self.knowledge = Knowledge(lambda: backend)
         self.namespaces = Namespaces(backend, self.knowledge)
+        self._late_definitions = LateDefinitions()
 
     def run(self, command: Command, document: Traced) -> Sent:
         sent = Sent(document.value, reasons(document) if has_unknown(document.value) else [])
@@ -87,6 +89,8 @@ class Client:
         if command.verb == "patch":
             return sending.patch()
         sent = sending.write_legacy() if kind.legacy else sending.write()
+        if not (sent.failure or command.dry_run or command.doubt or self.backend.authoritative):
+            sent.findings.extend(self._late_definitions.note_written(kind.resource, document))
         if kind.resource.kind in NAMESPACE_KINDS:
             self.namespaces.created(target.name, document.at(["metadata", "name"]).location, not sent.failure)
         return sent

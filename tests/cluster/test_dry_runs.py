@@ -12,6 +12,7 @@ from pytest_applier.cluster.http.front import Front
 from pytest_applier.cluster.http.messages import reply
 from pytest_applier.cluster.http.server import Server
 from pytest_applier.cluster.provider import ClusterProvider
+from pytest_applier.cluster.writer import Command
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced
@@ -104,7 +105,7 @@ def test_what_is_not_sent_is_judged_by_the_fake_or_not_verified(careless):
         with pytest.raises(ApplierError, match="needs an integer"):
             cluster.apply(manifest("image.openshift.io/v1", "ImageStreamTag", "web:live", generation="1"))
         client = Client(cluster.backend, parse_toolchain(""))
-        findings = client.send("apply", Traced(manifest("aggregated.example.com/v1", "Gadget", "g")))
+        findings = client.run(Command("apply"), Traced(manifest("aggregated.example.com/v1", "Gadget", "g"))).findings
     assert ([finding.code for finding in findings], careless.writes) == (["not-verified"], [])
 
 

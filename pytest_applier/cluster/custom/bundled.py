@@ -51,8 +51,14 @@ def bundled_definition(api_version: str, kind: str) -> Manifest | None:
         return None
     from pytest_applier.cluster.custom.json_schema import definition_of
 
-    resource, root = _kinds()[api_version, kind]
-    return definition_of(resource, _schema(root))
+    group = api_version.partition("/")[0]
+    first, *others = (
+        definition_of(resource, _schema(root))
+        for resource, root in _kinds().values()
+        if (resource.group, resource.kind) == (group, kind)
+    )
+    first["spec"]["versions"] += [{**other["spec"]["versions"][0], "storage": False} for other in others]
+    return first
 
 
 @cache

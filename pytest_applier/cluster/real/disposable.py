@@ -56,12 +56,12 @@ class DisposableBackend:
 
     def resources(self) -> list[Resource]:
         openshift = openshift_resources() if self.extensions.serves_openshift else []
-        found = {(each.api_version, each.kind): self.stand_ins.described(each) for each in self.server.resources()}
-        present = {(each.group, each.kind) for each in found.values()}
-        found |= {(each.api_version, each.kind): each for each in openshift}
+        served = [each for each in self.server.resources() if not (openshift and _stores_openshift_kind(each))]
+        present = {(each.group, each.kind) for each in served}
         listed = [each for each in self.extensions.listed() if (each.group, each.kind) not in present]
         listed = [each for each in listed if definition_name(each) not in self._defined]
-        return sorted([*found.values(), *listed], key=lambda resource: (resource.custom, resource.assumed))
+        found = [*map(self.stand_ins.described, served), *openshift, *listed]
+        return sorted(found, key=lambda resource: (resource.custom, resource.assumed))
 
     def resource(self, api_version: str, kind: str) -> Resource | None:
         entry = table.entries().get((api_version, kind))
@@ -104,7 +104,8 @@ class DisposableBackend:
     ) -> tuple[list[Manifest], int]:
         if is_openshift(resource):
             return self._openshift.snapshot(resource, namespace, labels, fields)
-        self.install(resource)
+        if resource.assumed and self.server.resource(resource.api_version, resource.kind) is None:
+            return [], self.server.snapshot(NAMESPACES, None)[1]
         items, revision = self.server.snapshot(resource, namespace, labels, fields)
         return [item for item in items if not (is_kind(resource, DEFINITIONS) and stand_in_role(item))], revision
 
@@ -235,3 +236,7 @@ class DisposableBackend:
             left = absent_as_none(lambda: self.server.get(NAMESPACES, name, ""))
             if left and "deletionTimestamp" in left["metadata"] and not left["metadata"].get("finalizers"):
                 self._cleaner.finish_namespace(name)
+
+
+def _stores_openshift_kind(served: Resource) -> bool:
+    return is_openshift(served._replace(custom=False))

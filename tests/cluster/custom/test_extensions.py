@@ -7,6 +7,7 @@ import yaml
 
 from pytest_applier.cluster.backend import Refusal, WriteOptions
 from pytest_applier.cluster.custom.bundled import bundled_definition, bundled_resources
+from pytest_applier.cluster.writer import Command
 from pytest_applier.values.traced import Traced
 
 from support.clusters import Http, manifest, route, widget, widget_definition
@@ -15,7 +16,7 @@ SCHEMA = "schemas/example.com/widget_v1.json"
 
 
 def said(client, body, action="apply"):
-    return [f"{finding.severity} {finding.code}" for finding in client.send(action, Traced(body))]
+    return [f"{finding.severity} {finding.code}" for finding in client.run(Command(action), Traced(body)).findings]
 
 
 def closed(**properties):
@@ -47,6 +48,19 @@ def test_a_run_can_still_create_the_projects_definition(cluster, write, client_o
     assert (backend.resource("example.com/v1", "Widget"), "example.com" in groups(cluster)) == (None, False)
 
 
+def test_an_object_before_its_definition_would_fail_a_first_run(cluster, write, client_of):
+    write("crd.yaml", widget_definition())
+    client = client_of(cluster)
+    steps = [widget(size=1), widget_definition(), widget_definition(), widget(size=2)]
+    assert [said(client, body) for body in steps] == [[], ["warning rejected"], [], []]
+
+
+def test_a_short_name_means_the_built_in_kind_first(cluster):
+    assert cluster.get("Project", "default")["apiVersion"] == "project.openshift.io/v1"
+    listed = [group["name"] for group in Http(cluster.url).ok("GET", "/apis")["groups"]]
+    assert listed.index("config.openshift.io") > listed.index("project.openshift.io")
+
+
 def test_a_version_that_the_projects_copy_lacks_is_not_verified(cluster, write, client_of):
     write("crd.yaml", widget_definition())
     assert said(client_of(cluster), {**widget(), "apiVersion": "example.com/v2"}) == ["unverified not-verified"]
@@ -73,7 +87,7 @@ def test_a_definition_in_the_beta_shape_is_used(fake, write, client_of):
 def test_a_definition_that_cannot_be_used_is_named(fake, write, client_of, field, words):
     text = yaml.safe_dump(widget_definition(odd="FIELD"))
     path = write("crd.yaml", text.replace("FIELD", field))
-    [finding] = client_of(fake).send("apply", Traced(widget(odd="x")))
+    [finding] = client_of(fake).run(Command("apply"), Traced(widget(odd="x"))).findings
     assert (finding.code, words in finding.message) == ("not-verified", True)
     assert finding.location[:2] == (path, text.count("\n", 0, text.index("FIELD")) + 1)
 
@@ -87,7 +101,7 @@ def test_a_catalogue_describes_a_kind(cluster, write, client_of, tmp_path):
     assert said(client, widget(size=0)) == ["error rejected"]
     assert said(client, widget(size="1")) == ["error type-mismatch"]
     assert said(client, widget(sise=1)) == ["warning unknown-field"]
-    [finding] = client.send("apply", Traced(manifest("example.com/v1", "Gadget", "g")))
+    [finding] = client.run(Command("apply"), Traced(manifest("example.com/v1", "Gadget", "g"))).findings
     assert "has no `example.com/gadget_v1.json`" in finding.help
 
 
@@ -98,14 +112,14 @@ def test_a_catalogue_at_a_url_is_recorded_and_replayed(provider, client_of, appl
     for fetching in ({"record_dir": recording}, {"replay_dir": recording, "offline": True}):
         client = client_of(provider.fresh(), [base], **fetching)
         assert said(client, widget(size="1")) == ["error type-mismatch"]
-        [finding] = client.send("apply", Traced(manifest("example.com/v1", "Gadget", "g")))
+        [finding] = client.run(Command("apply"), Traced(manifest("example.com/v1", "Gadget", "g"))).findings
         assert "no schema describes" in finding.message
-    [finding] = client_of(provider.fresh(), [base], offline=True).send("apply", Traced(widget()))
+    [finding] = client_of(provider.fresh(), [base], offline=True).run(Command("apply"), Traced(widget())).findings
     assert (finding.code, "offline" in finding.message) == ("not-verified", True)
 
 
 def test_the_skip_names_the_flag_and_the_public_catalogue(fake, client_of):
-    [finding] = client_of(fake).send("apply", Traced(widget()))
+    [finding] = client_of(fake).run(Command("apply"), Traced(widget())).findings
     assert "--applier-schemas" in finding.help
     assert "datreeio/CRDs-catalog" in finding.help
 
@@ -128,7 +142,7 @@ _DOUBLING = {f"d{n}": closed(a={"$ref": f"#/$defs/d{n + 1}"}, b={"$ref": f"#/$de
 )
 def test_a_broken_schema_in_a_catalogue_is_located(fake, write, client_of, tmp_path, content, words):
     path = write(SCHEMA, content)
-    [finding] = client_of(fake, [str(tmp_path / "schemas")]).send("apply", Traced(widget()))
+    [finding] = client_of(fake, [str(tmp_path / "schemas")]).run(Command("apply"), Traced(widget())).findings
     assert (finding.code, words in finding.message, finding.location.file) == ("bad-source", True, path)
     assert finding.location.line
 
@@ -167,7 +181,7 @@ def test_plain_kubernetes_lacks_openshifts_kinds(provider, write, client_of):
     assert [name for name in groups(cluster) if name.endswith(("openshift.io", "coreos.com"))] == []
     assert Http(cluster.url).refused("GET", "/api/v1/namespaces/openshift")[0] == 404
     for body in (route(), {**route(), "apiVersion": "v1"}, manifest("console.openshift.io/v1", "ConsoleLink", "a")):
-        [finding] = client.send("apply", Traced(body))
+        [finding] = client.run(Command("apply"), Traced(body)).findings
         assert (finding.code, "only OpenShift serves" in finding.message) == ("rejected", True)
     assert said(client, subscription(channel=4.6)) == ["error type-mismatch"]
     assert said(client, manifest("hive.openshift.io/v1", "MachinePool", "a")) == ["unverified not-verified"]
