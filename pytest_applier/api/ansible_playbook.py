@@ -6,10 +6,14 @@ import json
 import os
 import re
 import subprocess
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from pytest_applier.cluster.applying import dropped_field, server_warning
 from pytest_applier.cluster.handle import Cluster
+from pytest_applier.cluster.http.messages import UNKNOWN_FIELD
+from pytest_applier.cluster.http.observed import ClientWrite
 from pytest_applier.cluster.real.workspace import Workspace, environment_for, find_program, last_lines
 from pytest_applier.project import Project
 from pytest_applier.sources import files
@@ -51,7 +55,8 @@ def run_playbook(
     """`variables` are extra variables. Without an `inventory`, the only host is `localhost`."""
     playbook = _existing(path)
     program = find_program("ansible-playbook", _INSTALL)
-    with Workspace() as workspace:
+    writes: list[ClientWrite] = []
+    with Workspace() as workspace, cluster.observing(writes.append):
         hosts = _existing(inventory) if inventory else workspace.write("hosts", _LOCAL_HOSTS)
         extra = workspace.write("variables.json", _as_json(variables or {}))
         command = [program, "--inventory", hosts, "--extra-vars", f"@{extra}", *arguments, playbook]
@@ -66,6 +71,8 @@ def run_playbook(
             )
             raise ApplierError(error("rejected", message, place or Location(playbook))) from None
         output = workspace.read("output")
+    for message in dict.fromkeys(_explain(write.title, text) for write in writes for text in write.warnings):
+        warnings.warn(message, stacklevel=3)
     if status:
         raise ApplierError(_failed_task(output) or _not_started(output, playbook, status))
     recap = output.rpartition("PLAY RECAP")[2]
@@ -76,6 +83,12 @@ def run_playbook(
         sum(map(int, re.findall(rf"\b{name}=(\d+)", recap))) for name in ("ok", "changed", "skipped")
     )
     return PlaybookResult(ok, changed, skipped, output)
+
+
+def _explain(title: str, warning: str) -> str:
+    """Ansible's modules pass over the server's warnings in silence."""
+    unknown = UNKNOWN_FIELD.fullmatch(warning)
+    return dropped_field(title, unknown[1]) if unknown else server_warning(title, warning)
 
 
 def _existing(path: str | os.PathLike[str]) -> str:

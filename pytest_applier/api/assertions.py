@@ -22,11 +22,15 @@ from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 __tracebackhide__ = True
 
 
-def assert_clean(run: Run) -> None:
-    """The run has items, and no finding of any severity."""
+def assert_clean(run: Run, allow_warnings: bool = False) -> None:
+    """The run has items, and no finding of any severity. Even with `allow_warnings`, nothing may be unverified."""
     if not run.items:
         raise AssertionError("the run has no items, so nothing was checked")
-    if explanations := [f"{item.id}\n{explain_all(item.findings)}" for item in run.items if item.findings]:
+    explanations = []
+    for item in run.items:
+        if findings := [each for each in item.findings if not (allow_warnings and each.severity == "warning")]:
+            explanations.append(f"{item.id}\n{explain_all(findings)}")
+    if explanations:
         raise AssertionError("\n\n".join(explanations))
 
 

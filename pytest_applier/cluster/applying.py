@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import warnings
 from collections.abc import Mapping
+from datetime import datetime, timezone
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
 from pytest_applier.cluster.callers import COMMAND_LINE
 from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.models import is_model, model_fields, model_object
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
 from pytest_applier.cluster.writer import Command, Target, write
@@ -25,10 +27,15 @@ def as_document(given: Any) -> Traced:
     def plain(value: Any) -> Any:
         if isinstance(value, Mapping):
             return dict(value)
+        if is_model(value):
+            return model_fields(value)
+        if is_model(given) and isinstance(value, datetime):
+            return value.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
         raise TypeError(f"it holds a value of type `{type(value).__name__}`")
 
     try:
-        return Traced(json.loads(json.dumps(given, default=plain, allow_nan=False)))
+        whole = model_object(given) if is_model(given) else given
+        return Traced(json.loads(json.dumps(whole, default=plain, allow_nan=False)))
     except (TypeError, ValueError, RecursionError) as failure:
         raise ApplierError(error("bad-template", f"this object cannot be sent as JSON: {failure}")) from None
 
@@ -57,7 +64,7 @@ def _served_as(document: Traced) -> Manifest:
     raise ApplierError(error("legacy-api", message, document.child("apiVersion").location, help))
 
 
-def apply(backend: Backend, given: Mapping[str, Any], default_namespace: str) -> Manifest:
+def apply(backend: Backend, given: Any, default_namespace: str) -> Manifest:
     document = as_document(given)
     require_kind(document)
     require_text(document, "apiVersion")
@@ -67,8 +74,18 @@ def apply(backend: Backend, given: Mapping[str, Any], default_namespace: str) ->
     except Refusal as refusal:
         raise refused(f"cannot apply {title(body)}", refusal, document) from None
     for path in written.unknown_fields:
-        warnings.warn(f"unknown-field: the cluster drops `{field_name(path)}` from {title(body)}", stacklevel=3)
+        warnings.warn(dropped_field(title(body), field_name(path)), stacklevel=3)
+    for text in written.warnings:
+        warnings.warn(server_warning(title(body), text), stacklevel=3)
     return written.object
+
+
+def dropped_field(title: str, field: str) -> str:
+    return f"unknown-field: the cluster drops `{field}` from {title}"
+
+
+def server_warning(title: str, text: str) -> str:
+    return f"rejected: {title} is accepted with a warning: {text}"
 
 
 def _resource(backend: Backend, body: Manifest) -> Resource:

@@ -2,30 +2,49 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource
 from pytest_applier.values.findings import ApplierError, error, nearest
 
 if TYPE_CHECKING:
     from pytest_applier.cluster.http.messages import Handler
+    from pytest_applier.cluster.http.observed import ClientWrite
+    from pytest_applier.cluster.settling.controllers import Controllers
 
-Manifests = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+
+class Model(Protocol):
+    """An object of the official client, such as `V1ConfigMap`."""
+
+    def to_dict(self) -> Any: ...
+
+
+Manifests = str | os.PathLike[str] | Mapping[str, Any] | Model | Iterable[Mapping[str, Any] | Model]
 
 
 class Cluster:
     def __init__(
-        self, backend: Backend, handler: Callable[[], Handler], default_namespace: str = "default", url_path: str = ""
+        self,
+        backend: Backend,
+        handler: Callable[[], Handler],
+        default_namespace: str = "default",
+        url_path: str = "",
+        has_controllers: bool = False,
     ) -> None:
         """`handler` gives what answers over HTTP, below `url_path`. It is not called until a client needs it."""
         self.backend = backend
         self.default_namespace = default_namespace
         self._handler = handler
         self._url_path = url_path
+        self._has_controllers = has_controllers
+        self._controllers: Controllers | None = None
+        self._is_settling = False
+        self._observers: builtins.list[Callable[[ClientWrite], None]] = []
         self._lock = threading.RLock()
         self._opened: dict[Callable[..., Any], Any] = {}
         self._closing = contextlib.ExitStack()
@@ -56,7 +75,7 @@ class Cluster:
         except Refusal as refusal:
             raise refused(f"cannot get {kind}/{name}", refusal) from None
 
-    def apply(self, object: Mapping[str, Any]) -> Manifest:
+    def apply(self, object: Mapping[str, Any] | Model) -> Manifest:
         """Creates the object or updates it, as `kubectl apply` does, and returns it as the cluster holds it."""
         from pytest_applier.cluster.applying import apply
 
@@ -67,6 +86,53 @@ class Cluster:
         from pytest_applier.cluster.seeding import read, seed
 
         seed(self.backend, read(path), self.default_namespace)
+        if self._is_settling:
+            self.settle()
+
+    def delete(self, kind: str, name: str, namespace: str | None = None) -> None:
+        """Fails if there is no such object."""
+        from pytest_applier.cluster.applying import refused
+
+        try:
+            self.backend.delete(self._find(kind), name, namespace or self.default_namespace)
+        except Refusal as refusal:
+            raise refused(f"cannot delete {kind}/{name}", refusal) from None
+
+    def list(
+        self, kind: str, namespace: str | None = None, labels: str | Mapping[str, str] = ""
+    ) -> builtins.list[Manifest]:
+        """Those of one namespace, or of all. `labels` is a selector such as `app=web,tier!=db`, or a mapping."""
+        from pytest_applier.cluster.applying import refused
+
+        selector = labels if isinstance(labels, str) else ",".join(f"{key}={value}" for key, value in labels.items())
+        try:
+            resource = self._find(kind)
+            return self.backend.select(resource, namespace if resource.namespaced else None, selector)
+        except Refusal as refusal:
+            raise refused(f"cannot list {kind}", refusal) from None
+
+    def settle(self, always: bool = False) -> None:
+        """Does what controllers would: now, and with `always` after every later write. A real cluster has its own."""
+        from pytest_applier.cluster.settling.controllers import Controllers
+
+        if self._has_controllers:
+            return
+        with self._lock:
+            controllers = self._controllers = self._controllers or Controllers(self.backend)
+            if always and not self._is_settling:
+                self._is_settling = True
+                self.backend = controllers.following()
+                self._observers.append(lambda write: controllers.after_write(write.plural, write.namespace))
+        controllers.settle_all()
+
+    @contextlib.contextmanager
+    def observing(self, observe: Callable[[ClientWrite], None]) -> Iterator[None]:
+        """For this package: hears of what clients write over HTTP meanwhile."""
+        self._observers.append(observe)
+        try:
+            yield
+        finally:
+            self._observers.remove(observe)
 
     def close(self) -> None:
         with self._lock:
@@ -90,9 +156,15 @@ class Cluster:
             return self._opened[open]
 
     def _serve(self) -> str:
+        from pytest_applier.cluster.http.observed import observed
         from pytest_applier.cluster.http.server import Server
 
-        return self._closing.enter_context(contextlib.closing(Server(self._handler()))).url + self._url_path
+        handler = observed(self._handler(), self._url_path, self._tell_observers)
+        return self._closing.enter_context(contextlib.closing(Server(handler))).url + self._url_path
+
+    def _tell_observers(self, write: ClientWrite) -> None:
+        for observe in tuple(self._observers):
+            observe(write)
 
     def _write_kubeconfig(self) -> str:
         import json

@@ -23,6 +23,7 @@ class ClusterProvider:
         allow_writes: bool = False,
         progress: Callable[[str], None] = lambda line: None,
         keep: bool = False,
+        settle: bool = False,
     ) -> None:
         """`keep` leaves a kind cluster that we created running, and what we wrote to a context in place."""
         if not re.fullmatch(_SPEC, spec):
@@ -34,10 +35,17 @@ class ClusterProvider:
         self._allow_writes = allow_writes
         self._progress = progress
         self._keep = keep
+        self._settle = settle
         self._running: RunningCluster | None = None
         self._failure: ApplierError | None = None
 
     def fresh(self) -> Cluster:
+        cluster = self._clean_cluster()
+        if self._settle:
+            cluster.settle(always=True)
+        return cluster
+
+    def _clean_cluster(self) -> Cluster:
         if self.is_fake:
             return _fake_cluster()
         if self._failure:

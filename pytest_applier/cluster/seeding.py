@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_applier.cluster.applying import as_document, metadata_text, refused, title
 from pytest_applier.cluster.backend import Backend, Refusal
+from pytest_applier.cluster.models import is_model
 from pytest_applier.project import Project
 from pytest_applier.render.manifests import flatten, read_manifests
 from pytest_applier.sources import files
@@ -24,7 +25,7 @@ def read(source: Any) -> list[Traced]:
         # A test may read what it likes: the bounds of a project are for inventories.
         project = Project([os.path.abspath(os.sep)], os.getcwd())
         return read_location(os.fspath(source), project, Fetcher(project))
-    several = isinstance(source, Iterable) and not isinstance(source, Mapping)
+    several = isinstance(source, Iterable) and not isinstance(source, Mapping) and not is_model(source)
     return flatten(map(as_document, source if several else [source]))
 
 

@@ -14,17 +14,17 @@ from pytest_applier.run.seeds import plant_seeds
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import parse_toolchain
 
-_PROVIDERS = pytest.StashKey[dict[tuple[str, bool], ClusterProvider]]()
+_PROVIDERS = pytest.StashKey[dict[tuple[str, bool, bool], ClusterProvider]]()
 
 
 def provider_for(config: pytest.Config, settings: Settings) -> ClusterProvider:
     # A replay needs no cluster, whichever one was recorded.
     spec = "fake" if settings.replay and settings.cluster.startswith("context:") else settings.cluster
     providers = config.stash.setdefault(_PROVIDERS, {})
-    key = spec, settings.allow_writes
+    key = spec, settings.allow_writes, settings.settle
     if key not in providers:
         providers[key] = ClusterProvider(
-            spec, settings.allow_writes, lambda line: _say(config, line), settings.keep_cluster
+            spec, settings.allow_writes, lambda line: _say(config, line), settings.keep_cluster, settings.settle
         )
         config.add_cleanup(providers[key].close)
     return providers[key]

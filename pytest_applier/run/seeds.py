@@ -31,4 +31,6 @@ def plant_seeds(cluster: Cluster, project: Project, settings: Settings, fetcher:
     for location in settings.seed:
         seeds += read_location(location, project, fetcher)
     seed(cluster.backend, seeds, cluster.default_namespace)
+    if settings.settle:
+        cluster.settle()
     return seeds

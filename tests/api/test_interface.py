@@ -121,6 +121,12 @@ def test_assert_clean_fails_on_any_finding(applier, item):
         assert_clean(applier.run(files=of_items(item)))
 
 
+def test_assert_clean_can_allow_warnings_and_nothing_else(applier):
+    assert_clean(applier.run(files=of_items(setting("1.10"))), allow_warnings=True)
+    with pytest.raises(AssertionError, match="not-verified"):
+        assert_clean(applier.run(files=of_items("{template: openshift//absent}")), allow_warnings=True)
+
+
 def test_assert_clean_fails_without_items(applier):
     with pytest.raises(AssertionError, match="no items"):
         assert_clean(applier.run(files=of_items(setting("x")), vars={"include_tags": "none"}))

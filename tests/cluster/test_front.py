@@ -1,6 +1,8 @@
 """Where the fake's front differs from a real server, it says so."""
 
+import contextlib
 import json
+import os
 import random
 import socket
 from urllib.parse import urlsplit
@@ -31,12 +33,6 @@ def test_what_is_not_implemented_is_refused_by_name(http, method, path, name):
     status, body, _ = http.send(method, path)
     assert (status, body["kind"]) == (501, "Status")
     assert body["message"].endswith(f"does not implement `{name}`")
-
-
-def test_protobuf_is_refused_with_the_way_round(http):
-    status, body, _ = http.send("POST", MAPS, b"k8s\0", "application/vnd.kubernetes.protobuf")
-    assert status == 415
-    assert "--dry-run=client -o yaml | kubectl create -f -" in body["message"]
 
 
 def test_both_ways_in_share_one_store(fake, http):
@@ -127,3 +123,21 @@ def test_any_request_gets_an_answer_and_never_a_fault_of_ours(fake, http):
         path = f"{generator.choice(collections)}{generator.choice(tails)}?{generator.choice(queries)}"
         reply = http.send(method, path, json.dumps(body).encode(), f"application/{generator.choice(media)}")
         assert "a fault in pytest-applier" not in str(reply.body), (method, path, body)
+
+
+def test_a_watch_works_when_over_a_thousand_files_are_open(fake):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= limits[1] < 2048:
+        pytest.skip("this system allows too few open files")
+    with contextlib.ExitStack() as closing:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+        closing.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        for _ in range(1030):
+            closing.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        http = Http(fake.url)
+        with http.session, http.watch(f"{MAPS}?watch=true") as events:
+            fake.apply(config_map("a"))
+            assert next(events)["type"] == "ADDED"
+            fake.delete("cm", "a")
+            assert next(events)["type"] == "DELETED"

@@ -227,3 +227,37 @@ def test_each_cluster_starts_clean(provider):
     assert everything(second) == before
     second.apply(widget_definition())
     assert second.backend.select(second.backend.resource("example.com/v1", "Widget"), None) == []
+
+
+def test_list_and_delete(cluster):
+    cluster.seed([config_map("a", labels={"on": "1"}), config_map("b"), config_map("c", "shop", labels={"on": "1"})])
+    assert names(cluster.list("cm", "default")) == ["a", "b"]
+    assert names(cluster.list("ConfigMap", labels={"on": "1"})) == ["a", "c"]
+    assert names(cluster.list("cm", namespace="default", labels="!on")) == ["b"]
+    cluster.delete("cm", "c", "shop")
+    assert cluster.list("cm", "shop") == []
+    with pytest.raises(ApplierError, match='cannot delete cm/c: configmaps "c" not found'):
+        cluster.delete("cm", "c", "shop")
+    with pytest.raises(ApplierError, match="cannot list cm"):
+        cluster.list("cm", labels="a in")
+
+
+def test_the_official_clients_models(fake):
+    from kubernetes import client, dynamic
+
+    made = client.V1ConfigMap(metadata=client.V1ObjectMeta(name="a"), binary_data={"k": "dg=="})
+    assert fake.apply(made)["binaryData"] == {"k": "dg=="}
+    core = client.CoreV1Api(fake.api_client)
+    read, listed = core.read_namespaced_config_map("a", "default"), core.list_namespaced_config_map("default")
+    loose = dynamic.ResourceInstance(None, fake.get("cm", "a"))
+    for given in (read, [read], listed, loose):
+        fake.delete("cm", "a")
+        fake.seed(given)
+        assert fake.get("cm", "a")["binaryData"] == {"k": "dg=="}
+    fake.seed(client.EventsV1Event(metadata={"name": "e"}, event_time=datetime.datetime.now(datetime.timezone.utc)))
+    assert names(fake.list("events.events.k8s.io")) == ["e"]
+
+
+def test_apply_passes_on_the_servers_warnings(cluster):
+    with pytest.warns(UserWarning, match="rejected: Deployment/web is accepted with a warning: .* fractional byte"):
+        cluster.apply(deployment(resources={"limits": {"memory": "512m"}}))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pytest_applier import limits
 from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, Resource, WriteOptions
 from pytest_applier.cluster.http.messages import JSON, Request, bad_request
+from pytest_applier.cluster.schema import table
 from pytest_applier.values.findings import ApplierError
 
 PATCH_MEDIA: dict[PatchType, str] = {
@@ -19,26 +20,40 @@ PATCH_MEDIA: dict[PatchType, str] = {
 # These leave their Pods behind unless the client says otherwise.
 _ORPHANING = (("batch/v1", "Job"), ("v1", "ReplicationController"))
 _YAML = "application/yaml"
-_NO_PROTOBUF = (
-    "pytest-applier's stand-in for a cluster does not implement protobuf, which typed commands such as "
-    "`kubectl create namespace` send; add `--dry-run=client -o yaml | kubectl create -f -` to the command, "
-    "or use `--applier-cluster=apiserver`"
-)
+_PROTOBUF = "application/vnd.kubernetes.protobuf"
 
 
 def patch_types(resource: Resource) -> list[PatchType]:
     return [name for name in PATCH_MEDIA if not (resource.custom and name == "strategic")]
 
 
-def read_object(request: Request) -> Manifest:
-    if request.content_type == "application/vnd.kubernetes.protobuf":
-        raise Refusal(415, "UnsupportedMediaType", _NO_PROTOBUF)
+def read_object(request: Request, type_name: str = "") -> Manifest:
+    """`type_name` is the table's name for what is expected. Without it, or its field numbers, protobuf is refused."""
+    if request.content_type == _PROTOBUF and type_name and table.protobuf_numbers(type_name):
+        return _read_protobuf(request.body, type_name)
     if request.content_type not in (JSON, _YAML):
         raise _unknown_format([JSON, _YAML])
     body = _decode(request.body, request.content_type == _YAML)
     if not isinstance(body, dict):
         raise bad_request("the body of the request is not an object")
     return body
+
+
+def _read_protobuf(data: bytes, type_name: str) -> Manifest:
+    from pytest_applier.cluster.http import protobuf
+    from pytest_applier.cluster.http.protobuf_wire import BadProtobuf
+
+    try:
+        body = protobuf.read_object(data, type_name)
+    except BadProtobuf as problem:
+        raise bad_request(f"the body of the request is not valid protobuf: {problem}") from None
+    _require_shallow(body)
+    return body
+
+
+def expected_type(resource: Resource, subresource: str = "") -> str:
+    entry = table.entry_of(resource)
+    return "autoscaling.v1.Scale" if subresource == "scale" else entry.root if entry else ""
 
 
 def read_patch(request: Request, resource: Resource) -> tuple[Any, PatchType]:
@@ -76,7 +91,7 @@ class Deletion(NamedTuple):
 
 def delete_options(request: Request, resource: Resource) -> Deletion:
     """As on the server, a body replaces the query."""
-    options: Manifest = read_object(request) if request.body else request.query
+    options: Manifest = read_object(request, "meta.v1.DeleteOptions") if request.body else request.query
     dry_run = bool(options.get("dryRun")) if request.body else write_options(request, "").dry_run
     preconditions = options.get("preconditions") or {}
     if not isinstance(preconditions, dict):

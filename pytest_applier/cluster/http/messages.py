@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import socket
 from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from urllib.parse import parse_qsl, unquote
 from pytest_applier.cluster.backend import Manifest, Refusal
 
 JSON = "application/json"
+UNKNOWN_FIELD = re.compile(r'unknown field "(.*)"')
 
 
 class Request(NamedTuple):
@@ -87,8 +89,20 @@ def encode(value: Any) -> bytes:
 
 
 def reply(value: Any, status: int = 200, warnings: Iterable[str] = ()) -> Response:
-    headers = [("Warning", f"299 - {json.dumps(warning)}") for warning in warnings]
+    headers = [("Warning", f"299 - {_quoted(warning)}") for warning in warnings]
     return Response(status, encode(value), (("Content-Type", JSON), *headers))
+
+
+def _quoted(text: str) -> str:
+    """As the bytes of its UTF-8, with nothing in it that could end a header."""
+    return json.dumps(text, ensure_ascii=False).encode(errors="replace").decode("latin-1")
+
+
+def read_warnings(headers: Iterable[str]) -> list[str]:
+    """The texts of `Warning` headers."""
+    # Go clients aside, nobody reads headers as UTF-8.
+    joined = ", ".join(headers).encode("latin-1", errors="replace").decode(errors="replace")
+    return [re.sub(r"\\(.)", r"\1", text) for text in re.findall(r'299 \S+ "((?:[^"\\]|\\.)*)"', joined)]
 
 
 def status_object(refusal: Refusal) -> Manifest:

@@ -93,12 +93,13 @@ class Objects:
         if verb == "deletecollection":
             return reply(self._delete_all(request, resource, address))
         options = bodies.write_options(request, address.subresource)
+        if verb == "patch":
+            patch, patch_type = bodies.read_patch(request, resource)
+            return _written(backend.patch(resource, name, patch, patch_type, namespace, options))
+        body = bodies.read_object(request, bodies.expected_type(resource, address.subresource))
         if verb == "create":
-            return _written(backend.create(resource, bodies.read_object(request), namespace, options), created=True)
-        if verb == "update":
-            return _written(backend.replace(resource, name, bodies.read_object(request), namespace, options))
-        patch, patch_type = bodies.read_patch(request, resource)
-        return _written(backend.patch(resource, name, patch, patch_type, namespace, options))
+            return _written(backend.create(resource, body, namespace, options), created=True)
+        return _written(backend.replace(resource, name, body, namespace, options))
 
     def _select(self, request: Request, resource: Resource, address: Address) -> tuple[list[Manifest], int]:
         selectors = (request.query.get(name, "") for name in ("labelSelector", "fieldSelector"))

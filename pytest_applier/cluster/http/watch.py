@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import select
 import time
 from collections.abc import Generator, Iterator
 
@@ -10,6 +9,7 @@ from pytest_applier.cluster.backend import Manifest, Refusal, Resource
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.fake.store import Event
 from pytest_applier.cluster.http.messages import JSON, Address, Request, Response, encode, status_object
+from pytest_applier.cluster.http.sockets import readable
 from pytest_applier.cluster.http.tables import View
 from pytest_applier.cluster.selectors import matcher
 
@@ -44,7 +44,7 @@ class Watch:
 
     def _stream(self, first: list[bytes], revision: int, deadline: float) -> Generator[bytes, None, None]:
         yield from first
-        while (left := deadline - time.monotonic()) > 0 and not select.select([self._request.client], [], [], 0)[0]:
+        while (left := deadline - time.monotonic()) > 0 and not readable([self._request.client], 0):
             try:
                 events = self._backend.events_since(revision, min(left, _PATIENCE_SECONDS))
             except Refusal as refusal:

@@ -42,7 +42,7 @@ class Completion:
         watched = next((each for each in (DEFINITIONS, NAMESPACES) if _names(address, each)), None)
         if watched is None or request.method == "GET" or address.subresource:
             return forward(self._connection, request)
-        with self._backend.writing(watched, address.name or _name_in(request), "dryRun" in request.query):
+        with self._backend.writing(watched, address.name or _name_in(request, watched), "dryRun" in request.query):
             return forward(self._connection, request)
 
     def _answer_for_openshift(self, request: Request, address: Address) -> Response | None:
@@ -82,7 +82,7 @@ def _names(address: Address, resource: Resource) -> bool:
     return (address.api_version, address.plural) == (resource.api_version, resource.plural)
 
 
-def _name_in(request: Request) -> str:
-    with contextlib.suppress(Refusal):  # the server will say what is wrong, or can read what we cannot
-        return metadata_text(bodies.read_object(request), "name")
+def _name_in(request: Request, resource: Resource) -> str:
+    with contextlib.suppress(Refusal):  # the server will say what is wrong
+        return metadata_text(bodies.read_object(request, bodies.expected_type(resource)), "name")
     return ""

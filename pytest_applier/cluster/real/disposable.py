@@ -160,6 +160,7 @@ class DisposableBackend:
     def delete(
         self, resource: Resource, name: str, namespace: str, dry_run: bool = False, orphan: bool = False
     ) -> Manifest:
+        """`orphan` changes nothing: the server has no garbage collector."""
         if is_openshift(resource):
             last = self.get(resource, name, namespace)
             stored_as, stored_name = self._openshift.address(resource, name)

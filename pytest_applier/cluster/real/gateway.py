@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import http.client
-import select
 import socket
 import ssl
 import threading
@@ -12,6 +11,7 @@ from collections.abc import Generator, Iterable
 
 from pytest_applier.cluster.backend import Refusal
 from pytest_applier.cluster.http.messages import Handler, Request, Response, no_such_path, parse_address
+from pytest_applier.cluster.http.sockets import readable
 from pytest_applier.cluster.real.connection import Connection
 
 # Each side of the gateway has its own.
@@ -66,7 +66,7 @@ def _streamed(connection: Connection, request: Request, headers: dict[str, str])
     def hang_up_with_client() -> None:
         with contextlib.suppress(OSError, ValueError):
             while not finished.is_set():
-                if select.select([request.client], [], [], 0.25)[0] and not finished.is_set():
+                if readable([request.client], 0.25) and not finished.is_set():
                     socket.socket.shutdown(upstream, socket.SHUT_RDWR)
                     return
 
@@ -92,7 +92,7 @@ def _tunnel(connection: Connection, request: Request, headers: dict[str, str]) -
         switched = False
         while True:
             buffered = isinstance(upstream, ssl.SSLSocket) and upstream.pending()
-            source = upstream if buffered else select.select([upstream, client], [], [])[0][0]
+            source = upstream if buffered else readable([upstream, client], None)[0]
             piece = source.recv(_PIECE_BYTES)
             # If the server has declined, what the client sends next is a new request, and not for this tunnel.
             if not piece or (source is client and not switched):

@@ -43,6 +43,8 @@ class OpenShiftKinds:
         self._install = install
         # By uid: a resourceVersion, and the `managedFields` that the model had then. The server's own name us alone.
         self._owners: dict[str, tuple[str, list[Manifest]]] = {}
+        # By uid. The server would count a change of `status` too.
+        self._generations: dict[str, int] = {}
 
     def get(self, resource: Resource, name: str, namespace: str, subresource: str) -> Manifest:
         if "get" not in table.entries()[resource.api_version, resource.kind].verbs:
@@ -110,6 +112,8 @@ class OpenShiftKinds:
             metadata.pop("managedFields", None)
             if managed_fields:
                 metadata["managedFields"] = copied(managed_fields)
+        if metadata["uid"] in self._generations:
+            metadata["generation"] = self._generations[metadata["uid"]]
         return _unescaped(stored)
 
     def _live(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
@@ -133,6 +137,9 @@ class OpenShiftKinds:
             each for each in model.events_since(revision) if views.stored_resource(each.resource) == each.resource
         ]
         stored = [self._store(event, live) for event in events]
+        for event, each in zip(events, stored, strict=True):
+            if is_openshift(event.resource) and (generation := event.object["metadata"].get("generation")):
+                each["metadata"]["generation"] = self._generations[each["metadata"]["uid"]] = generation
         return stored[0] if stored else None
 
     def _store(self, event: Event, live: Manifest | None) -> Manifest:

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
+from pytest_applier.cluster.http.messages import UNKNOWN_FIELD, read_warnings
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.values.traced import Path
 
@@ -20,7 +21,6 @@ _NEEDED = {
     "array": "a list",
     "object": "a mapping",
 }
-_UNKNOWN_FIELD = re.compile(r'unknown field "(.*)"')
 _NOT_DECODED = re.compile(r"cannot be handled as|cannot unmarshal|failed to create typed patch|is invalid: patch: ")
 
 
@@ -40,19 +40,16 @@ def refusal_of(answer: Answer, resource: Resource | None = None, sent: Any = Non
 
 
 def _warnings(answer: Answer) -> list[str]:
-    headers = ", ".join(answer.headers.get_all("Warning") or ())
-    # Go clients aside, nobody reads headers as UTF-8.
-    headers = headers.encode("latin-1", errors="replace").decode(errors="replace")
-    return [re.sub(r"\\(.)", r"\1", text) for text in re.findall(r'299 \S+ "((?:[^"\\]|\\.)*)"', headers)]
+    return read_warnings(answer.headers.get_all("Warning") or ())
 
 
 def unknown_fields(answer: Answer, sent: Any) -> tuple[Path, ...]:
-    found = (_UNKNOWN_FIELD.fullmatch(text) for text in _warnings(answer))
+    found = (UNKNOWN_FIELD.fullmatch(text) for text in _warnings(answer))
     return tuple(locate(each[1], sent) for each in found if each)
 
 
 def other_warnings(answer: Answer) -> tuple[str, ...]:
-    return tuple(text for text in _warnings(answer) if not _UNKNOWN_FIELD.fullmatch(text))
+    return tuple(text for text in _warnings(answer) if not UNKNOWN_FIELD.fullmatch(text))
 
 
 def _cause(cause: Manifest, sent: Any) -> Cause:

@@ -66,7 +66,7 @@ class RunningCluster:
                 self._backend.clean()
             except Refusal as refusal:
                 raise self._unusable(refusal) from None
-        self._latest = Cluster(self._backend, self._handler, self._namespace, self._url_path)
+        self._latest = Cluster(self._backend, self._handler, self._namespace, self._url_path, self._spec != "apiserver")
         return self._latest
 
     def close(self) -> None:
