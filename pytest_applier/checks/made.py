@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal
-from pytest_applier.cluster.namespaces import CREATED_BY
+from pytest_applier.cluster.knowledge import NAMESPACE_KINDS
 from pytest_applier.render.spelling import NearMisses, is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -36,7 +36,7 @@ def name_of(manifest: Manifest) -> Name | None:
     )
     if not isinstance(kind, str) or not isinstance(name, str):
         return None
-    if kind in CREATED_BY:
+    if kind in NAMESPACE_KINDS:
         return Name("Namespace", "", name)
     return Name(kind, str(namespace or "") if not kind.startswith("Cluster") else "", name)
 
