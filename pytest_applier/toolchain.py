@@ -71,12 +71,14 @@ class Ansible(NamedTuple):
     lacks: frozenset[str] = frozenset()
 
 
-_SINCE_CORE = frozenset(
-    {"commonpath", "normpath", "path_join", "split", "items", "undef", "truthy", "falsy", "url"}
+_SINCE_2_19 = frozenset({"b64encode(urlsafe)", "b64decode(urlsafe)", "template(trim_blocks)", "sequence(no term)"})
+_SINCE_CORE = _SINCE_2_19 | frozenset(
+    {"timedout", "uri", "urn", "template(comment_start_string)", "template(comment_end_string)"}
+    | {"commonpath", "normpath", "path_join", "split", "items", "undef", "truthy", "falsy", "url"}
     | {"combine(list_merge)", "flatten(skip_nulls)", "version(version_type)", "regex_replace(count)"}
 )
 _SINCE_2_8 = {"contains", "urldecode", "dict2items(key_name)", "ternary(none_val)", "unique(case_sensitive)"}
-_SINCE_2_8 |= {"match(number)", "now"}
+_SINCE_2_8 |= {"match(number)", "now", "template(variable_start_string)", "template(variable_end_string)"}
 _ANSIBLE_2_7 = Ansible("2.7", lacks=_SINCE_CORE | _SINCE_2_8)
 _ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
     release="2.9",
@@ -108,7 +110,7 @@ _ANSIBLE_2_18 = _ANSIBLE_2_9._replace(
     flushes_handlers_conditionally=True,
     has_end_role=True,
     routes_to_collections=True,
-    lacks=frozenset(),
+    lacks=_SINCE_2_19,
 )
 _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
     release="2.21",
@@ -119,6 +121,7 @@ _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
     set_fact_reads_booleans=False,
     classic_loops=False,
     reserves_python_keywords=False,
+    lacks=frozenset(),
 )
 # Each model, under the first release that it stands for.
 _ANSIBLES = {(0, 0): _ANSIBLE_2_7, (2, 8): _ANSIBLE_2_9, (2, 13): _ANSIBLE_2_18, (2, 19): _ANSIBLE_2_21}
@@ -156,6 +159,8 @@ class Role(NamedTuple):
     usual_python: str = "2.7"
     loads_on_python3: bool = True
     newest_ansible_that_loads_it: str = "2.7"
+    # Its opening checks get past the way that `oc` 4 prints its version.
+    reads_oc_4_version: bool = True
 
 
 def _role_history() -> dict[str, Role]:
@@ -174,12 +179,14 @@ def _role_history() -> dict[str, Role]:
             "usual_python": "3",
         },
         "v2.0.8": {"url_probe": "catches-both"},
-        "v2.0.9": {
-            "patch_quoting": "json-in-single-quotes",
-            "usual_ansible": "2.18",
+        "v2.0.9": {"patch_quoting": "json-in-single-quotes"},
+        "v2.0.10": {"usual_ansible": "2.18", "newest_ansible_that_loads_it": "2.18", "reads_oc_4_version": False},
+        "v2.1.0": {
+            "reads_oc_4_version": True,
+            "renders_jinja": True,
+            "chooses_client": True,
+            "include_exclude_tags": True,
         },
-        "v2.0.10": {"newest_ansible_that_loads_it": "2.18"},
-        "v2.1.0": {"renders_jinja": True, "chooses_client": True, "include_exclude_tags": True},
         "v2.1.1": {"remote_jinja": True, "evaluates_per_entry": True},
         "v2.1.2": {"item_keys": {"flags"}},
         "v3.0.0": {"item_keys": {"jinja_vars", "kustomize", "helm"}},
@@ -325,6 +332,8 @@ def _caveats(toolchain: Toolchain, asked_ansible: str) -> Iterator[str]:
         yield f"note: no evidence for Ansible {asked_ansible}; checking as the nearest release, {ansible.release}"
     if not toolchain.python2 and not role.loads_on_python3:
         yield f"note: role {role.release} does not load on Python 3; assuming that it starts"
+    if not role.reads_oc_4_version and toolchain.platform.legacy_severity:
+        yield f"note: role {role.release} stops on `oc` 4 without `skip_version_checks`; assuming that it starts"
     if _numbers(ansible.release) > _numbers(role.newest_ansible_that_loads_it):
         remedy = " without ALLOW_BROKEN_CONDITIONALS" if ansible.data_tagging else ""
         yield f"note: role {role.release} does not load on Ansible {ansible.release}{remedy}; assuming that it starts"

@@ -56,9 +56,10 @@ def included_source(run: Renderer, names: Traced, optional: bool) -> Source | No
     beside = [os.path.dirname(file) for file in (run.root_file,) if os.path.isabs(file) and not run.is_copy]
     # Jinja's loader refuses `..`, and reads an absolute path as a relative one.
     wanted = [name.lstrip("/") for name in map(str, scalars(names.value)) if ".." not in name.split("/")]
-    paths = [path for name in wanted for path in candidates(run, "./" + name, "templates") + [
-        joined(folder, name) for folder in beside
-    ]]  # fmt: skip
+    first, last = (beside, []) if run.looked_up_as else ([], beside)
+    paths: list[str] = []
+    for name in wanted:
+        paths += candidates(run, "./" + name, "templates", first) + [joined(folder, name) for folder in last]
     path = find(run, paths)
     if path is None and optional:
         return None
@@ -75,6 +76,8 @@ def render(run: Renderer) -> str:
     if run.scope.definition("ansible_managed") is None or not run.ansible.data_tagging:
         names["ansible_managed"] = Traced("Ansible managed")
     names["template_path"] = names["template_fullpath"] = Traced(source.file)
+    if run.looked_up_as and run.ansible.core_plugins:
+        names["template_path"] = Traced(run.looked_up_as)
     for name in _OF_THE_REAL_RUN:
         if name in source.text:
             names[name] = unknown(not_modelled(f"`{name}`", source.location))

@@ -59,6 +59,8 @@ def _range(run: Expressions, arguments: Arguments, options: Options) -> Traced:
 def _dict(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     if any(isinstance(argument.value, str) and has_unknown(argument.value) for argument in arguments):
         return run.unknown_from(*arguments)
+    if run.ansible.data_tagging:
+        run.require_defined(*options.values())
     mapping = dict(*(given.value for given in arguments), **{key: option.value for key, option in options.items()})
     return rearranged(mapping, run.place, [*options.values(), *arguments])
 

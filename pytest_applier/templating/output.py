@@ -141,6 +141,8 @@ def text_of(run: Renderer, piece: Piece) -> str:
     value = piece.value.value
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes) and run.ansible.core_plugins:
+        return value.decode(errors="surrogateescape")
     if value is None:
         return "None" if run.scope.shared.toolchain.native and not run.ansible.data_tagging else ""
     return spelt(piece.value, run.python2)

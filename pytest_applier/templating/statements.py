@@ -33,6 +33,7 @@ class Renderer(Expressions):
         self.written = 0
         self.observer = scope.surroundings.observer
         self.root_file = source.file
+        self.looked_up_as = ""  # the term, if the `template` lookup renders it
         self.is_copy = False  # then the files beside it cannot be included
         # Whether a macro's or a block's output is read back like a variable's, or stays text.
         self.reads_back = not source.file

@@ -64,10 +64,10 @@ def write_files(folder):
         (folder / name).write_bytes(text.encode())
 
 
-def catalogue(toolchain):
+def catalogue(toolchain, name="templating_catalogue.txt"):
     """A line is an expression, `T:` a template or `W:` a condition. `  ## ` lists toolchains that it is not for."""
     questions = []
-    for line in Path(__file__).with_name("templating_catalogue.txt").read_text(encoding="utf-8").splitlines():
+    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines():
         text, _, excluded = line.partition("  ## ")
         if not text or text.startswith("#") or toolchain in excluded.partition(":")[0].split():
             continue

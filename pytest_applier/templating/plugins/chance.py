@@ -86,8 +86,6 @@ def password_hash(
     ident: str | None = None,
 ) -> StandIn:
     """A stand-in even with a salt: the real digest depends on which hashing library Ansible finds."""
-    if not isinstance(password, str):
-        raise Misuse("needs text")
     scheme = "bcrypt" if hashtype == "blowfish" else hashtype.removesuffix("_crypt")
     if scheme not in _SCHEMES:
         raise NotModelled("this scheme of `password_hash`")
@@ -101,7 +99,7 @@ def password_hash(
     if not set(salt) <= set(_SALT_LETTERS):
         raise Misuse("needs a salt of letters, digits, `.` and `/`")
     prefix = prefix.format(rounds=int(rounds or _USUAL_ROUNDS.get(scheme, 0)), ident=ident or "2b")
-    digest = _letters(seeded(password, prefix, salt), digest_size)
+    digest = _letters(seeded(str(password), prefix, salt), digest_size)
     hashed = prefix.replace("rounds=5000$", "") + salt + ("" if scheme == "bcrypt" else "$") + digest
     return StandIn(hashed, run.place, Origin.HASH, "password_hash", stable)
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier.file_tree import FileTree
 from pytest_applier.templating import cache
 from pytest_applier.templating.operators import remainder
+from pytest_applier.templating.plugins import names
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.provenance import read_of
 from pytest_applier.templating.values import Failed, Function, Misuse, NotModelled, Undefined
@@ -99,6 +100,19 @@ TESTS.add("nan", "isnan")(lambda value: isinstance(value, float) and math.isnan(
 TESTS.add("abs", "is_abs")(os.path.isabs)
 
 
+def _names_a_plugin(kind: str) -> Callable[[Expressions, str], bool]:
+    def test(run: Expressions, name: str) -> bool:
+        if not (name in names.own_names(kind) or names.find(kind, names.resolve(kind, name, run.ansible))):
+            raise NotModelled(f"which other {kind}s are installed")
+        return True
+
+    return test
+
+
+TESTS.add("filter", takes_run=True)(_names_a_plugin("filter"))
+TESTS.add("test", takes_run=True)(_names_a_plugin("test"))
+
+
 @TESTS.add("sameas")
 def sameas(value: Any, other: Any) -> bool:
     if isinstance(value, bool | None) or isinstance(other, bool | None) or value != other:
@@ -135,7 +149,7 @@ TESTS.add("link", "is_link", takes_run=True)(_on_disk(FileTree.is_link))
 TESTS.add("link_exists", takes_run=True)(_on_disk(lambda files, path: files.exists(path) or files.is_link(path)))
 
 
-def _of_result(names: str, key: str, wanted: bool) -> None:
+def _of_result(names: str, key: str, wanted: bool, when_absent: bool = False) -> None:
     def test(run: Expressions, result: Traced) -> Traced:
         if is_unknown(result.value):
             return run.unknown_from(result)
@@ -148,7 +162,8 @@ def _of_result(names: str, key: str, wanted: bool) -> None:
         if any(map(run.has_unknown, flags)):
             return run.unknown_from(*flags)
         read = read_of(result)
-        return Traced(any(flag.value for flag in flags) is wanted, run.place, sources=(*flags, read))
+        holds = any(flag.value for flag in flags) if flags else when_absent
+        return Traced(holds is wanted, run.place, sources=(*flags, read))
 
     TESTS.add(*names.split(), sight="traced")(test)
 
@@ -159,11 +174,14 @@ _of_result("changed change", "changed", True)
 _of_result("skipped skip", "skipped", True)
 _of_result("unreachable", "unreachable", True)
 _of_result("reachable", "unreachable", False)
+_of_result("timedout", "timedout", True)
+_of_result("started", "started", True, when_absent=True)
+_of_result("finished", "finished", True, when_absent=True)
 
 _ORDERS = {"==": "eq", "=": "eq", "<": "lt", "<=": "le", ">": "gt", ">=": "ge", "!=": "ne", "<>": "ne"}
 
 
-def _loose(version: str) -> Any:
+def loose_version(version: str) -> Any:
     return [
         int(part) if part.isdigit() else part for part in re.split(r"(\d+|[a-z]+|\.)", version) if part not in ("", ".")
     ]
@@ -184,24 +202,29 @@ def _semantic(version: str) -> Any:
     return int(match[1]), int(match[2]), int(match[3]), not match[4], labels
 
 
+def _pep440(version: str) -> Any:
+    from packaging.version import Version  # pytest requires it
+
+    return Version(version)
+
+
 @TESTS.add("version", "version_compare", takes_run=True)
 def version(
     run: Expressions, value: Any, version: Any, operator: str = "eq", strict: Any = None, version_type: Any = None
 ) -> bool:
-    readers = {"loose": _loose, "strict": _strict, "semver": _semantic, "semantic": _semantic}
-    if version_type == "pep440":
-        raise NotModelled("comparing versions by PEP 440")
+    readers = {"loose": loose_version, "strict": _strict, "semver": _semantic, "semantic": _semantic, "pep440": _pep440}
     order = _ORDERS.get(operator, operator)
     if order not in _ORDERS.values() or (run.ansible.core_plugins and not (value and version)):
         raise Misuse("needs two versions and an operator such as `>=`")
     read = readers[version_type or ("strict" if strict else "loose")]
     left, right = read(str(value)), read(str(version))
-    if run.python2 and read is _loose:
+    if run.python2 and read is loose_version:
         left, right = ([(isinstance(part, str), part) for part in parts] for parts in (left, right))
     sign = 0 if left == right else -1 if left < right else 1
     return bool(getattr(sign, f"__{order}__")(0))
 
 
+@TESTS.add("uri")
 def _is_uri(value: Any, schemes: list[str] | None = None) -> bool:
     from urllib.parse import urlparse
 
@@ -209,6 +232,9 @@ def _is_uri(value: Any, schemes: list[str] | None = None) -> bool:
         return not schemes or urlparse(value).scheme in schemes
     except (ValueError, AttributeError):
         return False
+
+
+TESTS.add("urn")(lambda value: _is_uri(value, ["urn"]))
 
 
 @TESTS.add("url")

@@ -27,6 +27,8 @@ def default(run: Expressions, value: Traced, default_value: Traced | None = None
     fallback = default_value or Traced("", run.place)
     if isinstance(value.value, Failed):
         return value
+    if run.ansible.data_tagging and not isinstance(boolean.value, bool) and not is_unknown(boolean.value):
+        raise Misuse(f"takes only `true` or `false` as its second argument on Ansible {run.ansible.release}")
     if isinstance(value.value, Undefined) and not (value.value.prints_empty and run.ansible.data_tagging):
         return depending(fallback, *run.reads_behind(value))
     if boolean.value and began_as(value, UnsetEnvironment):

@@ -140,7 +140,14 @@ def _traced(run: Expressions, name: str, plugin: Plugin, result: Any, inputs: li
     if isinstance(result, Traced):
         return result
     made = run.made(result, inputs, name)
-    moves = plugin.sight in ("shape", "members") or name in ("sort", "groupby", "dictsort", "min", "max")
+    moves = plugin.sight in ("shape", "members") or name in (
+        "sort",
+        "groupby",
+        "dictsort",
+        "min",
+        "max",
+        "community.general.json_query",
+    )
     if moves and isinstance(result, dict | list | tuple | str):
         return run.touched(rearranged(result, made.location, inputs[::-1] if name == "combine" else inputs))
     return made

@@ -7,25 +7,23 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from pytest_applier.templating import files, output, rendered
-from pytest_applier.templating.cache import Entry
-from pytest_applier.templating.diagnostics import file_source
-from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
-from pytest_applier.templating.provenance import KeptText, View
-from pytest_applier.templating.values import scalars
+from pytest_applier.templating import files
+from pytest_applier.templating.plugins.registry import Lookups, Options, Plugins, Terms, taken
+from pytest_applier.templating.provenance import depending
+from pytest_applier.templating.values import NotModelled, scalars
 from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.variables import Level
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
-    from pytest_applier.templating.statements import Renderer
 
+FILTERS = Plugins()
 LOOKUPS = Lookups()
 
 
-def _read(run: Expressions, term: Traced, lookup: str) -> tuple[str, str]:
-    paths = files.candidates(run, term.value, f"{lookup}s")
+def read_file(run: Expressions, name: str, lookup: str) -> tuple[str, str]:
+    """The path of the file that a lookup finds, and its text."""
+    paths = files.candidates(run, name, "templates" if lookup == "template" else "files")
     path = files.find(run, paths)
     if path is None:
         raise ApplierError(files.not_found(run, f"the lookup `{lookup}`", paths))
@@ -45,47 +43,10 @@ def _file(run: Expressions, terms: Terms, options: Options) -> Terms:
     left, right = taken(options, "lstrip", False), taken(options, "rstrip", True)
     found = []
     for term in terms:
-        path, text = _read(run, term, "file")
+        path, text = read_file(run, term.value, "file")
         text = text.lstrip() if left else text
         inputs = [*run.scope.surroundings.project.history(path), term]
         found.append(run.made(text.rstrip() if right else text, inputs, f"read from {os.path.basename(path)}"))
-    return found
-
-
-@LOOKUPS.add("template", needs="terms")
-def _template(run: Expressions, terms: Terms, options: Options) -> Terms:
-    converts = taken(options, "convert_data", True) or run.ansible.data_tagging
-    native = run.scope.native and bool(taken(options, "jinja2_native", not run.ansible.marks_text))
-    more = options.pop("template_vars", None)
-    settings = {key: option.value for key, option in options.items() if key.endswith(("_string", "_blocks"))}
-    header = "#jinja2:" + ",".join(f"{key}:{setting!r}" for key, setting in settings.items()) + "\n" if settings else ""
-    scope = run.scope
-    if more or native != scope.native:
-        variables = scope.variables.overlaid(Level.MAGIC, dict(run.decided(more).items())) if more else scope.variables
-        scope = scope.variant(variables, native)
-
-    def work(inner: Renderer) -> Traced:
-        inner.reads_back = bool(converts)
-        if not converts and not native:
-            return rendered.render(inner).traced
-        text = inner.source.text
-        files.render(inner)
-        return output.combined(inner, text)
-
-    found: Terms = []
-    for term in terms:
-        path, text = _read(run, term, "template")
-        source = file_source(header + text, path)
-        entry = Entry(Traced(source.text, source.location))
-        if not scope.lone_name(entry):
-            scope.attempt(entry, source, work)
-        if entry.failure:
-            run.reads += entry.traced.sources
-            raise ApplierError(entry.failure)
-        value = entry.traced
-        if run.scope.native and not native:
-            value = KeptText(str(value.value), value.location, sources=(value,))
-        found.append(View(value, run.place, (term,), unsafe=True))
     return found
 
 
@@ -107,6 +68,17 @@ def _fileglob(run: Expressions, terms: Terms, options: Options) -> Terms:
                 found += matches
                 break
     return found
+
+
+@FILTERS.add("fileglob", sight="traced")
+def _fileglob_filter(run: Expressions, pattern: Traced) -> Traced:
+    run.require_defined(pattern)
+    if run.has_unknown(pattern):
+        return run.unknown_from(pattern)
+    folder = os.path.dirname(pattern.value)
+    if not os.path.isabs(folder) or re.search(r"[*?[]", folder):
+        raise NotModelled("`fileglob` in the real run's working directory, or in several folders")
+    return depending(Traced.sequence(_fileglob(run, [pattern], {}), run.place), pattern)
 
 
 @LOOKUPS.add("first_found", needs="terms")

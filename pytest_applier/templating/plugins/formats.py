@@ -14,7 +14,7 @@ from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.costs import reading_steps
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.texts import text
-from pytest_applier.templating.values import Misuse, NotModelled, Undefined, fresh_copy
+from pytest_applier.templating.values import OMITTED, Misuse, NotModelled, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -34,6 +34,15 @@ def _require_room(run: Expressions, value: Any, *padding: Any) -> None:
     require_size(survey.size / 16 * survey.depth * max(width - 16, 0))
 
 
+def _refuse_omit(run: Expressions, value: Any) -> None:
+    if run.ansible.data_tagging and run.survey(value).holds & OMITTED:
+        raise Misuse(f"cannot write `omit` on Ansible {run.ansible.release}")
+
+
+def _bytes(run: Expressions, value: Any, encoding: str = "utf-8") -> bytes:
+    return value if isinstance(value, bytes) else text(run, value).encode(encoding, "surrogateescape")
+
+
 def _date_text(value: Any) -> str:
     if isinstance(value, datetime.date):
         return value.isoformat()
@@ -42,6 +51,7 @@ def _date_text(value: Any) -> str:
 
 @FILTERS.add("to_json", sight="text", takes_run=True)
 def to_json(run: Expressions, value: Any, **options: Any) -> str:
+    _refuse_omit(run, value)
     if options.keys() - _JSON_OPTIONS - _ANSIBLE_JSON_OPTIONS:
         raise NotModelled("this option of `to_json`")
     _require_room(run, value, options.get("indent"), options.get("separators"))
@@ -53,21 +63,26 @@ def to_json(run: Expressions, value: Any, **options: Any) -> str:
 
 @FILTERS.add("to_nice_json", sight="text", takes_run=True)
 def to_nice_json(run: Expressions, value: Any, indent: Any = 4, sort_keys: bool = True, **options: Any) -> str:
+    if run.ansible.core_plugins:
+        options.pop("separators", None)
     return str(to_json(run, value, indent=indent, sort_keys=sort_keys, separators=(",", ": "), **options))
 
 
 @FILTERS.add("to_yaml", sight="text", takes_run=True)
-def to_yaml(run: Expressions, value: Any, default_flow_style: bool | None = None, **options: Any) -> str:
+def to_yaml(run: Expressions, value: Any, *ignored: Any, default_flow_style: bool | None = None, **options: Any) -> str:
+    _refuse_omit(run, value)
     if options.keys() & {"stream", "Dumper", "encoding"}:
         raise NotModelled("this option of `to_yaml`")
     # libyaml and PyYAML's own writer differ: only the second ends a lone scalar with `...`.
     dumper = yaml.CSafeDumper if run.ansible.core_plugins else yaml.SafeDumper
-    options.setdefault("allow_unicode", True)
+    if "allow_unicode" in options:
+        raise Misuse("does not take `allow_unicode`, which is always on")
+    options["allow_unicode"] = True
     return str(yaml.dump(fresh_copy(value), Dumper=dumper, default_flow_style=default_flow_style, **options))
 
 
 @FILTERS.add("to_nice_yaml", sight="text", takes_run=True)
-def to_nice_yaml(run: Expressions, value: Any, indent: int = 4, **options: Any) -> str:
+def to_nice_yaml(run: Expressions, value: Any, indent: int = 4, *ignored: Any, **options: Any) -> str:
     return str(to_yaml(run, value, indent=indent, **{"default_flow_style": False, **options}))
 
 
@@ -106,6 +121,8 @@ def _reader(name: str, read: Callable[[Any], Any], only_text: bool) -> None:
     def parse(run: Expressions, value: Traced) -> Traced:
         if not run.ansible.data_tagging:
             run.require_defined(value)
+        if value.value is None and name == "from_yaml_all" and run.ansible.data_tagging:
+            return value.becomes([], name)
         if isinstance(value.value, Undefined) or not (only_text or isinstance(value.value, str)):
             return value
         if isinstance(value.value, str):
@@ -128,14 +145,14 @@ _reader("from_yaml_all", _documents, only_text=False)
 
 
 @FILTERS.add("b64encode", takes_run=True)
-def b64encode(run: Expressions, value: Any, encoding: str = "utf-8") -> str:
-    return base64.b64encode(text(run, value).encode(encoding, "surrogateescape")).decode()
+def b64encode(run: Expressions, value: Any, encoding: str = "utf-8", *, urlsafe: bool = False) -> str:
+    return base64.b64encode(_bytes(run, value, encoding), b"-_" if urlsafe else None).decode()
 
 
 @FILTERS.add("b64decode", takes_run=True)
-def b64decode(run: Expressions, value: Any, encoding: str = "utf-8") -> str:
+def b64decode(run: Expressions, value: Any, encoding: str = "utf-8", *, urlsafe: bool = False) -> str:
     try:
-        return base64.b64decode(text(run, value).encode()).decode(encoding, "surrogateescape")
+        return base64.b64decode(_bytes(run, value), b"-_" if urlsafe else None).decode(encoding, "surrogateescape")
     except ValueError:
         raise Misuse("gets text that is not base64") from None
 
@@ -146,7 +163,7 @@ def digest(run: Expressions, value: Any, hashtype: str = "sha1") -> str | None:
 
     if hashtype.lower() not in hashlib.algorithms_available and not run.ansible.core_plugins:
         return None
-    return hashlib.new(hashtype, text(run, value).encode(errors="surrogateescape")).hexdigest()
+    return hashlib.new(hashtype, _bytes(run, value)).hexdigest()
 
 
 FILTERS.add("sha1", "checksum", takes_run=True)(lambda run, value: digest(run, value))

@@ -64,6 +64,9 @@ def _plain(value: Any) -> Any:
 def _wrapped(name: str) -> Callable[..., Any]:
     def call(run: Expressions, value: Any, /, *arguments: Any, **options: Any) -> Any:
         _require_room(name, value, [*arguments, *options.values()])
+        if name == "groupby" and run.ansible.data_tagging:
+            arguments = arguments[:1]
+            options.pop("default", None)  # an absent key fails before the default is looked at
         if name in _WRITE_TEXT:
             value = text(run, value)
         elif name == "join" and run.python2 and len(arguments) < 2 and "attribute" not in options:

@@ -8,6 +8,7 @@ import re
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating.budget import require_count, require_size
+from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Lookups, Options, Terms
 from pytest_applier.templating.values import Misuse
@@ -106,20 +107,24 @@ def _without(mapping: Traced, path: list[str]) -> Traced:
 @LOOKUPS.add("sequence", needs="nothing")
 def _sequence(run: Expressions, terms: Terms, options: Options) -> Terms:
     found = []
-    for term in terms or [Traced("")]:
+    for term in terms or ([Traced("")] if options and "sequence(no term)" not in run.ansible.lacks else []):
         written = str(run.decided(term).value)
         settings = {key: str(run.decided(option).value) for key, option in options.items()}
+        settings = settings if run.ansible.core_plugins else {}
         if short := re.fullmatch(_SHORT_SEQUENCE, written):
             given = zip(("start", "end", "stride", "format"), short.groups(), strict=True)
             settings.update({key: setting for key, setting in given if setting})
         else:
-            settings.update(word.partition("=")[::2] for word in written.split())
+            pairs, rest = read_free_form(written)
+            settings.update({**pairs, rest: ""} if rest else pairs)
         if settings.keys() - {"start", "end", "stride", "format", "count"} or ("end" in settings) == (
             "count" in settings
         ):
             raise Misuse("needs either `end` or `count`, and takes `start`, `stride` and `format`")
         start, stride = int(settings.get("start", "1"), 0), int(settings.get("stride", "1"), 0)
-        end = int(settings["end"], 0) if "end" in settings else start + (int(settings["count"], 0) - 1) * stride
+        end = int(settings["end"], 0) if "end" in settings else start + int(settings["count"], 0) * stride - 1
+        if settings.get("count") == "0":
+            continue
         if "end" in settings and (end - start) * stride < 0:
             raise Misuse("has a `stride` that leads away from `end`")
         numbers = range(start, end + (1 if stride > 0 else -1), stride) if stride else range(0)

@@ -11,14 +11,32 @@ from pytest_applier.toolchain import Ansible
 _OWN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")
 # Commonest first: a module is only imported if the name is in none before it.
 _MODULES = {
-    "filter": ("choices", "texts", "formats", "structures", "numbers", "patterns", "jinja_filters", "chance", "clock"),
+    "filter": (
+        "choices",
+        "texts",
+        "formats",
+        "structures",
+        "numbers",
+        "patterns",
+        "jinja_filters",
+        "chance",
+        "clock",
+        "file_lookups",
+    ),
     "test": ("checks", "patterns"),
-    "lookup": ("variable_lookups", "file_lookups", "loop_lookups", "passwords", "outside_lookups"),
+    "lookup": (
+        *("variable_lookups", "file_lookups", "template_lookup", "loop_lookups"),
+        *("passwords", "outside_lookups", "table_lookups"),
+    ),
 }
 _COLLECTION_MODULES = {
-    "filter": {"community.general": ("queries", "chance")},
-    "test": {},
-    "lookup": {"community.general": ("loop_lookups", "passwords")},
+    "filter": {
+        "community.general": ("queries", "chance", "general"),
+        "kubernetes.core": ("kubernetes",),
+        "ansible.utils": ("addresses", "utils"),
+    },
+    "test": {"ansible.utils": ("addresses",)},
+    "lookup": {"community.general": ("loop_lookups", "passwords", "variable_lookups"), "ansible.utils": ("utils",)},
 }
 # Plugins that were Ansible's own up to 2.9, and still answer to their short names.
 _MOVED = {
@@ -37,24 +55,9 @@ _MOVED = {
 }
 _RENAMED_COLLECTIONS = {"community.kubernetes": "kubernetes.core"}
 _NOT_MODELLED = {
-    "filter": {"urlize", "vault", "unvault", "fileglob"},
-    "test": {
-        "escaped",
-        "filter",
-        "test",
-        "uri",
-        "urn",
-        "started",
-        "finished",
-        "timedout",
-        "same_file",
-        "is_same_file",
-        "mount",
-        "is_mount",
-        "vault_encrypted",
-        "vaulted_file",
-    },
-    "lookup": {"config", "ini", "csvfile", "inventory_hostnames", "unvault"},
+    "filter": {"urlize", "vault", "unvault"},
+    "test": {"escaped", "mount", "is_mount", "same_file", "is_same_file", "vault_encrypted", "vaulted_file"},
+    "lookup": {"config", "inventory_hostnames", "unvault"},
 }
 
 
@@ -86,6 +89,11 @@ def find(kind: str, resolved: str) -> Any:
         if found := _table(kind, module).get(resolved):
             return found
     return None
+
+
+def modelled_names(kind: str) -> set[str]:
+    modules = [*_MODULES[kind], *(module for listed in _COLLECTION_MODULES[kind].values() for module in listed)]
+    return {name for module in modules for name in _table(kind, module)}
 
 
 @cache

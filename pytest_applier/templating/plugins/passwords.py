@@ -57,7 +57,7 @@ def _alphabet(chars: Any) -> str:
     return "".join(named).replace('"', "").replace("'", "")
 
 
-def _password_settings(term: str, options: Options) -> tuple[str, dict[str, Any]]:
+def _password_settings(run: Expressions, term: str, options: Options) -> tuple[str, dict[str, Any]]:
     path, _, written = term.partition(" ")
     pairs, rest = read_free_form(written)
     path = f"{path} {rest}" if rest else path
@@ -65,7 +65,8 @@ def _password_settings(term: str, options: Options) -> tuple[str, dict[str, Any]
         raise Misuse("finds a word without `=` among its settings")
     if stray := sorted(pairs.keys() - {*_PASSWORD_DEFAULTS, "seed"}):
         raise Misuse(f"has no setting `{stray[0]}`")
-    return path, {**_PASSWORD_DEFAULTS, **plain(options), **pairs}
+    # One setting in the term, and Ansible forgets all the named arguments.
+    return path, {**_PASSWORD_DEFAULTS, **(pairs or (plain(options) if run.ansible.core_plugins else {}))}
 
 
 @LOOKUPS.add("password")
@@ -74,7 +75,7 @@ def password(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 def _password(run: Expressions, term: Traced, options: Options) -> Traced:
-    path, settings = _password_settings(term.value, options)
+    path, settings = _password_settings(run, term.value, options)
     alphabet, length = _alphabet(settings["chars"]), int(settings["length"])
     inputs, kept = (term, *options.values()), path != os.devnull
     found: Traced

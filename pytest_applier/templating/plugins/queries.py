@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -58,12 +59,15 @@ class _Interpreter(visitor.TreeInterpreter):  # type: ignore[misc]
         return kind in _TAKE_APART and node is children[0] and is_unknown(result)
 
 
-@FILTERS.add("community.general.json_query", sight="shape", takes_run=True)
+@FILTERS.add("community.general.json_query", sight="outline", takes_run=True)
 def json_query(run: Expressions, data: Any, expr: str) -> Any:
     if len(expr) > _LONGEST_QUERY:
         raise Misuse(f"gets a query longer than the limit of {_LONGEST_QUERY:,} characters")
     try:
-        return _Interpreter(run.budget.step, lambda value: run.survey(value).size).visit(parse(expr).parsed, data)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about `text` between backticks, which is common
+            tree = parse(expr).parsed
+        return _Interpreter(run.budget.step, lambda value: run.survey(value).size).visit(tree, data)
     except exceptions.JMESPathTypeError as failure:
         raise Misuse(f"gives `{failure.function_name}()` a value of the wrong type") from None
     except (exceptions.ArityError, exceptions.UnknownFunctionError):

@@ -27,7 +27,7 @@ _LIST_MERGES: dict[str, Callable[[list[Any], list[Any]], list[Any]]] = {
 }
 
 
-def _require(value: Any, kind: type, wanted: str) -> None:
+def require(value: Any, kind: type, wanted: str) -> None:
     if not isinstance(value, kind):
         raise Misuse(f"needs {wanted}, and gets {type_name(value)}")
 
@@ -58,7 +58,7 @@ def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merg
     if len(given) == 1 and run.ansible.core_plugins:
         return given[0]
     for mapping in given:
-        _require(mapping, dict, "mappings")
+        require(mapping, dict, "mappings")
         result = merged(result, mapping, recursive, list_merge)
     return result
 
@@ -69,13 +69,13 @@ def _spread(terms: Iterable[Any]) -> list[Any]:
 
 @FILTERS.add("dict2items", sight="shape")
 def dict2items(mapping: Any, key_name: str = "key", value_name: str = "value") -> list[dict[str, Any]]:
-    _require(mapping, dict, "a mapping")
+    require(mapping, dict, "a mapping")
     return [{key_name: key, value_name: member} for key, member in mapping.items()]
 
 
 @FILTERS.add("items2dict", sight="members")
 def items2dict(members: Any, key_name: str = "key", value_name: str = "value") -> dict[Any, Any]:
-    _require(members, list, "a list")
+    require(members, list, "a list")
     return {member[key_name]: member[value_name] for member in members}
 
 
@@ -97,7 +97,7 @@ def flatten(run: Expressions, members: Any, levels: int | None = None, skip_null
 @FILTERS.add("subelements", sight="members")
 def subelements(parents: Any, path: Any, skip_missing: bool = False) -> list[tuple[Any, Any]]:
     if not isinstance(parents, dict):
-        _require(parents, list, "a list or a mapping")
+        require(parents, list, "a list or a mapping")
     pairs = []
     for parent in parents.values() if isinstance(parents, dict) else parents:
         children = parent
@@ -109,7 +109,7 @@ def subelements(parents: Any, path: Any, skip_missing: bool = False) -> list[tup
                 break
             children = children if is_unknown(children) else children[key]
         children = [children] if is_unknown(children) else children
-        _require(children, list, "a list under its key")
+        require(children, list, "a list under its key")
         pairs += [(parent, child) for child in children]
     return pairs
 
@@ -118,15 +118,15 @@ def subelements(parents: Any, path: Any, skip_missing: bool = False) -> list[tup
 def rekey_on_member(members: Any, key: Any, duplicates: str = "error") -> dict[Any, Any]:
     result: dict[Any, Any] = {}
     for member in members.values() if isinstance(members, dict) else members:
-        _require(member, dict, "mappings")
+        require(member, dict, "mappings")
         if member[key] in result and duplicates != "overwrite":
             raise Misuse("finds two members with the same key")
         result[member[key]] = member
     return result
 
 
-def _distinct(members: Iterable[Any], key: Callable[[Any], Any] = lambda member: member) -> list[Any]:
-    seen = _Bag(())
+def distinct(members: Iterable[Any], key: Callable[[Any], Any] = lambda member: member) -> list[Any]:
+    seen = Bag(())
     kept = []
     for member in members:
         if key(member) not in seen:
@@ -135,7 +135,7 @@ def _distinct(members: Iterable[Any], key: Callable[[Any], Any] = lambda member:
     return kept
 
 
-class _Bag:
+class Bag:
     """A set that also takes lists and mappings."""
 
     def __init__(self, members: Iterable[Any]) -> None:
@@ -165,16 +165,16 @@ def unique(run: Expressions, members: Any, case_sensitive: bool | None = None, a
             member = member[int(step) if step.isdigit() else step]
         return member.lower() if isinstance(member, str) and scalars_only and not case_sensitive else member
 
-    return _distinct(members, key)
+    return distinct(members, key)
 
 
 def _set_operation(name: str, keep: Callable[[bool, bool], bool]) -> None:
     def operate(run: Expressions, left: Any, right: Any) -> list[Any]:
         # Ansible's order is arbitrary for scalars on later releases. This is the order of the earlier ones.
         left, right = list(left), list(right)
-        in_left, in_right = _Bag(left), _Bag(right)
+        in_left, in_right = Bag(left), Bag(right)
         kept = [member for member in (*left, *right) if keep(member in in_left, member in in_right)]
-        return _distinct(kept) if run.ansible.core_plugins else list(unique(run, kept))
+        return distinct(kept) if run.ansible.core_plugins else list(unique(run, kept))
 
     FILTERS.add(name, sight="members", takes_run=True)(operate)
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating import cache
 from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.plugins.patterns import compiled
-from pytest_applier.templating.plugins.registry import Lookups, Options, Terms
+from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
 from pytest_applier.templating.provenance import UnsetEnvironment, depending
-from pytest_applier.templating.values import Misuse
+from pytest_applier.templating.values import Misuse, NotModelled
 from pytest_applier.values.findings import ApplierError, Reason, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
@@ -75,3 +77,34 @@ def _varnames(run: Expressions, terms: Terms, options: Options) -> Terms:
     names = list(run.scope.variables)
     with run.budget.interrupting():
         return [term.becomes(name) for term in terms for name in filter(compiled(term.value).search, names)]
+
+
+@LOOKUPS.add("community.general.merge_variables", needs="terms")
+def _merge_variables(run: Expressions, terms: Terms, options: Options) -> Terms:
+    initial = [given for given in [options.pop("initial_value", None)] if given and given.value is not None]
+    form = {"regex": "{}", "prefix": "^{}", "suffix": "{}$"}[taken(options, "pattern_type", "regex")]
+    overrides = taken(options, "override", "error") != "error"
+    if options:
+        raise NotModelled(f"`merge_variables` with `{next(iter(options))}`")
+
+    def merge(old: Traced, new: Traced) -> Traced:
+        kinds = {type(run.decided(given).value) for given in (old, new)}
+        if kinds == {list}:
+            return Traced.sequence(old.members() + new.members(), run.place)
+        if kinds != {dict}:
+            if not overrides and old.value != new.value:
+                raise Misuse("finds two values for one key")
+            return new
+        members = dict(old.items())
+        members.update({key: merge(members[key], member) if key in members else member for key, member in new.items()})
+        return Traced.mapping(members, run.place)
+
+    found = []
+    for term in terms:
+        pattern = term.becomes(form.format(term.value if form == "{}" else re.escape(term.value)))
+        names = sorted(_varnames(run, [pattern], {}), key=lambda name: name.value)
+        parts = [*initial, *_vars(run, names, {})]
+        if {type(run.decided(part).value) for part in parts} not in (set(), {list}, {dict}):
+            raise Misuse("needs variables that are all lists or all mappings")
+        found.append(reduce(merge, parts) if parts else Traced(None, run.place, sources=(term,)))
+    return found

@@ -1,0 +1,89 @@
+"""The `template` lookup."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pytest_applier.templating import files, output, rendered
+from pytest_applier.templating.cache import Entry
+from pytest_applier.templating.diagnostics import file_source
+from pytest_applier.templating.plugins.file_lookups import read_file
+from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
+from pytest_applier.templating.provenance import KeptText, View
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.kinds import is_template
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.scope import Scope
+    from pytest_applier.templating.statements import Renderer
+
+LOOKUPS = Lookups()
+# Ansible ignores any other setting of Jinja's here.
+_SETTINGS = (
+    "variable_start_string",
+    "variable_end_string",
+    "comment_start_string",
+    "comment_end_string",
+    "trim_blocks",
+)
+
+
+def _is_on(value: Any) -> bool:
+    return str(value).lower() in ("true", "yes", "on", "y", "t", "1")
+
+
+@LOOKUPS.add("template", needs="terms")
+def template(run: Expressions, terms: Terms, options: Options) -> Terms:
+    converts = _is_on(taken(options, "convert_data", True)) or run.ansible.data_tagging
+    native = run.scope.native and _is_on(taken(options, "jinja2_native", not run.ansible.marks_text))
+    settings = {
+        key: run.decided(options[key]).value
+        for key in _SETTINGS
+        if key in options and f"template({key})" not in run.ansible.lacks
+    }
+    scope = _scope(run, options.get("template_vars"), native)
+    found: Terms = []
+    for term in terms:
+        path, text = read_file(run, term.value, "template")
+        value = _render(run, scope, term, path, text, settings, converts)
+        if (run.scope.native and not native) or (not converts and run.ansible.marks_text):
+            value = KeptText(str(value.value), value.location, sources=(value,))
+        found.append(View(value, run.place, (term,), unsafe=True))
+    return found
+
+
+def _scope(run: Expressions, more: Traced | None, native: bool) -> Scope:
+    scope = run.scope
+    if more is None or more.value is None:
+        return scope if native == scope.native else scope.variant(scope.variables, native)
+    given = dict(run.decided(more).items())
+    if run.ansible.data_tagging:  # a result is not evaluated again
+        given = {name: View(value, value.location, unsafe=True) for name, value in given.items()}
+    return scope.variant(scope.variables.overlaid(Level.MAGIC, given), native)
+
+
+def _render(
+    run: Expressions, scope: Scope, term: Traced, path: str, text: str, settings: dict[str, Any], converts: bool
+) -> Traced:
+    source = file_source(text, path, settings)
+    # Text without any Jinja is handed over as it is, and not read back.
+    if not is_template(text) and not source.text.startswith("#jinja2:"):
+        return Traced(text, Location(path), sources=run.scope.surroundings.project.history(path), note="rendered")
+
+    def work(inner: Renderer) -> Traced:
+        inner.reads_back, inner.looked_up_as = converts, term.value
+        if not (converts or scope.native):
+            return rendered.render(inner).traced
+        files.render(inner)
+        return output.combined(inner, source.text)
+
+    entry = Entry(Traced(source.text, source.location))
+    if not scope.lone_name(entry):
+        scope.attempt(entry, source, work)
+    if entry.failure:
+        run.reads += entry.traced.sources
+        raise ApplierError(entry.failure)
+    return entry.traced
