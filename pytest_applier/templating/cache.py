@@ -22,10 +22,12 @@ _NONE: Mapping[str, Finding] = {}
 class Entry:
     """A definition and its value, in which each leaf that failed is an unknown value."""
 
-    __slots__ = ("dependents", "failure", "holes", "public", "raw", "traced", "unsafe", "valid")
+    __slots__ = ("dependents", "failure", "holes", "key", "public", "raw", "traced", "unsafe", "valid")
 
-    def __init__(self, raw: Traced) -> None:
+    def __init__(self, raw: Traced, scope: object = None) -> None:
         self.raw = self.traced = raw
+        # A later value of the same definition takes this one's place among readers, which lets it be freed.
+        self.key = id(raw), id(scope)
         # What Ansible would stop on, if it needed all of the value.
         self.failure: Finding | None = None
         # Each failure in the value, by the marker that stands for it.
@@ -33,20 +35,23 @@ class Entry:
         # Whether any text in it is unsafe.
         self.unsafe = False
         self.public: Traced | None = None
-        self.dependents: set[Entry] = set()
+        self.dependents: Entries = {}
         self.valid = True
+
+
+Entries = dict[tuple[int, int], Entry]
 
 
 class Cache:
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
-        self._readers: dict[str, set[Entry]] = {}
+        self._readers: dict[str, Entries] = {}
         self._definitions: dict[str, Traced | None] = {}
         self.layers: list[tuple[Any, Mapping[str, Traced], Mapping[str, Traced]]] = []
         self._settings: dict[str, object] = {}
 
     def watch(self, name: str, reader: Entry) -> None:
-        self._readers.setdefault(name, set()).add(reader)
+        self._readers.setdefault(name, {})[reader.key] = reader
 
     def definition(self, variables: Variables, name: str) -> Traced | None:
         if name not in self._definitions:
@@ -66,12 +71,12 @@ class Cache:
             if name in self._definitions and self._definitions[name] is not variables.get(name):
                 del self._definitions[name]
                 stale.append(name)
-        pending = [reader for name in stale for reader in self._readers.pop(name, ())]
+        pending = [reader for name in stale for reader in self._readers.pop(name, {}).values()]
         while pending:
             entry = pending.pop()
             entry.valid = False
-            pending += entry.dependents
-            entry.dependents = set()
+            pending += entry.dependents.values()
+            entry.dependents = {}
 
     def _suspects(self, variables: Variables) -> list[str]:
         """The names whose definition may have changed since the last call."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from pytest_applier import limits
 from pytest_applier.templating.syntax import BadSyntax, Span, Template, TooMuchSyntax, parse
@@ -30,6 +31,25 @@ _EXTENSION_TAGS = ("do", "break", "continue", "trans", "debug")
 _SUGGESTIONS = 30
 
 
+class _Places(dict[Span, Location]):
+    """Lines and columns in one file, each worked out when it is first asked for."""
+
+    def __init__(self, text: str, file: str, lines_added: int) -> None:
+        self._file = file
+        self._lines_added = lines_added
+        self._line_starts = [0, *(end.end() for end in re.finditer("\n", text))]
+
+    def __missing__(self, span: Span) -> Location:
+        starts = self._line_starts
+        first, last = bisect_right(starts, span[0]), bisect_right(starts, span[1])
+        column, end_column = span[0] - starts[first - 1] + 1, span[1] - starts[last - 1] + 1
+        self[span] = Location(self._file, first - self._lines_added, column, last - self._lines_added, end_column)
+        return self[span]
+
+
+_places = lru_cache(maxsize=256)(_Places)
+
+
 class Source:
     """A template's text and where it lies: a whole file, or one value in a file of variables."""
 
@@ -40,7 +60,7 @@ class Source:
         self.code: Code = "bad-template" if file else "bad-item"
         # Lines at the top of the text that are not in the file.
         self.lines_added = 0
-        self._line_starts: list[int] = []
+        self._places: _Places | None = None
 
     def parse(self, literal_backslashes: bool = False) -> Template:
         try:
@@ -54,16 +74,16 @@ class Source:
     def place(self, span: Span) -> Location | None:
         if not self.file:
             return self.location
-        if not self._line_starts:
-            self._line_starts = [0, *(end.end() for end in re.finditer("\n", self.text))]
-        first, last = bisect_right(self._line_starts, span[0]), bisect_right(self._line_starts, span[1])
-        column, end_column = span[0] - self._line_starts[first - 1] + 1, span[1] - self._line_starts[last - 1] + 1
-        return Location(self.file, first - self.lines_added, column, last - self.lines_added, end_column)
+        if self._places is None:
+            self._places = _places(self.text, self.file, self.lines_added)
+        return self._places[span]
 
     def parameter_at(self, span: Span) -> str:
         """The name, if this tag is really the inside of an OpenShift `${{NAME}}`."""
         start, end = span
-        match = re.fullmatch(r"\$\{\{(\w+)\}\}", self.text[start - 1 : end]) if start else None
+        if not start or self.text[start - 1] != "$":
+            return ""
+        match = re.fullmatch(r"\$\{\{(\w+)\}\}", self.text[start - 1 : end])
         return match[1] if match else ""
 
     def protection(self) -> str:

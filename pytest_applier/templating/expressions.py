@@ -6,9 +6,12 @@ from collections.abc import Callable
 
 from pytest_applier.templating import operators
 from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.compiled import reference
+from pytest_applier.templating.growth import extended
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.operations import Operations
+from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.provenance import Excused, Literal, UnsetEnvironment, began_as, depending
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.syntax import Node
@@ -22,6 +25,7 @@ from pytest_applier.values.unknown import has_unknown, is_unknown
 _GLOBALS = frozenset(
     {"range", "dict", "lipsum", "cycler", "joiner", "namespace", "lookup", "query", "q", "now", "undef"}
 )
+_LONG_LIST = 8
 
 
 class Expressions(Operations):
@@ -29,7 +33,10 @@ class Expressions(Operations):
     control: tuple[Traced, ...] = ()
 
     def value(self, node: Node) -> Traced:
-        self.budget.step()
+        budget = self.budget
+        budget.left -= 2
+        if budget.left < 0:
+            raise budget.exhausted()
         self.span = node.span
         handler = _HANDLERS.get(node.kind)
         result = handler(self, node) if handler else self._arithmetic(node)
@@ -60,6 +67,22 @@ class Expressions(Operations):
         return Traced(node.data, self.place)
 
     def Name(self, node: Node) -> Traced:
+        path = reference(node)
+        if path is None:
+            return self._computed_member(node)
+        if local := self.frame.find(path.name):
+            return follow(self, local, list(path.steps)) if path.steps else local
+        # In a loop, the same reading serves every turn, and so does the history of its members.
+        source, found = self._references.get(node, (None, None))
+        if found is None or source is not self.source:
+            steps = list(path.steps)
+            found = self.name(path.name, steps)
+            found = follow(self, found, steps) if steps else found
+            if not self.copying:
+                self._references[node] = self.source, found
+        return found
+
+    def _computed_member(self, node: Node) -> Traced:
         steps: list[Step] = []
         while node.kind == "Getattr" or (node.kind == "Getitem" and node.arg.kind != "Slice"):
             dotted = node.kind == "Getattr"
@@ -202,7 +225,9 @@ class Expressions(Operations):
         kinds = {type(operand.value) for operand in operands}
         if symbol == "+" and kinds == {list}:
             require_size(self.survey(left.value).size + self.survey(right.value).size)
-            return Traced.sequence(self.each(left) + self.each(right), self.place)
+            if len(left.value) < _LONG_LIST or self.copying:
+                return Traced.sequence(self.each(left) + self.each(right), self.place)
+            return extended(left, right, self.place, self.survey)
         joins_text = symbol == "+" and kinds == {str} and not all(is_unknown(operand.value) for operand in operands)
         if not joins_text and (self.has_unknown(left) or self.has_unknown(right)):
             return self.unknown_from(left, right)
@@ -226,8 +251,6 @@ class Expressions(Operations):
 
     def Filter(self, node: Node, operand: Traced | None = None) -> Traced:
         """`operand` is the text of a `{% filter %}` block, which stands where the innermost filter has no input."""
-        from pytest_applier.templating.plugins.dispatch import apply
-
         if operand is None:
             operand = self.value(node.node)
         elif node.node:

@@ -81,7 +81,7 @@ class Table(Mapping[str, Any]):
 def solid(traced: Traced) -> Traced:
     """The value, with a Table turned into a mapping."""
     table = traced.value
-    if not isinstance(table, Table):
+    if type(table) is not Table:
         return traced
     if not table.of_hosts:
         # Ansible adds facts and variables of its own, which are not known here.
@@ -93,12 +93,17 @@ def follow(run: Expressions, value: Traced, steps: list[Step]) -> Traced:
     while steps:
         step = steps.pop(0)
         key = step.key.value
-        named = isinstance(key, str) and not has_unknown(key) and not (step.dotted and hasattr({}, key))
-        if isinstance(value.value, Table) and named:
+        # `type`, since `isinstance` is slow for a subclass of Mapping.
+        if type(value.value) is Table and _is_name(step):
             value = depending(value.value.take(key, steps), step.key)
         else:
             value = _member(run, value, step)
     return value
+
+
+def _is_name(step: Step) -> bool:
+    key = step.key.value
+    return isinstance(key, str) and not has_unknown(key) and not (step.dotted and hasattr({}, key))
 
 
 def _member(run: Expressions, owner: Traced, step: Step) -> Traced:

@@ -32,7 +32,7 @@ def _are_unlike(left: Any, right: Any) -> bool:
 class Operations(Run):
     def made(self, value: Any, inputs: Sequence[Traced], note: str) -> Traced:
         # First, since surveying a long text is slow.
-        if isinstance(value, str | list | dict):
+        if isinstance(value, (str, list, dict)):
             self.budget.spend(len(value) if isinstance(value, str) else 8 * len(value))
         require_size(self.survey(value).size)
         return Traced(value, self.place, sources=tuple(inputs), note=note)
@@ -96,6 +96,13 @@ class Operations(Run):
 
     def compare(self, name: str, left: Traced, right: Traced) -> bool | None:
         symbol, function = operators.COMPARISONS[name]
+        first, second = left.value, right.value
+        kind = type(first)
+        if kind is type(second) and (
+            (kind is int and name not in ("in", "notin"))
+            or (kind is str and len(second) < _COMPARED_PER_STEP and not has_unknown(first) and not has_unknown(second))
+        ):
+            return bool(function(first, second))
         by_key = name in ("in", "notin") and isinstance(right.value, dict)
         if name in ("eq", "ne") and _are_unlike(left.value, right.value):
             return name == "ne"
@@ -105,7 +112,7 @@ class Operations(Run):
             absent = right.value.take(str(left.value), [])
             if self.has_unknown(absent):
                 raise Undecidable(absent)
-        values = [left.value, right.value]
+        values = [first, second]
         self.budget.step(0 if by_key else self.survey(right.value).size // _COMPARED_PER_STEP)
         for value in values:
             if isinstance(value, Undefined) and not (name in ("in", "notin") and value is left.value):

@@ -10,7 +10,7 @@ from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.members import Table, solid
 from pytest_applier.templating.operations import RENDERED_AS_TEXT
-from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member
+from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member, shortened
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.text import READ_BACK, spelt
@@ -50,22 +50,28 @@ class _Folded(Traced):
     __slots__ = ()
 
 
-def piece(run: Renderer, value: Traced | None, node: Node) -> Piece:
-    traced = Traced(node.data) if value is None else _printable(run, solid(value))
-    run.written += run.survey(traced.value).size + 8
+def literal_piece(run: Renderer, node: Node) -> Piece:
+    if node.compiled is None:
+        node.compiled = Traced(node.data)
+    run.budget.left -= 1
+    run.written += len(node.data) + 8
     require_size(run.written)
-    if (
-        value is not None
-        and node.kind == "Name"
-        and run.source.parameter_at(node.span)
-        and not run.frame.find(node.name)
-    ):
+    return Piece(node.compiled, True, run.source, node.span, run.control)
+
+
+def piece(run: Renderer, value: Traced, node: Node) -> Piece:
+    traced = value if type(value.value) is str else _printable(run, solid(value))
+    size = run.survey(traced.value).size
+    run.budget.left -= 2
+    run.written += size + 8
+    require_size(run.written)
+    if node.kind == "Name" and run.source.parameter_at(node.span) and not run.frame.find(node.name):
         traced = View(traced, run.place)
         traced.finding = run.source.eaten_parameter(node.span)
-    if value is not None and run.scope.native and not run.ansible.marks_text and _is_constant(node):
+    if run.scope.native and not run.ansible.marks_text and _is_constant(node):
         # Jinja works it out while compiling, and from then on it is text like the literal text around it.
         traced = _Folded(spelt(traced, run.python2), run.place, sources=(traced,))
-    return Piece(traced, value is None, run.source, node.span, run.control)
+    return Piece(traced, False, run.source, node.span, run.control)
 
 
 def _printable(run: Renderer, traced: Traced) -> Traced:
@@ -184,6 +190,8 @@ def finished(run: Renderer, result: Traced) -> Traced:
     holds = run.survey(result.value).holds
     if holds & (values.TUPLE | values.FOREIGN):
         result = _plain(result)
+    elif isinstance(result.value, dict | list):
+        result = shortened(result)
     unsafe = bool(holds & values.TEMPLATE) if run.ansible.data_tagging else run.unsafe
     return View(result, run.source.location, bundled(run.decisions), unsafe)
 

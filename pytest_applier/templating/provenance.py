@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +10,10 @@ from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
+_MOST_VIEWS = 24
 
-@lru_cache(maxsize=256)
+
+@lru_cache(maxsize=4096)
 def _bare_read(variable: str, location: Location | None) -> Traced:
     return Traced(None, location, variable=variable)
 
@@ -21,7 +23,7 @@ def read_of(value: Traced) -> Traced:
     return _bare_read(value.variable, value.location)
 
 
-def bundled(reasons: Sequence[Traced]) -> tuple[Traced, ...]:
+def bundled(reasons: Collection[Traced]) -> tuple[Traced, ...]:
     """At most one value, which depends on all of them."""
     return (Traced(None, sources=tuple(dict.fromkeys(reasons))),) if reasons else ()
 
@@ -55,10 +57,28 @@ class View(Traced):
         return member
 
 
+def unwrapped(traced: Traced) -> tuple[Traced, list[Traced], int]:
+    """The value under its Views, what its members depend on because of those, and how many there were."""
+    reasons: list[Traced] = []
+    views = 0
+    while isinstance(traced, View) and not traced.finding:
+        reasons += traced.also
+        if traced.variable:
+            reasons.append(read_of(traced))
+        traced, views = traced.sources[0], views + 1
+    return traced, reasons, views
+
+
+def shortened(structure: Traced) -> Traced:
+    """A fact that a loop passes on unchanged gains Views on each turn, and each would be a level of recursion."""
+    base, reasons, views = unwrapped(structure)
+    return View(base, structure.location, bundled(reasons), structure.unsafe) if views > _MOST_VIEWS else structure
+
+
 def depending(value: Traced, *also: Traced) -> Traced:
     """`value`, chosen because of `also`."""
-    reasons = tuple(reason for reason in also if reason.sources or reason.variable or reason.finding or reason.parts)
-    return View(value, value.location, reasons) if reasons else value
+    reasons = [reason for reason in also if reason.sources or reason.variable or reason.finding or reason.parts]
+    return View(value, value.location, tuple(reasons)) if reasons else value
 
 
 def member_of(structure: Traced, key: Any) -> Traced:

@@ -50,6 +50,7 @@ class _Origins:
         self.text = text
         self.texts = texts
         self.starts = [0, *accumulate(map(len, texts))]
+        self._ends = [start + len(text.rstrip()) for start, text in zip(self.starts, texts, strict=False)]
         self._leaves: dict[int, tuple[str, _LeafIndex]] = {}
         self._whole: dict[int, Traced] = {}
 
@@ -58,6 +59,11 @@ class _Origins:
         if not pieces:
             return Location(self.run.root_file), ()
         first = min(bisect_right(self.starts, start), len(pieces)) - 1
+        piece, begins = pieces[first], self.starts[first]
+        if piece.literal and begins < start < end < self.starts[first + 1]:
+            shift = piece.span[0] - begins
+            place = piece.source.place((min(start + shift, piece.span[1]), min(end + shift, piece.span[1])))
+            return place or Location(self.run.root_file), piece.control
         last = max(min(bisect_left(self.starts, end), len(pieces)) - 1, first)
         # What printed nothing, at either edge, belongs to the span as well.
         low, high = first, last
@@ -112,7 +118,7 @@ class _Origins:
     def _sources(self, index: int, start: int, end: int) -> list[Traced]:
         piece, text = self.run.pieces[index], self.texts[index]
         place = piece.source.place(piece.span)
-        if start > self.starts[index] or end < self.starts[index] + len(text.rstrip()):
+        if start > self.starts[index] or end < self._ends[index]:
             note, leaves = self._leaves_of(index)
             written = self.text[start:end]
             key = re.search(r"([\w./-]+)[\"']?: *$", self.text[max(start - 100, 0) : start])

@@ -9,7 +9,7 @@ from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import Excused, View, depending, member_of, read_of
-from pytest_applier.templating.syntax import Span
+from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.traced import Traced
@@ -17,6 +17,8 @@ from pytest_applier.values.unknown import is_unknown, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.scope import Scope
+
+_KEYS = (str, int, float, type(None))
 
 
 class Undecidable(Exception):
@@ -59,7 +61,7 @@ def holds(structure: Any, step: Step) -> bool:
     """Whether the step leads to a member. After a dot, a method of that name wins."""
     key = step.key.value
     if isinstance(structure, dict):
-        return isinstance(key, str | int | float | None) and key in structure and not (step.dotted and hasattr({}, key))  # type: ignore[arg-type]
+        return isinstance(key, _KEYS) and key in structure and not (step.dotted and hasattr({}, key))  # type: ignore[arg-type]
     return isinstance(structure, list | tuple) and isinstance(key, int) and -len(structure) <= key < len(structure)
 
 
@@ -84,11 +86,13 @@ class Run:
         self.renders_constants = False
         self.ended = False
         self._drawn: dict[tuple[Scope, Traced], Entry] = {}
+        self._references: dict[Node, tuple[Source, Traced]] = {}
         self._copies: dict[int, tuple[Traced, Traced]] = {}
 
     @property
     def place(self) -> Location | None:
-        return self.source.place(self.span)
+        source = self.source
+        return source.place(self.span) if source.file else source.location
 
     def failure(self, message: str, help: str = "") -> ApplierError:
         return ApplierError(error(self.source.code, message, self.place, help))

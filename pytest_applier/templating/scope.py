@@ -11,11 +11,12 @@ from pytest_applier.templating import cache, output
 from pytest_applier.templating.budget import Budget, PastLimit, require_size
 from pytest_applier.templating.cache import Cache, Entry
 from pytest_applier.templating.diagnostics import Source, Suggester
+from pytest_applier.templating.growth import has_grown
 from pytest_applier.templating.provenance import View, depending
 from pytest_applier.templating.run import NeedsCopies, Undecidable
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
-from pytest_applier.templating.values import Surveyor
+from pytest_applier.templating.values import TEMPLATE, Surveyor
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.kinds import is_template
@@ -121,14 +122,17 @@ class Scope:
             entry = Entry(raw)
             entry.unsafe = raw.unsafe and (structure or (isinstance(value, str) and not is_unknown(value)))
             return entry
+        if structure and has_grown(raw) and not self.shared.survey(value).holds & TEMPLATE:
+            return Entry(raw)
         kept = self.cache.entries.get(id(raw))
         entry = kept if kept and kept.valid else self._compute(raw, structure)
         if self.shared.open:
-            entry.dependents.add(self.shared.open[-1])
+            reader = self.shared.open[-1]
+            entry.dependents[reader.key] = reader
         return entry
 
     def _compute(self, raw: Traced, structure: bool) -> Entry:
-        shared, entry, lazy = self.shared, Entry(raw), self.ansible.data_tagging
+        shared, entry, lazy = self.shared, Entry(raw, self), self.ansible.data_tagging
         if id(raw) in self._in_progress:
             shared.cycles += 1
             return failed(entry, self._cycle(raw))

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from pytest_applier.templating import output
 from pytest_applier.templating.branches import Arm, branch_at
+from pytest_applier.templating.compiled import Evidence, names_in_body, quick_test
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.output import Piece
 from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
-from pytest_applier.templating.syntax import Node, Template, free_names
+from pytest_applier.templating.syntax import Node, Template
 from pytest_applier.templating.values import Function, Record
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
@@ -38,8 +39,10 @@ class Renderer(Expressions):
         # Whether a macro's or a block's output is read back like a variable's, or stays text.
         self.reads_back = not source.file
         self._blocks: dict[str, list[tuple[Node, Source]]] = {}
-        # Every test and loop so far.
-        self.decisions: list[Traced] = []
+        # What every test and loop so far has looked at.
+        self.decisions: Evidence = {}
+        self._lists: dict[Traced, list[Traced]] = {}
+        self._in_loop = False
 
     def load(self, source: Source, literal_backslashes: bool = False) -> Template:
         self.source = source
@@ -78,7 +81,7 @@ class Renderer(Expressions):
         pieces, self.pieces = self.pieces, outer
         return output.block_value(self, pieces)
 
-    def write(self, value: Traced | None, node: Node) -> None:
+    def write(self, value: Traced, node: Node) -> None:
         self.span = node.span
         self.pieces.append(output.piece(self, value, node))
 
@@ -99,61 +102,107 @@ class Renderer(Expressions):
 
     def Output(self, node: Node) -> None:
         for child in node.nodes:
-            self.write(None if child.kind == "TemplateData" else self.value(child), child)
+            if child.kind == "TemplateData":
+                self.span = child.span
+                self.pieces.append(output.literal_piece(self, child))
+            else:
+                self.write(self.value(child), child)
 
     def If(self, node: Node) -> None:
         outer = self.control
         chosen, tag, arm = node.else_, node, Arm.ELSE
         for branch in (node, *node.elif_):
-            test = self.test(branch.test)
-            truth = self.truth(test)
-            if truth is None:
-                self.decided(test)
-            self.control = (*self.control, test)
+            self.span = branch.span
+            evidence: Evidence = {}
+            truth = self._decide(branch, evidence)
+            # A branch that is not taken shapes the output too.
+            self.decisions.update(evidence)
+            if truth or chosen or node.elif_ or self.observer:
+                test = Traced(truth, self.place, sources=tuple(evidence)) if self._in_loop else next(iter(evidence))
+                self.control = (*self.control, test)
             if truth:
                 chosen, tag, arm = branch.body, branch, Arm.THEN
                 break
-        # A branch that is not taken shapes the output too.
-        self.decisions += self.control[len(outer) :]
         if self.observer and self.source.file:
             self.observer.branch(branch_at(self.source, tag, arm), self.control[len(outer) :])
-        self.execute(chosen)
+        if chosen:
+            self.execute(chosen)
         self.control = outer
+
+    def _decide(self, statement: Node, evidence: Evidence) -> bool:
+        """The truth of the statement's test."""
+        if self._in_loop and self._is_straightforward():
+            decide, steps = quick_test(statement)
+            self.budget.step(steps)
+            if (truth := decide(self, evidence)) is not None:
+                return truth
+        test = self.test(statement.test)
+        evidence[test] = None
+        truth = self.truth(test)
+        return bool(self.decided(test).value if truth is None else truth)
+
+    def _is_straightforward(self) -> bool:
+        """Whether a member can be taken as it is: no value is changed in place, and none holds a failure."""
+        return not self.copying and not self.holes
 
     def For(self, node: Node) -> None:
         self._loop(node, self.value(node.iter), 0)
 
     def _loop(self, node: Node, iterable: Traced, depth: int) -> None:
-        members = self.each(iterable)
+        members = self._members(iterable)
         # The read counts for all that the loop writes, but one member's history does not count for the others.
         reason = read_of(iterable) if members else iterable
-        self.decisions += (reason,)
+        self.decisions[reason] = None
+        frame, control, in_loop = self.frame, self.control, self._in_loop
+        self._in_loop = True
         if node.test:
-            members = [member for member in members if self._passes(node, member)]
+            members = self._passing(node, members)
         if self.observer and self.source.file:
             self.observer.branch(branch_at(self.source, node, Arm.TURN if members else Arm.EMPTY), (iterable,))
         loop = Loop(members, depth, lambda inner: self.captured(lambda: self._loop(node, inner, depth + 1)))
         state = Traced(loop)
+        self.control = (*control, reason) if members else control
         for loop.index, member in enumerate(members):
             self.budget.step()
-            with self.inside(Frame(self.frame)):
-                self.control = (*self.control, reason)
-                self.frame.names["loop"] = state
-                self.assign(node.target, self.touched(member))
-                if not loop.index:
-                    self.preload(free_names(node.body))
-                self.execute(node.body)
-        if not members:
-            with self.inside(Frame(self.frame)):
-                self.execute(node.else_)
-
-    def _passes(self, node: Node, member: Traced) -> bool:
-        with self.inside(Frame(self.frame)):
+            self.frame = Frame(frame)
+            self.frame.names["loop"] = state
             self.assign(node.target, self.touched(member))
-            test = self.test(node.test)
-            truth = self.truth(test)
-            self.decisions += (test,)
-        return bool(self.decided(test).value if truth is None else truth)
+            if not loop.index:
+                self.preload(names_in_body(node))
+            self.execute(node.body)
+        if not members:
+            self.frame = Frame(frame)
+            self.execute(node.else_)
+        self.frame, self.control, self._in_loop = frame, control, in_loop
+
+    def _members(self, iterable: Traced) -> list[Traced]:
+        """An inner loop often goes through the same list on each turn of the outer one."""
+        if not self._in_loop or not iterable.variable or self.copying:
+            return self.each(iterable)
+        if iterable not in self._lists:
+            self._lists[iterable] = self.each(iterable)
+        return self._lists[iterable]
+
+    def _passing(self, node: Node, members: list[Traced]) -> list[Traced]:
+        """The members that the loop's `if` lets through. It leaves a frame of its own in place."""
+        self.frame = Frame(self.frame)
+        self.span = node.span
+        names, evidence, passing = self.frame.names, self.decisions, []
+        name = node.target.name if node.target.kind == "Name" else None
+        decide, steps = quick_test(node)
+        self.budget.step(steps * len(members))
+        quick = self._is_straightforward()
+        for member in members:
+            truth = None
+            if name and quick:
+                names[name] = member
+                truth = decide(self, evidence)
+            if truth is None:
+                self.assign(node.target, self.touched(member))
+                truth = self._decide(node, evidence)
+            if truth:
+                passing.append(member)
+        return passing
 
     def Assign(self, node: Node) -> None:
         value = self.value(node.node)

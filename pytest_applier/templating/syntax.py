@@ -15,6 +15,10 @@ Span = tuple[int, int]
 class Node:
     """Has the name and the fields of one of Jinja's node classes. `span` is its tag, or its literal text."""
 
+    # See compiled.py.
+    compiled: Any = None
+    body_names: tuple[str, ...] | None = None
+
     def __init__(self, kind: str, span: Span, **fields: Any) -> None:
         self.__dict__ = fields
         self.kind = kind

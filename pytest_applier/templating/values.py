@@ -114,6 +114,9 @@ class Record:
 UNKNOWN, UNDEFINED, TEMPLATE, OMITTED, TUPLE, FOREIGN = 1, 2, 4, 8, 16, 32
 _SCALARS = (int, bool, type(None), bytes)
 _SHORT_TEXT = 1024
+_MEMBERS_PER_STEP = 4
+# How many members are copied in the time that one is surveyed.
+_COPIED_PER_MEMBER = 64
 _REMEMBERED_MEMBERS = 1_000_000
 
 
@@ -122,6 +125,9 @@ class Survey(NamedTuple):
     depth: int
     # FOREIGN is whatever Python cannot read back from its own spelling, such as a date or a generator.
     holds: int
+
+
+_PLAIN = [Survey(size, 0, 0) for size in range(_SHORT_TEXT)]
 
 
 class Surveyor:
@@ -136,7 +142,29 @@ class Surveyor:
         self._known = {}
         self._members = 0
 
+    def count(self, members: int) -> None:
+        if self._budget:
+            self._budget.left -= members // _MEMBERS_PER_STEP  # the next step notices
+
+    def once(self, value: Any) -> Survey:
+        """For a structure that is not worth remembering."""
+        survey = self(value)
+        self._known.pop(id(value), None)
+        return survey
+
+    def derive(self, value: Any, earlier: Any, more: Survey, less: Survey | None, forget: bool) -> None:
+        """Notes a structure that differs little from an `earlier` one, so that it need not be walked."""
+        before = self.once(earlier) if forget else self(earlier)
+        self.count(len(value) // _COPIED_PER_MEMBER)
+        self._members += 0 if forget else len(value)
+        if less is None or not less.holds:
+            size = before.size + more.size - (less.size if less else 0)
+            require_size(size)
+            self._known[id(value)] = Survey(size, max(before.depth, more.depth), before.holds | more.holds), value
+
     def __call__(self, value: Any) -> Survey:
+        if type(value) is str and len(value) < _SHORT_TEXT and "{" not in value and "0" not in value:
+            return _PLAIN[len(value)]  # too plain for a template, an unknown value or `omit`
         if self._members > _REMEMBERED_MEMBERS:
             self.forget()
         return self._survey(value, 0)
@@ -145,7 +173,8 @@ class Surveyor:
         if isinstance(value, str):
             return self._text(value)
         if isinstance(value, _SCALARS):
-            return Survey(len(value) if isinstance(value, bytes) else (value or 0).bit_length() // 3, 0, 0)
+            size = len(value) if isinstance(value, bytes) else (value or 0).bit_length() // 3
+            return _PLAIN[size] if size < _SHORT_TEXT else Survey(size, 0, 0)
         if isinstance(value, float):
             return Survey(0, 0, 0 if value - value == 0 else FOREIGN)
         if known := self._known.get(id(value)):
@@ -164,7 +193,7 @@ class Surveyor:
         if len(text) > _SHORT_TEXT and (known := self._known.get(id(text))):
             return known[0]
         holds = UNKNOWN * has_unknown(text) | TEMPLATE * is_template(text) | OMITTED * (text == OMIT)
-        survey = Survey(len(text), 0, holds)
+        survey = Survey(len(text), 0, holds) if holds or len(text) >= _SHORT_TEXT else _PLAIN[len(text)]
         if len(text) > _SHORT_TEXT:
             self._known[id(text)] = survey, text
             self._members += len(text) // 64
@@ -187,14 +216,13 @@ class Surveyor:
         if depth <= limits.NESTING_DEPTH:
             listed = list(members)
             self._members += len(listed)
-            if self._budget:
-                self._budget.left -= len(listed) // 4  # the next step notices
+            self.count(len(listed))
             size = len(listed) * MEMBER_SIZE
             require_size(size)
             for member in listed:
                 kind = type(member)
                 if kind is str and len(member) < _SHORT_TEXT and "{" not in member and "0" not in member:
-                    size += len(member)  # too plain for a template, an unknown value or `omit`
+                    size += len(member)
                 elif kind is not int or member.bit_length() > 64:
                     inner = self._survey(member, depth + 1)
                     size += inner.size

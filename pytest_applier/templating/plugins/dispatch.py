@@ -10,6 +10,7 @@ from pytest_applier import limits
 from pytest_applier.templating import cache as watched
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
 from pytest_applier.templating.costs import plugin_steps
+from pytest_applier.templating.growth import is_combined, updated
 from pytest_applier.templating.members import solid
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.names import find, resolve
@@ -35,7 +36,7 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
     if plugin is None:
         defined = [given for given in inputs if not isinstance(given.value, Undefined)]
         return unknown(absent_plugin(run, kind, name), *defined)
-    for feature in (short, *(f"{short}({option})" for option in options)):
+    for feature in (short, *(f"{short}({option})" for option in options)) if run.ansible.lacks else ():
         if feature in run.ansible.lacks and plugin is find(kind, short):
             raise run.failure(f"Ansible {run.ansible.release} has no {kind} `{feature}`", "use a later Ansible")
     if plugin.sight == "traced":
@@ -56,16 +57,26 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
 
     size = sum(run.survey(value).size for value in values)
     require_size(size / 2)
-    run.budget.step(plugin_steps(short, values, 0 if plugin.sight == "outline" else size, keywords))
+    grows = short == "combine" and _adds_to_a_combination(run, plugin, inputs, len(arguments))
+    if grows or plugin.sight == "outline":
+        size -= run.survey(values[0]).size
+    run.budget.step(plugin_steps(short, values, size, keywords))
     if plugin.slow:
         with run.budget.interrupting():
             result = run.guarded(what, inputs, work)
     else:
         result = run.guarded(what, inputs, work)
+    if grows:
+        return updated(result, inputs[0], inputs[1], run.place, run.survey)
     if name in _GIVE_KEPT_TEXT:  # only under its short name
         made = run.made(result, inputs, name)
         return KeptText(result, made.location, sources=made.sources, note=name)
     return _traced(run, short, plugin, result, inputs)
+
+
+def _adds_to_a_combination(run: Expressions, plugin: Plugin, inputs: list[Traced], positional: int) -> bool:
+    mappings = positional == 2 and all(isinstance(given.value, dict) for given in inputs[:2])
+    return mappings and not run.copying and plugin is find("filter", "combine") and is_combined(inputs[0])
 
 
 def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None:

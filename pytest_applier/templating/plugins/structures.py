@@ -34,7 +34,7 @@ def require(value: Any, kind: type, wanted: str) -> None:
 
 def merged(old: dict[Any, Any], new: dict[Any, Any], recursive: bool, list_merge: str) -> dict[Any, Any]:
     merge_lists = _LIST_MERGES[list_merge]
-    if old == new:
+    if not old or old == new:
         return new
     result = dict(old)
     for key, member in new.items():
