@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NoReturn, get_args
 
-from pytest_applier.checks.results import Item, Result
+from pytest_applier.checks.results import Result
 from pytest_applier.checks.verdicts import Outcome, verdict_of
 from pytest_applier.values.findings import ApplierError, Code, Finding, Location, Severity, error
 from pytest_applier.values.plain import plain
@@ -15,6 +15,8 @@ from pytest_applier.values.plain import plain
 # For each test's id, how often each entry is accepted.
 Baseline = dict[str, Counter[str]]
 
+# Follows the id of a result that only running brings to light. It is never missed among the collected tests.
+NOT_A_TEST = " (found while running)"
 _FORMAT = 1
 _HEADING = "# pytest-applier baseline, format "
 _ADVICE = "# Each test, and below it the findings that are accepted. `--applier-update-baseline` writes this file."
@@ -43,8 +45,9 @@ def _marked_text(finding: Finding) -> str:
 
 def baseline_of(results: Iterable[Result]) -> Baseline:
     return {
-        _name(result.item): Counter(map(entry_for, [*result.item.findings, *result.item.accepted]))
+        _name(result): Counter(map(entry_for, [*result.item.findings, *result.item.accepted]))
         for result in results
+        if result.is_test or result.item.findings or result.item.accepted
     }
 
 
@@ -53,7 +56,7 @@ def accept(result: Result, baseline: Baseline) -> Result:
     item = result.item
     if result.not_started or not item.findings:
         return result
-    listed = baseline.get(_name(item)) or Counter()
+    listed = baseline.get(_name(result)) or Counter()
     entries = list(map(entry_for, item.findings))
     found = Counter(entries)
     accepted, new = [], []
@@ -74,12 +77,12 @@ def accept(result: Result, baseline: Baseline) -> Result:
 
 def count_mended(results: Sequence[Result], baseline: Baseline) -> int:
     """The entries of these tests that no longer occur."""
-    listed = (result for result in results if baseline.get(_name(result.item)))
+    listed = (result for result in results if baseline.get(_name(result)))
     return sum((baseline[name] - found).total() for name, found in baseline_of(listed).items())
 
 
-def _name(item: Item) -> str:
-    return item.id.rstrip()  # as an editor would leave it
+def _name(result: Result) -> str:
+    return result.item.id.rstrip() + ("" if result.is_test else NOT_A_TEST)  # without the spaces that an editor trims
 
 
 def format_baseline(baseline: Baseline) -> str:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 from pytest_applier.checks.changes import changes_in
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.shipment import Shipment
+from pytest_applier.checks.writes import record_write
 from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.writer import Command
@@ -28,6 +31,8 @@ class Delivery:
         self._client = client
         self._secrets = secrets
         self._keep_traces = keep_traces
+        self._records_writes = bool(job.variant or job.settings.diff or job.settings.export or job.settings.render)
+        self._numbers = count()
         self.shipment = Shipment(client)
 
     def send(self, check: Check, command: Command, objects: list[Traced]) -> list[Finding]:
@@ -45,6 +50,11 @@ class Delivery:
         accepted = all(finding.severity != "error" for finding in sent.findings)
         self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
         check.objects.append(sent.object)
+        if self._records_writes:
+            resource = self._client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
+            check.writes.append(
+                record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
+            )
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
         findings = self.shipment.judge(check, command, document, sent)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pytest_applier.run.job import Job
 from pytest_applier.values.findings import Finding, Location, unverified
 from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced
+
+if TYPE_CHECKING:
+    from pytest_applier.checks.writes import Write
 
 Kind = Literal["content", "task", "inventory"]
 
@@ -24,6 +27,7 @@ class Check:
         self.no_log = False
         self.findings: dict[Finding, None] = {}
         self.objects: list[dict[str, Any]] = []
+        self.writes: list[Write] = []  # of `objects`, where a diff, a matrix or an output needs them
         self.deletes = False
         # For a step: the item that it belongs to, or else whether it runs before its entry's items.
         self.owner: Check | None = None

@@ -56,10 +56,13 @@ class Result(NamedTuple):
     not_started: bool = False
     # Writing tasks of its target that the run did not reach. One result of each target carries the number.
     unreached_tasks: int = 0
+    # False where planning did not foresee it, so that pytest has no test for it.
+    is_test: bool = True
 
     @property
-    def fails_any_selection(self) -> bool:
-        return self.not_started or (self.item.kind == "inventory" and any(map(does_not_load, self.item.findings)))
+    def survives_selection(self) -> bool:
+        is_unreadable = self.item.kind == "inventory" and any(map(does_not_load, self.item.findings))
+        return self.not_started or is_unreadable or not self.is_test
 
 
 class Publisher:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from pytest_applier.checks.baseline import Baseline, baseline_of, format_baseline, read_baseline
+from pytest_applier.checks.baseline import NOT_A_TEST, Baseline, baseline_of, format_baseline, read_baseline
 from pytest_applier.checks.results import Item, Result
 from pytest_applier.report.files import replace_file
 from pytest_applier.run.plan import Plan
@@ -37,7 +37,9 @@ class BaselineFile:
     def vanished(self, plans: Sequence[Plan]) -> list[Result]:
         """A failed result for the listed tests that are no longer collected."""
         planned = {check.id.rstrip() for plan in plans for check in plan.checks}
-        gone = [id for id in self.entries if id not in planned and self._answers_for(id)]
+        gone = [
+            id for id in self.entries if id not in planned and not id.endswith(NOT_A_TEST) and self._answers_for(id)
+        ]
         if not gone:
             return []
         message = f"the baseline lists tests that are no longer collected: {len(gone)}"
@@ -63,6 +65,6 @@ class BaselineFile:
 
 def _has_profile(id: str, name: str) -> bool:
     """The brackets hold the profile, and in a matrix a dash and the toolchain."""
-    label = id.rpartition("[")[2].removesuffix("]")
+    label = id.removesuffix(NOT_A_TEST).rpartition("[")[2].removesuffix("]")
     key, is_matrix, _ = label.partition("=")
     return (key.rpartition("-")[0] if is_matrix else label) == name

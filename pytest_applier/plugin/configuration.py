@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -48,6 +49,10 @@ def host_of(config: pytest.Config) -> Host:
     return config.stash[_HOST]
 
 
+def use_host(config: pytest.Config, host: Host) -> None:
+    config.stash[_HOST] = host
+
+
 def read_settings(config: pytest.Config, profile: str = "") -> Settings:
     """All but `--applier-inventory`, whose values may be bare or hold ids."""
     ini_file = config.inipath
@@ -76,18 +81,22 @@ def read_profiles(config: pytest.Config) -> tuple[str, dict[str, Any]]:
     path = next((candidate for candidate in candidates if candidate.is_file()), config.rootpath / "pyproject.toml")
     if not path.is_file() or b"applier" not in path.read_bytes():
         return str(path), {}
+    tool = read_toml(path).get("tool", {})
+    profiles = tool.get("pytest-applier", {}).get("profiles", {})
+    if not isinstance(profiles, dict) or not all(isinstance(profile, dict) for profile in profiles.values()):
+        raise _in_file("each profile must be a table, `[tool.pytest-applier.profiles.NAME]`", str(path))
+    return str(path), profiles
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     if sys.version_info >= (3, 11):
         import tomllib
     else:
         import tomli as tomllib
     try:
-        tool = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {})
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as failure:
         raise _in_file(f"invalid TOML: {failure}", str(path)) from None
-    profiles = tool.get("pytest-applier", {}).get("profiles", {})
-    if not isinstance(profiles, dict) or not all(isinstance(profile, dict) for profile in profiles.values()):
-        raise _in_file("each profile must be a table, `[tool.pytest-applier.profiles.NAME]`", str(path))
-    return str(path), profiles
 
 
 def _profile(name: str, profiles: dict[str, Any], path: str) -> dict[str, Any]:

@@ -17,15 +17,14 @@ from pytest_applier.plugin.configuration import read_settings, usage_errors
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.running import Executed, Runner, few_collections
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
+from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
 from pytest_applier.report.files import write_report
-from pytest_applier.report.summary import Cell, summary_lines
+from pytest_applier.report.header import header_lines
 from pytest_applier.run.plan import Plan
 from pytest_applier.run.publishing import load_failures, plan_or_crash
 from pytest_applier.settings import Settings, mistake
-from pytest_applier.values.plain import plain
 
-_STYLES = {"": {}, "heading": {"bold": True}, "caution": {"yellow": True}, "alarm": {"red": True, "bold": True}}
 _SHARED = "applier_shared_directory"
 _NOTHING = Executed({}, frozenset())
 _ORDERLY_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -40,7 +39,6 @@ class Gate:
         self._runner: Runner | None = None
         self._selected: frozenset[str] = frozenset()
         self._executed: Executed | None = None
-        self._report: Report | None = None
         self._is_worker = hasattr(config, "workerinput")
         self._shared_directory: str | None = getattr(config, "workerinput", {}).get(_SHARED)
 
@@ -52,7 +50,7 @@ class Gate:
             for job in jobs:
                 provider_for(self._config, job.settings)
             self._plans = [plan_or_crash(job) for job in jobs]
-            self._runner = Runner(self._config, self._settings, self._plans)
+            self._runner = Runner(self._config, self._settings, self._plans, self._pasted)
             for pasted in self._pasted:
                 if not any(_named_by(pasted, plan) or load_failures(plan) for plan in self._plans):
                     help = "give the same `--applier-...` options as the run that printed it"
@@ -69,16 +67,7 @@ class Gate:
         node.workerinput[_SHARED] = self._shared_directory
 
     def pytest_report_header(self) -> list[str]:
-        by_inventory: dict[str, dict[str, None]] = {}
-        for plan in self._plans:
-            title, *details = plan.header()
-            by_inventory.setdefault(title, {}).update(dict.fromkeys(details))
-        lines = [
-            line
-            for title, details in by_inventory.items()
-            for line in (f"applier {title}", *(f"  {one}" for one in details))
-        ]
-        return list(map(plain, lines))
+        return header_lines((plan.header() for plan in self._plans), self._config.option.verbose > 0)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -112,34 +101,18 @@ class Gate:
             self._executed = self._runner.execute(self._selected) if self._completes(session) else _NOTHING
         if self._executed is _NOTHING and self._settings.update_baseline:
             return
-        report = self._runner.conclude(self._executed)
-        self._report = self._write_reports(report)
+        report = self._write_reports(self._runner.conclude(self._executed))
+        self._config.pluginmanager.register(Terminal(report, self._config.option.verbose > 0), "applier-terminal")
         is_green = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
-        if is_green and (self._report.failures or report.unselected):
+        if is_green and (report.failures or report.unselected):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self._report is None:
-            return
-        cells = {
-            check.id: Cell(check.row, plan.job.variant)
-            for plan in self._plans
-            if plan.job.variant
-            for check in plan.checks
-        }
-        terminalreporter.write_sep("=", "applier summary")
-        for text, style in summary_lines(self._report, cells, self._config.option.verbose > 0):
-            terminalreporter.write_line(text, **_STYLES[style])
-        if os.environ.get("GITHUB_ACTIONS") == "true":
-            from pytest_applier.report.annotations import workflow_commands
-
-            for line in workflow_commands(self._report):
-                terminalreporter.write_line(line)
 
     def _completes(self, session: pytest.Session) -> bool:
         """Whether to run the targets though no test asked: `-x` stopped at another test, or none is selected."""
         if session.exitstatus not in _ORDERLY_ENDS:
             return False
+        if not self._selected:
+            return True  # which runs only the targets that run whatever is selected
         on_the_fake = all(plan.job.settings.cluster == "fake" for plan in self._plans)
         return self._settings.update_baseline or (on_the_fake and bool(self._settings.report))
 

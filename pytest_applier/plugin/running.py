@@ -14,11 +14,14 @@ from pytest_applier.checks.results import Result
 from pytest_applier.checks.verdicts import does_not_load
 from pytest_applier.plugin.baseline_file import BaselineFile
 from pytest_applier.plugin.clusters import provider_for
-from pytest_applier.report.content import Report
+from pytest_applier.plugin.selection import PastedId
+from pytest_applier.report.content import Cell, Comparison, Report
 from pytest_applier.run.execute import execute
+from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan
-from pytest_applier.run.publishing import publish_unselected
+from pytest_applier.run.publishing import Execution, publish_unselected
 from pytest_applier.settings import Settings
+from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.plain import counted
 
 
@@ -27,6 +30,10 @@ class Executed(NamedTuple):
 
     results: dict[str, Result]  # of every test of the plans that ran
     selected: frozenset[str]
+    remarks: Sequence[str] = ()
+    failures: Sequence[str] = ()
+    toolchains: Sequence[Comparison] = ()
+    diff: Sequence[Comparison] | None = None
 
 
 @contextmanager
@@ -41,19 +48,30 @@ def few_collections() -> Iterator[None]:
 
 
 class Runner:
-    def __init__(self, config: pytest.Config, settings: Settings, plans: Sequence[Plan]) -> None:
+    def __init__(
+        self, config: pytest.Config, settings: Settings, plans: Sequence[Plan], pasted: list[PastedId]
+    ) -> None:
+        """Raises ApplierError for a baseline or a revision that cannot be used."""
+        self._pasted = pasted
         self._config = config
         self._settings = settings
         self._plans = plans
         self._baseline = (
             BaselineFile(settings.baseline, config, settings.update_baseline) if settings.baseline else None
         )
+        self._revision = None
+        if settings.diff:
+            from pytest_applier.run.revision import find_revision
+
+            self._revision = find_revision(settings.diff, plans[0].job.directory if plans else str(config.rootpath))
 
     @few_collections()
     def execute(self, selected: frozenset[str]) -> Executed:
-        """Runs each target that has a selected test, whole. A new baseline needs them all."""
+        """Runs each target that has a selected test, whole."""
         updates = self._settings.update_baseline
-        plans = [plan for plan in self._plans if updates or any(check.id in selected for check in plan.checks)]
+        plans = [
+            plan for plan in self._plans if self._runs_anyway(plan) or any(one.id in selected for one in plan.checks)
+        ]
         executions = execute(
             plans, lambda job: closing(provider_for(self._config, job.settings).fresh()), baseline=self._accepted()
         )
@@ -61,7 +79,31 @@ class Runner:
         if updates:
             everything = baseline_of(results)
             results = [accept(result, everything) for result in results]
-        return Executed({result.item.id: result for result in results}, selected)
+        remarks = [remark for execution in executions for remark in execution.remarks]
+        executed = Executed({result.item.id: result for result in results}, selected, remarks)
+        return self._compared(executed, [(plan.job, one) for plan, one in zip(plans, executions, strict=True)])
+
+    def _runs_anyway(self, plan: Plan) -> bool:
+        """A baseline or an export must not lose a target to a selection, and a target may have no planned test."""
+        settings = plan.job.settings
+        is_harmless = not (settings.allow_writes and settings.cluster.startswith("context:"))
+        return self._settings.update_baseline or (is_harmless and bool(settings.export or not plan.checks))
+
+    def _compared(self, executed: Executed, runs: Sequence[tuple[Job, Execution]]) -> Executed:
+        if any(job.variant for job, _ in runs):
+            from pytest_applier.run.comparing import compare_toolchains
+
+            executed = executed._replace(toolchains=list(compare_toolchains(runs)))
+        if self._revision:
+            from pytest_applier.plugin.diffing import diff_against
+
+            try:
+                return executed._replace(
+                    diff=diff_against(self._revision, self._config, self._pasted, self._plans, runs)
+                )
+            except ApplierError as failure:
+                return executed._replace(failures=[failure.finding.message])
+        return executed
 
     def conclude(self, executed: Executed) -> Report:
         ran = list(executed.results.values())
@@ -69,13 +111,23 @@ class Runner:
         others = [result for plan in idle for result in publish_unselected(plan, self._accepted())]
         if self._baseline and not self._settings.update_baseline:
             others += self._baseline.vanished(self._plans)
-        shown = [one for one in (*ran, *others) if one.item.id in executed.selected or one.fails_any_selection]
+        shown = [one for one in (*ran, *others) if one.item.id in executed.selected or one.survives_selection]
         report = Report(
             shown,
             str(self._config.rootpath),
-            [result for result in shown if result.item.id not in executed.selected],
+            [result for result in shown if result.item.id not in executed.selected and result.item.outcome == "failed"],
             sum(result.unreached_tasks for result in ran),
-            list(self._idle_ignores(ran)) if not idle else [],
+            [*executed.remarks, *(() if idle else self._idle_ignores(ran))],
+            executed.failures,
+            {
+                check.id: Cell(check.row, plan.job.variant)
+                for plan in self._plans
+                if plan.job.variant
+                for check in plan.checks
+            },
+            executed.toolchains,
+            self._settings.diff or "",
+            executed.diff,
         )
         if self._baseline and self._settings.update_baseline:
             return _update(self._baseline, ran, report)

@@ -8,6 +8,7 @@ import string
 
 from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Finding, error
+from pytest_applier.values.stand_ins import Origin, StandIn
 from pytest_applier.values.traced import Traced
 
 _SYMBOLS = "~!@#$%^&*()-_+={}[]\\|<,>.?/\"';:`"
@@ -34,8 +35,14 @@ def generate(name: str, expression: Traced, seed: str) -> Traced:
         if not 0 < length < 256:
             raise _refuse(name, expression, "has a count outside 1 to 255")
         value += [*chooser.choices(_alphabet(name, expression, members), k=length), literal]
-    finding = _shipped_literally(name, expression) if re.search(_PATTERN_SYNTAX, "\0".join(literals)) else None
-    return expression.becomes("".join(value), f"`{name}` is generated", finding=finding)
+    note = f"`{name}` is generated"
+    if re.search(_PATTERN_SYNTAX, "\0".join(literals)):
+        return expression.becomes("".join(value), note, finding=_shipped_literally(name, expression))
+    if len(literals) == 1:
+        return expression.becomes(expression.value, note)
+    generated = StandIn("".join(value), expression.location, Origin.GENERATED, note)
+    generated.sources, generated.unsafe = (expression,), expression.unsafe
+    return generated
 
 
 def _alphabet(name: str, expression: Traced, members: str) -> str:

@@ -2,11 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from pytest_applier.checks.results import Item, Result
 from pytest_applier.values.findings import Finding
+from pytest_applier.values.plain import counted
+
+
+class Change(NamedTuple):
+    """The fields are the JSON report's. `path` is empty for a whole object, and an absent side is None."""
+
+    object: str
+    namespace: str
+    path: str
+    before: Any
+    after: Any
+
+
+class Comparison(NamedTuple):
+    """One target at two revisions, or on two toolchains."""
+
+    target: str
+    before: str
+    after: str
+    changes: Sequence[Change]
+    caveats: Sequence[str] = ()
+
+
+class Cell(NamedTuple):
+    """Where a test stands in the matrix."""
+
+    row: str
+    toolchain: str
 
 
 class Report(NamedTuple):
@@ -19,6 +47,10 @@ class Report(NamedTuple):
     remarks: Sequence[str] = ()
     # Why the run fails, whatever its tests say.
     failures: Sequence[str] = ()
+    cells: Mapping[str, Cell] = {}  # by test
+    toolchains: Sequence[Comparison] = ()
+    revision: str = ""
+    diff: Sequence[Comparison] | None = None
 
     @property
     def items(self) -> list[Item]:
@@ -31,8 +63,16 @@ class Report(NamedTuple):
         return self._replace(failures=[*self.failures, *failures])
 
     def verified_share(self) -> tuple[int, int]:
-        counted = [result for result in self.results if result.item.kind != "inventory"]
-        return sum(result.verified for result in counted), len(counted)
+        items = [result for result in self.results if result.item.kind != "inventory"]
+        return sum(result.verified for result in items), len(items)
+
+    def verified_sentence(self) -> str:
+        verified, total = self.verified_share()
+        unreached = f"; {counted(self.unreached_tasks, 'writing task')} not reached" if self.unreached_tasks else ""
+        if verified:
+            return f"verified {verified} of {total} items ({100 * verified // total}%){unreached}"
+        reason = f"0 of {total} items could be checked" if total else "no item or task is selected and reached"
+        return f"NOTHING WAS VERIFIED: {reason}{unreached}"
 
 
 def by_finding(items: Iterable[Item]) -> dict[Finding, list[str]]:

@@ -11,6 +11,7 @@ from pytest_applier.report.content import Report
 _FORMATS = {
     ".json": ("json_file", "json_report"),
     ".sarif": ("sarif", "sarif_report"),
+    ".md": ("markdown", "markdown_report"),
 }
 
 

@@ -13,6 +13,18 @@ from pytest_applier.values.findings import Finding
 
 def json_report(report: Report) -> str:
     content: dict[str, Any] = {"version": 1, "items": list(map(_item, report.results))}
+    if report.diff is not None:
+        content["changes"] = [
+            change._asdict() | ({"target": comparison.target} if len(report.diff) > 1 else {})
+            for comparison in report.diff
+            for change in comparison.changes
+        ]
+    if report.toolchains:
+        content["toolchain_changes"] = [
+            change._asdict() | {"target": comparison.target, "toolchains": [comparison.before, comparison.after]}
+            for comparison in report.toolchains
+            for change in comparison.changes
+        ]
     return json.dumps(content, indent=1, default=str) + "\n"
 
 

@@ -1,17 +1,23 @@
-"""The end of the terminal report: warnings, what was not verified or was assumed, and the matrix."""
+"""The end of the terminal report: each cause once, what was assumed, the differences, and what green means here."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from pytest_applier.checks.results import Result
+from pytest_applier.report import variables_file
+from pytest_applier.report.causes import Cause, by_cause, is_missing_name, missing_names
 from pytest_applier.report.content import Report, by_finding
+from pytest_applier.report.differences import comparison_lines, diff_title, differing_verdicts
+from pytest_applier.report.failures import is_condensed
 from pytest_applier.values.explanation import columns, explain, headline, place
-from pytest_applier.values.findings import Finding
-from pytest_applier.values.plain import plain
+from pytest_applier.values.plain import counted, plain
 
-_MOST_LISTED = 15
+_PLACES_SHOWN = 2
+_HELPS_SHOWN = 5
+_NAMESPACES_SHOWN = 12
+_WIDTH = 150
 
 
 class Line(NamedTuple):
@@ -19,75 +25,101 @@ class Line(NamedTuple):
     style: Literal["", "heading", "caution", "alarm"] = ""
 
 
-class Cell(NamedTuple):
-    """Where a test stands in the matrix."""
-
-    row: str
-    toolchain: str
-
-
-def summary_lines(report: Report, cells: Mapping[str, Cell], everything: bool) -> Iterator[Line]:
-    results = report.results
-    findings = by_finding(report.items)
-    for severity, title in (("warning", "warnings"), ("unverified", "not verified")):
-        chosen = {finding: ids for finding, ids in findings.items() if finding.severity == severity}
-        yield from _findings(title, chosen, len(chosen) if everything else _MOST_LISTED)
-    if assumed := sorted({name for result in results for name in result.assumed_namespaces}):
-        yield Line(f"namespaces assumed to exist: {plain(', '.join(assumed))}")
-    yield from _matrix(results, cells)
+def summary_lines(report: Report, verbose: bool) -> Iterator[Line]:
+    yield from _findings(report, verbose)
+    if assumed := sorted({name for result in report.results for name in result.assumed_namespaces}):
+        yield Line(f"namespaces assumed to exist: {_some(list(map(plain, assumed)), _NAMESPACES_SHOWN, verbose)}")
+    yield from _matrix(report, verbose)
+    if report.diff is not None:
+        yield Line(diff_title(report), "heading")
+        yield from map(Line, comparison_lines(report.diff, verbose))
     for finding, ids in by_finding(result.item for result in report.unselected).items():
-        yield Line(f"FAILED, whatever is selected: {ids[0]}", "alarm")
+        yield Line(f"FAILED, though no selected test shows it: {ids[0]}", "alarm")
         yield from map(Line, explain(finding).splitlines())
     yield from (Line(plain(remark)) for remark in report.remarks)
-    verified, total = report.verified_share()
-    if verified:
-        yield Line(f"verified {verified} of {total} items ({100 * verified // total}%)")
-    else:
-        yield Line(f"NOTHING WAS VERIFIED: 0 of {total} items could be checked", "alarm")
+    yield Line(report.verified_sentence(), "" if report.verified_share()[0] else "alarm")
     yield from (Line(f"FAILED: {plain(failure)}", "alarm") for failure in report.failures)
 
 
-def _findings(title: str, findings: Mapping[Finding, list[str]], most: int) -> Iterator[Line]:
-    if findings:
-        yield Line(f"{title}:", "heading")
-    listed = list(findings.items())[:most]
-    for (finding, ids), before, after in zip(listed, [None, *listed], [*listed[1:], None], strict=False):
-        others = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
-        # Neighbours often share their words, such as all the items of one URL.
-        if not before or headline(before[0]) != headline(finding):
-            yield Line(f"  {headline(finding)}", "caution")
-        yield Line(f"    --> {place(finding.location)}  ({ids[0]}{others})")
-        if finding.help and not (after and (after[0].message, after[0].help) == (finding.message, finding.help)):
+def _findings(report: Report, verbose: bool) -> Iterator[Line]:
+    findings = by_finding(report.items)
+    names = missing_names(findings)
+    as_file = variables_file.is_worth_a_file(names)
+    causes = by_cause({one: ids for one, ids in findings.items() if not (as_file and is_missing_name(one))})
+    # Other errors are all among the failures above.
+    shared = [cause for cause in causes if len(cause.tests()) > 1] if is_condensed(report, verbose) else []
+    for severity, title, chosen in (
+        ("error", "errors that several tests share, each explained once above", shared),
+        ("warning", "warnings", causes),
+        ("unverified", "not verified", causes),
+    ):
+        if listed := [cause for cause in chosen if cause.first.severity == severity]:
+            yield Line(f"{title}:", "heading")
+        for cause in listed:
+            yield from _every_finding(cause) if verbose else _entry(cause)
+    if as_file:
+        yield Line(f"{variables_file.ADVICE}:", "heading")
+        yield from (Line(f"  {line}") for line in variables_file.variables_file(names))
+
+
+def _entry(cause: Cause) -> Iterator[Line]:
+    yield Line(f"  {headline(cause.first)}", "caution")
+    if cause.first.severity == "unverified":
+        yield from _wrapped("    also: ", _without_shared_folders(map(plain, cause.other_names())))
+    places, tests = [place(finding.location) for finding in cause.places().values()], cause.tests()
+    count = sum(map(len, cause.findings.values()))
+    who = tests[0] if count == 1 else f"{count} times in {tests[0] if len(tests) == 1 else f'{len(tests)} tests'}"
+    yield Line(f"    --> {_some(places, _PLACES_SHOWN)}  ({who})")
+    helps = cause.helps()
+    yield from (Line(f"    help: {plain(help)}") for help in helps[:_HELPS_SHOWN])
+    if helps[_HELPS_SHOWN:]:
+        yield Line(f"    `-v` gives the help for the other {len(helps) - _HELPS_SHOWN}")
+
+
+def _every_finding(cause: Cause) -> Iterator[Line]:
+    for finding, ids in cause.findings.items():
+        yield Line(f"  {headline(finding)}", "caution")
+        yield from (Line(f"    --> {place(finding.location)}  ({id})") for id in ids)
+        if finding.help:
             yield Line(f"    help: {plain(finding.help)}")
-    if len(findings) > most:
-        yield Line(f"  and {len(findings) - most} more; `-v` lists them all")
 
 
-def _matrix(results: Sequence[Result], cells: Mapping[str, Cell]) -> Iterator[Line]:
-    rows: dict[str, dict[str, Result]] = {}
-    for result in results:
-        if cell := cells.get(result.item.id):
-            rows.setdefault(cell.row, {})[cell.toolchain] = result
-    toolchains = list(dict.fromkeys(toolchain for row in rows.values() for toolchain in row))
-    if len(toolchains) < 2:
+def _some(texts: Sequence[str], most: int, verbose: bool = False) -> str:
+    if verbose or len(texts) <= most + 1:
+        return ", ".join(texts)
+    return f"{', '.join(texts[:most])} and {len(texts) - most} others"
+
+
+def _without_shared_folders(names: Iterable[str]) -> Iterator[str]:
+    previous = ""
+    for name in sorted(names):
+        pairs = zip(previous.split("/")[:-1], name.split("/")[:-1], strict=False)
+        shared = "/".join(folder for folder, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        yield f"`...{name[len(shared) :]}" if "://" in shared else name
+        previous = name
+
+
+def _wrapped(start: str, texts: Iterable[str]) -> Iterator[Line]:
+    line: list[str] = []
+    for text in texts:
+        if line and len(start + ", ".join([*line, text])) > _WIDTH:
+            yield Line(start + ", ".join(line) + ",")
+            start, line = " " * len(start), []
+        line.append(text)
+    if line:
+        yield Line(start + ", ".join(line))
+
+
+def _matrix(report: Report, verbose: bool) -> Iterator[Line]:
+    if not report.toolchains:
         return
-    table = [[name, *_cells(row, toolchains)] for name, row in rows.items()]
-    differing = [line for line in table if len(set(line[1:])) > 1]
-    if not differing:
-        yield Line(f"the {len(toolchains)} toolchains give the same verdicts and objects")
-        return
-    yield Line("items that differ between toolchains:", "heading")
-    yield from (Line(f"  {text}") for text in columns([["item", *map(plain, toolchains)], *differing]))
-
-
-def _cells(row: Mapping[str, Result], toolchains: Sequence[str]) -> Iterator[str]:
-    # Objects are compared with those of the first toolchain that has any.
-    reference = next((result.item.objects for result in row.values() if result.item.objects), None)
-    for toolchain in toolchains:
-        result = row.get(toolchain)
-        if result is None:
-            yield "-"
-            continue
-        item = result.item
-        code = f" ({item.findings[0].code})" if item.findings else ""
-        yield item.verdict + code + (", other objects" if item.objects and result.item.objects != reference else "")
+    table = differing_verdicts(report)
+    if table:
+        yield Line("items that differ between toolchains:", "heading")
+        yield from (Line(f"  {text}") for text in columns(table))
+    if any(comparison.changes for comparison in report.toolchains):
+        yield Line("objects that differ between toolchains:", "heading")
+        yield from map(Line, comparison_lines(report.toolchains, verbose, name_sides=True))
+    elif not table:
+        count = len({side for one in report.toolchains for side in (one.before, one.after)})
+        yield Line(f"the {counted(count, 'toolchain')} give the same verdicts and objects")

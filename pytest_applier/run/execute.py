@@ -57,7 +57,12 @@ def execute(
     # Masking waits for the last plan, so that what one target or toolchain shows to be secret is masked in all.
     applied = [(plan, run(plan)) for plan in plans]
     masker = Masker(secrets)
-    return [publish(plan, outcome, masker, baseline) for plan, outcome in applied]
+    executions = [publish(plan, outcome, masker, baseline) for plan, outcome in applied]
+    if any(plan.job.settings.export for plan, _ in applied):
+        from pytest_applier.run.exporting import with_exports
+
+        return with_exports([plan.job for plan, _ in applied], executions)
+    return executions
 
 
 def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, keep_traces: bool) -> Applied:

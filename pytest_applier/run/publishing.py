@@ -36,6 +36,7 @@ class Execution(NamedTuple):
     checks: list[Check]
     timelines: Sequence[Timeline]
     publisher: Publisher
+    remarks: Sequence[str] = ()  # for the summary
 
 
 def plan_or_crash(job: Job) -> Plan:
@@ -74,14 +75,19 @@ def crashed(plan: Plan, crash: Exception) -> Applied:
 
 def publish(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | None) -> Execution:
     try:
-        unwritten = _write_outputs(plan.job, applied) if applied.started and not load_failures(plan) else []
-        if unwritten:
-            applied = applied._replace(checks=[*applied.checks, _own_test(plan.job, "output", unwritten)])
-        return _results(plan, applied, masker, baseline)
+        execution = _results(plan, applied, masker, baseline)
+        return _with_outputs(plan.job, applied, execution) if applied.started and not load_failures(plan) else execution
     except Exception as crash:
         if not plan.job.host.survives_crashes:
             raise
         return _results(plan, crashed(plan, crash), masker, None)
+
+
+def with_unwritten_output(job: Job, execution: Execution, name: str, cause: Finding) -> Execution:
+    """The tests keep their own findings, and one more result says what could not be written."""
+    check = _own_test(job, name, [_inexcusable(cause)])
+    result = execution.publisher.result(check, job.settings)._replace(is_test=False)
+    return execution._replace(results=[*execution.results, result], checks=[*execution.checks, check])
 
 
 def publish_unselected(plan: Plan, baseline: Baseline | None) -> list[Result]:
@@ -98,25 +104,28 @@ def _results(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | 
         publisher.result(check, job.settings, applied.assumed_namespaces.get(check.id, ()), fatal)
         for check in applied.checks
     ]
+    planned = {check.id for check in plan.checks}
+    results = [result if result.item.id in planned else result._replace(is_test=False) for result in results]
     if baseline is not None:
         results = [accept(result, baseline) for result in results]
     results[:1] = [first._replace(unreached_tasks=applied.unreached_tasks) for first in results[:1]]
     return Execution(results, applied.checks, applied.timelines, publisher)
 
 
-def _write_outputs(job: Job, applied: Applied) -> list[Finding]:
-    outputs = list(applied.outputs)
-    if directory := job.settings.render:
-        from pytest_applier.report.manifests import write_manifests
-
-        outputs.append(lambda: write_manifests(directory, job.name + job.id_suffix(), applied.checks))
-    failures = []
-    for write in outputs:
-        try:
+def _with_outputs(job: Job, applied: Applied, execution: Execution) -> Execution:
+    try:
+        for write in applied.outputs:
             write()
-        except ApplierError as failure:
-            failures.append(_inexcusable(failure.finding))
-    return failures
+        if job.settings.render:
+            from pytest_applier.report.manifests import write_manifests
+
+            marks = write_manifests(
+                job.settings.render, job.name + job.id_suffix(), applied.checks, execution.publisher
+            )
+            return execution._replace(remarks=[f"rendered {mark}" for mark in marks])
+    except ApplierError as failure:
+        return with_unwritten_output(job, execution, "output", failure.finding)
+    return execution
 
 
 def _inexcusable(cause: Finding) -> Finding:

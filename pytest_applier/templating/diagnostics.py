@@ -147,7 +147,7 @@ class Suggester:
 def undefined_name(name: str, place: Location | None, similar: str | None) -> Finding:
     help = f"did you mean `{similar}`?" if similar else f"define it, or pass `--applier-var={name}=VALUE`"
     finding = error("undefined-variable", f"`{name}` is not defined", place, help)
-    return finding._replace(variable=name, reason=Reason.UNDEFINED_NAME)
+    return finding._replace(variable=name, reason=Reason.UNDEFINED_NAME, similar=similar or "")
 
 
 def undefined_member(message: str, place: Location | None, help: str = "", variable: str = "") -> Finding:

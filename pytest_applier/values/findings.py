@@ -92,6 +92,8 @@ class Finding(NamedTuple):
     excerpt: str = ""
     # For code that must tell findings of one code apart, since no code reads a message.
     reason: Enum | None = None
+    # For `undefined-variable`: a defined name that `variable` may be a misspelling of.
+    similar: str = ""
 
     @property
     def file(self) -> str | None:

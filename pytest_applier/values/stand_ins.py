@@ -32,6 +32,7 @@ _OF_SHAPE_ALONE = frozenset(
 
 class Origin(Enum):
     PASSWORD = "a generated password"
+    GENERATED = "a generated value"
     RANDOM = "a random value"
     HASH = "a salted hash"
     CLOCK = "the time"
