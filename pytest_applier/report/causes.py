@@ -6,7 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pytest_applier.values.explanation import place
 from pytest_applier.values.findings import Finding, Reason
+from pytest_applier.values.plain import counted, some
 
 Findings = Mapping[Finding, list[str]]  # with the ids of the tests that have each
 _QUOTED = re.compile(r"`[^`]*`")
@@ -24,11 +26,11 @@ class Cause(NamedTuple):
     def first(self) -> Finding:
         return next(iter(self.findings))
 
-    def places(self) -> dict[tuple[str | None, int | None], Finding]:
-        places: dict[tuple[str | None, int | None], Finding] = {}
-        for finding in self.findings:
-            places.setdefault((finding.file, finding.line), finding)
-        return places
+    def where(self, most_places: int, names_a_test: bool = True) -> str:
+        places, tests = list(dict.fromkeys(place(finding.location) for finding in self.findings)), self.tests()
+        times = sum(map(len, self.findings.values()))
+        who = tests[0] if names_a_test and len(tests) == 1 else counted(len(tests), "test")
+        return f"{some(places, most_places)}  ({f'{times} times in ' if times > len(tests) else ''}{who})"
 
     def tests(self) -> list[str]:
         return list(dict.fromkeys(id for ids in self.findings.values() for id in ids))

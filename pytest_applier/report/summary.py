@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
@@ -10,13 +10,13 @@ from pytest_applier.report import variables_file
 from pytest_applier.report.causes import Cause, by_cause, is_missing_name, missing_names
 from pytest_applier.report.content import Report, by_finding
 from pytest_applier.report.differences import comparison_lines, diff_title, differing_verdicts
-from pytest_applier.report.failures import is_condensed
 from pytest_applier.values.explanation import columns, explain, headline, place
-from pytest_applier.values.plain import counted, plain
+from pytest_applier.values.plain import counted, plain, some
 
+_MOST_ROOMY_LINES = 40
 _PLACES_SHOWN = 2
 _HELPS_SHOWN = 5
-_NAMESPACES_SHOWN = 12
+_NAMES_SHOWN = 12
 _WIDTH = 150
 
 
@@ -26,9 +26,12 @@ class Line(NamedTuple):
 
 
 def summary_lines(report: Report, verbose: bool) -> Iterator[Line]:
-    yield from _findings(report, verbose)
+    findings = list(_findings(report, _every_finding if verbose else _entry))
+    yield from findings if verbose or len(findings) <= _MOST_ROOMY_LINES else _findings(report, _brief_entry)
     if assumed := sorted({name for result in report.results for name in result.assumed_namespaces}):
-        yield Line(f"namespaces assumed to exist: {_some(list(map(plain, assumed)), _NAMESPACES_SHOWN, verbose)}")
+        yield Line(
+            f"namespaces assumed to exist: {some(list(map(plain, assumed)), len(assumed) if verbose else _NAMES_SHOWN)}"
+        )
     yield from _matrix(report, verbose)
     if report.diff is not None:
         yield Line(diff_title(report), "heading")
@@ -41,22 +44,16 @@ def summary_lines(report: Report, verbose: bool) -> Iterator[Line]:
     yield from (Line(f"FAILED: {plain(failure)}", "alarm") for failure in report.failures)
 
 
-def _findings(report: Report, verbose: bool) -> Iterator[Line]:
+def _findings(report: Report, entry: Callable[[Cause], Iterator[Line]]) -> Iterator[Line]:
     findings = by_finding(report.items)
     names = missing_names(findings)
     as_file = variables_file.is_worth_a_file(names)
     causes = by_cause({one: ids for one, ids in findings.items() if not (as_file and is_missing_name(one))})
-    # Other errors are all among the failures above.
-    shared = [cause for cause in causes if len(cause.tests()) > 1] if is_condensed(report, verbose) else []
-    for severity, title, chosen in (
-        ("error", "errors that several tests share, each explained once above", shared),
-        ("warning", "warnings", causes),
-        ("unverified", "not verified", causes),
-    ):
-        if listed := [cause for cause in chosen if cause.first.severity == severity]:
+    for severity, title in (("warning", "warnings"), ("unverified", "not verified")):
+        if listed := [cause for cause in causes if cause.first.severity == severity]:
             yield Line(f"{title}:", "heading")
         for cause in listed:
-            yield from _every_finding(cause) if verbose else _entry(cause)
+            yield from entry(cause)
     if as_file:
         yield Line(f"{variables_file.ADVICE}:", "heading")
         yield from (Line(f"  {line}") for line in variables_file.variables_file(names))
@@ -66,14 +63,22 @@ def _entry(cause: Cause) -> Iterator[Line]:
     yield Line(f"  {headline(cause.first)}", "caution")
     if cause.first.severity == "unverified":
         yield from _wrapped("    also: ", _without_shared_folders(map(plain, cause.other_names())))
-    places, tests = [place(finding.location) for finding in cause.places().values()], cause.tests()
-    count = sum(map(len, cause.findings.values()))
-    who = tests[0] if count == 1 else f"{count} times in {tests[0] if len(tests) == 1 else f'{len(tests)} tests'}"
-    yield Line(f"    --> {_some(places, _PLACES_SHOWN)}  ({who})")
+    yield Line(f"    --> {cause.where(_PLACES_SHOWN)}")
     helps = cause.helps()
     yield from (Line(f"    help: {plain(help)}") for help in helps[:_HELPS_SHOWN])
     if helps[_HELPS_SHOWN:]:
         yield Line(f"    `-v` gives the help for the other {len(helps) - _HELPS_SHOWN}")
+
+
+def _brief_entry(cause: Cause) -> Iterator[Line]:
+    names = cause.other_names() if cause.first.severity == "unverified" else []
+    others = (
+        f" (also {some([plain(name.rpartition('/')[2].strip('`')) for name in names], _NAMES_SHOWN)})" if names else ""
+    )
+    yield Line(f"  {headline(cause.first)}{others}", "caution")
+    helps = cause.helps()
+    more = f" (`-v` gives {len(helps) - 1} more like it)" if helps[1:] else ""
+    yield Line(f"    --> {cause.where(1, names_a_test=False)}" + (f"  help: {plain(helps[0])}{more}" if helps else ""))
 
 
 def _every_finding(cause: Cause) -> Iterator[Line]:
@@ -82,12 +87,6 @@ def _every_finding(cause: Cause) -> Iterator[Line]:
         yield from (Line(f"    --> {place(finding.location)}  ({id})") for id in ids)
         if finding.help:
             yield Line(f"    help: {plain(finding.help)}")
-
-
-def _some(texts: Sequence[str], most: int, verbose: bool = False) -> str:
-    if verbose or len(texts) <= most + 1:
-        return ", ".join(texts)
-    return f"{', '.join(texts[:most])} and {len(texts) - most} others"
 
 
 def _without_shared_folders(names: Iterable[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Sequence
 
 from pytest_applier.file_names import as_text
 
@@ -31,3 +32,7 @@ def in_locale(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some(texts: Sequence[str], most: int) -> str:
+    return ", ".join(texts[:most]) + (f" and {counted(len(texts) - most, 'other')}" if texts[most:] else "")

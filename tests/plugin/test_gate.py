@@ -220,10 +220,15 @@ def test_matrix_lists_the_items_that_differ(gate):
     result = gate.run(FLAG, "--applier-toolchain=ansible=2.18", "--applier-toolchain=ansible=2.21")
     assert gate.outcomes[f"{ID}verdict[ansible=2.21]"] == "passed"
     start = result.outlines.index("items that differ between toolchains:")
-    assert [" ".join(line.split()) for line in result.outlines[start + 1 : start + 4]] == [
+    assert [" ".join(line.split()) for line in result.outlines[start + 1 : start + 9]] == [
         "item ansible=2.18 ansible=2.21",
-        f"{ID}verdict fail (value-changed) pass, other objects",
-        f"{ID}objects pass pass, other objects",
+        f"{ID}verdict fail (value-changed) pass",
+        "objects that differ between toolchains:",
+        "inventory, from ansible=2.18 to ansible=2.21:",
+        "~ ConfigMap/verdict in default",
+        'data.value: "{a: b}" -> "{\\"a\\": \\"b\\"}"',
+        "~ ConfigMap/objects in default",
+        'data.value: "[1, 2]" -> "[1,2]"',
     ]
 
 
