@@ -3,28 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pytest_applier.render.layer import Layer
 from pytest_applier.values.traced import Traced
 
 __all__ = ["go", "infrakit", "jinja", "openshift", "render", "stages"]
 
 # What a finding gives as the file of the text.
 _FILE = "<text>"
-
-
-class Layer:
-    """One pass of one engine. It keeps nothing from one text to the next."""
-
-    def __init__(self, name: str, render: Callable[[str], str], protection: Callable[[str], str]) -> None:
-        self.name = name
-        self.render = render
-        # How to get a placeholder past it.
-        self.protection = protection
-
-    def __repr__(self) -> str:
-        return f"<layer {self.name}>"
 
 
 def jinja(vars: Mapping[str, Any]) -> Layer:

@@ -140,6 +140,8 @@ class Role(NamedTuple):
     quotes_parameters: bool = False
     # It sees a folder as a local path, and quotes the name of a parameter file.
     careful_paths: bool = False
+    # On a host that is not local, it puts its temporary folder before every location, be it a URL or a name.
+    prefixes_every_location: bool = False
     # Its command for a Template fails unless the item has `params`.
     needs_parameter_file: bool = False
     # How `action: patch` writes the patch on the command line.
@@ -170,8 +172,8 @@ def _role_history() -> dict[str, Role]:
         "v2.0.1": {"item_keys": {"ignore_unknown_parameters", "no_log"}, "entry_keys": {"no_log"}},
         "v2.0.2": {"url_probe": "python2-urlopen", "quotes_parameters": True, "loads_on_python3": False},
         "v2.0.3": {},
-        "v2.0.4": {"careful_paths": True},
-        "v2.0.5": {"needs_parameter_file": True},
+        "v2.0.4": {"careful_paths": True, "prefixes_every_location": True},
+        "v2.0.5": {"needs_parameter_file": True, "prefixes_every_location": False},
         "v2.0.6": {"needs_parameter_file": False, "loads_on_python3": True},
         "v2.0.7": {
             "url_probe": "catches-value-error",
@@ -233,6 +235,7 @@ class Toolchain(NamedTuple):
     platform: Platform
     # The release that was asked for, where it is not one that we know and `role` only stands in for it.
     unknown_role: str = ""
+    follows_308: bool = True  # `urllib` does from Python 3.11
 
 
 class Choice(NamedTuple):
@@ -276,6 +279,9 @@ def choose_toolchain(text: str, implied: Mapping[str, Choice]) -> tuple[Toolchai
         raise _mistake(f"`platform={platform}` is not one of {', '.join(_PLATFORMS)}")
     unknown_role = "" if role.release.lstrip("v") == asked_role.lstrip("v") else asked_role
     toolchain = Toolchain(role, ansible, _BOOLEANS[native], python.startswith("2"), _PLATFORMS[platform], unknown_role)
+    # Where only the major release is given, the one that this Ansible was used with.
+    minor = _numbers(python)[1:2] or ((8,) if runs_on_python2 else (11,))
+    toolchain = toolchain._replace(follows_308=minor >= (11,))
     summary = ", ".join(f"{key} {chosen[key].value} ({chosen[key].origin})" for key in _KEYS)
     return toolchain, [f"toolchain: {summary}", *_caveats(toolchain, chosen["ansible"].value)]
 

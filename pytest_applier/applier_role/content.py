@@ -8,6 +8,10 @@ from enum import Enum
 from typing import Any
 
 from pytest_applier.checks.overwritten import lost_whole, repeats_of
+from pytest_applier.templating.diagnostics import is_undefined
+from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.templating.omit import omitted
+from pytest_applier.templating.provenance import View
 from pytest_applier.toolchain import NEWEST_ROLE, Toolchain, first_role_reading
 from pytest_applier.values.findings import Finding, error, nearest, unverified, warning
 from pytest_applier.values.kinds import type_name
@@ -73,6 +77,19 @@ def failures(node: Traced) -> list[Finding]:
     """What went wrong in evaluating it. What is merely unknown is reported only where it is used."""
     found = reasons(node) if has_unknown(node.value) else []
     return [finding for finding in (*found, node.finding) if finding and finding.severity == "error"]
+
+
+def as_looped_over(item: Traced, evaluator: Evaluator) -> Traced:
+    """The opening checks evaluate a `{% raw %}` placeholder a second time. That can stop the run, and changes nothing."""
+    again = evaluator.reevaluate(item)
+    if again is item:
+        return item
+    known = failures(item)
+    if any(finding not in known and not is_undefined(finding) for finding in failures(again)):
+        return again
+    kept = View(item, item.location, tuple(omitted(item).values()), unsafe=True)
+    kept.finding = item.finding
+    return kept
 
 
 def not_a_mapping(node: Traced, what: str) -> list[Finding]:

@@ -23,7 +23,8 @@ from pytest_applier.cluster.writer import Command
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.template import Template, load_template
 from pytest_applier.run.job import Job
-from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.sources.fetch import Fetcher, is_url
+from pytest_applier.sources.misjudged import prefixed_on_remote_host
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import first_role
@@ -106,6 +107,7 @@ class Items:
         for key, node in given.items():
             work.reads.update(marks_of(node).reads)
             with self._reporting(check):
+                self._require_reachable(work, key, node)
                 handlers[key](work, node, self._render(work, node) if key == rendered_key else None)
         for key in ("action", "flags", "params"):
             if key in item.value:
@@ -119,6 +121,17 @@ class Items:
         if check.findings:
             self._blame.keep_causes_only(check)
         return list(work.reads)
+
+    def _require_reachable(self, work: _Work, key: str, where: Traced) -> None:
+        text = str(where.value)
+        if not self._toolchain.role.prefixes_every_location or has_unknown(text):
+            return
+        if is_url(text) or (key == "template" and self._sources.template(where).kind == "cluster"):
+            evaluator = work.scope()
+            connection = evaluator.variables.get("ansible_connection")
+            named = evaluator.evaluate_partly(connection).value if connection else "local"
+            if named != "local" and not has_unknown(named):
+                raise ApplierError(prefixed_on_remote_host(text, self._toolchain, where.location))
 
     def _follow(self, work: _Work, field: Traced, name: str, only_altered: bool = False) -> None:
         """A field that is not part of an object. `only_altered` leaves out what YAML or Python merely respelt."""
@@ -280,9 +293,10 @@ class Items:
             for used in parts_used(command, document):
                 work.reads.update(marks_of(used).reads)
             self.templates.note_written(document)
-        too_late = {} if by_helm or command.verb == "delete" else defined_too_late(objects, self._client.backend)
+        too_late = {} if by_helm else defined_too_late(objects, command.verb, self._client.backend)
         work.check.add(too_late.values())
-        objects = [document for position, document in enumerate(objects) if position not in too_late]
+        refused = {position for position, finding in too_late.items() if finding.severity == "error"}
+        objects = [document for position, document in enumerate(objects) if position not in refused]
         work.check.add(self.delivery.send(work.check, command, objects))
 
 

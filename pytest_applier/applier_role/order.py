@@ -172,7 +172,7 @@ class RoleRun:
         if keeps_steps:
             self._steps(entry.value, "pre_steps", entry, [name], None)
         entry = self._current(index, entry)
-        items = [self._evaluator.reevaluate(item) for item in listed(entry.value.get("content"))]
+        items = [content.as_looped_over(item, self._evaluator) for item in listed(entry.value.get("content"))]
         for position, item in enumerate(items):
             at_opening = first_items[position] if eager and len(first_items) == len(items) else item
             self._item(item, at_opening, entry, [name, typed_name(item, "name", position + 1)])

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pytest_applier.checks.made import at
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.findings import Finding, Reason, Related
 from pytest_applier.values.traced import Traced
 
 
-def defined_too_late(objects: Sequence[Traced], backend: Backend) -> dict[int, Finding]:
+def defined_too_late(objects: Sequence[Traced], verb: str, backend: Backend) -> dict[int, Finding]:
     """By position in `objects`. The client asks the server for its kinds once, before it sends anything."""
     definitions = {
-        (str(at(one.value, "spec", "group")), str(at(one.value, "spec", "names", "kind"))): one
+        (str(dig(one.value, "spec", "group")), str(dig(one.value, "spec", "names", "kind"))): one
         for one in objects
         if one.value.get("kind") == "CustomResourceDefinition"
     }
     findings = {}
-    for position, document in enumerate(objects if definitions else ()):
+    for position, document in enumerate(objects if definitions and verb != "delete" else ()):
         api_version, kind = str(document.value.get("apiVersion")), str(document.value.get("kind"))
         definition = definitions.get((api_version.rpartition("/")[0], kind))
         if definition and not ((resource := backend.resource(api_version, kind)) and resource.has_schema):
-            findings[position] = _finding(document, definition)
+            findings[position] = finding = _finding(document, definition)
+            if verb == "create":  # it sends each object as it reads it, and asks again if its answers were cached
+                note = "`create` succeeds only where an earlier command has filled the client's discovery cache"
+                findings[position] = finding._replace(severity="warning", notes=(note,))
     return findings
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pytest_applier.checks.ledger import Check
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.render.spelling import NearMisses, is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -31,21 +32,14 @@ class Write(NamedTuple):
 def name_of(manifest: Manifest) -> Name | None:
     kind, name, namespace = (
         manifest.get("kind"),
-        at(manifest, "metadata", "name"),
-        at(manifest, "metadata", "namespace"),
+        dig(manifest, "metadata", "name"),
+        dig(manifest, "metadata", "namespace"),
     )
     if not isinstance(kind, str) or not isinstance(name, str):
         return None
     if kind in NAMESPACE_KINDS:
         return Name("Namespace", "", name)
     return Name(kind, str(namespace or "") if not kind.startswith("Cluster") else "", name)
-
-
-def at(value: Any, *keys: str) -> Any:
-    """The member at these keys, or None where the value has another shape."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def mappings(value: Any) -> list[dict[str, Any]]:

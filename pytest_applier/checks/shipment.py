@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pytest_applier.checks.ledger import Check
-from pytest_applier.checks.made import Made, Write, at, name_of
+from pytest_applier.checks.made import Made, Write, name_of
 from pytest_applier.checks.overwritten import lost_objects
 from pytest_applier.checks.references.names import dangling_names, misspelt_namespace
 from pytest_applier.checks.references.selectors import Selectors
 from pytest_applier.checks.rewrites import rewritten
 from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
 from pytest_applier.render.leftovers import Leftover, leftovers
 from pytest_applier.render.template import RemovedNamespace
@@ -92,7 +93,7 @@ def _is_part(write: Write, earlier: Write) -> bool:
 
 
 def _replaced_namespace(command: Command, document: Traced, sent: Sent) -> Iterator[Finding]:
-    landed = at(sent.object, "metadata", "namespace")
+    landed = dig(sent.object, "metadata", "namespace")
     for removed in document.at(["metadata"]).sources:
         if isinstance(removed, RemovedNamespace) and landed and landed != removed.value:
             yield removed.replaced_by(label(document), command.namespace)

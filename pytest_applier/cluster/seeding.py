@@ -12,6 +12,7 @@ from pytest_applier.cluster.models import is_model
 from pytest_applier.project import Project
 from pytest_applier.render.manifests import flatten, read_manifests
 from pytest_applier.sources import files
+from pytest_applier.sources.client_text import read_for_client
 from pytest_applier.sources.fetch import Fetcher, is_url
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.traced import Traced
@@ -39,7 +40,7 @@ def read_location(location: str, project: Project, fetcher: Fetcher) -> list[Tra
     paths = list(files.manifests_in(project, path, True, None)) if os.path.isdir(path) else [path]
     if not paths:
         raise ApplierError(error("bad-source", f"`{project.show(path)}` has no `.json`, `.yaml` or `.yml` file"))
-    return [document for each in paths for document in read_manifests(project.read_text(each), each)]
+    return [document for each in paths for document in read_manifests(read_for_client(project, each, None), each)]
 
 
 def seed(backend: Backend, documents: list[Traced], default_namespace: str) -> None:

@@ -99,14 +99,20 @@ def _key(key: Traced) -> str:
 
 def _single_precision(number: float) -> str:
     """The shortest text for the nearest 32-bit float."""
-    try:
-        packed = struct.pack("<f", number)
-    except OverflowError:
+    packed = _as_single(number)
+    if packed is None:
         return ".inf" if number > 0 else "-.inf"
     (single,) = struct.unpack("<f", packed)
     texts = (f"{single:.{decimals}e}" for decimals in range(9))
-    text = next(text for text in texts if struct.pack("f", float(text)) == struct.pack("f", single))
-    return float_text(text)
+    return float_text(next(text for text in texts if _as_single(float(text)) == packed))
+
+
+def _as_single(number: float) -> bytes | None:
+    """None past the largest, as the rounded text of the largest itself may be."""
+    try:
+        return struct.pack("<f", number)
+    except OverflowError:
+        return None
 
 
 GO = Dialect(_scalar, _key, lambda node, _tag: node, "bad-template", merge_overrides=True)

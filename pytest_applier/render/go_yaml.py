@@ -13,6 +13,7 @@ from pytest_applier.render.go_json import JsonReader, NotJson
 from pytest_applier.render.go_scalars import GO
 from pytest_applier.render.spans import own_origin, shifted
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unreadable, unverified
+from pytest_applier.values.lossy_text import mark_losses
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, reasons
 from pytest_applier.yaml_reader import Origin, read_documents, refuse_too_many_values
@@ -47,6 +48,7 @@ def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
             helps = (help for pattern, help in _PASTED.items() if re.search(pattern, text, re.MULTILINE))
             finding = finding._replace(help=next(helps, ""))
         raise ApplierError(finding) from None
+    mark_losses(text, documents)
     return [document for document in documents if document.value is not None]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.lossy_text import mark_losses
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
@@ -48,6 +49,7 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
         if name in parameters:
             repetitions.append(Repetition(name, value.key_location, parameters[name]))
         parameters[name] = value
+    mark_losses(text, parameters.values())
     mark_repeats(parameters, repetitions)
     return parameters
 

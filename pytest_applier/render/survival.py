@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from pytest_applier.layers import Layer
+from pytest_applier.render.layer import Layer
 from pytest_applier.values.findings import ApplierError
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`]*`"""

@@ -20,7 +20,7 @@ from pytest_applier.cluster.backend import (
 from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.sending import without_server_fields
 from pytest_applier.project import Project
-from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render.manifests import read_manifests, wrong_type
 from pytest_applier.report.manifests import to_yaml, write_inside
 from pytest_applier.sources.stubs import with_secrets_stubbed
 from pytest_applier.values.traced import Traced
@@ -33,7 +33,12 @@ Key = tuple[str, str, str, str]
 
 def read_recording(project: Project, directory: str) -> list[Traced]:
     path = os.path.join(directory, _FILE)
-    return read_manifests(project.read_text(path), path) if os.path.exists(path) else []
+    objects = read_manifests(project.read_text(path), path) if os.path.exists(path) else []
+    for one in objects:
+        if not isinstance(one.value.get("metadata"), dict):
+            help = "delete the recording, and record again with `--applier-record=DIR`"
+            raise wrong_type(one.at(["metadata"]), "`metadata` of a recorded object", "a mapping", help)
+    return objects
 
 
 class Recorder:
@@ -131,7 +136,7 @@ class Recorder:
 
 
 def _key(body: Manifest) -> Key:
-    metadata = body.get("metadata") or {}
+    metadata = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
     group = str(body.get("apiVersion")).rpartition("/")[0]
     return group, str(body.get("kind")), str(metadata.get("namespace") or ""), str(metadata.get("name"))
 

@@ -13,6 +13,8 @@ class Answer(NamedTuple):
     fault: str = ""
     etag: str = ""
     last_modified: str = ""
+    # One of the redirects was a 308, which `urllib` follows only from Python 3.11.
+    redirected_by_308: bool = False
 
 
 class NoAnswer(Exception):

@@ -50,10 +50,12 @@ class Download(threading.Thread):
 
     def _follow(self, session: requests.Session) -> Answer:
         url = self._url
-        for hops in range(MOST_REDIRECTS):
+        redirects: list[int] = []
+        for _ in range(MOST_REDIRECTS):
             with self._request(session, url) as response:
                 if not response.is_redirect:
-                    return self._read(response)._replace(redirected=hops > 0)
+                    return self._read(response)._replace(redirected=bool(redirects), redirected_by_308=308 in redirects)
+                redirects.append(response.status_code)
                 url = urljoin(url, response.headers["Location"])
             if urlsplit(url).scheme not in ("http", "https"):
                 return Answer(response.status_code, fault="redirects to an address that is not HTTP")

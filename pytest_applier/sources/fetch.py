@@ -13,6 +13,8 @@ from urllib.parse import unquote
 from pytest_applier.file_names import joined
 from pytest_applier.project import Project
 from pytest_applier.sources.answer import Answer, NoAnswer
+from pytest_applier.sources.client_text import decode_for_client
+from pytest_applier.sources.own_files import map_to_checkout
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
 from pytest_applier.values.unknown import MARKER, has_unknown
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 _AT_ONCE = 24
 _MAP_HELP = "map it to a local copy with `--applier-url-map=PREFIX=DIR`"
+_CLIENT_LOGIN_HELP = "`oc` does not log in to fetch a URL: keep a copy of the file in the project, and name that"
+_ANSIBLE_LOGIN_HELP = "put a login that it accepts into `~/.netrc`, or keep a copy of the file in the project"
 
 
 class Document(NamedTuple):
@@ -76,15 +80,31 @@ class Fetcher:
             self._finish(url, download)
 
     def get(self, url: str, asked_at: Location | None = None) -> Document:
+        """As the client fetches and reads it."""
         if url not in self._documents:
-            answer = self.answer(url, asked_at)
-            name = without_credentials(url)
-            if answer.fault or answer.status != 200:
-                message = f"`{name}` {answer.fault or _answers(answer.status)}"
-                raise ApplierError(error("bad-source", message, asked_at, _help_for(answer.status)))
-            name = self._mapped_file(url) or name
-            self._documents[url] = Document(name, self._project.decode(name, answer.body))
+            name, body = self._body(url, asked_at, _CLIENT_LOGIN_HELP)
+            self._documents[url] = Document(name, decode_for_client(self._project, name, body))
         return self._documents[url]
+
+    def get_as_ansible(self, url: str, asked_at: Location | None = None) -> Document:
+        if self.answer(url, asked_at).status in (401, 403, 404):
+            from pytest_applier.sources.logins import with_login
+
+            url = with_login(url, asked_at)
+        name, body = self._body(url, asked_at, _ANSIBLE_LOGIN_HELP)
+        return Document(name, self._project.decode(name, body))
+
+    def _body(self, url: str, asked_at: Location | None, login_help: str) -> tuple[str, bytes]:
+        """With the name to quote it by."""
+        answer, name = self.answer(url, asked_at), without_credentials(url)
+        if answer.status == 200 and not answer.fault:
+            return self._mapped_file(url) or name, answer.body
+        help = login_help if answer.status in (401, 403) else ""
+        if answer.status in (404, 410):
+            help = "correct the address: the file may have moved, or its branch or tag may be gone"
+            if own := map_to_checkout(url, self._project):
+                help = f"push the file, or correct the address; until then, {own}"
+        raise ApplierError(error("bad-source", f"`{name}` {answer.fault or _answers(answer.status)}", asked_at, help))
 
     def answer(self, url: str, asked_at: Location | None = None) -> Answer:
         """What the server says, whatever its status. No answer is `not-verified`."""
@@ -98,7 +118,8 @@ class Fetcher:
             self._obtain(url, asked_at)
         outcome = self._outcomes[url]
         if isinstance(outcome, NoAnswer):
-            raise ApplierError(unverified(f"`{name}` {outcome.reason}", asked_at, outcome.help or _MAP_HELP))
+            help = map_to_checkout(url, self._project) or outcome.help or _MAP_HELP
+            raise ApplierError(unverified(f"`{name}` {outcome.reason}", asked_at, help))
         if self._recording and url not in self._recorded:
             self._recording.save(url, outcome)
             self._recorded.add(url)
@@ -181,11 +202,3 @@ def _answers(status: int) -> str:
 
     phrases = {known.value: f" {known.phrase}" for known in HTTPStatus}
     return f"answers {status}{phrases.get(status, '')}"
-
-
-def _help_for(status: int) -> str:
-    if status in (401, 403):
-        return "`oc` does not log in to fetch a URL: keep a copy of the file in the project, and name that"
-    if status in (404, 410):
-        return "correct the address: the file may have moved, or its branch or tag may be gone"
-    return ""

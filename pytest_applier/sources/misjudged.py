@@ -9,6 +9,7 @@ from pytest_applier.toolchain import Toolchain, first_role
 from pytest_applier.values.findings import Finding, Location, error
 
 _COPY = "keep a copy of the file in the project, and name that"
+_FINAL_ADDRESS = "use the address that it redirects to"
 
 
 def crash_note(crash: Exception, toolchain: Toolchain) -> str:
@@ -23,16 +24,29 @@ def crashed(text: str, crash: Exception, toolchain: Toolchain, asked_at: Locatio
     return error("bad-source", message, asked_at, help)
 
 
-def taken_for_a_name(url: str, toolchain: Toolchain, asked_at: Location | None) -> Finding:
+def taken_for_a_name(url: str, toolchain: Toolchain, asked_at: Location | None, requested: bool) -> Finding:
     """For a URL that the role does not pass with `-f`, although no server refused it."""
     if toolchain.role.url_probe == "requests-head":
-        cause, help = " redirects", f"use the address that it redirects to, or {_upgrade()}"
+        cause, help = " redirects", f"{_FINAL_ADDRESS}, or {_upgrade()}"
     elif toolchain.role.url_probe == "python2-urlopen" and not toolchain.python2:
         cause, help = " is tried with a function that only Python 2 has", _upgrade()
+    elif requested:
+        cause, help = " redirects with 308, which `urllib` follows only from Python 3.11", _FINAL_ADDRESS
     else:
         cause, help = _flaw_in_url(url, toolchain) or (" is not a valid URL", "correct the address")
     message = f"`{without_credentials(url)}`{cause}, so {_who(toolchain)} takes it for a Template on the cluster"
     return error("bad-source", message, asked_at, help)
+
+
+def prefixed_on_remote_host(text: str, toolchain: Toolchain, asked_at: Location | None) -> Finding:
+    message = (
+        f"on a host whose connection is not `local`, role {toolchain.role.release} puts its temporary folder before"
+        f" `{without_credentials(text)}`, which is not a file"
+    )
+    later = first_role(
+        lambda role: role.careful_paths and not (role.prefixes_every_location or role.needs_parameter_file)
+    )
+    return error("bad-source", message, asked_at, f"use role {later} or later, or {_COPY}")
 
 
 def _flaw_in_url(url: str, toolchain: Toolchain) -> tuple[str, str] | None:

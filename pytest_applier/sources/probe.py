@@ -51,7 +51,7 @@ def probe(
             raise OSError("not a valid URL")
         if answer.redirected and style == "requests-head":
             return Response(url, 302)  # a HEAD request is not followed
-        return Response(url, answer.status)
+        return Response(url, 308 if answer.redirected_by_308 and not toolchain.follows_308 else answer.status)
 
     def isfile(path: str) -> bool:
         return files.is_file(joined(workdir, path))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pytest_applier.file_names import joined
 from pytest_applier.project import Project
 from pytest_applier.sources import arguments, files, misjudged, pages
+from pytest_applier.sources.client_text import read_for_client
 from pytest_applier.sources.fetch import Document, Fetcher, is_url
 from pytest_applier.sources.probe import Verdict, probe
 from pytest_applier.sources.redact import without_credentials
@@ -70,7 +71,7 @@ class Sources:
         if not self._toolchain.role.careful_paths:
             for path in paths:
                 self._check_shell_word(path, at)
-        return [self._document(path, at) for path in paths]
+        return [Document(path, read_for_client(self.project, path, at, utf_16=False)) for path in paths]
 
     def read(self, source: Source, recursive: bool = False) -> list[Document]:
         """What `oc -f` reads there, in its order. A Template on the cluster is the caller's to get."""
@@ -79,6 +80,8 @@ class Sources:
             return [source.document]
         if source.members:
             return [document for member in source.members for document in self.read(member, recursive)]
+        if source.read_by_ansible:
+            return [Document(source.location, self.project.read_text(source.location, at))]
         if source.kind != "directory":
             return [self._document(source.location, at)]
         paths = list(files.manifests_in(self.project, source.location, recursive, at))
@@ -111,7 +114,7 @@ class Sources:
         if is_url(text.strip()):
             source = self._remote(text.strip(), at) if verdict.requested else None
             if source is None or verdict.kind != "url":
-                raise ApplierError(misjudged.taken_for_a_name(text, self._toolchain, at))
+                raise ApplierError(misjudged.taken_for_a_name(text, self._toolchain, at, verdict.requested))
             self._check_shell_word(text, at)
             return source
         if stored := arguments.stored_template(text):
@@ -169,10 +172,10 @@ class Sources:
         return self._local(text, at)
 
     def _single_file(self, text: str, verdict: Verdict, at: Location | None) -> Source:
-        source = self._remote(text, at) if is_url(text) else self._local(text, at)
+        source = self._remote(text, at, by_ansible=True) if is_url(text) else self._local(text, at)
         if source.kind == "directory":
             raise ApplierError(error("bad-source", f"`{self._show(text)}` is a folder", at, "name one file"))
-        return source
+        return source._replace(read_by_ansible=True)
 
     def _local(self, text: str, at: Location | None) -> Source:
         path = joined(self._workdir, text)
@@ -183,8 +186,8 @@ class Sources:
         arguments.refuse_expansion(self._split_at_checkout(text)[1], self._show(text), at)
         raise ApplierError(files.missing(self.project, path, at))
 
-    def _remote(self, url: str, at: Location | None) -> Source:
-        document = self._fetcher.get(url, at)
+    def _remote(self, url: str, at: Location | None, by_ansible: bool = False) -> Source:
+        document = self._fetcher.get_as_ansible(url, at) if by_ansible else self._fetcher.get(url, at)
         pages.refuse_web_page(url, document.text, at)
         return Source("url", without_credentials(url), at, document=document)
 
@@ -209,7 +212,7 @@ class Sources:
         return without_credentials(self.project.show(text))
 
     def _document(self, path: str, at: Location | None) -> Document:
-        return Document(path, self.project.read_text(path, at))
+        return Document(path, read_for_client(self.project, path, at))
 
 
 def _text_of(where: Traced) -> str:

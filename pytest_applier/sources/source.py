@@ -17,3 +17,4 @@ class Source(NamedTuple):
     name: str = ""
     document: Document | None = None  # what a URL gave
     members: tuple[Source, ...] = ()  # what a pattern or a list with commas stands for; the kind is then "directory"
+    read_by_ansible: bool = False  # as a `.j2` file and a patch are; the client reads all else

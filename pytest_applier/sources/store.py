@@ -19,7 +19,7 @@ from pytest_applier.values.findings import ApplierError, Location, error
 FORMAT = 1
 # JSON's escapes and indentation make a file several times the size of the body that it holds.
 _LARGEST_FILE = 10 * limits.FILE_BYTES
-_OPTIONAL_FIELDS = ("redirected", "fault", "etag", "last_modified")
+_OPTIONAL_FIELDS = ("redirected", "fault", "etag", "last_modified", "redirected_by_308")
 
 
 class Cache:

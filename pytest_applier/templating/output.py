@@ -146,7 +146,7 @@ def _printed_object(run: Renderer, value: Any) -> Finding | None:
 def text_of(run: Renderer, piece: Piece) -> str:
     value = piece.value.value
     if isinstance(value, str):
-        return value
+        return "" if value == values.OMIT and run.ansible.data_tagging else value
     if isinstance(value, bytes) and run.ansible.core_plugins:
         return value.decode(errors="surrogateescape")
     if value is None:

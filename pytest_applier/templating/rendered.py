@@ -10,8 +10,10 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.templating import files, output
+from pytest_applier.templating.omit import OMIT_HELP
 from pytest_applier.templating.output import Piece
-from pytest_applier.values.findings import Location, error
+from pytest_applier.templating.values import OMIT
+from pytest_applier.values.findings import Location, error, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Origin
 
@@ -86,6 +88,12 @@ class _Origins:
             is_value = start <= self.starts[index] and (start == end or self.starts[index] < end)
             if is_value and not piece.literal and "\n" not in text and self.text[start] not in "\"'[{":
                 yield self._altered(index, "is cut at `#`, which starts a comment in YAML")
+        for index in (
+            index for index in written if self.run.pieces[index].value.value == OMIT and not self.texts[index]
+        ):
+            place = self.run.pieces[index].source.place(self.run.pieces[index].span)
+            finding = warning("value-changed", "`omit` is printed as nothing, and the field stays", place, OMIT_HELP)
+            yield Traced("", place, finding=finding)
         quote = self.text[start : start + 1]
         for index in written if quote in ('"', "'") and self.text[end - 1] == quote else ():
             text = self.texts[index]

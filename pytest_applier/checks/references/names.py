@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.checks.made import Made, Name, Write, at, mappings
+from pytest_applier.checks.made import Made, Name, Write, mappings
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
 from pytest_applier.checks.references.fields import Reference, containers, each, pod_specs, references
 from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -69,7 +70,7 @@ def _lacking(made: Made, who: str, own: Name, reference: Reference, name: Name, 
         service = made.held(name, "v1") or target.object
         if _lacks_port(service, port.value, by_route):
             message = f"{who} uses the port `{port.value}`, which Service/{name.name} lacks"
-            if by_route and any(one.get("port") == port.value for one in mappings(at(service, "spec", "ports"))):
+            if by_route and any(one.get("port") == port.value for one in mappings(dig(service, "spec", "ports"))):
                 message = f"{who} uses the port `{port.value}`, and a Route needs the Service's `targetPort`"
             yield dangling(
                 Dangling.PORT, message, port, choice_among(port.value, _ports(service, by_route), "port"), where
@@ -88,7 +89,7 @@ def _lacks_key(holder: dict[str, Any], key: Any) -> bool:
         return False
     if any(isinstance(holder.get(field), str) for field in ("data", "stringData")):
         return False
-    marks = (at(holder, "metadata", field) for field in ("labels", "annotations"))
+    marks = (dig(holder, "metadata", field) for field in ("labels", "annotations"))
     return not any(
         word in str(mark) for some in marks if isinstance(some, dict) for mark in some for word in _FILLED_LATER
     )
@@ -96,16 +97,16 @@ def _lacks_key(holder: dict[str, Any], key: Any) -> bool:
 
 def _ports(service: dict[str, Any], by_route: bool) -> list[Any]:
     """A Route chooses among the endpoints, and an Ingress among the Service's own ports."""
-    ports = mappings(at(service, "spec", "ports"))
+    ports = mappings(dig(service, "spec", "ports"))
     numbers = [(by_route and port.get("targetPort")) or port.get("port") for port in ports]
     return [*(port["name"] for port in ports if port.get("name")), *(one for one in numbers if str(one).isdigit())]
 
 
 def _lacks_port(service: dict[str, Any], port: Any, by_route: bool) -> bool:
-    ports = mappings(at(service, "spec", "ports"))
-    if not ports or not port or has_unknown([port, ports]) or at(service, "spec", "type") == "ExternalName":
+    ports = mappings(dig(service, "spec", "ports"))
+    if not ports or not port or has_unknown([port, ports]) or dig(service, "spec", "type") == "ExternalName":
         return False
-    is_number_hidden = not at(service, "spec", "selector") or any(
+    is_number_hidden = not dig(service, "spec", "selector") or any(
         isinstance(one.get("targetPort"), str) for one in ports
     )
     if by_route and str(port).isdigit() and is_number_hidden:

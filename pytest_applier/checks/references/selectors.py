@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pytest_applier.checks.made import Made, Name, Write, at, mappings
+from pytest_applier.checks.made import Made, Name, Write, mappings
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
 from pytest_applier.checks.references.fields import POD_TEMPLATES, each
 from pytest_applier.cluster.refusals import label
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.render.spelling import is_slip
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
@@ -42,8 +43,8 @@ class _Pods(NamedTuple):
 
 
 def _pods_of(manifest: dict[str, Any], write: Write | None = None) -> _Pods:
-    template = at(manifest, *filter(None, POD_TEMPLATES[manifest["kind"]].split(".")))
-    name, labels = at(manifest, "metadata", "name"), at(template, "metadata", "labels")
+    template = dig(manifest, *filter(None, POD_TEMPLATES[manifest["kind"]].split(".")))
+    name, labels = dig(manifest, "metadata", "name"), dig(template, "metadata", "labels")
     labels = dict(labels) if isinstance(labels, dict) else {}
     if manifest["kind"] == "DeploymentConfig":
         labels = {**labels, "deploymentconfig": name}
@@ -120,8 +121,8 @@ def _meant(key: str, value: str, labels: dict[str, Any]) -> str | None:
 
 
 def _lacking_ports(service: Traced, selected: list[_Pods]) -> Iterator[Finding]:
-    specs = [at(pods.template, "spec") for pods in selected]
-    containers = [at(spec, field) for spec in specs for field in ("containers", "initContainers")]
+    specs = [dig(pods.template, "spec") for pods in selected]
+    containers = [dig(spec, field) for spec in specs for field in ("containers", "initContainers")]
     ports = [container.get("ports") for some in containers for container in mappings(some)]
     if not all(pods.write and pods.write.accepted for pods in selected) or has_unknown(ports) or not ports:
         return

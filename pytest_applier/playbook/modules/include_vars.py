@@ -28,7 +28,7 @@ _TYPES = {
 def include_vars(call: Call) -> Outcome:
     arguments = call.arguments(_TYPES)
     if call.task.free_form:
-        arguments["file"] = call.evaluate(Traced(call.task.free_form.value.strip(), call.task.free_form.location))
+        arguments["file"] = call.evaluate(call.task.free_form.becomes(call.task.free_form.value.strip()))
     for value in arguments.values():
         if has_unknown(value.value):
             cause = first_unknown(value)
