@@ -37,7 +37,7 @@ _MODULES = {
     "meta": ("metadata",),
     "networking": ("networking",),
     "node": ("administration",),
-    "openshift": ("openshift",),
+    "openshift": ("builds", "deployment_configs", "images", "openshift", "routes"),
     "policy": ("autoscaling",),
     "rbac": ("rbac",),
     "scheduling": ("administration",),

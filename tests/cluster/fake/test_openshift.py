@@ -10,6 +10,7 @@ PROJECT, AUTHORIZATION, RBAC = (
     "authorization.openshift.io/v1",
     "rbac.authorization.k8s.io/v1",
 )
+TAG = {"kind": "ImageStreamTag", "name": "a:1"}
 
 
 @pytest.fixture
@@ -90,14 +91,19 @@ def route(**spec):
 
 
 def build(**spec):
-    return manifest("build.openshift.io/v1", "BuildConfig", spec=spec)
+    return manifest(
+        "build.openshift.io/v1", "BuildConfig", spec={"strategy": {"sourceStrategy": {"from": TAG}}, **spec}
+    )
 
 
 @pytest.mark.parametrize(
     "body",
     [
         config({"image": " "}),
-        config({"image": ""}, triggers=[{"type": "ImageChange", "imageChangeParams": {"containerNames": ["a"]}}]),
+        config(
+            {"image": ""},
+            triggers=[{"type": "ImageChange", "imageChangeParams": {"containerNames": ["a"], "from": TAG}}],
+        ),
         route(host="", port={"targetPort": "8080"}, tls={"termination": "Edge"}),
         build(output={"to": {"kind": "ImageStream", "name": "a"}}, resources={"limits": {"any": "1"}}),
         manifest("user.openshift.io/v1", "User", "Ann@example.com"),
@@ -141,4 +147,6 @@ def test_every_openshift_object_of_the_corpus_is_accepted(backend):
     objects = [body for body in corpus_objects() if "openshift" in body["apiVersion"] and resource_of(backend, body)]
     answers = [answer(dry_create, backend, body) for body in objects]
     assert len(objects) > 200
-    assert not [found.message for found in answers if isinstance(found, Refusal)]
+    causes = [cause for found in answers if isinstance(found, Refusal) for cause in found.causes or [found]]
+    # That word stands in for a parameter, and is no image stream tag.
+    assert [cause.message for cause in causes if 'Invalid value: "example"' not in cause.message] == []
