@@ -122,7 +122,9 @@ def test_assert_clean_fails_on_any_finding(applier, item):
 
 
 def test_assert_clean_can_allow_warnings_and_nothing_else(applier):
-    assert_clean(applier.run(files=of_items(setting("1.10"))), allow_warnings=True)
+    warned = applier.run(files=of_items(setting("true")))
+    assert [finding.severity for finding in warned.findings] == ["warning"]
+    assert_clean(warned, allow_warnings=True)
     with pytest.raises(AssertionError, match="not-verified"):
         assert_clean(applier.run(files=of_items("{template: openshift//absent}")), allow_warnings=True)
 

@@ -5,6 +5,7 @@ import pytest
 from pytest_applier.cluster.provider import ClusterProvider
 
 from support.clusters import Http
+from support.real_ansible import project  # noqa: F401
 from support.servers import real, real_provider  # noqa: F401
 
 

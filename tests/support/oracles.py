@@ -23,6 +23,13 @@ def program(name):
     return shutil.which(name, path=TOOLS) or _absent(f"{name} is not installed: run .ci/install-oracles")
 
 
+def helm_3():
+    """The path of Helm 3. `program("helm")` is Helm 4."""
+    return shutil.which("helm", path=ORACLES / "helm-3" / "bin") or _absent(
+        "Helm 3 is not installed: run .ci/install-oracles"
+    )
+
+
 def ansible(release):
     """The bin folder of an environment with that Ansible: 2.7, 2.9, 2.9-py2, 2.18 or 2.21."""
     folder = ORACLES / f"ansible-{release}" / "bin"
