@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend, Manifest
 from pytest_applier.values.findings import Finding
+from pytest_applier.values.traced import Traced
 
 NAMESPACE_KINDS = ("Namespace", "Project", "ProjectRequest")
 
@@ -52,6 +53,8 @@ class Knowledge:
         self.failed: set[Key] = set()
         self.deleted: set[Key] = set()
         self.new_namespaces: set[str] = set()
+        # Patches that did nothing, since their object was not there.
+        self.idle_patches: dict[Key, Traced] = {}
 
     @property
     def complete(self) -> bool:

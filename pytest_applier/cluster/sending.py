@@ -13,6 +13,7 @@ from pytest_applier.cluster.refusals import (
     explain_refusal,
     label,
     lost_annotations,
+    related_to,
     seed_advice,
     type_findings,
     unknown_field,
@@ -70,6 +71,8 @@ class Sending:
     def write(self) -> Sent:
         command, target, body = self._command, self._target, self._sent.object
         live = None if command.verb == "create" else self._live()
+        if live is None and command.if_present:
+            return self._patch_nothing()
         if live is None and command.verb == "replace" and not command.force:
             self._require_object()
         if command.listed and command.verb == "apply" and not command.server_side:
@@ -91,6 +94,24 @@ class Sending:
         self._note_written(live)
         return self._sent._replace(before=live)
 
+    def _patch_nothing(self) -> Sent:
+        absence = self._absence()
+        if absence is Absence.KNOWN:
+            self._knowledge.idle_patches[self._target.key] = self._document
+            return self._sent._replace(changed=False)
+        self._findings.extend(type_findings(self._document, self._document, self._target.resource))
+        self._findings.append(self._unseeded(f"nothing seeded or created {self._label}, so only types are checked"))
+        return self._sent._replace(changed=False if absence is Absence.ASSUMED else None)
+
+    def _note_lost_patch(self, created: Manifest) -> None:
+        from pytest_applier.cluster.patches.json_patch import merge_patch
+
+        patch = self._knowledge.idle_patches.pop(self._target.key)
+        if merge_patch(created, patch.value) != created:
+            message = f"{self._label} is created after the task that patches it, so a first run ships it unpatched"
+            finding = error("rejected", message, patch.location, "move the patch below the task that creates it")
+            self._findings.append(related_to(finding, self._document, "created here"))
+
     def write_legacy(self) -> Sent:
         command, target, backend = self._command, self._target, self._backend
         self._findings.extend(type_findings(self._document, self._document, target.resource))
@@ -98,7 +119,7 @@ class Sending:
             self._knowledge.failed.add(target.key)
         else:
             self._note_written(None)
-        if command.dry_run or backend.authoritative:
+        if command.dry_run or command.if_present or backend.authoritative:
             return self._sent
         # Later objects may need it, so it is stored under its new version.
         body = {**self._sent.object, "apiVersion": target.resource.api_version}
@@ -195,6 +216,8 @@ class Sending:
         may_have_existed = live is None and command.verb != "create" and self._absence() is Absence.UNKNOWN
         if may_have_existed or target.key in self._knowledge.doubts:
             changed = None
+        if live is None and target.key in self._knowledge.idle_patches:
+            self._note_lost_patch(written.object)
         if changed is not False:
             self._note_written(live)
         return self._sent._replace(before=live, stored=written.object, changed=changed)

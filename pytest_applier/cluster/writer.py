@@ -49,6 +49,8 @@ class Command(NamedTuple):
     force_conflicts: bool = True
     # For `merge`: tried in turn.
     merge_types: tuple[PatchType, ...] = ("strategic", "merge")
+    # For `merge`: an object that is not there is not created.
+    if_present: bool = False
     # For `install`: the release's name, and this object as its last revision had it. `force` takes over any object.
     release: str = ""
     previous: Manifest | None = None

@@ -1,36 +1,28 @@
 """What tasks can know of the cluster.
 
-Only a user's own cluster is complete. On any other, what is absent is unknown, and so is what controllers would add.
+Only a user's own cluster is complete. On any other, what is absent is unknown or assumed, and what controllers would
+add is unknown.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource
+from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource
+from pytest_applier.cluster.knowledge import Absence, Doubt, Key, Knowledge
+from pytest_applier.cluster.schema.values import dig
+from pytest_applier.playbook import controllers
 from pytest_applier.playbook.secrets import Secrets
 from pytest_applier.playbook.values import traced
+from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import Finding, Location, Related, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 
 _OWN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease", "openshift")
-_SECURITY_ANNOTATIONS = tuple(
-    ("metadata", "annotations", f"openshift.io/sa.scc.{name}") for name in ("uid-range", "supplemental-groups", "mcs")
-)
-# Fields other than `status` that a running cluster fills in.
-_FILLED_IN: dict[str, tuple[tuple[str, ...], ...]] = {
-    "Route": (("spec", "host"),),
-    "Service": (("spec", "clusterIP"),),
-    "ServiceAccount": (("secrets",), ("imagePullSecrets",)),
-    "PersistentVolumeClaim": (("spec", "volumeName"), ("spec", "storageClassName")),
-    "Pod": (("spec", "nodeName"),),
-    "Namespace": _SECURITY_ANNOTATIONS,
-    "Project": _SECURITY_ANNOTATIONS,
-}
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_Result = TypeVar("_Result")
 
 
 class Query(NamedTuple):
@@ -40,98 +32,103 @@ class Query(NamedTuple):
     namespace: str | None = None  # None for all
     labels: str = ""
     fields: str = ""
+    # As a manifest would spell it, for a kind that is not served.
+    unserved_kind: str = ""
+
+    @property
+    def key(self) -> Key:
+        if self.resource is None:
+            return Key(self.unserved_kind or self.kind, self.namespace or "", self.name)
+        return Key(self.resource.kind, (self.namespace or "") if self.resource.namespaced else "", self.name)
 
 
 class ClusterView:
-    def __init__(self, backend: Callable[[], Backend], default_namespace: str) -> None:
+    def __init__(
+        self, backend: Callable[[], Backend], default_namespace: str, knowledge: Knowledge | None = None
+    ) -> None:
+        """`knowledge` is that of the client which writes for the same run."""
         self.backend = backend
         self.default_namespace = default_namespace
+        self.knowledge = knowledge or Knowledge(backend)
         self.secrets = Secrets()
-        self._deleted: set[tuple[str, str, str]] = set()
+        # Fields of `status` that a task under an unknown condition may have set.
+        self.doubted_status: dict[Key, dict[str, Finding]] = {}
         # Tasks that were not interpreted and may have changed the cluster: the latest, and by the names in them.
         self._writer: Finding | None = None
         self._writers: dict[str, Finding] = {}
+        self._waiting = False
+        self._awaited: set[Query] = set()
 
     def may_have_changed(self, names: Iterable[str], task: Finding) -> None:
         self._writer = task
         self._writers.update(dict.fromkeys(names, task))
 
-    def was_deleted(self, resource: Resource, name: str, namespace: str) -> None:
-        self._deleted.add((resource.kind, name, namespace if resource.namespaced else ""))
-        self._writers.pop(name, None)
-
-    def module_resource(self, api_version: str, kind: str) -> Resource | None:
-        """As the `k8s` modules find it: by any of its names, and, given only a version, in the one group with it."""
-        backend = self.backend()
-        exact = backend.resource(api_version, kind)
-        if exact:
-            return exact
-        served = [each for each in backend.resources() if api_version in (each.api_version, each.version)]
-        named = [each for each in served if kind in (each.kind, each.plural, each.kind.lower(), *each.short_names)]
-        exact_version = [each for each in named if each.api_version == api_version]
-        return next(iter(exact_version or named), None) if len(exact_version or named) == 1 else None
+    def awaited(self, attempt: Callable[[], _Result], may_hold: Callable[[_Result], bool]) -> _Result | None:
+        """Tries a read again, and this time it finds what it looks for. None if that is not what the wait is for."""
+        before, self._waiting = set(self._awaited), True
+        try:
+            result = attempt()
+            if may_hold(result):
+                return result
+        finally:
+            self._waiting = False
+        self._awaited = before
+        return None
 
     def stored(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         try:
             return self.backend().get(resource, name, namespace)
         except Refusal as refusal:
-            if refusal.status == 404:
+            if refusal.status in (404, 405):
                 return None
             raise
 
-    def read(self, query: Query, location: Location | None, remedy: str = "") -> Traced:
+    def fetch(self, query: Query) -> list[Manifest]:
+        """What is stored, whatever else the real cluster may hold."""
+        if query.resource is None:
+            return []
+        if query.name:
+            stored = self.stored(query.resource, query.name, query.namespace or "")
+            return [stored] if stored else []
+        return self.backend().select(query.resource, query.namespace, query.labels, query.fields)
+
+    def read(self, query: Query, location: Location | None, remedy: str = "", waits: bool = False) -> Traced:
         """The list of objects, or an unknown. Raises Refusal for a request that any cluster would refuse."""
-        resource = query.resource
         try:
-            found = self._fetch(query, resource) if resource else []
+            found = self.fetch(query)
         except Refusal as refusal:
             if refusal.status in (400, 422):
                 raise
-            return unknown(
-                unverified(f"the cluster does not show {_describe(query)}: {refusal.reason}", location, remedy)
-            )
-        names = [query.name] if query.name else [each["metadata"].get("name", "") for each in found]
-        writer = next((self._writers[name] for name in names if name in self._writers), None)
-        complete = self.backend().authoritative
-        if not writer and not found and (complete or self._is_deleted(query)):
-            writer = self._writer
-            if not writer:
-                return traced([], location)
-        if writer and (found or complete):
-            message = f"{_describe(query)} is unknown, since a task that is not run here may change it"
+            message = f"the cluster does not show {describe(query)}: {refusal.reason}"
+            return unknown(unverified(message, location, remedy))
+        if (waits or self._waiting) and not found:
+            self._awaited.add(query)
+        if writer := self._unseen_writer(query, found):
+            message = f"{describe(query)} is unknown, since a task that is not run here may change it"
             related = (Related(writer.location, "not run"),) if writer.location else ()
             return unknown(unverified(message, location, remedy)._replace(related=related))
-        only_own = query.kind.startswith(("namespace", "project")) and all(name in _OWN_NAMESPACES for name in names)
-        if not found or (only_own and not query.name and not complete):
-            verb = (
-                "is unknown: nothing seeded or created it"
-                if query.name
-                else "is unknown: nothing seeded or created any"
-            )
-            return unknown(unverified(f"{_describe(query)} {verb}", location, _seed_help(query, remedy)))
-        assert resource is not None
-        return traced([self._seen(each, query, resource, location, remedy) for each in found], location)
+        if doubt := self._doubt(query, found):
+            related = (Related(doubt.cause.location, "unknown from here"),) if doubt.cause.location else ()
+            cause = unverified(f"{describe(query)} is unknown: {doubt.cause.message}", location, doubt.cause.help)
+            content = unknown(cause._replace(related=related))
+            exists = doubt.exists or waits or self._waiting
+            return traced([content], location) if exists and query.name else content
+        if found and not self._only_the_servers_own(query, found):
+            assert query.resource is not None
+            return traced([self.seen(each, query.resource, location, remedy) for each in found], location)
+        return self._nothing_stored(query, location, remedy)
 
-    def _is_deleted(self, query: Query) -> bool:
-        resource = query.resource
-        namespace = (query.namespace or "") if resource and resource.namespaced else ""
-        return resource is not None and (resource.kind, query.name, namespace) in self._deleted
-
-    def _fetch(self, query: Query, resource: Resource) -> list[Manifest]:
-        if query.name:
-            stored = self.stored(resource, query.name, query.namespace or "")
-            return [stored] if stored else []
-        return self.backend().select(resource, query.namespace, query.labels, query.fields)
-
-    def _seen(self, stored: Manifest, query: Query, resource: Resource, place: Location | None, remedy: str) -> Traced:
-        manifest = {**stored, "apiVersion": resource.api_version, "kind": resource.kind}
+    def seen(self, stored: Manifest, resource: Resource, place: Location | None, remedy: str = "") -> Traced:
+        """A stored object, with what a running cluster would fill in as unknown."""
+        manifest = {**stored, "apiVersion": resource.api_version, "kind": stored.get("kind") or resource.kind}
         metadata = manifest["metadata"]
-        label = f"{resource.kind}/{metadata.get('name', '')}"
-        if not self.backend().authoritative:
-            one = Query(query.kind, resource, metadata.get("name", ""), metadata.get("namespace"))
-            for path in _missing_fields(manifest, resource):
-                message = f"`{'.'.join(path)}` of {label} is unknown: a running cluster fills it in"
-                manifest = _with_field(manifest, path, unknown(unverified(message, place, _seed_help(one, remedy))))
+        query = Query(client_name(resource, "", ""), resource, metadata.get("name", ""), metadata.get("namespace"))
+        label = f"{resource.kind}/{query.name}"
+        for path in self._missing_fields(manifest, resource):
+            message = f"`{'.'.join(path)}` of {label} is unknown: a running cluster fills it in"
+            manifest = _with_field(manifest, path, unknown(unverified(message, place, seed_help(query, remedy))))
+        for field, cause in self.doubted_status.get(query.key, {}).items():
+            manifest = _with_field(manifest, ("status", field), unknown(cause))
         seen = traced(manifest, place, f"read from {label}")
         if has_unknown(stored):
             _explain_unknowns(seen, label, place)
@@ -139,11 +136,70 @@ class ClusterView:
             self._add_secret(seen)
         return seen
 
+    def _missing_fields(self, manifest: Manifest, resource: Resource) -> list[tuple[str, ...]]:
+        if self.backend().authoritative:
+            return []
+        owner = self.knowledge.owner
+        if owner and dig(owner, "metadata", "uid") == manifest["metadata"].get("uid"):
+            # The controller of this one is the run itself, and the operator's runner, which keeps the conditions.
+            return [] if dig(manifest, "status", "conditions") else [("status", "conditions")]
+        return controllers.missing_fields(manifest, resource)
+
+    def _unseen_writer(self, query: Query, found: list[Manifest]) -> Finding | None:
+        names = [query.name] if query.name else [each["metadata"].get("name", "") for each in found]
+        writer = next((self._writers[name] for name in names if name in self._writers), None)
+        if found or self._is_awaited(query):
+            return writer if found else None
+        absence = self.knowledge.absence(query.key)
+        return {Absence.KNOWN: writer or self._writer, Absence.ASSUMED: writer}.get(absence)
+
+    def _doubt(self, query: Query, found: list[Manifest]) -> Doubt | None:
+        doubts, key = self.knowledge.doubts, query.key
+        if key.name or not doubts:
+            return doubts.get(key)
+        listed = {each["metadata"].get("name") for each in found}
+        for other, doubt in doubts.items():
+            if other.kind != key.kind or key.namespace not in ("", other.namespace):
+                continue
+            # One that is stored, and that the selectors pass over, does not matter.
+            if other.name in listed or not (
+                query.resource and self.stored(query.resource, other.name, other.namespace)
+            ):
+                return doubt
+        return None
+
+    def _only_the_servers_own(self, query: Query, found: list[Manifest]) -> bool:
+        lists_namespaces = query.key.kind in ("Namespace", "Project") and not query.name
+        only_own = all(each["metadata"].get("name") in _OWN_NAMESPACES for each in found)
+        return lists_namespaces and only_own and not self.knowledge.complete
+
+    def _is_awaited(self, query: Query) -> bool:
+        return query in self._awaited and (self._waiting or query.key not in self.knowledge.deleted)
+
+    def _nothing_stored(self, query: Query, location: Location | None, remedy: str) -> Traced:
+        key, what, help = query.key, describe(query), seed_help(query, remedy)
+        if self._is_awaited(query) or key in self.knowledge.existing:
+            content = unknown(unverified(f"{what} is taken to exist, and its content is unknown", location, help))
+            found = traced([content], location)
+            return found if key.name else assumed(found, unverified(f"{what} is taken to hold one", location, help))
+        absence = self.knowledge.absence(key)
+        if absence is Absence.KNOWN:
+            return traced([], location)
+        lists_namespaces = key.kind in ("Namespace", "Project") and not key.name and not query.labels
+        if absence is Absence.ASSUMED and (lists_namespaces or controllers.may_make(self.backend(), key, query.labels)):
+            absence = Absence.UNKNOWN
+        self.knowledge.guesses.setdefault(key, absence)
+        if absence is Absence.ASSUMED:
+            message = f"{what} is taken to be {'absent' if key.name else 'empty'}, as on a first install"
+            return assumed(traced([], location), unverified(message, location, seed_help(query, "")))
+        message = f"{what} is unknown: nothing seeded or created {'it' if key.name else 'any'}"
+        return unknown(unverified(message, location, help))
+
     def _add_secret(self, secret: Traced) -> None:
         import base64
 
         for path, leaf in secret.leaves():
-            if isinstance(leaf.value, str) and (path[0] in ("data", "stringData") or path[-1] == _LAST_APPLIED):
+            if isinstance(leaf.value, str) and (path[0] in ("data", "stringData") or path[-1] == LAST_APPLIED):
                 self.secrets.add(leaf)
                 with suppress(ValueError):
                     self.secrets.add(leaf.becomes(base64.b64decode(leaf.value, validate=True).decode()))
@@ -157,41 +213,20 @@ def _explain_unknowns(seen: Traced, label: str, place: Location | None) -> None:
             leaf.sources = (reason,)
 
 
-def _missing_fields(manifest: Manifest, resource: Resource) -> list[tuple[str, ...]]:
-    paths = list(_FILLED_IN.get(resource.kind, ()))
-    if manifest.get("type") == "kubernetes.io/service-account-token":
-        paths.append(("data",))
-    missing = [path for path in paths if not _field(manifest, path)]
-    has_status = "status" in manifest or "status" in resource.subresources or resource.custom
-    return [*missing, ("status",)] if has_status and _is_blank(manifest.get("status")) else missing
-
-
-def _is_blank(status: Any) -> bool:
-    """Whether it holds only what the API server puts in a new object."""
-    if isinstance(status, dict):
-        return all(key == "qosClass" or _is_blank(value) for key, value in status.items())
-    return not status or status in ("Pending", "New")
-
-
-def _field(value: Any, path: tuple[str, ...]) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _with_field(holder: Any, path: tuple[str, ...], value: Traced) -> Manifest:
+def _with_field(holder: Any, path: tuple[str, ...], value: Traced) -> Any:
+    if isinstance(holder, Traced):
+        return holder
     holder = holder if isinstance(holder, dict) else {}
     return {**holder, path[0]: _with_field(holder.get(path[0]), path[1:], value) if path[1:] else value}
 
 
-def _describe(query: Query) -> str:
-    kind = query.resource.kind if query.resource else query.kind
-    namespaced = query.namespace and (query.resource is None or query.resource.namespaced)
-    what = f"`{kind}/{query.name}`" if query.name else f"the list of `{kind}` objects"
-    return f"{what} in `{query.namespace}`" if namespaced else what
+def describe(query: Query) -> str:
+    kind, namespace, name = query.key
+    what = f"`{kind}/{name}`" if name else f"the list of `{kind}` objects"
+    return f"{what} in `{namespace}`" if namespace else what
 
 
-def _seed_help(query: Query, remedy: str) -> str:
+def seed_help(query: Query, remedy: str) -> str:
     import shlex
 
     words = ["oc", "get", query.kind, *([query.name] if query.name else [])]

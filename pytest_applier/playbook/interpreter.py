@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.knowledge import Knowledge
 from pytest_applier.playbook.call import first_unknown
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.modules.module import load
@@ -46,13 +47,14 @@ class Interpreter:
         stand_ins: Mapping[str, Mapping[str, Any]] = {},
         settings: Settings = Settings(),  # noqa: B008
         fetcher: Fetcher | None = None,
+        knowledge: Knowledge | None = None,
     ) -> None:
         library = Library(project, toolchain.ansible, roles_path, playbook_dir)
         self._world = World(
             toolchain,
             project,
             library,
-            ClusterView(backend, default_namespace),
+            ClusterView(backend, default_namespace, knowledge),
             send,
             stand_ins,
             settings,

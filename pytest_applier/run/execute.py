@@ -78,11 +78,14 @@ def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, kee
 
         backend = recorder = Recorder(backend)
     client = Client(backend, job.toolchain, cluster.default_namespace)
+    client.knowledge.empty = job.settings.empty_cluster
     ledger = Ledger(job)
     items = Items(job, client, fetcher, secrets, keep_traces)
     for seed in seeds:
         items.templates.note_written(seed)
-    tasks = Tasks.for_job(job, lambda: backend, items.send_for_task, fetcher, cluster.default_namespace)
+    tasks = Tasks.for_job(
+        job, lambda: backend, items.send_for_task, fetcher, cluster.default_namespace, client.knowledge
+    )
     timelines = walk(job, ledger, tasks, items)
     items.delivery.shipment.finish()
     for value in tasks.secret:

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.knowledge import Knowledge
 from pytest_applier.playbook.modules.table import LOOKUPS
 from pytest_applier.project import Project
 from pytest_applier.registry import Registry
@@ -39,6 +40,7 @@ class Tasks:
         fetcher: Fetcher,
         default_namespace: str = "default",
         settings: Settings = Settings(),  # noqa: B008
+        knowledge: Knowledge | None = None,
     ) -> None:
         self._project = project
         self._registry = registry
@@ -60,13 +62,20 @@ class Tasks:
                 send=send,
                 settings=settings,
                 fetcher=fetcher,
+                knowledge=knowledge,
             )
 
         self.interpreter = cache(interpreter)
 
     @classmethod
     def for_job(
-        cls, job: Job, backend: Callable[[], Backend], send: Send, fetcher: Fetcher, default_namespace: str = "default"
+        cls,
+        job: Job,
+        backend: Callable[[], Backend],
+        send: Send,
+        fetcher: Fetcher,
+        default_namespace: str = "default",
+        knowledge: Knowledge | None = None,
     ) -> Tasks:
         directory = job.inventory.playbook_dir if job.inventory else job.directory
         return cls(
@@ -80,6 +89,7 @@ class Tasks:
             fetcher,
             default_namespace,
             job.settings,
+            knowledge,
         )
 
     def surroundings(self, playbook_dir: str | None = None) -> Surroundings:

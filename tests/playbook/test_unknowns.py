@@ -67,7 +67,6 @@ def test_what_holds_either_way_stays_known(tmp_path, task):
         "{assert: {that: false}, when: answer.failed}",
         "{fail: {}, when: answer.failed}",
         "{fail: {}, with_items: ['{{ answer.json }}']}",
-        "{k8s: {kind: Namespace, name: a}, when: answer.failed}",
         "{k8s: {definition: '{{ answer.json }}'}}",
         "{k8s: {kind: ConfigMap, name: a, namespace: default, definition: {data: {a: '{{ answer.url }}'}}}}",
         "{meta: end_play, when: answer.failed}",

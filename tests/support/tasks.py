@@ -37,11 +37,14 @@ class Host:
         self.backend = backend or FakeBackend()
         chosen = parse_toolchain(toolchain)
         project = Project([str(root)], str(root))
+        client = Client(self.backend, chosen)
+        self.knowledge = client.knowledge
         self.interpreter = Interpreter(
             chosen,
             project,
             lambda: self.backend,
-            send=Client(self.backend, chosen).run,
+            send=client.run,
+            knowledge=client.knowledge,
             roles_path=roles_path,
             playbook_dir=str(root),
             stand_ins=stand_ins or {},

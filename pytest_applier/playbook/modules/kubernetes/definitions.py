@@ -10,94 +10,133 @@ from typing import Any
 
 from pytest_applier.inventory import ansible_yaml
 from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.casting import cast
+from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.syntax import listed
-from pytest_applier.values.findings import ApplierError, Location, error, unverified
+from pytest_applier.playbook.world import World
+from pytest_applier.values.findings import ApplierError, Location, error, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, is_unknown
 from pytest_applier.yaml_reader import Origin, read_documents
 
-_SOURCES = ("resource_definition", "src", "template")
 _METADATA = {"name": "name", "namespace": "namespace", "generate_name": "generateName"}
+_URL_SCHEMES = ("http://", "https://", "ftp://")
+_DELIMITERS = tuple(f"{tag}_{end}_string" for tag in ("block", "variable") for end in ("start", "end"))
 
 
-def definitions(call: Call, arguments: Mapping[str, Traced]) -> list[Traced]:
+def definitions(call: Call, arguments: Mapping[str, Traced], finds_files: bool = True) -> list[Traced]:
     """Each is unknown, or a mapping with `apiVersion`, `kind` and `metadata`."""
-    given = [name for name in _SOURCES if name in arguments and arguments[name].value]
-    if len(given) > 1:
-        raise call.fault(f"`k8s` takes `{given[0]}` or `{given[1]}`, not both")
-    if not given:
-        documents = [Traced.mapping({}, call.location)]
-    elif given == ["src"]:
-        documents = _from_file(call, arguments["src"])
+    # Files are found and rendered by the collection's action plugin, which the bare name `k8s` does not reach.
+    finds_files = finds_files and call.ansible.kubernetes_core and call.reaches_action_plugin
+    definition, source, template = (
+        arguments[name] if name in arguments and arguments[name].value else None
+        for name in ("resource_definition", "src", "template")
+    )
+    if definition and template:
+        raise call.fault(f"`{call.task.module}` takes `definition` or `template`, not both", "remove one of them")
+    if definition:
+        documents = [each for member in listed(definition) for each in _from_value(call, member)]
+    elif source:
+        documents = _from_file(call, source, finds_files)
+    elif template:
+        if not finds_files:
+            raise call.fault("under its short name, `k8s` does not render a `template`", "write `kubernetes.core.k8s`")
+        documents = _from_templates(call, template, "kind" in arguments)
     else:
-        read = _from_template if given == ["template"] else _from_value
-        documents = [each for member in listed(arguments[given[0]]) for each in read(call, member) if each.value]
-    return [each for document in documents for each in _completed(call, _as_json(document), arguments)]
+        return completed(call, Traced.mapping({}, call.location), arguments)
+    return [each for document in documents if document.value for each in completed(call, as_json(document), arguments)]
 
 
 def _from_value(call: Call, definition: Traced) -> list[Traced]:
-    if not isinstance(definition.value, str) or is_unknown(definition.value):
+    if not isinstance(definition.value, str):
         return [definition]
     place = definition.location or call.location
-    return _read(definition.value, place.file, lambda start, end: (place, (definition,)))
+    return _read(definition, place.file, lambda start, end: (place, (definition,)))
 
 
-def _searches_the_role(call: Call) -> bool:
-    """Files are found and rendered by the collection's action plugin, which the bare name `k8s` does not reach."""
-    return call.ansible.kubernetes_core and call.reaches_action_plugin
-
-
-def _from_file(call: Call, source: Traced) -> list[Traced]:
-    if source.value.startswith(("http://", "https://", "ftp://")):
-        help = "keep a copy in the role's `files` folder"
-        raise ApplierError(unverified("a `k8s` task does not fetch its `src` here", call.location, help))
-    library = call.world.library
-    if _searches_the_role(call):
+def _from_file(call: Call, source: Traced, finds_files: bool) -> list[Traced]:
+    if source.value.startswith(_URL_SCHEMES):
+        return read_source(call.world, source, call.location)
+    library, machine = call.world.library, Machine(call)
+    if machine.host or has_unknown(source.value) or os.path.isabs(source.value) or source.value.startswith("~"):
+        path = machine.path(source.value)
+    elif finds_files:
         path = library.find(source, "files", library.search_path(call.scope.role, call.location.file), call.location)
     else:
         try:
             path = library.find(source, "", [library.playbook_dir], call.location)
         except ApplierError as failure:
-            help = (
-                failure.finding.help
-                or "a relative `src` starts at the playbook: begin it with `{{ role_path }}/files/`"
-            )
-            raise ApplierError(failure.finding._replace(help=help)) from None
-    project = call.world.project
-    return [each for each in _read(project.read_text(path, call.location), path, project.origin(path)) if each.value]
+            help = "a relative `src` starts at the playbook: begin it with `{{ role_path }}/files/`"
+            raise ApplierError(failure.finding._replace(help=failure.finding.help or help)) from None
+    if machine.files.written(path) or machine.files.kind(path) != "file":
+        content = machine.read(path, source)
+        return _read(content.text, path, content.origin)
+    return _read(Traced(call.world.project.read_text(path, call.location)), path)
+
+
+def read_source(world: World, source: Traced, asked_at: Location | None) -> list[Traced]:
+    """The documents at a URL, or in a file that is named from the playbook's folder."""
+    if source.value.startswith(_URL_SCHEMES):
+        name, text = world.fetcher.get(source.value, source.location or asked_at)
+    else:
+        name = world.library.find(source, "", [world.library.playbook_dir], asked_at or Location(""))
+        text = world.project.read_text(name, asked_at)
+    return [each for each in _read(Traced(text), name, world.project.origin(name)) if each.value]
+
+
+def _from_templates(call: Call, templates: Traced, names_a_kind: bool) -> list[Traced]:
+    if has_unknown(templates.value):
+        return [first_unknown(templates)]
+    documents = [each for template in listed(templates) for each in _from_template(call, template)]
+    # kubernetes.core 6.6, which comes with Ansible 2.21, passes over it. The applier's steps are held to 5.4.
+    passes_over = call.ansible.data_tagging and call.world.cluster.knowledge.first_install
+    if documents or passes_over:
+        return documents
+    if names_a_kind:
+        return [Traced.mapping({"metadata": Traced.mapping({}, call.location)}, call.location)]
+    message = "this template gives no object, and before kubernetes.core 6.6 that fails the task"
+    help = "move the template's condition to the task's `when`"
+    raise ApplierError(error("bad-template", message, templates.location or call.location, help))
 
 
 def _from_template(call: Call, template: Traced) -> list[Traced]:
-    if not _searches_the_role(call):
-        raise call.fault("under its short name, `k8s` does not render a `template`", "write `kubernetes.core.k8s`")
-    if has_unknown(template.value):
-        return [first_unknown(template)]
+    settings = {}
     if isinstance(template.value, dict):
-        option = next((key for key in template.value if key != "path"), None)
-        if option:
-            raise ApplierError(unverified(f"the template option `{option}` is not modelled", call.location))
-        template = template.at(("path",))
-    library = call.world.library
+        if not template.value.get("path"):
+            raise call.fault("a `template` that is a mapping needs `path`")
+        settings, template = _jinja_settings(template.value), template.child("path")
+    library, evaluator = call.world.library, call.scope.evaluator
     path = library.find(template, "templates", library.search_path(call.scope.role, call.location.file), call.location)
-    evaluator = call.scope.evaluator
-    surroundings = evaluator.surroundings._replace(
-        search_path=(*evaluator.surroundings.search_path, os.path.dirname(path))
-    )
-    text = call.world.project.read_text(path, call.location)
-    rendered = evaluator.scoped(evaluator.variables, surroundings).render_file(text, path)
-    if is_unknown(rendered.text.strip()):
-        return [first_unknown(rendered.traced)]
+    search_path = (*evaluator.surroundings.search_path, os.path.dirname(path))
+    evaluator = evaluator.scoped(evaluator.variables, evaluator.surroundings._replace(search_path=search_path))
+    rendered = evaluator.render_file(call.world.project.read_text(path, call.location), path, settings=settings)
+    text = rendered.traced if rendered.traced.value == rendered.text else rendered.traced.becomes(rendered.text)
+    return _read(text, path, rendered.origin)
+
+
+def _jinja_settings(given: Mapping[str, Any]) -> dict[str, object]:
+    settings: dict[str, object] = {name: str(given[name]) for name in _DELIMITERS if given.get(name)}
+    for name in given.keys() & {"trim_blocks", "lstrip_blocks"}:
+        try:
+            settings[name] = bool(cast(given[name], "bool"))
+        except ApplierError:
+            settings[name] = False
+    if given.get("newline_sequence"):
+        settings["newline_sequence"] = str(given["newline_sequence"]).replace("\\n", "\n").replace("\\r", "\r")
+    return settings
+
+
+def _read(text: Traced, file: str, origin: Origin | None = None) -> list[Traced]:
+    """Text that is unknown in part may fail to load only because of what stands for that part."""
+    if is_unknown(text.value.strip()):
+        return [first_unknown(text)]
     try:
-        return _read(rendered.text, path, rendered.origin)
+        return read_documents(text.value, file, ansible_yaml.DIALECT._replace(code="bad-template"), origin)
     except ApplierError:
-        if has_unknown(rendered.text):
-            return [first_unknown(rendered.traced)]
+        if has_unknown(text.value):
+            return [first_unknown(text)]
         raise
-
-
-def _read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
-    return read_documents(text, file, ansible_yaml.DIALECT._replace(code="bad-template"), origin)
 
 
 def _is_json(value: Any) -> bool:
@@ -108,27 +147,29 @@ def _is_json(value: Any) -> bool:
     return isinstance(value, str | int | float | None)
 
 
-def _as_json(node: Traced) -> Traced:
+def as_json(node: Traced) -> Traced:
     """Keys become text on the way to the server, and so do dates."""
     value = node.value
     if _is_json(value):
         return node
     if isinstance(value, dict):
         keys = {key: json.dumps(key) if isinstance(key, int | float | None) else str(key) for key in value}
-        return rebuilt(node, {keys[key]: _as_json(member) for key, member in node.items()})
+        return rebuilt(node, {keys[key]: as_json(member) for key, member in node.items()})
     if isinstance(value, list):
-        return rebuilt(node, [_as_json(member) for member in node.members()])
+        return rebuilt(node, [as_json(member) for member in node.members()])
     if isinstance(value, tuple):
-        return _as_json(node.becomes(list(value)))
+        return as_json(node.becomes(list(value)))
     return node.becomes(value.isoformat() if isinstance(value, datetime.date) else str(value), "sent as JSON")
 
 
-def _completed(call: Call, document: Traced, arguments: Mapping[str, Traced]) -> list[Traced]:
+def completed(call: Call, document: Traced, arguments: Mapping[str, Traced]) -> list[Traced]:
     """What the definition says wins over the task's arguments. A list kind stands for its items."""
     if is_unknown(document.value):
         return [document]
     place = document.location or call.location
     if not isinstance(document.value, dict):
+        if has_unknown(document.value):
+            return [first_unknown(document)]
         raise _malformed(f"a definition must be a mapping, not {type_word(document.value)}", place)
     parts = {"apiVersion": arguments.get("api_version") or Traced("v1", call.location), **dict(document.items())}
     if "kind" in arguments:
@@ -136,9 +177,12 @@ def _completed(call: Call, document: Traced, arguments: Mapping[str, Traced]) ->
     if "kind" not in parts or not parts["kind"].value:
         raise _malformed("this definition has no `kind`", place)
     kind = parts["kind"]
-    if str(kind.value).endswith("List") and "items" in parts:
+    if str(kind.value).endswith("List"):
+        if "spec" in parts:
+            message = f"the module takes `{kind.value}` for a list, since it ends in `List`, and sends nothing"
+            call.report(warning("rejected", message, kind.location, "apply it with `kubectl`"))
         inherited = {**arguments, "api_version": parts["apiVersion"], "kind": kind.becomes(kind.value[:-4])}
-        return [each for item in listed(parts["items"]) for each in _completed(call, item, inherited)]
+        return [each for item in listed(parts.get("items")) for each in completed(call, item, inherited)]
     metadata = parts.get("metadata") or Traced.mapping({}, place)
     if isinstance(metadata.value, dict):
         named = {key: arguments[name] for name, key in _METADATA.items() if name in arguments and arguments[name].value}

@@ -5,178 +5,228 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_applier.cluster.backend import Manifest, Refusal, Resource
+from pytest_applier.cluster.backend import PatchType, Refusal
+from pytest_applier.cluster.knowledge import Absence
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
-from pytest_applier.playbook.call import Call, first_unknown
-from pytest_applier.playbook.cluster_view import Query, client_name
+from pytest_applier.playbook.call import Call
+from pytest_applier.playbook.cluster_view import Query
+from pytest_applier.playbook.modules.kubernetes import results
+from pytest_applier.playbook.modules.kubernetes.arguments import (
+    DEFINITION,
+    IDENTITY,
+    WAITING,
+    joined,
+    options_in,
+    selector,
+    unknown_among,
+)
 from pytest_applier.playbook.modules.kubernetes.definitions import definitions
-from pytest_applier.playbook.modules.kubernetes.k8s_read import ALIASES, CONNECTION, IDENTITY, WAITING
+from pytest_applier.playbook.modules.kubernetes.hidden_fields import without_fields
+from pytest_applier.playbook.modules.kubernetes.resources import naming_stored, properly_named, query_of, with_metadata
+from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
-from pytest_applier.values.findings import Finding, error, unverified
+from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
-_TYPES = {
-    **CONNECTION,
-    **IDENTITY,
-    **WAITING,
-    **dict.fromkeys(("force", "apply", "append_hash"), "bool"),
-    "resource_definition": "raw",
-    "src": "str",
-    "state": "str",
-    "merge_type": "list",
-    "validate": "dict",
+_BUILT_IN = {"bool": "force apply append_hash", "str": "state", "list": "merge_type", "dict": "validate"}
+_IN_COLLECTIONS = {"bool": "continue_on_error", "dict": "delete_options", "raw": "template"}
+_ONLY_IN_CORE = {
+    "bool": "delete_all|all",
+    "dict": "server_side_apply",
+    "list": "label_selectors hidden_fields",
+    "str": "generate_name",
 }
-_COLLECTION_TYPES = {
-    **dict.fromkeys(("continue_on_error", "delete_all"), "bool"),
-    **dict.fromkeys(("delete_options", "server_side_apply"), "dict"),
-    **dict.fromkeys(("label_selectors", "hidden_fields"), "list"),
-    "template": "raw",
-    "generate_name": "str",
-}
-_ALIASES = {**ALIASES, "definition": "resource_definition", "inline": "resource_definition", "all": "delete_all"}
-_NOT_MODELLED = ("append_hash", "delete_all", "label_selectors")
-_UNCHECKED = "this `k8s` task is not checked"
+_EXCLUSIVE = (("resource_definition", "src"), ("merge_type", "apply"), ("template", "src"), ("name", "generate_name"))
+_STATES = {"state": ("present", "absent", "patched")}
+_SHARED = (IDENTITY, DEFINITION, WAITING, _BUILT_IN)
+_OLD = Specification(joined(*_SHARED), (), {"state": ("present", "absent")}, _EXCLUSIVE)
+_OPENSHIFT = Specification(joined(*_SHARED, _IN_COLLECTIONS), (), _STATES, _EXCLUSIVE)
+_CORE = Specification(joined(*_SHARED, _IN_COLLECTIONS, _ONLY_IN_CORE), (), _STATES, _EXCLUSIVE)
+_MERGE_TYPES: dict[str, PatchType] = {"strategic-merge": "strategic", "merge": "merge"}
+_DECISIVE = ("state", "force", "apply", "src", "append_hash", "delete_all", "merge_type")
 
 
 def k8s(call: Call) -> Outcome:
-    arguments = call.arguments({**_TYPES, **_COLLECTION_TYPES} if call.ansible.kubernetes_core else _TYPES, _ALIASES)
-    options = {name: value.value for name, value in arguments.items()}
-    for name in ("", "state", "force", "apply", "src"):
-        if has_unknown(options.get(name)):
-            return _unchecked(call, first_unknown(arguments[name]), [])
-    states = ("present", "absent", "patched") if call.ansible.kubernetes_core else ("present", "absent")
-    if options.setdefault("state", "present") not in states:
-        raise call.fault(f"`state` must be one of {', '.join(f'`{state}`' for state in states)}")
+    call.note_write()
+    is_openshift = call.module_name.startswith("community.okd.")
+    arguments = (_OPENSHIFT if is_openshift else _CORE if call.ansible.kubernetes_core else _OLD).read(call)
+    if cause := unknown_among(arguments, *_DECISIVE):
+        return results.unchecked(call, cause)
+    work = Work(call, arguments, requests_projects=is_openshift)
     documents = definitions(call, arguments)
-    if call.scope.doubt:
-        return _unchecked(call, call.scope.doubt, documents)
-    unmodelled = [name for name in _NOT_MODELLED if options.get(name)] + ["check_mode"] * call.flag("check_mode")
-    if unmodelled:
-        return _unchecked(call, unknown(unverified(f"`{unmodelled[0]}` is not modelled", call.location)), documents)
-    outcomes = []
-    for document in documents:
+    if cause := unknown_among(arguments, "label_selectors"):
+        return results.unchecked(call, cause, documents)
+    return work.perform_all(documents)
+
+
+class Work:
+    """What one task does with its definitions."""
+
+    def __init__(self, call: Call, arguments: Mapping[str, Traced], requests_projects: bool = False) -> None:
+        self._call = call
+        self._cluster = call.world.cluster
+        self._given = {**plain(arguments), **options_in(call, arguments)}
+        self._labels = selector(arguments, "label_selectors")
+        self._requests_projects = requests_projects
+        self._merge_types = _merge_types(call, arguments.get("merge_type"))
+        if "server_side_apply" in arguments and not dig(arguments["server_side_apply"].value, "field_manager"):
+            raise call.fault("`server_side_apply` needs `field_manager`", "add `field_manager: ansible`")
+
+    def perform_all(self, documents: list[Traced]) -> Outcome:
+        call, outcomes = self._call, []
+        for document in documents:
+            outcome = self._perform(document)
+            if outcome.failure and not self._given.get("continue_on_error"):
+                self._leave_out(documents[len(outcomes) + 1 :])
+                return outcome
+            if outcome.failure:
+                if not results.rests_on_cluster(outcome.failure):
+                    call.report(outcome.failure)
+                details = {key: outcome.fields[key] for key in ("reason", "msg")}
+                outcome = Outcome({"changed": False, "result": {}, "error": details})
+            outcomes.append(outcome)
+        if len(outcomes) == 1:
+            return outcomes[0]
+        changed = results.any_changed(each.unknown or each.fields["changed"] for each in outcomes)
+        listed = [each.unknown or dict(each.fields) for each in outcomes]
+        return Outcome({"changed": changed, "result": {"results": listed}}, live=True)
+
+    def _leave_out(self, documents: list[Traced]) -> None:
+        """So that a later task which needs one of them is not blamed too."""
+        for document in documents:
+            if isinstance(dig(document.value, "metadata"), dict):
+                self._cluster.knowledge.failed.add(query_of(self._cluster, document).key)
+
+    def _perform(self, document: Traced) -> Outcome:
+        call = self._call
+        for path in ((), ("kind",), ("apiVersion",), ("metadata",)):
+            if is_unknown(document.at(path).value):
+                return results.unchecked(call, document.at(path))
+        query = query_of(self._cluster, document)
+        document = properly_named(document, query.resource)
+        if self._given.get("append_hash") and document.value["kind"] in ("ConfigMap", "Secret"):
+            document = _with_hash(call, document)
+            query = query_of(self._cluster, document)
         try:
-            outcome = _send(call, document, options)
+            if self._given.get("state") == "absent":
+                return self._delete(document, query)
+            return self._write(document, query)
         except Refusal as refusal:
+            if refusal.status == 400:
+                return results.refused(call, error("rejected", f"the server refuses: {refusal.message}", call.location))
             reason = unverified(f"the cluster does not show the object: {refusal.reason}", call.location)
-            outcome = _unchecked(call, unknown(reason), [document])
-        if outcome.failure and not options.get("continue_on_error"):
-            return outcome
-        outcomes.append(outcome._replace(failure=None))
-    return outcomes[0] if len(outcomes) == 1 else _together(outcomes)
+            return results.unchecked(call, unknown(reason), [document])
+
+    def _write(self, document: Traced, query: Query) -> Outcome:
+        call = self._call
+        if self._labels and not _is_selected(document, self._labels):
+            kind, name, namespace = document.value["kind"], query.name or None, query.namespace
+            message = f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
+            return Outcome({"changed": False, "result": {}, "msg": message})
+        only_patches = self._given.get("state") == "patched" and not self._given.get("apply")
+        if failure := results.lacks_namespace(call, query):
+            if only_patches:
+                call.report(failure._replace(message=f"this task patches nothing: {failure.message}"))
+                return Outcome({"changed": False, "result": {}})
+            return results.refused(call, failure)
+        command = self._command(query)._replace(if_present=only_patches)
+        if self._requests_projects and query.key.kind == "Project" and not self._cluster.fetch(query):
+            command = command._replace(verb="create", if_present=False)
+            requested = document.child("kind").becomes("ProjectRequest")
+            document = rebuilt(document, {**dict(document.items()), "kind": requested})
+        sent = results.send(call, command, document)
+        if sent.failure:
+            return results.refused(call, sent.failure, sent)
+        changed = results.changed_by(call, sent)
+        if command.if_present and sent.before is None:
+            return Outcome({"changed": changed, "result": changed or {}}, live=True)
+        update = "replace" if command.verb == "replace" else "update"
+        method: Any = update if sent.before else changed if sent.changed is None else "create"
+        result = {} if sent.refusal else results.stored_by(call, sent, query)
+        if isinstance(result, Traced):
+            result = without_fields(result, self._given.get("hidden_fields", ()))
+        fields = {"changed": changed, "method": "apply" if command.verb == "apply" else method, "result": result}
+        # The module takes a conflict on creating for a success, and still says that it changed something.
+        return self._waited({**fields, "changed": True} if sent.refusal else fields)
+
+    def _command(self, query: Query) -> Command:
+        given = self._given
+        if given.get("apply"):
+            verb = "apply"
+        elif not query.name:
+            verb = "create"
+        else:
+            verb = "replace" if given.get("force") and self._cluster.fetch(query) else "merge"
+        validate, server_side = given.get("validate", {}), given.get("server_side_apply")
+        command = results.command_for(self._call, verb)._replace(
+            merge_types=self._merge_types,
+            refuses_unknown_fields=bool(validate.get("fail_on_error") and validate.get("strict", True)),
+        )
+        if server_side is None or verb != "apply":
+            return command
+        manager, force = server_side.get("field_manager", "ansible"), server_side.get("force_conflicts", False)
+        return command._replace(server_side=True, field_manager=manager, force_conflicts=force)
+
+    def _delete(self, document: Traced, query: Query) -> Outcome:
+        call = self._call
+        deletes_all = self._given.get("delete_all") and not self._given.keys() & {"resource_definition", "src"}
+        if not query.name and (self._labels or deletes_all):
+            return self._delete_selected(document, query._replace(labels=self._labels))
+        if not query.name or results.lacks_namespace(call, query):
+            return self._waited({"changed": False, "method": "delete", "result": {}})
+        sent = results.send(call, results.command_for(call, "delete"), document)
+        if sent.failure:
+            return results.refused(call, sent.failure, sent)
+        result = {} if sent.changed is False else results.not_known(call, "the server's answer")
+        return self._waited({"changed": results.changed_by(call, sent), "method": "delete", "result": result})
+
+    def _delete_selected(self, document: Traced, query: Query) -> Outcome:
+        call, knowledge = self._call, self._cluster.knowledge
+        found = self._cluster.fetch(query)
+        for stored in found:
+            sent = results.send(call, results.command_for(call, "delete"), naming_stored(document, stored))
+            if sent.failure:
+                return results.refused(call, sent.failure, sent)
+        is_known = bool(found) or knowledge.absence(query.key) is not Absence.UNKNOWN
+        changed = bool(found) if is_known else results.not_known(call, "whether there was anything to delete")
+        result = results.not_known(call, "the server's answer") if changed else {}
+        return self._waited({"changed": changed, "method": "delete", "result": result})
+
+    def _waited(self, fields: dict[str, Any]) -> Outcome:
+        if self._given.get("wait") and not self._call.flag("check_mode"):
+            fields["duration"] = results.not_known(self._call, "how long the wait takes")
+        return Outcome(fields, live=True)
 
 
-def _together(outcomes: list[Outcome]) -> Outcome:
-    doubt = next((outcome.unknown for outcome in outcomes if outcome.unknown), None)
-    changes = [outcome.fields.get("changed", False) for outcome in outcomes]
-    changed = True in changes or next((change for change in changes if isinstance(change, Traced)), False)
-    results = [dict(outcome.fields) for outcome in outcomes]
-    return Outcome({"changed": changed, "result": {"results": results}}, unknown=doubt, live=True)
+def _merge_types(call: Call, given: Traced | None) -> tuple[PatchType, ...]:
+    types = _MERGE_TYPES if call.ansible.kubernetes_core else {**_MERGE_TYPES, "json": "json"}
+    names = [str(name) for name in given.value] if given else []
+    if given and (wrong := next((name for name in names if name not in types), None)):
+        help = "use the `k8s_json_patch` module" if wrong == "json" else "use `merge` or `strategic-merge`"
+        message = f"`{call.task.module}` has no `merge_type` named `{wrong}`"
+        raise ApplierError(error("bad-item", message, given.location or call.location, help))
+    return tuple(types[name] for name in names or _MERGE_TYPES)
 
 
-def _unchecked(call: Call, cause: Traced, documents: list[Traced]) -> Outcome:
-    call.report_unverified(_UNCHECKED, cause)
-    names = [str(document.at(("metadata", "name")).value) for document in documents]
-    call.world.cluster.may_have_changed(names, unverified(_UNCHECKED, call.location))
-    return Outcome(unknown=cause)
+def _is_selected(document: Traced, labels: str) -> bool:
+    from pytest_applier.cluster.selectors import parse_labels
+
+    own = dig(document.value, "metadata", "labels")
+    if has_unknown(own):
+        return True
+    return isinstance(own, dict) and all(wanted.holds(own) for wanted in parse_labels(labels))
 
 
-def _send(call: Call, document: Traced, options: Mapping[str, Any]) -> Outcome:
-    for path in ((), ("kind",), ("apiVersion",), ("metadata",)):
-        if is_unknown(document.at(path).value):
-            return _unchecked(call, document.at(path), [])
-    cluster = call.world.cluster
-    metadata = document.value["metadata"]
-    name, namespace = str(metadata.get("name") or ""), str(metadata.get("namespace") or "")
-    resource = cluster.module_resource(str(document.value["apiVersion"]), str(document.value["kind"]))
-    if resource:
-        document = _naming(document, resource)
-        if resource.namespaced and resource.has_schema and not namespace:
-            message = f"the `k8s` module needs a namespace for {resource.kind}/{name}"
-            return _refused(call, error("rejected", message, call.location, "add `namespace` to the task"))
-    before = cluster.stored(resource, name, namespace) if resource and name else None
-    action = _action(options, name, before)
-    if action is None:
-        return _left_alone(call, document, resource, options["state"])
-    findings = call.send(
-        Command(action, Traced(namespace, document.location) if namespace else None), document
-    ).findings
-    failure = next((finding for finding in findings if finding.severity == "error"), None)
-    if failure:
-        return _refused(call, failure)
-    for finding in findings:
-        call.report(finding)
-    if action == "delete" and resource:
-        cluster.was_deleted(resource, name, namespace)
-        return Outcome({"changed": True, "method": "delete", "result": _not_known(call, "the server's answer")})
-    return _written(call, document, action, before) if call.task.register else Outcome(live=True)
+def _with_hash(call: Call, document: Traced) -> Traced:
+    from pytest_applier.templating.plugins.kubernetes import content_hash
 
-
-def _action(options: Mapping[str, Any], name: str, before: Manifest | None) -> str | None:
-    if options["state"] == "absent":
-        return "delete" if before else None
-    if options.get("apply"):
-        return "apply"
-    if options["state"] == "patched" and not before:
-        return None
-    return "create" if not name else "replace" if before and options.get("force") else "merge"
-
-
-def _query(call: Call, document: Traced) -> Query:
-    api_version, kind, metadata = (document.value[key] for key in ("apiVersion", "kind", "metadata"))
-    resource = call.world.cluster.module_resource(str(api_version), str(kind))
-    typed = client_name(resource, str(api_version), str(kind))
-    return Query(typed, resource, str(metadata.get("name") or ""), str(metadata.get("namespace") or "") or None)
-
-
-def _left_alone(call: Call, document: Traced, resource: Resource | None, state: str) -> Outcome:
-    """There is nothing here to delete or to patch, though the user's cluster may have it."""
-    query = _query(call, document)
-    found = call.world.cluster.read(query, call.location, call.remedy())
-    if state == "absent" and resource:
-        call.world.cluster.was_deleted(resource, query.name, query.namespace or "")
-    if not is_unknown(found.value):
-        return Outcome({"changed": False, "result": {}, **({"method": "delete"} if state == "absent" else {})})
-    if state == "patched":
-        return _unchecked(call, found, [document])
-    return Outcome({"changed": found, "method": "delete", "result": found})
-
-
-def _written(call: Call, document: Traced, action: str, before: Manifest | None) -> Outcome:
-    cluster = call.world.cluster
-    query = _query(call, document)
-    found = cluster.read(query, call.location, call.remedy()) if query.name else None
-    after = found.child(0) if found and isinstance(found.value, list) and found.value else None
-    changed: Any = True
-    method: Any = {"merge": "update" if before else "create"}.get(action, action)
-    if before and query.resource:
-        changed = _content(before) != _content(cluster.stored(query.resource, query.name, query.namespace or "") or {})
-    elif query.name and not cluster.backend().authoritative:
-        changed = _not_known(call, "whether the object is already there")
-        method = method if action == "apply" else changed
-    return Outcome({"changed": changed, "method": method, "result": after or _not_known(call, "the object")}, live=True)
-
-
-def _content(manifest: Manifest) -> Manifest:
-    bookkeeping = ("resourceVersion", "generation", "managedFields")
-    metadata = {key: value for key, value in manifest.get("metadata", {}).items() if key not in bookkeeping}
-    return {**manifest, "metadata": metadata}
-
-
-def _not_known(call: Call, what: str) -> Traced:
-    return unknown(unverified(f"in the result of this `k8s` task, {what} is unknown", call.location, call.remedy()))
-
-
-def _refused(call: Call, finding: Finding) -> Outcome:
-    details = _not_known(call, "the server's answer")
-    return Outcome(dict.fromkeys(("msg", "error", "status", "reason"), details), finding)
-
-
-def _naming(document: Traced, resource: Resource) -> Traced:
-    """The module sends the kind and version that it found, whatever they were called."""
-    proper = {"apiVersion": resource.api_version, "kind": resource.kind}
-    if all(document.value[key] == value for key, value in proper.items()):
+    key = "name" if document.value["metadata"].get("name") else "generateName"
+    name = document.child("metadata").get(key)
+    if name is None:
         return document
-    renamed = {key: document.child(key).becomes(value) for key, value in proper.items()}
-    return rebuilt(document, {**dict(document.items()), **renamed})
+    if has_unknown([document.value.get("data"), name.value]):
+        suffix = results.not_known(call, "the hash of the content")
+        return with_metadata(document, {key: Traced(f"{name.value}-{suffix.value}", name.location, sources=(suffix,))})
+    return with_metadata(document, {key: name.becomes(f"{name.value}-{content_hash(document.value)}", "append_hash")})

@@ -5,90 +5,119 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.cluster.backend import Refusal
-from pytest_applier.playbook.call import Call, first_unknown
-from pytest_applier.playbook.cluster_view import Query, client_name
+from pytest_applier.cluster.schema.values import dig
+from pytest_applier.playbook.call import Call
+from pytest_applier.playbook.cluster_view import ClusterView, Query
+from pytest_applier.playbook.modules.kubernetes import discovery
+from pytest_applier.playbook.modules.kubernetes.arguments import (
+    IDENTITY,
+    WAITING,
+    joined,
+    options_in,
+    selector,
+    unknown_among,
+)
+from pytest_applier.playbook.modules.kubernetes.hidden_fields import without_fields
+from pytest_applier.playbook.modules.kubernetes.resources import query_for
+from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
+from pytest_applier.playbook.values import traced
 from pytest_applier.playbook.world import World
-from pytest_applier.values.findings import ApplierError, Location, error, unverified
-from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.findings import ApplierError, Location, Reason, error
+from pytest_applier.values.traced import Traced, rebuilt
+from pytest_applier.values.unknown import is_unknown
 
-# Whatever these say, a task is taken to reach the one cluster that is being checked.
-CONNECTION = {
-    **dict.fromkeys(("api_key", "context", "host", "username", "password", "proxy", "no_proxy"), "str"),
-    **dict.fromkeys(("ca_cert", "client_cert", "client_key", "impersonate_user"), "str"),
-    **dict.fromkeys(("validate_certs", "persist_config"), "bool"),
-    "kubeconfig": "raw",
-    "proxy_headers": "dict",
-    "impersonate_groups": "list",
-}
-IDENTITY = dict.fromkeys(("api_version", "kind", "name", "namespace"), "str")
-WAITING = {"wait": "bool", "wait_sleep": "int", "wait_timeout": "int", "wait_condition": "dict"}
-ALIASES = {
-    "api": "api_version",
-    "version": "api_version",
-    "ssl_ca_cert": "ca_cert",
-    "cert_file": "client_cert",
-    "key_file": "client_key",
-    "verify_ssl": "validate_certs",
-}
-_SELECTORS = {"label_selectors": "list", "field_selectors": "list"}
+_SELECTORS = {"list": "label_selectors field_selectors"}
+_OLD = Specification(joined(IDENTITY, _SELECTORS), ("kind",))
+_CORE = Specification(joined(IDENTITY, _SELECTORS, WAITING, {"list": "hidden_fields"}), ("kind",))
 
 
 def k8s_info(call: Call) -> Outcome:
-    newer = {**WAITING, "hidden_fields": "list"} if call.ansible.kubernetes_core else {}
-    arguments = call.arguments({**CONNECTION, **IDENTITY, **_SELECTORS, **newer}, ALIASES)
-    for name in ("", *IDENTITY, *_SELECTORS):
-        if name in arguments and has_unknown(arguments[name].value):
-            return Outcome(unknown=first_unknown(arguments[name]))
-    given = {name: value.value for name, value in arguments.items()}
-    if "kind" not in given:
-        raise call.fault(f"`{call.task.module}` needs `kind`")
-    if given.get("hidden_fields"):
-        return Outcome(unknown=unknown(call.opaque("`k8s_info` with `hidden_fields`", writes_files=False)))
-    labels, fields = (",".join(map(str, given.get(name, ()))) for name in _SELECTORS)
-    query = _query(call.world, given, given.get("name"), labels, fields)
+    is_core, cluster = call.ansible.kubernetes_core, call.world.cluster
+    arguments = (_CORE if is_core else _OLD).read(call)
+    options_in(call, arguments)
+    if cause := unknown_among(arguments, "api_version", "kind"):
+        return Outcome({"resources": cause, "api_found": cause}, live=True)
+    given = plain(arguments)
+    query = query_for(cluster, given.get("api_version"), given["kind"], given.get("name"), given.get("namespace"))
+    found = unknown_among(arguments, "label_selectors", "field_selectors")
+    if found is None and not query.name:
+        query = query._replace(
+            labels=selector(arguments, "label_selectors"), fields=selector(arguments, "field_selectors")
+        )
+    # What the run itself wrote under an unknown name is found by that name.
+    if found is None and (cause := unknown_among(arguments, "name", "namespace")) and not _is_stored(cluster, query):
+        found = cause
+    api_version = str(given.get("api_version", "v1"))
+    api_found = discovery.is_served(cluster, query, api_version, call.location)
     try:
-        found = call.world.cluster.read(query, call.location, call.remedy())
+        found = found or _read(cluster, query, api_version, call.location, call.remedy(), bool(given.get("wait")))
     except Refusal as refusal:
-        if not call.ansible.kubernetes_core:
+        if not is_core:
             raise call.fault(f"the server refuses this query: {refusal.message}", code="rejected") from None
         found = Traced.sequence([], call.location)
-    if given.get("wait") and found.value == []:
-        return Outcome(unknown=unknown(call.opaque("waiting for an object to appear", writes_files=False)))
-    if found.value and not is_unknown(found.value) and call.flag("no_log"):
-        call.world.secrets.add(found)
-    api_found = found if is_unknown(found.value) and not query.resource else query.resource is not None
-    return Outcome(
-        {"resources": found, **({"api_found": api_found} if call.ansible.kubernetes_core else {})}, live=True
-    )
+    if found.value and not is_unknown(found.value):
+        if given.get("hidden_fields"):
+            found = rebuilt(found, [without_fields(each, given["hidden_fields"]) for each in found.members()])
+        if call.flag("no_log"):
+            call.world.secrets.add(found)
+    fields: dict[str, Any] = {"resources": found}
+    if is_core:
+        fields["api_found"] = True if found.value and not is_unknown(found.value) else api_found
+    if fields.get("api_found") is api_found and api_found.value is False:
+        fields["msg"] = f'Failed to find API for resource with apiVersion "{api_version}" and kind "{given["kind"]}"'
+    return Outcome(fields, live=True)
+
+
+def _is_stored(cluster: ClusterView, query: Query) -> bool:
+    try:
+        return not cluster.backend().authoritative and bool(cluster.fetch(query))
+    except Refusal:
+        return False
+
+
+def _read(
+    cluster: ClusterView, query: Query, api_version: str, place: Location | None, remedy: str = "", waits: bool = False
+) -> Traced:
+    resource = query.resource
+    has_no_address = resource and resource.namespaced and resource.has_schema and query.name and not query.namespace
+    if has_no_address or (resource is None and discovery.is_never_served(cluster, api_version, query.unserved_kind)):
+        return traced([], place)
+    return cluster.read(query, place, remedy, waits)
 
 
 def look_up(world: World, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
-    given = dict(options)
-    for name in ("cluster_info", "src"):
-        if given.get(name):
-            return unknown(unverified(f"the `k8s` lookup with `{name}` is not modelled", location))
-    definition = given.get("resource_definition")
-    if isinstance(definition, dict):
-        metadata = definition["metadata"] if isinstance(definition.get("metadata"), dict) else {}
-        named = {"kind": definition.get("kind"), "api_version": definition.get("apiVersion")}
-        named.update(resource_name=metadata.get("name"), namespace=metadata.get("namespace"))
+    cluster, given = world.cluster, dict(options)
+    if given.get("cluster_info") == "version":
+        return traced([discovery.version(cluster, location)], location)
+    if given.get("cluster_info") == "api_groups":
+        return traced([discovery.api_groups(cluster, location)], location)
+    for definition in (_first_in_file(world, given.get("src"), location), given.get("resource_definition")):
+        named = {"kind": dig(definition, "kind"), "api_version": dig(definition, "apiVersion")}
+        named.update(
+            resource_name=dig(definition, "metadata", "name"), namespace=dig(definition, "metadata", "namespace")
+        )
         given.update((name, value) for name, value in named.items() if value)
     if not given.get("kind"):
         raise ApplierError(error("bad-item", "the `k8s` lookup needs `kind`", location))
-    labels, fields = (str(given.get(name) or "") for name in ("label_selector", "field_selector"))
-    query = _query(world, given, given.get("resource_name"), labels, fields)
-    if query.resource is None and world.cluster.backend().authoritative:
-        raise ApplierError(error("rejected", f"the cluster has no kind `{given['kind']}`", location))
+    api_version = str(given.get("api_version") or "v1")
+    query = query_for(cluster, api_version, given["kind"], given.get("resource_name"), given.get("namespace"))
+    query = query._replace(labels=str(given.get("label_selector") or ""), fields=str(given.get("field_selector") or ""))
+    if query.resource is None:
+        is_impossible = discovery.is_never_served(cluster, api_version, query.unserved_kind)
+        if is_impossible or cluster.knowledge.complete:
+            finding = error("rejected", f"the cluster has no kind `{given['kind']}` in `{api_version}`", location)
+            raise ApplierError(finding._replace(reason=None if is_impossible else Reason.CLUSTER_STATE))
     try:
-        return world.cluster.read(query, location)
+        return _read(cluster, query, api_version, location)
     except Refusal as refusal:
         raise ApplierError(error("rejected", f"the server refuses this query: {refusal.message}", location)) from None
 
 
-def _query(world: World, given: dict[str, Any], name: Any, labels: str, fields: str) -> Query:
-    api_version, kind = str(given.get("api_version") or "v1"), str(given["kind"])
-    resource = world.cluster.module_resource(api_version, kind)
-    namespace = str(given["namespace"]) if given.get("namespace") else None
-    return Query(client_name(resource, api_version, kind), resource, str(name or ""), namespace, labels, fields)
+def _first_in_file(world: World, source: Any, location: Location | None) -> Any:
+    if not source:
+        return None
+    from pytest_applier.playbook.modules.kubernetes.definitions import read_source
+
+    documents = read_source(world, Traced(str(source), location), location)
+    return documents[0].value if documents else None
