@@ -17,8 +17,9 @@ from pytest_applier.render.shell import shell_parameters
 from pytest_applier.render.template import API_VERSION, Template, as_template, load_template
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.sources.source import Source
-from pytest_applier.templating.text import READ_BACK, python_text
+from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import stages
@@ -178,5 +179,5 @@ def _structure_advice(member: Traced) -> str:
     if member.template is None:
         return 'move it to a variable, and pass `"{{ variable | to_json }}"`'
     # Text that Ansible has read back as a structure only needs to be kept as text.
-    was_text = any(stage.node.note.startswith(READ_BACK) for stage in stages(member))
+    was_text = any(stage.node.cause is Change.READ_BACK for stage in stages(member))
     return f"end the expression with `| {'string' if was_text else 'to_json'}`"

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.applier_role.role_facts import READ_AS_BOOLEAN
 from pytest_applier.checks.marks import marks_of
-from pytest_applier.templating.text import READ_BACK, python_text
+from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Path, Traced
@@ -89,9 +89,9 @@ def _respelling(
     harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
     message = f"`{node.spelling}` arrives as `{printed}` in {field}"
     help = f'put it in quotes: `"{node.spelling}"`'
-    if node.note.startswith(READ_BACK):
+    if node.cause is Change.READ_BACK:
         help = "write it as one expression that ends with `| string`, which `jinja2_native` leaves as text"
-    elif node.note == READ_AS_BOOLEAN:
+    elif node.cause is Change.READ_AS_BOOLEAN:
         help = "make it an inventory variable: here the role sets it with `set_fact`, which reads it as a boolean"
     return Finding("value-changed", "warning" if harmless else "error", message, node.location, help)
 

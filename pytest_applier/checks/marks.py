@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
@@ -18,26 +19,36 @@ class Marks(NamedTuple):
 
 
 _NONE = Marks({}, {})
+_NUMBER_FILTERS = frozenset({"float", "round", "abs"})
 
 
 def marks_of(root: Traced) -> Marks:
     """Each value's summary is made once, since many items share one history."""
     pending = [root]
     while pending:
-        node = pending[-1]
-        earlier = (*node.sources, *node.direct_parts())
-        if node.marks is None and (unseen := [other for other in earlier if other.marks is None]):
-            pending += unseen
+        node = pending.pop()
+        if node.marks is not None:
             continue
-        pending.pop()
-        if node.marks is None:
-            node.marks = _summarise(node, earlier)
+        earlier = node.sources if node.parts is None else (*node.sources, *node.direct_parts())
+        found: list[Marks] = []
+        is_ready = True
+        for other in earlier:
+            if other.marks is None:
+                pending += (node, other) if is_ready else (other,)
+                is_ready = False
+            elif other.marks is not _NONE and (not found or other.marks is not found[-1]):
+                found.append(other.marks)
+        if is_ready:
+            node.marks = _summarise(node, found)
     summary: Marks = root.marks
     return summary
 
 
-def _summarise(node: Traced, earlier: tuple[Traced, ...]) -> Marks:
-    found = [other.marks for other in earlier if other.marks is not _NONE]
+def _summarise(node: Traced, found: list[Marks]) -> Marks:
+    if node.cause is not None and (node.cause is Change.ARITHMETIC or node.filter in _NUMBER_FILTERS):
+        found = [_as_numbers(marks) for marks in found]
+    if len(found) < 2 and not (node.variable or node.finding or node.spelling):
+        return found[0] if found else _NONE
     reads: dict[Read, None] = {(node.variable, node.location): None} if node.variable else _NONE.reads
     suspects: dict[Any, Traced] = _NONE.suspects
     if node.finding and not is_unknown(node.value):
@@ -47,6 +58,12 @@ def _summarise(node: Traced, earlier: tuple[Traced, ...]) -> Marks:
     if not reads and not suspects and len(found) < 2:
         return found[0] if found else _NONE
     return Marks(_union([*(one.reads for one in found), reads]), _union([*(one.suspects for one in found), suspects]))
+
+
+def _as_numbers(marks: Marks) -> Marks:
+    """A decimal that is used as a number has lost nothing with its spelling. `010`, which YAML reads as 8, has."""
+    kept = {key: node for key, node in marks.suspects.items() if node.finding or not isinstance(node.value, float)}
+    return marks._replace(suspects=kept)
 
 
 def _is_respelt(node: Traced) -> bool:

@@ -164,7 +164,7 @@ class Timeline:
 def _drop_consequences(check: Check, reading: Reading) -> None:
     """Whatever refuses the value that was read too early would only send the user to the wrong line."""
     for finding in [one for one in check.findings if one.severity == "error" and one.code != "early-evaluation"]:
-        if _is_at(finding.location, reading.location) or (finding.trail and finding.trail[0].note == reading.name):
+        if _is_at(finding.location, reading.location) or (finding.trail and finding.trail[0].variable == reading.name):
             del check.findings[finding]
 
 

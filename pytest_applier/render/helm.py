@@ -14,9 +14,9 @@ from pytest_applier.render.helm_command import Option
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import Outcome, find_program, run_program
 from pytest_applier.sources.redact import without_credentials
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.type_advice import WRITTEN_BY_CHART
 from pytest_applier.values.unknown import has_unknown
 
 _URL = r"[A-Za-z][-+.A-Za-z0-9]*://"
@@ -203,7 +203,7 @@ class _Rendering:
             place, computed = lines.place(start)
             if has_unknown(output[start : min(end, start + 4096)]):
                 return place, self.unknown
-            return place, (Traced(None, note=WRITTEN_BY_CHART),) if computed else ()
+            return place, (Traced(None, cause=Change.WRITTEN_BY_CHART),) if computed else ()
 
         objects = read_manifests(output, lines.fallback.file, origin)
         for node in objects:

@@ -97,7 +97,7 @@ def _vanished(culprit: tuple[str, Traced], common: Traced) -> Finding:
     if subject == "`labels`":
         help = "make it a mapping"
     else:
-        help = "write `${NAME}`, which always gives text" if node.note else "put the value between quotes"
+        help = "write `${NAME}`, which always gives text" if node.cause else "put the value between quotes"
     place = common.key_location or common.location
     related = (Related(place, "it does so when it adds these"),) if place else ()
     return error("value-changed", message, node.location, help)._replace(related=related)

@@ -9,6 +9,7 @@ from pytest_applier import limits
 from pytest_applier.render.editing import parts_of
 from pytest_applier.render.go_json import parse_value
 from pytest_applier.render.references import REFERENCE, Branch, Text
+from pytest_applier.values.causes import ParameterReference
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced, rebuilt
@@ -57,7 +58,8 @@ class Substitution:
     def leaf(self, node: Traced, plan: Text, as_text: bool) -> Traced:
         sources = (*map(self.values.__getitem__, dict.fromkeys(plan.names)), *node.sources)
         text = self.text(node.value, plan, node.location)
-        result = Traced(text, node.location, sources=sources, note=plan.note)
+        cause = None if plan.typed and as_text else ParameterReference(plan.names[0], plan.typed)
+        result = Traced(text, node.location, sources=sources, note=plan.note, cause=cause)
         result.key_location = node.key_location
         if plan.typed and not as_text:
             _read_as_json(result)

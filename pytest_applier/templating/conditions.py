@@ -140,13 +140,9 @@ def _require_whole(run: Renderer, outcome: Traced) -> None:
 
 def _is_as_typed(text: Traced) -> bool:
     """Whether it is a variable's own text, only passed on. Ansible trusts no other to be an expression."""
-    while (
-        text.sources
-        and text.sources[0].value is text.value
-        and text.note in ("", "string", text.variable and text.note)
-    ):
+    while text.sources and text.sources[0].value is text.value:
         text = text.sources[0]
-    return not text.sources and not text.unsafe and text.location is not None and not isinstance(text, Literal)
+    return not (text.sources or text.unsafe or isinstance(text, Literal))
 
 
 def _broken(run: Renderer, raw: Traced, problem: str, help: str) -> ApplierError:

@@ -86,21 +86,27 @@ class Source:
         match = re.fullmatch(r"\$\{\{(\w+)\}\}", self.text[start - 1 : end])
         return match[1] if match else ""
 
-    def protection(self) -> str:
-        if self.file:
-            return "put it between `{% raw %}` and `{% endraw %}`"
-        return "tag the value `!unsafe`, so that Jinja leaves it alone"
+    def protection(self, span: Span) -> str:
+        if not self.file:
+            return "tag the value `!unsafe`, so that Jinja leaves it alone"
+        if name := self.parameter_at(span):
+            return f"write `{{{{ '${{{{{name}}}}}' }}}}`"
+        line_end = self.text.find("\n", span[0])
+        if line_end >= 0 and self.text[:line_end].endswith("}"):
+            # Jinja removes the line break after a tag.
+            return "put `{% raw %}` before it, and `{% endraw %}` on the next line, alone"
+        return "put it between `{% raw %}` and `{% endraw %}`"
 
     def eaten_parameter(self, span: Span) -> Finding:
         message = f"Jinja evaluates `${{{{{self.parameter_at(span)}}}}}` before `oc process` can fill it in"
-        return error("layer-collision", message, self.place(span), self.protection())
+        return error("layer-collision", message, self.place(span), self.protection(span))
 
     def go_collision(self, span: Span) -> Finding | None:
         """A finding, if this tag is in Go's syntax. Some of that is valid Jinja too, such as `{{ toYaml .Values }}`."""
         if not re.match(_GO_ACTION, self.text[span[0] : span[0] + 200]):
             return None
         message = "Jinja reads a Go template placeholder that is meant for a later layer, and fails on it"
-        return error("layer-collision", message, self.place(span), self.protection())
+        return error("layer-collision", message, self.place(span), self.protection(span))
 
     def _syntax_finding(self, failure: BadSyntax) -> Finding:
         start, place = failure.span[0], self.place(failure.span)
@@ -108,7 +114,10 @@ class Source:
             return collision
         if self.text.startswith("${#", max(start - 1, 0)):
             return error(
-                "layer-collision", "Jinja reads the shell's `${#` as the start of a comment", place, self.protection()
+                "layer-collision",
+                "Jinja reads the shell's `${#` as the start of a comment",
+                place,
+                self.protection(failure.span),
             )
         for tag in _EXTENSION_TAGS:
             if failure.problem.startswith(f"Encountered unknown tag '{tag}'"):

@@ -17,6 +17,7 @@ from pytest_applier.templating.run import Step
 from pytest_applier.templating.syntax import Node
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import OMIT, UNDEFINED, Function, Undefined, first_undefined
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import is_template, type_name
 from pytest_applier.values.traced import Traced
@@ -108,7 +109,7 @@ class Expressions(Operations):
         if isinstance(whole.value, list):
             members = self.guarded("a slice", bounds, lambda: self.each(whole)[part])
             return depending(Traced.sequence(members, self.place), *bounds)
-        return self.made(self.guarded("a slice", [whole], lambda: whole.value[part]), [whole, *bounds], "sliced")
+        return self.made(self.guarded("a slice", [whole], lambda: whole.value[part]), [whole, *bounds], "sliced", None)
 
     def name(self, name: str, steps: list[Step]) -> Traced:
         if local := self.frame.find(name):
@@ -192,14 +193,16 @@ class Expressions(Operations):
         if self.has_unknown(operand):
             return self.unknown_from(operand)
         value = self.guarded("a sign", [operand], lambda: -operand.value if node.kind == "Neg" else +operand.value)
-        return Traced(value, self.place, sources=(operand,), note="arithmetic")
+        return Traced(value, self.place, sources=(operand,), note="arithmetic", cause=Change.ARITHMETIC)
 
     Pos = Neg
 
     def Concat(self, node: Node) -> Traced:
         operands = [solid(self.value(operand)) for operand in node.nodes]
         require_size(sum(self.survey(operand.value).size for operand in operands))
-        text = self.made("".join(spelt(operand, self.python2) for operand in operands), operands, "joined as text")
+        text = self.made(
+            "".join(spelt(operand, self.python2) for operand in operands), operands, "joined as text", Change.JOINED
+        )
         structures = [operand.value for operand in operands if isinstance(operand.value, dict | list)]
         if structures and self.survey(structures).holds & UNDEFINED:
             text.finding = first_undefined(structures).explain()
@@ -232,7 +235,9 @@ class Expressions(Operations):
         if not joins_text and (self.has_unknown(left) or self.has_unknown(right)):
             return self.unknown_from(left, right)
         result = self.guarded(f"`{symbol}`", operands, lambda: function(left.value, right.value))
-        return self.made(result, operands, "joined as text" if joins_text else "arithmetic")
+        if joins_text:
+            return self.made(result, operands, "joined as text", Change.JOINED)
+        return self.made(result, operands, "arithmetic", Change.ARITHMETIC)
 
     def Call(self, node: Node) -> Traced:
         function = self.value(node.node)

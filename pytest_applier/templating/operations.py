@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from operator import length_hint
 from typing import Any
@@ -12,13 +13,14 @@ from pytest_applier.templating.members import Table
 from pytest_applier.templating.provenance import View, each_member
 from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
 from pytest_applier.templating.values import Generator, Misuse, NotModelled, Undefined
-from pytest_applier.values.findings import ApplierError, Hop, error
+from pytest_applier.values.causes import Change
+from pytest_applier.values.findings import ApplierError, Hop, error, warning
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
 
 _COMPARED_PER_STEP = 1024
-RENDERED_AS_TEXT = "renders this expression as text"
+_SPELT_LIST = re.compile(r"""(?s)\s*\[\s*['"{].*\]\s*|\[\d+,[\d, ]*\]\s*""")
 
 
 def _are_unlike(left: Any, right: Any) -> bool:
@@ -30,12 +32,12 @@ def _are_unlike(left: Any, right: Any) -> bool:
 
 
 class Operations(Run):
-    def made(self, value: Any, inputs: Sequence[Traced], note: str) -> Traced:
+    def made(self, value: Any, inputs: Sequence[Traced], note: str, cause: Change | None = Change.FILTER) -> Traced:
         # First, since surveying a long text is slow.
         if isinstance(value, (str, list, dict)):
             self.budget.spend(len(value) if isinstance(value, str) else 8 * len(value))
         require_size(self.survey(value).size)
-        return Traced(value, self.place, sources=tuple(inputs), note=note)
+        return Traced(value, self.place, sources=tuple(inputs), note=note, cause=cause)
 
     def truth(self, traced: Traced) -> bool | None:
         """None if it is unknown."""
@@ -54,12 +56,23 @@ class Operations(Run):
         """The members of something to loop over."""
         require_size(self.survey(self.decided(traced).value).size)
         if isinstance(traced.value, str):
+            traced = self.as_sequence(traced)
             require_size(len(traced.value) * 16)
         self.budget.step(
             len(traced.value.members) if isinstance(traced.value, Generator) else length_hint(traced.value)
         )
         members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
         return members
+
+    def as_sequence(self, text: Traced) -> Traced:
+        """For a value that is about to be taken apart. It carries a warning if it is text that spells a list."""
+        if not isinstance(text.value, str) or not _SPELT_LIST.fullmatch(text.value):
+            return text
+        subject = f"`{text.note}`" if text.variable else "this"
+        message = f"{subject} is text that only looks like a list, so it is taken apart letter by letter"
+        flagged = View(text, self.place)
+        flagged.finding = warning("value-changed", message, self.place, "put `| from_yaml` after it")
+        return flagged
 
     def guarded(self, what: str, inputs: Sequence[Traced], work: Callable[[], Any]) -> Any:
         """Turns Python's complaints into findings. Their own text is left out, as it may quote a secret."""
@@ -86,12 +99,12 @@ class Operations(Run):
             node = given
             while isinstance(node, View):
                 node = node.sources[0]
-            if node.note.endswith(RENDERED_AS_TEXT) and isinstance(number := node.sources[0].value, int | float):
+            if node.cause is Change.RENDERED_AS_TEXT and isinstance(number := node.sources[0].value, int | float):
                 subject = f"`{given.note}`" if given.variable else "its operand"
                 message = f"{what} needs a number, and {subject} has become text"
                 cast = "float" if isinstance(number, float) else "int"
                 help = f"convert it here with `| {cast}`"
-                trail = (Hop("", "text", node.location, node.note),)
+                trail = (Hop("", "text", node.location, node.note, node.cause),)
                 raise ApplierError(error("type-mismatch", message, self.place, help)._replace(trail=trail))
 
     def compare(self, name: str, left: Traced, right: Traced) -> bool | None:

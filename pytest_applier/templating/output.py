@@ -9,13 +9,14 @@ from pytest_applier.templating import cache, values
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.members import Table, solid
-from pytest_applier.templating.operations import RENDERED_AS_TEXT
+from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member, shortened
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
 from pytest_applier.templating.syntax import Node, Span
-from pytest_applier.templating.text import READ_BACK, spelt
+from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import Function, Generator, Undefined, first_undefined, fresh_copy, scalars
-from pytest_applier.values.findings import ApplierError, Finding, Reason, error
+from pytest_applier.values.causes import Change
+from pytest_applier.values.findings import ApplierError, Finding, Reason, Severity, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
@@ -23,7 +24,6 @@ from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
 
-_PRINTED = "printed with an undefined member"
 _UNROLLED: tuple[type, ...] = (range, type({}.keys()), type({}.values()), type({}.items()))
 _NAMES_A_TEXT_FILTER = r"\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]{0,999}\))?[\s)]*\}\}"
 
@@ -84,18 +84,16 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
         require_size(run.survey(value).size)
         traced = Traced(fresh_copy(value), run.place, sources=(traced, *bundled(run.mutations)))
     if isinstance(value, _UNROLLED) and run.ansible.unrolls_generators:
-        traced = Traced.sequence(list(each_member(traced)), run.place)
+        traced = Traced.sequence(run.each(traced), run.place)
+        traced.cause = Change.UNROLLED_RANGE if isinstance(value, range) else None
     survey = run.survey(traced.value)
     require_size(survey.size)
     if survey.holds & values.UNDEFINED and run.ansible.data_tagging and isinstance(traced.value, dict | list):
         return _with_holes(run, traced)
     if survey.holds & values.UNDEFINED:
-        missing = first_undefined(traced.value)
         if run.ansible.defers_undefined:
-            missing.fail()
-        # Earlier releases print the name of the class that stands for it, and go on.
-        text = spelt(traced, run.python2).replace("AnsibleU", "AnsibleU" if run.ansible.chains_undefined else "U")
-        return traced.becomes(text, _PRINTED, run.place, missing.explain())
+            first_undefined(traced.value).fail()
+        return printed_with_undefined(run, traced, "error")
     if survey.holds & values.FOREIGN and any(isinstance(leaf, Table) for leaf in scalars(traced.value)):
         return unknown(not_modelled("using all of a host's variables at once", run.place), traced)
     if survey.holds & values.FOREIGN and (finding := _printed_object(run, traced.value)):
@@ -110,6 +108,13 @@ def _printable(run: Renderer, traced: Traced) -> Traced:
         traced = View(traced, run.place)
         traced.finding = finding
     return traced
+
+
+def printed_with_undefined(run: Operations, structure: Traced, severity: Severity) -> Traced:
+    """Before data tagging, Python prints the name of the class that stands for an undefined member, and goes on."""
+    finding = first_undefined(structure.value).explain()._replace(severity=severity)
+    text = spelt(structure, run.python2)
+    return structure.becomes(text, "printed with an undefined member", run.place, finding, Change.PRINTED_UNDEFINED)
 
 
 def _with_holes(run: Renderer, traced: Traced) -> Traced:
@@ -169,6 +174,9 @@ def value_of(run: Renderer, text: str) -> Traced:
     """The value of a variable whose definition is `text`."""
     template = run.load(run.source, literal_backslashes=True)
     run.render(template)
+    is_outermost = run.scope.shared.templates_open == 1 and len(run.pieces) == 1
+    if run.ansible.data_tagging and is_outermost and run.pieces[0].value.cause is Change.UNROLLED_RANGE:
+        raise run.failure(f"Ansible {run.ansible.release} refuses a `range` as a value", "end it with `| list`")
     return combined(run, text)
 
 
@@ -193,7 +201,10 @@ def finished(run: Renderer, result: Traced) -> Traced:
     elif isinstance(result.value, dict | list):
         result = shortened(result)
     unsafe = bool(holds & values.TEMPLATE) if run.ansible.data_tagging else run.unsafe
-    return View(result, run.source.location, bundled(run.decisions), unsafe)
+    whole = View(result, run.source.location, bundled(run.decisions), unsafe)
+    keeps_type = run.ansible.data_tagging or run.scope.native
+    whole.cause = Change.RESULT_KEEPS_TYPE if keeps_type else Change.RESULT_LOSES_TYPE
+    return whole
 
 
 def _plain(traced: Traced) -> Traced:
@@ -228,8 +239,12 @@ def joined(run: Renderer, pieces: list[Piece], spelling_counts: bool = False) ->
     flagged = spelling_counts and "\n" not in text
     sources = [in_pythons_spelling(run, piece, part) if flagged else piece.value for piece, part in written]
     lone = len(pieces) == 1 and sources and not isinstance(sources[0].value, str)
-    note = f"Ansible {run.ansible.release} {RENDERED_AS_TEXT}" if lone else "joined as text" if sources else ""
-    return Traced(text, run.place, sources=tuple(sources), note=note)
+    if lone:
+        note, cause = f"Ansible {run.ansible.release} renders this expression as text", Change.RENDERED_AS_TEXT
+        return Traced(text, run.place, sources=tuple(sources), note=note, cause=cause)
+    if not sources:
+        return Traced(text, run.place)
+    return Traced(text, run.place, sources=tuple(sources), note="joined as text", cause=Change.JOINED)
 
 
 def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -> Traced:
@@ -241,7 +256,7 @@ def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -
     lone = pieces[0].value if len(pieces) == 1 else None
     if native and len(pieces) > 1 and _is_one_constant(pieces) and not ansible.marks_text:
         lone = joined(run, pieces)
-    if native and lone and lone.finding and lone.note == _PRINTED:
+    if native and lone and lone.finding and lone.cause is Change.PRINTED_UNDEFINED:
         raise ApplierError(lone.finding)  # the structure is not printed after all, and its user fails on it
     if ansible.data_tagging and isinstance(lone, _Nothing) and run.scope.shared.templates_open == 1:
         raise run.failure("this `if` is false and has no `else`, so there is no value", "add `else ''`")
@@ -296,10 +311,10 @@ def _read_back(run: Renderer, text: Traced) -> Traced | None:
         return run.unknown_from(text) if closed and has_unknown(written) else None
     if isinstance(value, str) and run.ansible.marks_text:
         return None if value == written[1:-1] else text.becomes(written[0] + value + written[0], "read as Python text")
-    if text.note.endswith(RENDERED_AS_TEXT):
+    if text.cause is Change.RENDERED_AS_TEXT:
         return depending(text.sources[0])
     what = "a structure" if isinstance(value, dict | list | tuple | set) else type_name(value)
-    read = Traced(value, run.place, sources=(text,), note=f"{READ_BACK} {what}")
+    read = Traced(value, run.place, sources=(text,), note=f"read back as {what}", cause=Change.READ_BACK)
     if isinstance(value, int | float):
         read.spelling = written.strip()
     elif isinstance(value, tuple):

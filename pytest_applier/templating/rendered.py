@@ -11,17 +11,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.templating import files, output
 from pytest_applier.templating.omit import OMIT_HELP
+from pytest_applier.templating.origins import PlacedText
 from pytest_applier.templating.output import Piece
 from pytest_applier.templating.values import OMIT
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Location, error, warning
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.type_advice import SERIALISERS
 from pytest_applier.yaml_reader import Origin
 
 if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
 
-_KEEPS_SCALARS = frozenset({"", "indent", "trim", "string", "joined as text"})
-_SERIALISERS = frozenset({"to_json", "to_nice_json", "tojson", "to_yaml", "to_nice_yaml"})
+_KEEP_SCALARS = frozenset({"indent", "trim", "string"})
 _LeafIndex = dict[tuple[str, str | None], list[Traced]]
 
 
@@ -43,7 +45,20 @@ def render(run: Renderer) -> Rendered:
     text += newline * (newlines - (len(text) - len(text.rstrip("\n"))))
     values = (piece.value for piece in run.pieces if not piece.literal)
     traced = Traced(text, source.location, sources=(*values, *run.decisions), note="rendered", unsafe=run.unsafe)
-    return Rendered(text, _Origins(run, text, texts), traced)
+    origin = _Origins(run, text, texts)
+    return Rendered(text, origin, PlacedText(traced, origin))
+
+
+def as_value(run: Renderer) -> Traced:
+    """Runs the file as the `template` lookup does, whose result is read back like a variable's."""
+    source = run.source.text
+    files.render(run)
+    value = output.combined(run, source)
+    if not isinstance(value.value, str):
+        return value
+    texts = [output.text_of(run, piece) for piece in run.pieces]
+    is_as_written = value.value.rstrip("\n") == "".join(texts).rstrip("\n")
+    return PlacedText(value, _Origins(run, value.value, texts)) if is_as_written else value
 
 
 class _Origins:
@@ -133,12 +148,14 @@ class _Origins:
             scalar = _unquoted(written)
             found = leaves.get((scalar, key[1] if key else None)) or leaves.get((scalar, None))
             if found is not None:
-                return [Traced(leaf.value, place, sources=(leaf,), note=note) for leaf in found[:8]]
+                cause = Change.WRITTEN_AS_MEMBER
+                return [Traced(leaf.value, place, sources=(leaf,), note=note, cause=cause) for leaf in found[:8]]
             if note and not self._is_pythons(piece, written):
                 return []
         if index not in self._whole:
             whole = output.in_pythons_spelling(self.run, piece, text)
             self._whole[index] = whole if whole is not piece.value else whole.becomes(text, "written as text", place)
+            self._whole[index].cause = Change.WRITTEN
         return [self._whole[index]]
 
     @staticmethod
@@ -151,9 +168,9 @@ class _Origins:
         if index not in self._leaves:
             node, note = self.run.pieces[index].value, ""
             while isinstance(node.value, str) and len(node.sources) >= 1 and not note:
-                if node.note in _SERIALISERS:
-                    note = node.note
-                elif node.note not in _KEEPS_SCALARS and not node.variable:
+                if node.filter in SERIALISERS:
+                    note = node.filter
+                elif not _keeps_scalars(node):
                     break
                 node = node.sources[0]
             leaves: _LeafIndex = {}
@@ -164,6 +181,11 @@ class _Origins:
                         leaves.setdefault((_spelling(leaf.value), key), []).append(leaf)
             self._leaves[index] = note if leaves else "", leaves
         return self._leaves[index]
+
+
+def _keeps_scalars(text: Traced) -> bool:
+    """Whether its first source holds the same scalars, spelt the same."""
+    return text.filter in _KEEP_SCALARS or text.cause is Change.JOINED or bool(text.variable) or not text.note
 
 
 def _spelling(value: Any) -> str:

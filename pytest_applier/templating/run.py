@@ -215,7 +215,7 @@ class Run:
         if blind_spot and not source.parameter_at(span) and not source.go_collision(span):
             message = f"`{name}` is not defined, but may have been set: {blind_spot.message}"
             return unknown(blind_spot._replace(message=message, location=place, variable=name), read)
-        return Traced(Undefined(self, explain), place, sources=(read,))
+        return Traced(Undefined(self, explain, name=name), place, sources=(read,))
 
     def private(self, traced: Traced) -> Traced:
         """The value, or this run's own copy of it if the template changes structures in place."""

@@ -18,6 +18,7 @@ from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import TEMPLATE, Surveyor
 from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.stand_ins import StandIns
@@ -192,7 +193,8 @@ class Scope:
         if not self.lone_name(entry):
             self.attempt(entry, Source(raw.value, raw.location), lambda run: output.value_of(run, raw.value))
         if raw.sources or raw.finding:
-            entry.traced = depending(entry.traced, raw)
+            cause, entry.traced = entry.traced.cause, depending(entry.traced, raw)
+            entry.traced.cause = cause
         entry.traced.key_location, entry.traced.template = raw.key_location, raw.template or raw.value
 
     def lone_name(self, entry: Entry) -> bool:
@@ -204,6 +206,7 @@ class Scope:
             return False
         entry.traced = View(definition, raw.location)
         entry.traced.variable = entry.traced.note = match[1]
+        entry.traced.cause = Change.RESULT_KEEPS_TYPE
         return True
 
     def attempt(self, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:

@@ -9,9 +9,6 @@ from pytest_applier.templating.values import Undefined
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.traced import Traced
 
-# How the note begins on a value that Ansible has made of a template's text.
-READ_BACK = "read back as"
-
 
 def python_text(value: Any, toolchain: Toolchain) -> str:
     """As "x{{ value }}" prints it."""

@@ -34,9 +34,10 @@ class Undefined:
     Once its template has run it is only a part of history, and looking at it does no harm.
     """
 
-    def __init__(self, run: Run, explain: Callable[[], Finding], prints_empty: bool = False) -> None:
+    def __init__(self, run: Run, explain: Callable[[], Finding], prints_empty: bool = False, name: str = "") -> None:
         self.run = run
         self.explain = explain
+        self.name = name
         # What `a if b` gives without an `else`.
         self.prints_empty = prints_empty
 
@@ -47,7 +48,12 @@ class Undefined:
         return "" if self.prints_empty or self.run.ended else self.fail()
 
     def __repr__(self) -> str:
-        return "undefined" if self.run.ended else "AnsibleUndefined"
+        ansible = self.run.ansible
+        if self.run.ended:
+            return "undefined"
+        if ansible.defers_undefined and self.name:
+            return f"AnsibleUndefined(hint=None, obj=missing, name={self.name!r})"
+        return "AnsibleUndefined" if ansible.chains_undefined else "Undefined"
 
     def __bool__(self) -> bool:
         return bool(str(self))

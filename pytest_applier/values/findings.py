@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from pytest_applier.values.causes import Cause
+
 if TYPE_CHECKING:
     from pytest_applier.values.traced import Traced
 
@@ -66,6 +68,9 @@ class Hop(NamedTuple):
     type: str
     location: Location | None
     note: str
+    # For code, which never reads the note: why it changed here, and the variable that the first row was read from.
+    cause: Cause | None = None
+    variable: str = ""
 
 
 class Related(NamedTuple):

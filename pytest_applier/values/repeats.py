@@ -63,6 +63,7 @@ def _marked(node: Traced, repeat: Repeat) -> Traced:
         node.location,
         sources=(*node.sources, repeat),
         note=node.note,
+        cause=node.cause,
         spelling=node.spelling,
         finding=node.finding,
         unsafe=node.unsafe,

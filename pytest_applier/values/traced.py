@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from pytest_applier.values.causes import Cause, Change
 from pytest_applier.values.findings import Finding, Location
 
 Path = tuple[str | int, ...]
@@ -19,6 +20,7 @@ class Traced:
 
     __slots__ = (
         "_by_content",
+        "cause",
         "finding",
         "key_location",
         "location",
@@ -41,6 +43,7 @@ class Traced:
         parts: Mapping[Any, Traced] | Sequence[Traced] | None = None,
         sources: tuple[Traced, ...] = (),
         note: str = "",
+        cause: Cause | None = None,
         spelling: str | None = None,
         template: str | None = None,
         variable: str = "",
@@ -53,6 +56,8 @@ class Traced:
         self.sources = sources
         # What happened here, for the trail: "to_json", "Ansible 2.18 renders this expression as text".
         self.note = note
+        # The same for code, which never reads a note.
+        self.cause = cause
         # How a scalar that is not text was typed: "1.10", "0755", "yes".
         self.spelling = spelling
         # The Jinja text that this is the result of, as typed.
@@ -78,11 +83,22 @@ class Traced:
     def sequence(cls, parts: Sequence[Traced], location: Location | None = None) -> Traced:
         return cls([part.value for part in parts], location, parts=parts)
 
+    @property
+    def filter(self) -> str:
+        """The name of the filter or method that made it, if one did."""
+        return self.note if self.cause is Change.FILTER else ""
+
     def becomes(
-        self, value: Any, note: str = "", location: Location | None = None, finding: Finding | None = None
+        self,
+        value: Any,
+        note: str = "",
+        location: Location | None = None,
+        finding: Finding | None = None,
+        cause: Cause | None = None,
     ) -> Traced:
         """The next stage of this value."""
-        return Traced(value, location or self.location, sources=(self,), note=note, finding=finding, unsafe=self.unsafe)
+        place = location or self.location
+        return Traced(value, place, sources=(self,), note=note, cause=cause, finding=finding, unsafe=self.unsafe)
 
     def child(self, key: Any) -> Traced:
         """A member of a mapping or list. One of a computed value is matched with its source by content."""
@@ -147,7 +163,7 @@ class Traced:
         return self._by_content.get(repr((key, value))) or self._by_content.get(repr(value))
 
     def direct_parts(self) -> Iterable[Traced]:
-        return self.parts.values() if isinstance(self.parts, Mapping) else self.parts or ()
+        return () if self.parts is None else self.parts.values() if isinstance(self.parts, Mapping) else self.parts
 
 
 def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced:

@@ -51,16 +51,18 @@ def hops(chain: list[Stage]) -> tuple[Hop, ...]:
     rows: list[Hop] = []
     for value, node in chain:
         spelling = node.spelling if value is node.value else None
-        row = Hop(show(value), type_word(value), node.location, "" if node.variable else node.note)
+        row = Hop(show(value), type_word(value), node.location, "" if node.variable else node.note, node.cause)
         if not rows:
-            name = next((stage.node.note or stage.node.variable for stage in chain if stage.node.variable), "")
-            rows.append(row._replace(shown=spelling or row.shown, note=row.note or name))
+            read = next((stage.node for stage in chain if stage.node.variable), Traced(None))
+            note = row.note or read.note or read.variable
+            rows.append(row._replace(shown=spelling or row.shown, note=note, variable=read.variable))
             if spelling not in (None, row.shown):
                 rows.append(row._replace(note=f"YAML reads it as {with_article(row.type)}"))
         elif row[:2] != rows[-1][:2]:
             rows.append(row)
         elif _line(row) == _line(rows[-1]):
-            rows[-1] = rows[-1]._replace(note=rows[-1].note or row.note)
+            if row.note and not rows[-1].note:
+                rows[-1] = rows[-1]._replace(note=row.note, cause=row.cause)
         elif _line(row) == _line(chain[-1].node):
             rows.append(row)
     return tuple(rows)

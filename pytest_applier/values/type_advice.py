@@ -4,53 +4,159 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
+from pytest_applier.values.causes import Change, ParameterReference
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import Stage, describe, hops, stages
 
-WRITTEN_BY_CHART = "an expression of the chart writes it"
 # What the role passes each of `jinja_vars` and of a step's `vars` through.
 ROLES_OWN_EXPRESSION = "{{ var.value }}"
+SERIALISERS = frozenset({"to_json", "to_nice_json", "tojson", "to_yaml", "to_nice_yaml"})
+_CONVERSIONS = {
+    "an integer": "int",
+    "a number": "float",
+    "a boolean": "bool",
+    "a list": "from_yaml",
+    "a mapping": "from_yaml",
+}
+_INVENTORY_VARIABLE = "make it an inventory variable, since the role turns this one into text"
+_AS_ONE_EXPRESSION = "write the mapping that holds it as one expression, as in `\"{{ {'key': value | CONVERT} }}\"`"
+
+
+class Advice(NamedTuple):
+    location: Location | None
+    help: str
 
 
 def type_mismatch(headline: str, expected: str, leaf: Traced, key: Any = None) -> Finding:
     """`headline` says who needs what; `expected` is such as "an integer"."""
     chain = stages(leaf, key)
-    location, help = _advice(chain, expected)
+    location, help = _to_text(chain) if expected == "text" else _from_text(chain, expected)
     message = f"{headline}, and gets {describe(leaf.value)}"
     return Finding("type-mismatch", "error", message, location or leaf.location, help, trail=hops(chain))
 
 
-def _advice(chain: list[Stage], expected: str) -> tuple[Location | None, str]:
+def _to_text(chain: list[Stage]) -> Advice:
+    first, last = chain[0], chain[-1].node
+    if isinstance(last.cause, ParameterReference) and last.cause.typed:
+        return Advice(last.location, f"write `${{{last.cause.name}}}`, which always gives text")
+    if _source_with(last, Change.WRITTEN_BY_CHART):
+        return Advice(last.location, "end the expression with `| quote`")
+    if isinstance(last.value, dict | list):
+        return _structure_to_text(chain)
+    if written := _source_with(last, Change.WRITTEN):
+        if str(written.value).strip().lower() != (last.spelling or str(last.value)).lower():
+            return Advice(last.location, "put the whole value in quotes")
+        if "to_json" in _filters(chain):
+            return Advice(last.location, "put `| string` before `| to_json`")
+        return Advice(last.location, "put the expression in quotes, or write it with `| string | to_json`")
+    if read := _last_with(chain, Change.READ_BACK):
+        return Advice(read.location, _ending(_template_at(chain, read), "string"))
+    if read := _last_with(chain, Change.READ_AS_BOOLEAN):
+        return Advice(read.location, "make it an ordinary variable, since `set_fact` reads this text as a boolean")
+    expressions = _expressions(chain)
+    if expressions and not _is_as_typed(chain):
+        return Advice(expressions[-1].location, _ending(expressions[-1].template, "string"))
+    return Advice(first.node.location, f'put it in quotes: `"{first.node.spelling or first.value}"`')
+
+
+def _structure_to_text(chain: list[Stage]) -> Advice:
+    last = chain[-1].node
+    if read := _last_with(chain, Change.READ_BACK):
+        if _is_one_expression(_template_at(chain, read)):
+            return Advice(read.location, "end the expression with `| string`, which Ansible does not read back")
+        return Advice(read.location, "write it as one expression, as in `\"{{ {'key': value} | to_json }}\"`")
+    if any(_source_with(node, Change.WRITTEN, Change.WRITTEN_AS_MEMBER) for _, node in last.leaves()):
+        help = "put it in a block after `|`, or end the expression with a `| to_json` that is given text"
+        return Advice(last.location, f"YAML reads what is written here as {type_name(last.value)}: {help}")
+    if expressions := _expressions(chain):
+        return Advice(expressions[-1].location, _ending(expressions[-1].template, "to_json"))
+    return Advice(last.location, "write it as text, in quotes or after `|`")
+
+
+def _from_text(chain: list[Stage], expected: str) -> Advice:
     first, last = chain[0], chain[-1]
-    reference = re.match(r"`\$\{(\{?)(\w+)\}", last.node.note)
-    if expected == "text":
-        if reference and reference[1]:
-            return last.node.location, f"write `${{{reference[2]}}}`, which always gives text"
-        if isinstance(last.value, dict | list):
-            return last.node.location, "write it as text, in quotes or after `|`"
-        if _written_by_chart(last.node):
-            return last.node.location, "end the expression with `| quote`"
-        if _written_by_jinja_file(last.node) and len(chain) > 1 and last.node.location != first.node.location:
-            return last.node.location, "put the expression in quotes, or write it with `| string | to_json`"
-        return first.node.location, f'put it in quotes: `"{first.node.spelling or first.value}"`'
-    if reference:
-        return _parameter_advice(chain, expected, reference[2], typed=bool(reference[1]))
-    if _written_by_chart(last.node) and _reads_as(last.value, expected):
-        return last.node.location, "write the expression without quotes and without `| quote`"
-    if not _reads_as(last.value, expected):
-        return first.node.location, f"write {expected} here"
+    if isinstance(last.node.cause, ParameterReference):
+        return _parameter_advice(chain, expected, last.node.cause)
+    spells_it = _spells(last.value, expected)
+    if _source_with(last.node, Change.WRITTEN_BY_CHART) and spells_it:
+        return Advice(last.node.location, "write the expression without quotes and without `| quote`")
+    if not spells_it or expected not in _CONVERSIONS:
+        return Advice(first.node.location, _instead(chain, expected))
+    if _source_with(last.node, Change.WRITTEN):
+        return _written_as_text(chain, expected)
     return _lost_type_advice(chain, expected)
 
 
-def _parameter_advice(chain: list[Stage], expected: str, name: str, typed: bool) -> tuple[Location | None, str]:
-    first, last = chain[0], chain[-1]
+def _instead(chain: list[Stage], expected: str) -> str:
+    first = chain[0]
+    if first.node.sources or first.node.template or type_name(first.value) == expected:
+        return f"make the expression give {expected}"
+    return f"write {expected} here"
+
+
+def _written_as_text(chain: list[Stage], expected: str) -> Advice:
+    """A template file wrote it between quotes, its own or a filter's."""
+    last = chain[-1].node
+    quoting = next((name for name in reversed(_filters(chain)) if name in (*SERIALISERS, "quote")), None)
+    if quoting is None:
+        return Advice(last.location, "remove the quotes round the expression")
+    if expected in ("a list", "a mapping") or quoting == "quote":
+        return Advice(last.location, f"remove `| {quoting}`, which puts text in quotes")
+    expressions = _expressions(chain)
+    if not expressions and _is_as_typed(chain):
+        return Advice(chain[0].node.location, _unquoting(chain, expected))
+    help = f"put `| {_CONVERSIONS[expected]}` before `| {quoting}`"
+    if any(node.template == ROLES_OWN_EXPRESSION for node in expressions):
+        help += f", or {_INVENTORY_VARIABLE}"
+    return Advice(last.location, help)
+
+
+def _lost_type_advice(chain: list[Stage], expected: str) -> Advice:
+    """The value is text that spells what is needed, and no quotes of a template file made it so."""
+    conversion = _CONVERSIONS[expected]
+    expressions = _expressions(chain)
+    typed_as_text = _is_as_typed(chain) and isinstance(chain[0].value, str)
+    is_number = conversion in ("int", "float")
+    loses_numbers = is_number and _last_with(chain, Change.RESULT_LOSES_TYPE) is not None
+    only_named = len(expressions) == 1 and re.fullmatch(r"\{\{\s*\w+\s*\}\}", expressions[0].template or "")
+    if not expressions or (typed_as_text and conversion != "from_yaml" and (only_named or not loses_numbers)):
+        return Advice(chain[0].node.location, _unquoting(chain, expected))
+    if not loses_numbers:
+        return Advice(expressions[-1].location, _ending(expressions[-1].template, conversion))
+    culprit = _last_with(chain, Change.RENDERED_AS_TEXT) or expressions[-1]
+    in_file = _source_with(chain[-1].node, Change.WRITTEN_AS_MEMBER)
+    if any(node.template == ROLES_OWN_EXPRESSION for node in expressions):
+        help = _INVENTORY_VARIABLE
+    elif _is_as_typed(chain) and len(expressions) == 1 and not typed_as_text:
+        help = "keep it in a variable of its own and write only `{{ name }}` here"
+    else:
+        culprit, help = expressions[-1], _AS_ONE_EXPRESSION.replace("CONVERT", conversion)
+    # `jinja2_native` is no fix in a file: since ansible-core, the `template` module turns it off.
+    if in_file and in_file.location:
+        return Advice(culprit.location, f"convert it in `{in_file.location.file}`, or {help}")
+    return Advice(culprit.location, f"set `jinja2_native = true` in `ansible.cfg`, or {help}")
+
+
+def _unquoting(chain: list[Stage], expected: str) -> str:
+    first = chain[0]
+    if first.node.sources or not isinstance(first.value, str):
+        return _instead(chain, expected)
+    if first.node.location and not first.node.location.line:
+        return 'pass it as JSON, as in `{"name": 1}`: `name=1` always gives text'
+    if expected in ("a list", "a mapping"):
+        return f"write it as {expected}, without the quotes or the `|`"
+    return "remove the quotes"
+
+
+def _parameter_advice(chain: list[Stage], expected: str, reference: ParameterReference) -> Advice:
+    first, last, name = chain[0], chain[-1], reference.name
     retype = f"write `${{{{{name}}}}}` as the whole value, which keeps the type"
     if _reads_as(last.value, expected):
-        return last.node.location, retype
+        return Advice(last.node.location, retype)
     if expected == "a boolean" and str(last.value).lower() in ("true", "false"):
         word = str(last.value).lower()
         computed = next((stage.node for stage in chain[::-1] if stage.node.template), None)
@@ -60,37 +166,70 @@ def _parameter_advice(chain: list[Stage], expected: str, name: str, typed: bool)
         location, help = structure.location, f'pass `{name}` as JSON: `"{{{{ value | to_json }}}}"`'
     else:
         location, help = first.node.location, f"give `{name}` {expected}"
-    return location, help if typed else f"{help}, and in the Template {retype}"
+    return Advice(location, help if reference.typed else f"{help}, and in the Template {retype}")
 
 
-def _lost_type_advice(chain: list[Stage], expected: str) -> tuple[Location | None, str]:
-    """The value is text that spells what is needed. Blames the stage from which it was text."""
-    position = len(chain) - 1
-    while position and isinstance(chain[position - 1].value, str):
-        position -= 1
-    culprit, last = chain[position].node, chain[-1].node
-    computed = any(stage.node.template and _same_line(stage.node, culprit) for stage in chain[position:])
-    if not computed or (_same_line(culprit, last) and _written_by_jinja_file(last)):
-        return culprit.location, "remove the quotes"
-    bare = "keep it in a variable of its own and write only `{{ name }}` here"
-    if any(stage.node.template == ROLES_OWN_EXPRESSION for stage in chain[position:]):
-        bare = "make it an inventory variable, since the role turns this one into text"
-    # `jinja2_native` is no fix there: since ansible-core, the `template` module turns it off.
-    if _written_by_jinja_file(last) and last.location:
-        return culprit.location, f"convert it in `{last.location.file}`, or {bare}"
-    return culprit.location, "set `jinja2_native = true` in `ansible.cfg`"
+def _expressions(chain: list[Stage]) -> list[Traced]:
+    """The templated values that it went through, each once, in order."""
+    return list({(node.template, node.location): node for _, node in chain if _is_result(node)}.values())
 
 
-def _same_line(one: Traced, other: Traced) -> bool:
-    return bool(one.location and other.location and one.location[:2] == other.location[:2])
+def _is_result(node: Traced) -> bool:
+    """Of a templated value. A View of it elsewhere has the same `template`, and not the cause."""
+    return node.template is not None and node.cause in (Change.RESULT_KEEPS_TYPE, Change.RESULT_LOSES_TYPE)
 
 
-def _written_by_jinja_file(node: Traced) -> bool:
-    return bool(node.location and node.location.file.endswith(".j2"))
+def _template_at(chain: list[Stage], stage: Traced) -> str | None:
+    return next((node.template for node in _expressions(chain) if node.location == stage.location), None)
 
 
-def _written_by_chart(node: Traced) -> bool:
-    return any(source.note == WRITTEN_BY_CHART for source in node.sources)
+def _is_one_expression(template: str | None) -> bool:
+    text = (template or "").strip()
+    return text.startswith("{{") and text.endswith("}}") and "{{" not in text[2:] and "{%" not in text
+
+
+def _ending(template: str | None, filter: str) -> str:
+    if template and not _is_one_expression(template):
+        return f"write it as one expression that ends with `| {filter}`"
+    # A filter binds more tightly than an operator.
+    bare = re.sub(r"""'[^']*'|"[^"]*"|\([^()]*\)""", "", template or "")
+    if re.search(r"[-+*/%~<>=]|\s(if|or|and|in|not)\s", bare.strip(" \n{}-")):
+        return f"put the expression in parentheses, and end it with `| {filter}`"
+    return f"end the expression with `| {filter}`"
+
+
+def _is_as_typed(chain: list[Stage]) -> bool:
+    """Whether it was typed as a value of its own, and at most printed or passed on since."""
+    first = chain[0]
+    in_expression = any(node.location == first.node.location for node in _expressions(chain))
+    same = all(str(stage.value) == str(first.value) for stage in chain if not isinstance(stage.value, dict | list))
+    retyped = type(first.value) is not type(chain[-1].value) and isinstance(first.value, str)
+    return same and not (first.node.sources or in_expression or retyped)
+
+
+def _filters(chain: list[Stage]) -> list[str]:
+    return [stage.node.filter for stage in chain if stage.node.filter]
+
+
+def _last_with(chain: list[Stage], change: Change) -> Traced | None:
+    return next((stage.node for stage in reversed(chain) if stage.node.cause is change), None)
+
+
+def _source_with(node: Traced, *changes: Change) -> Traced | None:
+    return next((source for source in node.sources if source.cause in changes), None)
+
+
+def _spells(value: Any, expected: str) -> bool:
+    """Whether it is text that YAML would read as what is needed."""
+    if not isinstance(value, str):
+        return False
+    if expected == "a boolean":
+        return value.lower() in ("true", "false", "yes", "no")
+    if expected == "a list":
+        return value.lstrip().startswith(("[", "- "))
+    if expected == "a mapping":
+        return re.match(r"\s*(\{|[^\s:]+:\s)", value) is not None
+    return _reads_as(value, expected)
 
 
 def _reads_as(value: Any, expected: str) -> bool:

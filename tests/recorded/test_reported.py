@@ -43,7 +43,7 @@ HELPS = {
     "selector-changed": Help(None, "delete"),
     "trimmed-line-break": Help(("files/m.j2", 7), "{%", edit=("files/m.j2", "{%-", "{%")),
     "typed-parameter-ends-jinja-line": Help(
-        ("files/t.j2", 11), "{{ '${{LIMIT}}' }}", edit=("files/t.j2", "${{LIMIT}}", "{{ '${{LIMIT}}' }}")
+        ("files/t.j2", 12), "{{ '${{LIMIT}}' }}", edit=("files/t.j2", "${{LIMIT}}", "{{ '${{LIMIT}}' }}")
     ),
     "typed-parameter-raw-ends-line": Help(("files/t.j2", 11), "line break"),
     "yaml-text-dumped-again": Help(("files/m.j2", 19), "to_nice_yaml", edit=("files/m.j2", " | to_nice_yaml", "")),

@@ -57,7 +57,7 @@ def test_a_later_layers_placeholder_and_its_remedies(placeholder):
     assert (in_variable.code, in_file.code, in_file.line) == ("layer-collision", "layer-collision", 2)
     assert "!unsafe" in in_variable.help
     assert evaluate(Traced(placeholder, unsafe=True)).value == placeholder
-    assert "{% raw %}" in in_file.help
+    assert ("{{ '${{REPLICAS}}' }}" if "REPLICAS" in placeholder else "{% raw %}") in in_file.help
     assert evaluator().render_file(f"{{% raw %}}{placeholder}{{% endraw %}}", "/project/a.j2").text == placeholder
 
 

@@ -12,6 +12,7 @@ from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require
 from pytest_applier.templating.costs import plugin_steps
 from pytest_applier.templating.growth import is_combined, updated
 from pytest_applier.templating.members import solid
+from pytest_applier.templating.output import printed_with_undefined
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.names import find, resolve
 from pytest_applier.templating.plugins.registry import Hidden, Plugin
@@ -24,6 +25,10 @@ from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
 
+_TAKE_TEXT_APART = frozenset({"join", "sort", "unique", "union", "intersect", "difference"})
+_PRINT_THEIR_INPUT = frozenset(
+    {"string", "trim", "lower", "upper", "quote", "b64encode", "replace", "regex_replace", "hash", "md5", "sha1"}
+)
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
 
 
@@ -43,6 +48,7 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
         traced: Traced = run.guarded(what, inputs, lambda: plugin.function(run, *arguments, **options))
         return traced
     inputs = [solid(given) for given in inputs]
+    inputs[0] = _operand(run, short, inputs[0])
     if stopped := _stopped(run, kind, plugin, inputs):
         return stopped
     values = [given.value for given in inputs]
@@ -70,8 +76,17 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
         return updated(result, inputs[0], inputs[1], run.place, run.survey)
     if name in _GIVE_KEPT_TEXT:  # only under its short name
         made = run.made(result, inputs, name)
-        return KeptText(result, made.location, sources=made.sources, note=name)
+        return KeptText(result, made.location, sources=made.sources, note=name, cause=made.cause)
     return _traced(run, short, plugin, result, inputs)
+
+
+def _operand(run: Expressions, name: str, given: Traced) -> Traced:
+    if name in _TAKE_TEXT_APART:
+        return run.as_sequence(given)
+    is_printed = name in _PRINT_THEIR_INPUT and isinstance(given.value, dict | list) and not run.ansible.data_tagging
+    if is_printed and run.survey(given.value).holds & UNDEFINED:
+        return printed_with_undefined(run, given, "warning")
+    return given
 
 
 def _adds_to_a_combination(run: Expressions, plugin: Plugin, inputs: list[Traced], positional: int) -> bool:

@@ -8,6 +8,7 @@ import re
 from typing import TYPE_CHECKING
 
 from pytest_applier.templating import files
+from pytest_applier.templating.origins import as_typed_in
 from pytest_applier.templating.plugins.registry import Lookups, Options, Plugins, Terms, taken
 from pytest_applier.templating.provenance import depending
 from pytest_applier.templating.values import NotModelled, scalars
@@ -45,8 +46,9 @@ def _file(run: Expressions, terms: Terms, options: Options) -> Terms:
     for term in terms:
         path, text = read_file(run, term.value, "file")
         text = text.lstrip() if left else text
-        inputs = [*run.scope.surroundings.project.history(path), term]
-        found.append(run.made(text.rstrip() if right else text, inputs, f"read from {os.path.basename(path)}"))
+        history = run.scope.surroundings.project.history(path)
+        read = run.made(text.rstrip() if right else text, [*history, term], f"read from {os.path.basename(path)}", None)
+        found.append(read if left or history else as_typed_in(read, path))
     return found
 
 

@@ -12,13 +12,14 @@ import yaml
 
 from pytest_applier.templating.budget import require_count, require_size
 from pytest_applier.templating.costs import reading_steps
+from pytest_applier.templating.origins import origin_of
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.texts import text
 from pytest_applier.templating.values import OMITTED, Misuse, NotModelled, Undefined, fresh_copy
-from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
-from pytest_applier.yaml_reader import Dialect, read_documents
+from pytest_applier.yaml_reader import Dialect, Origin, read_documents
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
@@ -86,19 +87,36 @@ def to_nice_yaml(run: Expressions, value: Any, indent: int = 4, *ignored: Any, *
     return str(to_yaml(run, value, indent=indent, **{"default_flow_style": False, **options}))
 
 
+def _scalar(written: str, tag: str | None, unquoted: bool, place: Location | None) -> Traced:
+    if tag or unquoted:
+        tag = tag or _RESOLVER.resolve(yaml.ScalarNode, written, (True, False))  # type: ignore[no-untyped-call]
+    if tag in (None, _RESOLVER.DEFAULT_SCALAR_TAG):
+        return Traced(written, place)
+    return Traced(yaml.constructor.SafeConstructor().construct_document(yaml.ScalarNode(str(tag), written)), place)
+
+
+_RESOLVER = yaml.resolver.Resolver()
+_DIALECT = Dialect(_scalar, lambda key: key.value, lambda node, _: node, "bad-template")
+
+
 def _documents(value: str) -> list[Any]:
-    resolver = yaml.resolver.Resolver()
-    constructor = yaml.constructor.SafeConstructor()
-
-    def scalar(written: str, tag: str | None, unquoted: bool, _: object) -> Traced:
-        tag = tag or resolver.resolve(yaml.ScalarNode, written, (unquoted, False))  # type: ignore[no-untyped-call]
-        return Traced(constructor.construct_document(yaml.ScalarNode(str(tag), written)))
-
-    dialect = Dialect(scalar, lambda key: key.value, lambda node, _: node, "bad-item")
     try:
-        return [document.value for document in read_documents(value, "", dialect)]
+        return [document.value for document in read_documents(value, "", _DIALECT)]
     except ApplierError as failure:
         raise Misuse(f"cannot read line {failure.finding.line} of its text: {failure.finding.message}") from None
+
+
+def _from_file(run: Expressions, text: Traced, origin: Origin, name: str) -> Traced | None:
+    """Each value points at the line of the file that wrote it. None where `_document` has more to say."""
+    try:
+        documents = read_documents(text.value, origin(0, 0)[0].file, _DIALECT, origin)
+    except ApplierError:
+        if has_unknown(text.value):
+            return None
+        raise
+    if name == "from_yaml_all":
+        return Traced.sequence(documents, run.place)
+    return documents[0] if len(documents) == 1 else None
 
 
 def _document(value: str) -> Any:
@@ -128,6 +146,9 @@ def _reader(name: str, read: Callable[[Any], Any], only_text: bool) -> None:
         if isinstance(value.value, str):
             require_count(value.value.count(",") + value.value.count("["))
             run.budget.step(reading_steps(value.value, is_json=name == "from_json"))
+            origin = None if name == "from_json" else origin_of(value)
+            if origin and (placed := _from_file(run, value, origin, name)):
+                return placed
         try:
             result = read(value.value)
         except Misuse:

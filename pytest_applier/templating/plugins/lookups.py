@@ -12,6 +12,7 @@ from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.registry import Options, Terms, plain, taken
 from pytest_applier.templating.provenance import depending
 from pytest_applier.templating.values import TEMPLATE, Undefined, fresh_copy
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
@@ -69,7 +70,7 @@ def _as_one_value(run: Expressions, found: Traced) -> Traced:
     if len(members) == 1:
         return members[0]
     if members and all(isinstance(member.value, str) for member in members):
-        return run.made(",".join(found.value), members, "joined as text")
+        return run.made(",".join(found.value), members, "joined as text", Change.JOINED)
     return found
 
 
@@ -93,7 +94,7 @@ def _run(run: Expressions, name: str, terms: Terms, options: Options) -> Traced:
     values, keywords = [fresh_copy(term.value) for term in terms], fresh_copy(plain(options))
     if own:
         value = run.guarded(what, inputs, lambda: own(*values, **keywords))
-        members = [run.made(member, inputs, what) for member in (value if isinstance(value, list) else [value])]
+        members = [run.made(member, inputs, what, None) for member in (value if isinstance(value, list) else [value])]
         return Traced.sequence(members, run.place)
     assert ours is not None
     return depending(ours(values, keywords, run.place), *inputs)

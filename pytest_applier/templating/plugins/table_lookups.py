@@ -75,5 +75,5 @@ def csvfile(run: Expressions, terms: Terms, options: Options) -> Terms:
         rows = csv.reader(io.StringIO(text), delimiter=settings["delimiter"].replace("TAB", "\t"))
         cells = (row[int(settings["col"])] for row in rows if row and row[int(settings["keycol"])] == key)
         if (value := next(cells, settings["default"])) is not None:
-            found.append(run.made(value, [term, *options.values()], f"read from {os.path.basename(path)}"))
+            found.append(run.made(value, [term, *options.values()], f"read from {os.path.basename(path)}", None))
     return found

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pytest_applier.templating import files, output, rendered
+from pytest_applier.templating import rendered
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import file_source
+from pytest_applier.templating.origins import as_typed_in
 from pytest_applier.templating.plugins.file_lookups import read_file
 from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
 from pytest_applier.templating.provenance import KeptText, View
@@ -71,14 +72,15 @@ def _render(
     source = file_source(text, path, settings)
     # Text without any Jinja is handed over as it is, and not read back.
     if not is_template(text) and not source.text.startswith("#jinja2:"):
-        return Traced(text, Location(path), sources=run.scope.surroundings.project.history(path), note="rendered")
+        history = run.scope.surroundings.project.history(path)
+        plain = Traced(text, Location(path), sources=history, note="rendered")
+        return plain if history else as_typed_in(plain, path)
 
     def work(inner: Renderer) -> Traced:
         inner.reads_back, inner.looked_up_as = converts, term.value
         if not (converts or scope.native):
             return rendered.render(inner).traced
-        files.render(inner)
-        return output.combined(inner, source.text)
+        return rendered.as_value(inner)
 
     entry = Entry(Traced(source.text, source.location))
     if not scope.lone_name(entry):
