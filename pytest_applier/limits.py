@@ -14,6 +14,8 @@ INVENTORY_LINES_AND_COMMAS = 1_000_000
 VARIABLE_DEPTH = 50
 RENDERED_CHARACTERS = 16 * 1024 * 1024
 HOSTS = 10_000
+# For checking one custom resource against its schema: about one for each value and each schema that applies to it.
+SCHEMA_STEPS = 500_000
 
 # Limits on work, which `--applier-limits` scales.
 TEMPLATE_STEPS = 1_000_000
@@ -26,7 +28,7 @@ SHARED_STEPS = 1_500_000
 SHARED_CHARACTERS = 8 * RENDERED_CHARACTERS
 # Processor time, for regular expressions alone: their work cannot be counted.
 PATTERN_SECONDS = 2.0
-# For host patterns and the schemas of custom resources.
+# For host patterns.
 EVALUATION_SECONDS = 3.0
 
 RAISE_THEM = "if this much work is meant, raise the limits with `--applier-limits=10`"

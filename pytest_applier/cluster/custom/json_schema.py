@@ -12,6 +12,7 @@ from pytest_applier.values.traced import Path
 
 _MOST_SCHEMAS = 100_000
 _COMBINATIONS = ("allOf", "anyOf", "oneOf")
+_RULES = "x-kubernetes-validations"
 _NUMBER = (int, float)
 # The keywords that hold no further schema, and what each must be. Any other says nothing to an API server.
 _KEYWORDS: dict[str, type | tuple[type, ...]] = {
@@ -55,6 +56,8 @@ class Converter:
         schema = {key: _keyword(key, value, path) for key, value in given.items() if key in _KEYWORDS}
         schema |= self._inner_schemas(given, path, depth + 1, combined)
         if not combined:
+            if rules := _holding(given, _RULES, list, path):
+                schema[_RULES] = [_rule(each, (*path, _RULES, at)) for at, each in enumerate(rules)]
             _declare_content(schema, closed=given.get("additionalProperties") is False or not depth)
         return schema
 
@@ -94,6 +97,12 @@ def _holding(given: Manifest, key: str, wanted: type, path: Path) -> Any:
     if not isinstance(given.get(key), wanted | None):
         raise UnusableSchemaError(f"`{key}` has the wrong type", (*path, key))
     return given.get(key)
+
+
+def _rule(given: Any, path: Path) -> Manifest:
+    if not isinstance(given, dict) or not isinstance(given.get("rule"), str):
+        raise UnusableSchemaError("a validation must have a `rule`, as text", path)
+    return {key: given[key] for key in ("rule", "message", "optionalOldSelf") if key in given}
 
 
 def _keyword(key: str, value: Any, path: Path) -> Any:

@@ -20,6 +20,7 @@ from pytest_applier.values.traced import Traced
 _SUFFIXES = (".yml", ".yaml", ".json")
 _MOST_FOLDERS = 20_000
 _MOST_BYTES = 256 * 2**20
+_OWN_KIND = re.compile(r"""^kind: *["']?(\w+)""", re.MULTILINE)
 _SEPARATOR = re.compile(r"\n---[ \t]*(?:#[^\n]*)?\r?(?=\n)")
 
 
@@ -89,10 +90,16 @@ def _excerpts(path: str, _size: int, _changed: int, kind: str) -> tuple[Excerpt,
     declaration = re.compile(rf"""kind["']?: *["']?{re.escape(kind)}\b""")
     found, lines_before = [], 0
     for text in _SEPARATOR.split(_decoded(data)):
-        if declaration.search(text):
+        if declaration.search(text) and not _is_of_another_kind(text, kind):
             found.append(Excerpt(path, lines_before, text))
         lines_before += text.count("\n") + 1
     return tuple(found)
+
+
+def _is_of_another_kind(text: str, kind: str) -> bool:
+    """As a ClusterServiceVersion is, which is large and quotes a sample of each kind."""
+    own = _OWN_KIND.search(text)
+    return own is not None and own[1] != kind and not own[1].endswith("List")
 
 
 @lru_cache(maxsize=256)

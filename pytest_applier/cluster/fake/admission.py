@@ -159,9 +159,11 @@ class Submission:
             check_metadata(at["metadata"], self.resource, creating)
             check_structs(lifecycle.validated_structs(self.kind.root, decoder.structs), causes)
         if self.kind.schema is not None:
-            from pytest_applier.cluster.schema.structural import new_deadline, validate
+            from pytest_applier.cluster.schema.structural import Work, check_rules, validate
 
-            validate(at, self.kind.schema, new_deadline())
+            validate(at, self.kind.schema, Work())
+            if not causes:
+                check_rules(at, self.kind.schema, Work())
         return causes
 
     def _validate_change(self, new: At, old: At) -> None:

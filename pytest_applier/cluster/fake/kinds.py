@@ -32,9 +32,9 @@ class Kind(NamedTuple):
         if self.schema is None or decoder.keep_unknown:
             result = copied(content)
         else:
-            from pytest_applier.cluster.schema.structural import new_deadline, pruned
+            from pytest_applier.cluster.schema.structural import Work, pruned
 
-            result = pruned(content, self.schema, (), decoder.unknown_fields, new_deadline())
+            result = pruned(content, self.schema, (), decoder.unknown_fields, Work())
         metadata = decoder.read(body.get("metadata"), parse_type("meta.v1.ObjectMeta"), ("metadata",))
         return {"apiVersion": self.resource.api_version, "kind": self.resource.kind, "metadata": metadata, **result}
 

@@ -62,10 +62,10 @@ def _versions(at: At) -> None:
 def _root_schema(at: At) -> None:
     if at["type"].value not in (None, "", "object"):
         at["type"].invalid("must be object at the root")
-    _structural(at, structural.new_deadline())
+    _structural(at, structural.Work())
 
 
-def _structural(at: At, deadline: float) -> None:
+def _structural(at: At, work: structural.Work) -> None:
     schema, kind = at.value, at["type"]
     if kind:
         one_of(*_TYPES)(kind)
@@ -79,18 +79,18 @@ def _structural(at: At, deadline: float) -> None:
     if isinstance(schema.get("items"), list):
         at["items"].forbidden("items must be a schema object and not an array")
     elif isinstance(schema.get("items"), dict):
-        _structural(at["items"], deadline)
+        _structural(at["items"], work)
     elif kind.value == "array":
         at["items"].required("must be specified")
     if schema.get("additionalProperties", True) is not True and "properties" in schema:
         at["additionalProperties"].forbidden("additionalProperties and properties are mutual exclusive")
     elif not isinstance(schema.get("additionalProperties", True), bool):
-        _structural(at["additionalProperties"], deadline)
+        _structural(at["additionalProperties"], work)
     for _, inner in at["properties"].entries():
-        _structural(inner, deadline)
+        _structural(inner, work)
     _list_type(at)
     if "default" in schema:
-        _default(at, deadline)
+        _default(at, work)
 
 
 def _list_type(at: At) -> None:
@@ -108,9 +108,9 @@ def _list_type(at: At) -> None:
             declared["default"].required("a key of the list must have a default or be a required property")
 
 
-def _default(at: At, deadline: float) -> None:
+def _default(at: At, work: structural.Work) -> None:
     causes: list[Cause] = []
-    structural.validate(At(at.value["default"], ("default",), causes), at.value, deadline)
+    structural.validate(At(at.value["default"], ("default",), causes), at.value, work)
     if causes:
         at["default"].invalid(causes[0].message)
 

@@ -7,6 +7,7 @@ cannot. This one follows every way through the pattern at once, as Go does.
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ class _Machine:
             entry = self._build(node.parts[0], entry)
         return entry
 
-    def search(self, text: str) -> bool | None:
+    def search(self, text: str, spend: Callable[[int], None]) -> bool | None:
         waiting: list[int] = []
         steps = 0
         for position in range(len(text) + 1):
@@ -110,6 +111,7 @@ class _Machine:
                     following += successors
             if 0 in seen:
                 return True
+            spend(len(seen))
             waiting, steps = following, steps + len(seen)
             if steps > _MOST_STEPS:
                 return None
@@ -128,7 +130,7 @@ def _machine(pattern: str) -> _Machine | None:
         return None
 
 
-def matches(pattern: str, text: str) -> bool | None:
+def matches(pattern: str, text: str, spend: Callable[[int], None] = lambda steps: None) -> bool | None:
     """Whether it matches anywhere. None for flags, word boundaries, named classes, or too much work."""
     machine = _machine(pattern)
-    return machine.search(text) if machine else None
+    return machine.search(text, spend) if machine else None

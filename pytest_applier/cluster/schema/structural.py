@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +19,8 @@ from pytest_applier.values.traced import Path
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
 INT_OR_STRING = "x-kubernetes-int-or-string"
 EMBEDDED = "x-kubernetes-embedded-resource"
+# This many passes of a plain loop cost about as much as checking one value.
+_CHEAP_STEPS = 10
 _EXPECTED = {
     "integer": "an integer",
     "number": "a number",
@@ -39,15 +40,21 @@ _FORMATS: dict[str, Callable[[str], object]] = {
 }
 
 
-def new_deadline() -> float:
-    """A schema and an object, each of modest size, can multiply into any amount of work."""
-    return time.thread_time() + limits.EVALUATION_SECONDS
+class Work:
+    """A schema and an object, each of modest size, can multiply into any amount of work, so it is counted."""
 
+    def __init__(self) -> None:
+        self._left: float = limits.SCHEMA_STEPS
 
-def _check_time(deadline: float) -> None:
-    if time.thread_time() > deadline:
-        message = f"checking this object against its definition's schema takes over {limits.EVALUATION_SECONDS:g} s"
-        raise Refusal(413, "RequestEntityTooLarge", message)
+    def spend_cheaply(self, passes: int) -> None:
+        self.spend(passes / _CHEAP_STEPS)
+
+    def spend(self, steps: float = 1) -> None:
+        self._left -= steps
+        if self._left < 0:
+            limit = f"the limit of {limits.SCHEMA_STEPS:,} steps"
+            message = f"checking this object against its definition's schema takes more than {limit}"
+            raise Refusal(413, "RequestEntityTooLarge", message)
 
 
 def _schema(value: Any) -> Manifest:
@@ -72,11 +79,9 @@ def never_pruning(schema: Any) -> Manifest:
     return result
 
 
-def pruned(
-    value: Any, schema: Manifest, path: Path, unknown: list[Path], deadline: float, preserve: bool = False
-) -> Any:
+def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], work: Work, preserve: bool = False) -> Any:
     """A copy with defaults, and without unknown fields or the nulls that are not allowed."""
-    _check_time(deadline)
+    work.spend()
     preserve = preserve or bool(schema.get(PRESERVE))
     if isinstance(value, list):
         items = _schema(schema.get("items"))
@@ -86,7 +91,7 @@ def pruned(
                 items,
                 (*path, index),
                 unknown,
-                deadline,
+                work,
                 preserve,
             )
             for index, item in enumerate(value)
@@ -101,10 +106,12 @@ def pruned(
         elif inner is None:
             unknown.append((*path, key))
         elif item is not None or inner.get("nullable"):
-            result[key] = pruned(item, inner, (*path, key), unknown, deadline)
-    for key, inner in _schema(schema.get("properties")).items():
+            result[key] = pruned(item, inner, (*path, key), unknown, work)
+    declared = _schema(schema.get("properties"))
+    work.spend_cheaply(len(declared))
+    for key, inner in declared.items():
         if key not in result and "default" in _schema(inner):
-            result[key] = pruned(inner["default"], inner, (*path, key), [], deadline)
+            result[key] = pruned(inner["default"], inner, (*path, key), [], work)
     return result
 
 
@@ -134,22 +141,39 @@ def _has_type(at: At, schema: Manifest) -> bool:
     return False
 
 
-def validate(at: At, schema: Manifest, deadline: float) -> None:
-    _check_time(deadline)
+def validate(at: At, schema: Manifest, work: Work) -> None:
+    work.spend()
     value = at.value
     if (value is None and schema.get("nullable")) or not _has_type(at, schema):
         return
+    work.spend((len(schema.get("enum") or ()) + len(schema.get("required") or ())) // 2)
     if schema.get("enum") and not any(same(value, allowed) for allowed in schema["enum"]):
         at.unsupported(schema["enum"])
     if isinstance(value, dict):
-        _mapping(at, schema, deadline)
+        _mapping(at, schema, work)
     elif isinstance(value, list):
-        _list(at, schema, deadline)
+        _list(at, schema, work)
     elif isinstance(value, str):
-        _text(at, schema)
+        _text(at, schema, work)
     elif _type_of(value) in ("integer", "number"):
         _number(at, schema)
-    _combinations(at, schema, deadline)
+    _combinations(at, schema, work)
+
+
+def check_rules(at: At, schema: Manifest, work: Work) -> None:
+    """`x-kubernetes-validations`, which a server evaluates once the types are right."""
+    work.spend()
+    for rule in schema.get("x-kubernetes-validations", ()) if at.given else ():
+        from pytest_applier.cluster.schema import cel
+
+        if cel.holds(rule.get("rule", ""), at.value, work.spend_cheaply) is False:
+            at.showing(_type_of(at.value)).invalid(rule.get("message") or f"failed rule: {rule['rule']}")
+    if isinstance(at.value, list):
+        for item in at:
+            check_rules(item, _schema(schema.get("items")), work)
+    for key in at.value if isinstance(at.value, dict) else ():
+        if inner := _member_schema(schema, key):
+            check_rules(at[key], inner, work)
 
 
 def _should(at: At, demand: str) -> None:
@@ -166,22 +190,22 @@ def _size(at: At, schema: Manifest, keyword: str, unit: str) -> None:
         _should(at, f"be at least {least} chars long" if keyword == "Length" else f"have at least {least} {unit}")
 
 
-def _mapping(at: At, schema: Manifest, deadline: float) -> None:
+def _mapping(at: At, schema: Manifest, work: Work) -> None:
     _size(at, schema, "Properties", "properties")
     for key in [*schema.get("required", ()), *(("apiVersion", "kind") if schema.get(EMBEDDED) else ())]:
         if key not in at.value:
             at[key].required()
     for key in at.value:
         if inner := _member_schema(schema, key):
-            validate(at[key], inner, deadline)
+            validate(at[key], inner, work)
 
 
-def _list(at: At, schema: Manifest, deadline: float) -> None:
+def _list(at: At, schema: Manifest, work: Work) -> None:
     _size(at, schema, "Items", "items")
     list_type, keys = schema.get("x-kubernetes-list-type"), schema.get("x-kubernetes-list-map-keys", ())
     seen = set()
     for item in at:
-        validate(item, _schema(schema.get("items")), deadline)
+        validate(item, _schema(schema.get("items")), work)
         if list_type in ("set", "map"):
             name = {key: dig(item.value, key) for key in keys} if list_type == "map" else item.value
             if compact(name) in seen:
@@ -189,9 +213,9 @@ def _list(at: At, schema: Manifest, deadline: float) -> None:
             seen.add(compact(name))
 
 
-def _text(at: At, schema: Manifest) -> None:
+def _text(at: At, schema: Manifest, work: Work) -> None:
     _size(at, schema, "Length", "characters")
-    if (pattern := schema.get("pattern")) and matches(pattern, at.value) is False:
+    if (pattern := schema.get("pattern")) and matches(pattern, at.value, work.spend_cheaply) is False:
         _should(at, f"match '{pattern}'")
     if (form := schema.get("format")) in _FORMATS and not _FORMATS[form](at.value):
         at.invalid(f"{field_name(at.path)} in body must be of type {form}: {compact(at.value)}")
@@ -208,14 +232,14 @@ def _number(at: At, schema: Manifest) -> None:
         _should(at, f"be a multiple of {factor}")
 
 
-def _combinations(at: At, schema: Manifest, deadline: float) -> None:
+def _combinations(at: At, schema: Manifest, work: Work) -> None:
     def passes(inner: Any) -> bool:
         causes: list[Cause] = []
-        validate(At(at.value, at.path, causes), _schema(inner), deadline)
+        validate(At(at.value, at.path, causes), _schema(inner), work)
         return not causes
 
     for inner in schema.get("allOf", ()):
-        validate(at, _schema(inner), deadline)
+        validate(at, _schema(inner), work)
     if schema.get("anyOf") and not any(map(passes, schema["anyOf"])):
         at.invalid(f'"{field_name(at.path)}" must validate at least one schema (anyOf)')
     if schema.get("oneOf") and sum(map(passes, schema["oneOf"])) != 1:

@@ -98,8 +98,8 @@ def test_a_seeded_beta_definition_validates_and_does_not_prune(version):
     assert create(backend, gadget(other=1)).object["spec"] == {"size": 1, "other": 1}
 
 
-def test_a_schema_gets_only_so_much_time(backend, monkeypatch):
-    monkeypatch.setattr(limits, "EVALUATION_SECONDS", -1)
+def test_a_schema_gets_only_so_much_work(backend, monkeypatch):
+    monkeypatch.setattr(limits, "SCHEMA_STEPS", 1)
     assert refusal(create, backend, gadget()).status == 413
 
 
