@@ -51,6 +51,7 @@ def test_an_installed_copy_is_complete_and_checks_an_inventory(tmp_path, origin)
     assert package.is_relative_to(tmp_path)
     assert files_of(package) == expected_files
     assert "py.typed" in expected_files
+    assert {"LICENSE", "NOTICE"} <= {path.name for path in package.parent.glob("pytest_applier-*.dist-info/**/*")}
     kinds = "from pytest_applier.cluster.schema import table; print(*(r.kind for r in table.builtin_resources()))"
     assert {"Deployment", "Route"} <= set(run(python, "-c", kinds, cwd=tmp_path).split())
 
