@@ -71,6 +71,8 @@ class Client:
         target = Target(kind.resource, str(namespace.value) if namespace else "", str(metadata.get("name") or ""))
         if namespace and not metadata.get("namespace") and metadata is document.value.get("metadata"):
             sent = sent._replace(object={**document.value, "metadata": {**metadata, "namespace": target.namespace}})
+        if not kind.legacy and sent.object["apiVersion"] != kind.resource.api_version:
+            sent = sent._replace(object={**sent.object, "apiVersion": kind.resource.api_version})
         if not target.name and command.verb != "create":
             help = command.caller.generated_name if metadata.get("generateName") else ""
             place = document.at(["metadata", "name"]).location

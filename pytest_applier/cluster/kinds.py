@@ -41,7 +41,10 @@ def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
         _refuse_if_openshift_only(document, backend, (legacy and legacy.successor) or api_version, kind)
     if legacy and not (resource and backend.authoritative):
         successor = backend.resource(legacy.successor, kind) if legacy.successor else None
-        return Kind(successor, _legacy_findings(document, backend, platform, successor), legacy=True)
+        findings = _legacy_findings(document, backend, platform, successor)
+        # The client puts such an object in its group, so the user's cluster is sent that.
+        is_sent = backend.authoritative and legacy.groupless and all(each.severity != "error" for each in findings)
+        return Kind(successor, findings, legacy=not is_sent)
     if resource is None:
         _refuse_if_impossible(document, backend, api_version, kind)
         namespaced = not kind.startswith("Cluster") or "namespace" in str(document.at(["metadata"]).value)
@@ -76,7 +79,8 @@ def _legacy_findings(
     legacy = legacy_api(api_version, kind)
     assert legacy
     place = document.at(["apiVersion"]).location
-    severity = "error" if backend.authoritative else platform.legacy_severity
+    is_refused = backend.authoritative and not (legacy.groupless and successor)
+    severity = "error" if is_refused else platform.legacy_severity
     findings = []
     if severity:
         fate = "OpenShift 4 no longer accepts" if legacy.groupless else f"{legacy.removed_in} removed"

@@ -2,11 +2,15 @@
 
 import contextlib
 import json
+import os
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
 from pytest_applier.cluster.backend import Refusal
+from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.cluster.http.front import Front
@@ -18,7 +22,10 @@ from pytest_applier.cluster.real.backend import RealBackend
 from pytest_applier.cluster.real.connection import Connection
 from pytest_applier.cluster.real.disposable import DisposableBackend
 from pytest_applier.cluster.real.workspace import Workspace
+from pytest_applier.cluster.writer import Command
+from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.traced import Traced
 
 from support.clusters import (
     MERGE,
@@ -29,6 +36,7 @@ from support.clusters import (
     manifest,
     names,
     namespace,
+    route,
     run_client,
     template,
     widget,
@@ -207,13 +215,15 @@ def pretend(tmp_path, monkeypatch):
     """Makes the context `mine` lead to a fake, as a given user. Returns the requests that reach it."""
     with contextlib.ExitStack() as closing:
 
-        def start(user=None, version="v1.34.3"):
+        def start(user=None, version="v1.34.3", down=lambda request: False):
             front, seen = Front(FakeBackend()), []
 
             def answer(request):
                 seen.append(request)
                 if request.headers.get("authorization") == "Bearer expired":
                     raise Refusal(401, "Unauthorized", "Unauthorized")
+                if down(request):
+                    raise Refusal(503, "ServiceUnavailable", "the server is currently unable to handle the request")
                 response = reply({"gitVersion": version}) if request.target == "/version" else front(request)
                 return response._replace(body=response.body.replace(b"ProcessedTemplate", b"Template"))  # as OpenShift
 
@@ -269,6 +279,58 @@ def test_a_credential_plugin_is_used(pretend):
     )
     Http(provider.fresh().url).ok("GET", "/api", Authorization="Bearer unused")
     assert {request.headers["authorization"] for request in seen} == {"Bearer from-plugin"}
+
+
+@pytest.mark.parametrize(
+    ("command", "words"), [("no-such-login-program", "is not installed"), (sys.executable, "gave no credentials")]
+)
+def test_a_credential_plugin_that_fails_stops_every_request(pretend, command, words):
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": command, "args": ["-c", "1/0"]}
+    provider, seen = pretend({"exec": plugin})
+    with pytest.raises(ApplierError, match=words):
+        provider.fresh()
+    assert seen == []
+
+
+def test_impersonation_is_sent_and_a_client_cannot_change_it(pretend):
+    provider, seen = pretend({"token": "t", "as": "ann", "as-groups": ["ops"], "as-user-extra": {"a/b": ["c"]}})
+    Http(provider.fresh().url).ok("GET", "/api", **{"Impersonate-User": "root"})
+    names = ("impersonate-user", "impersonate-group", "impersonate-extra-a%2fb")
+    assert {tuple(request.headers[name] for name in names) for request in seen} == {("ann", "ops", "c")}
+
+
+@pytest.mark.oracle
+def test_a_real_server_sees_every_impersonated_group(users, tmp_path, monkeypatch):
+    content = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
+    content["users"][0]["user"] |= {"as": "zoë", "as-groups": ["ops", "qa"]}
+    (tmp_path / "kubeconfig").write_text(json.dumps(content))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kubeconfig"))
+    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+    with contextlib.closing(ClusterProvider("context:mine")) as provider:
+        answer = Http(provider.fresh().url).ok("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+    assert answer["status"]["userInfo"] == {"username": "zoë", "groups": ["ops", "qa", "system:authenticated"]}
+
+
+def findings_of(cluster, body, platform="any"):
+    sent = Client(cluster.backend, parse_toolchain(f"platform={platform}")).run(Command("apply"), Traced(body))
+    return [(finding.code, finding.severity) for finding in sent.findings]
+
+
+@pytest.mark.parametrize("part", ["/apis/route.openshift.io", "/routes"])
+def test_a_group_that_is_down_is_not_blamed_on_the_manifest(pretend, part):
+    cluster = pretend(down=lambda request: part in request.target)[0].fresh()
+    assert findings_of(cluster, route()) == [("not-verified", "unverified")]
+    assert findings_of(cluster, config_map("a")) == []
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected", "requests"),
+    [("openshift-3", [], 1), ("any", [("legacy-api", "warning")], 1), ("openshift-4", [("legacy-api", "error")], 0)],
+)
+def test_the_platform_says_whether_the_client_gives_an_object_its_group(pretend, platform, expected, requests):
+    provider, seen = pretend()
+    assert findings_of(provider.fresh(), {**route(), "apiVersion": "v1"}, platform) == expected
+    assert ["/apis/route.openshift.io/v1/" in target for target in writes(seen)] == [True] * requests
 
 
 def test_expired_credentials(pretend):

@@ -8,7 +8,7 @@ import json
 import ssl
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import unquote, urlsplit
 
 from pytest_applier.cluster.real.workspace import cannot_use
@@ -24,6 +24,7 @@ class Endpoint(NamedTuple):
     authorization: Callable[[], str | None]  # asked each time, since tokens expire
     tls_name: str | None = None
     proxy: str | None = None
+    impersonation: tuple[tuple[str, str], ...] = ()  # headers, of which several may have one name
 
 
 class Answer(NamedTuple):
@@ -90,10 +91,15 @@ class Connection:
         if method != "GET":
             self.written.update(unquote(target.partition("?")[0]).split("/"))
         credentials = self._endpoint.authorization()
-        sent = {"User-Agent": "pytest-applier", **headers, "Host": self.host}
-        if credentials:
-            sent["Authorization"] = credentials
-        link.request(method, self._address.path.rstrip("/") + target, data or None, sent)
+        impersonation = self._endpoint.impersonation
+        sent = http.client.HTTPMessage()
+        for name, value in {"User-Agent": "pytest-applier", **headers, "Host": self.host}.items():
+            # A client must not become somebody else with the rights of the user behind the impersonation.
+            if not (impersonation and name.lower().startswith("impersonate-")):
+                sent[name] = value
+        for name, value in (*impersonation, *([("Authorization", credentials)] if credentials else ())):
+            sent[name] = value
+        link.request(method, self._address.path.rstrip("/") + target, data or None, cast("Mapping[str, str]", sent))
 
     def open(self) -> http.client.HTTPConnection:
         """A connection of the caller's own, to close after use."""

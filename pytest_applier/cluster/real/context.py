@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from pytest_applier.cluster.applying import metadata_text
@@ -21,10 +21,12 @@ from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBac
 from pytest_applier.cluster.real.definitions import definition_name
 from pytest_applier.cluster.real.dry_runs import DryRuns
 from pytest_applier.cluster.real.guard import Ledger, guarded
+from pytest_applier.values.findings import ApplierError, unverified
 
 _Key = tuple[str, str, str, str]  # group, plural, namespace, name
 _Store = RealBackend | FakeBackend
 _Result = TypeVar("_Result", Written, Manifest)
+_DOWN = (502, 503, 504)
 _PROJECTS = "project.openshift.io"
 
 
@@ -72,6 +74,8 @@ class ContextBackend:
         if own and self._is_own_kind(own):
             return own
         served = self._server.resource(api_version, kind)
+        if served is None and (refusal := self._server.discovery.unavailable.get(api_version)):
+            raise _unanswered(api_version, refusal)
         if served is None or self._is_own_kind(served):
             return None
         if self._allow_writes or self._dry_runs.honoured(served):
@@ -87,7 +91,8 @@ class ContextBackend:
     def get(self, resource: Resource, name: str, namespace: str) -> Manifest:
         if self._in_overlay(resource, name, namespace):
             return self._overlay.get(self._twin(resource), name, namespace)
-        return self._server.get(resource, name, namespace)
+        with _unless_down(resource):
+            return self._server.get(resource, name, namespace)
 
     def select(self, resource: Resource, namespace: str | None, labels: str = "", fields: str = "") -> list[Manifest]:
         def in_overlay(item: Manifest) -> bool:
@@ -95,7 +100,9 @@ class ContextBackend:
 
         found = []
         if namespace not in self._own_namespaces and self._server.resource(resource.api_version, resource.kind):
-            found = [item for item in self._server.select(resource, namespace, labels, fields) if not in_overlay(item)]
+            with _unless_down(resource):
+                listed = self._server.select(resource, namespace, labels, fields)
+            found = [item for item in listed if not in_overlay(item)]
         if self._held:
             found += filter(in_overlay, self._overlay.select(self._twin(resource), namespace, labels, fields))
         return sorted(found, key=lambda item: (item["metadata"].get("namespace", ""), item["metadata"]["name"]))
@@ -169,7 +176,8 @@ class ContextBackend:
         with self._lock:
             if safe and not self._in_overlay(resource, name, namespace) and not self._is_own_kind(resource):
                 try:
-                    result = send(self._server, resource, only_asking)
+                    with _unless_down(resource):
+                        result = send(self._server, resource, only_asking)
                 except Refusal as refusal:
                     if not (self._misses_what_is_held(refusal) or _webhook_has_side_effects(refusal)):
                         raise
@@ -267,6 +275,23 @@ class ContextBackend:
         missing = re.findall(r'"([^"]+)" not found|no \w+ with name (\S+) was found', refusal.message)
         names = {quoted or bare for quoted, bare in missing}
         return bool(names) and any(key[3] in names for key in self._held)
+
+
+@contextlib.contextmanager
+def _unless_down(resource: Resource) -> Iterator[None]:
+    """An API server or a webhook that does not answer says nothing about the object."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.status in _DOWN or (refusal.status == 500 and "failed calling webhook" in refusal.message):
+            raise _unanswered(resource.api_version, refusal) from None
+        raise
+
+
+def _unanswered(api_version: str, refusal: Refusal) -> ApplierError:
+    message = f"the cluster answers {refusal.status} for `{api_version}`: {refusal.message}"
+    help = "`kubectl get apiservices` shows what is unavailable; run again when it is back"
+    return ApplierError(unverified(message, help=help if refusal.status in _DOWN else ""))
 
 
 def _webhook_has_side_effects(refusal: Refusal) -> bool:

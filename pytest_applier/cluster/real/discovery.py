@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from pytest_applier.cluster.backend import Manifest, Resource
+from pytest_applier.cluster.backend import Manifest, Refusal, Resource
 from pytest_applier.cluster.real.connection import Connection
 from pytest_applier.cluster.real.refusals import refusal_of
 from pytest_applier.cluster.schema import table
@@ -28,6 +28,8 @@ class Discovery:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._listed: dict[str, dict[Resource, list[str]]] = {}
+        # The API versions that the server would not describe when it was last asked, with its answer.
+        self.unavailable: dict[str, Refusal] = {}
 
     def verbs(self) -> dict[Resource, list[str]]:
         """Of everything that is served, preferred versions first."""
@@ -58,9 +60,12 @@ class Discovery:
         if not 1 <= len(parts := api_version.split("/")) <= 2 or any(part in ("", ".", "..") for part in parts):
             return {}
         answer = self._connection.call("GET", api_path(api_version))
-        # 503 is an aggregated API that is down, which must not hide the others.
-        if answer.status not in (200, 404, 503):
-            raise refusal_of(answer)
+        self.unavailable.pop(api_version, None)
+        if answer.status not in (200, 404):
+            # An aggregated API that is down, or closed to us, must not hide the others.
+            if answer.status == 401 or api_version == "v1":
+                raise refusal_of(answer)
+            self.unavailable[api_version] = refusal_of(answer)
         entries = (answer.json().get("resources") or []) if answer.status == 200 else []
         listed = self._listed[api_version] = dict(_resources(api_version, entries))
         return listed

@@ -45,6 +45,11 @@ def carry_out(plan: Plan, reap: Callable[[], object] = lambda: None) -> None:
 
 def end_group(group: int, grace: float, reap: Callable[[], object]) -> None:
     """Asks first, if there is any grace, and kills later. `reap` collects the caller's own dead children."""
+    if not hasattr(os, "killpg"):  # Windows, where this ends the program itself at once
+        with contextlib.suppress(OSError):
+            os.kill(group, signal.SIGTERM)
+        reap()
+        return
     attempts = [(signal.SIGTERM, grace)] if grace else []
     with contextlib.suppress(ProcessLookupError, PermissionError):
         for number, patience in (*attempts, (signal.SIGKILL, _KILL_SECONDS)):
