@@ -1,6 +1,6 @@
 - id: applier
   name: check openshift-applier inventories
-  entry: pytest -q --ignore-glob=* --applier-inventory
+  entry: pytest -q --noconftest --ignore-glob=* --applier-inventory
   language: python
   pass_filenames: false
   always_run: true

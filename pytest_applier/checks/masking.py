@@ -15,6 +15,7 @@ MASK = "***"
 _SHORTEST, _SHORTEST_WORD = 6, 8
 # After one of these, a short text is a value. Elsewhere it is a word of the message.
 _BEFORE_A_VALUE = r"""(?:(?<=["'`=:])|(?<=: )|(?<=integer )|(?<=number )|(?<=boolean ))"""
+_WORD_GOES_ON = re.compile(r"[\w-]")
 _KEY = r"""\s*(?:- )?\{?["']?[\w./-]{1,80}["']?\s*(?::(?:\s+|$)|=(?=[^=\s]))"""
 
 
@@ -36,6 +37,7 @@ class Masker:
         for place in secrets.places:
             for line in range(place.line, max(place.line, place.end_line - (place.end_column == 1)) + 1):
                 self._spans[place.file, line].append(place)
+        self._own_lengths: dict[Any, list[int]] = {}
         self._mention_secrets: dict[str, bool] = {}
         self._under_no_log: dict[str, set[int]] = {}
 
@@ -53,11 +55,7 @@ class Masker:
 
     def text(self, text: str, owner: Any = None) -> str:
         text = self._without_distinctive(text) if self._texts else text
-        own = self._secrets.by_owner.get(owner, ()) if owner else ()
-        for value in sorted((one for one in own if one and one in text), key=len, reverse=True):
-            if value not in self._secrets.names:
-                text = re.sub(rf"{_BEFORE_A_VALUE}{re.escape(value)}(?![\w-])", MASK, text)
-        return text
+        return self._without_own(text, owner) if owner in self._secrets.by_owner and owner else text
 
     def covers(self, place: Location | None) -> bool:
         return place is not None and (place.file in self._secrets.files or place in self._secrets.places)
@@ -99,6 +97,22 @@ class Masker:
         if everything:
             return MASK
         return self._without_distinctive(value) if self._texts and isinstance(value, str) else value
+
+    def _without_own(self, text: str, owner: Any) -> str:
+        """A test's own secrets, however short, wherever a value stands."""
+        own = self._secrets.by_owner[owner]
+        if owner not in self._own_lengths:
+            self._own_lengths[owner] = sorted({len(value) for value in own if value}, reverse=True)
+        pieces, kept_from = [], 0
+        for start in (match.start() for match in re.finditer(_BEFORE_A_VALUE, text)):
+            for end in (start + size for size in self._own_lengths[owner]) if start >= kept_from else ():
+                if end > len(text) or text[start:end] not in own or text[start:end] in self._secrets.names:
+                    continue
+                if not _WORD_GOES_ON.match(text, end):
+                    pieces += [text[kept_from:start], MASK]
+                    kept_from = end
+                    break
+        return "".join([*pieces, text[kept_from:]])
 
     def _without_distinctive(self, text: str) -> str:
         pieces, kept_from = [], 0

@@ -100,7 +100,9 @@ class Publisher:
 
     def finding(self, finding: Finding, check: Check | None = None) -> Finding:
         def text(words: str) -> str:
-            return self._text(words, check)
+            # A variable's name is no secret, and the reader needs it.
+            name = f"`{finding.variable.removeprefix('$')}`"
+            return name.join(self._text(part, check) for part in (words.split(name) if finding.variable else [words]))
 
         place = finding.location or (check.location if check else None)
         line = self._line(place)
@@ -116,7 +118,8 @@ class Publisher:
         return finding._replace(
             message=text(finding.message),
             location=self._relative(place),
-            help=text(finding.help),
+            # How to make something checkable takes names, never values.
+            help=self._shown(finding.help) if finding.severity == "unverified" else text(finding.help),
             notes=tuple(map(text, finding.notes)),
             related=tuple(
                 one._replace(location=self._relative(one.location) or one.location, note=text(one.note))
@@ -144,8 +147,10 @@ class Publisher:
         return self._secrets if isinstance(self._secrets, Masker) else Masker(self._secrets)
 
     def _text(self, words: str, check: Check | None) -> str:
-        words = words.replace(f"`{self._project.base}{os.sep}", "`")
-        return self._masker.text(without_credentials(MARKER.sub(_SHOWN_UNKNOWN, words)), check)
+        return self._masker.text(self._shown(words), check)
+
+    def _shown(self, words: str) -> str:
+        return without_credentials(MARKER.sub(_SHOWN_UNKNOWN, words.replace(f"`{self._project.base}{os.sep}", "`")))
 
     def _relative(self, place: Location | None) -> Location | None:
         return place and place._replace(file=without_credentials(self._project.show(place.file)))

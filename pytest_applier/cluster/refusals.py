@@ -30,7 +30,8 @@ def label(document: Traced) -> str:
 
 
 def seed_advice(what: str) -> str:
-    return f"run `oc get {what} -o yaml > seed.yml`, and pass `--applier-seed=seed.yml`"
+    """Each such command adds to the one file, so that they can be run in turn."""
+    return f"run `(echo ---; oc get {what} -o yaml) >> seed.yml`, and pass `--applier-seed=seed.yml`"
 
 
 def explain_refusal(name: str, document: Traced, refusal: Refusal) -> list[Finding]:

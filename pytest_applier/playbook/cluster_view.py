@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource
 from pytest_applier.cluster.knowledge import Absence, Doubt, Key, Knowledge
+from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook import controllers
 from pytest_applier.playbook.secrets import Secrets
@@ -229,12 +230,12 @@ def describe(query: Query) -> str:
 def seed_help(query: Query, remedy: str) -> str:
     import shlex
 
-    words = ["oc", "get", query.kind, *([query.name] if query.name else [])]
+    words = [query.kind, *([query.name] if query.name else [])]
     if query.resource is None or query.resource.namespaced:
         words += ["-n", query.namespace] if query.namespace else [] if query.name else ["-A"]
     words += ["-l", query.labels] if query.labels else []
     words += ["--field-selector", query.fields] if query.fields else []
-    seed = f"save it with `{shlex.join(words)} -o yaml > seed.yml` and pass `--applier-seed=seed.yml`"
+    seed = seed_advice(shlex.join(words))
     return f"{seed}, or {remedy}" if remedy else seed
 
 

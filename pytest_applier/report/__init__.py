@@ -1,1 +1,1 @@
-"""Text, JSON, SARIF, annotations and manifests, all from the same findings."""
+"""The summary, the report files, rendered manifests and exports, all from the same results."""

@@ -52,7 +52,8 @@ def test_pre_commit_hook(tmp_path):
     project, files = tmp_path / "project", quickstart_files()
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=CHECKOUT, text=True).strip()
     config = blocks(page("docs/ci.md"), "yaml")[-1].replace("URL-OF-THIS-REPOSITORY", str(CHECKOUT))
-    write(project, {**files, ".pre-commit-config.yaml": config.replace("COMMIT", commit), "test_a.py": "import absent"})
+    theirs = dict.fromkeys(["test_a.py", "conftest.py", "tests/conftest.py"], "import absent")
+    write(project, {**files, ".pre-commit-config.yaml": config.replace("COMMIT", commit), **theirs})
     subprocess.run("git init -q && git add .", shell=True, cwd=project, check=True)
 
     def run_hook():

@@ -95,7 +95,7 @@ def test_an_output_that_is_not_modelled_leaves_the_status_known(host, output):
 @pytest.mark.parametrize(
     ("task", "command"),
     [
-        ("command: oc get cm other -n demo --ignore-not-found", "oc get configmap other -n demo -o yaml > seed.yml"),
+        ("command: oc get cm other -n demo --ignore-not-found", "oc get configmap other -n demo -o yaml) >> seed.yml"),
         ("command: oc get widgets -n demo", "oc get widgets -n demo -o yaml"),
         ("command: oc get ns -l kubernetes.io/metadata.name!=demo", "oc get namespace -l"),
         ("k8s_info: {kind: Pod, label_selectors: ['a in (b)']}", "oc get pod -A -l 'a in (b)' -o yaml"),

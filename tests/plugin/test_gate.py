@@ -26,7 +26,7 @@ def test_whole_run(gate):
             "warnings:",
             "  value-changed: `true` arrives as `True` *",
             "not verified:",
-            "    help: run `oc get template absent -n openshift *",
+            "    help: run `(echo ---; oc get template absent -n openshift *",
             "namespaces assumed to exist: shop",
             "verified 3 of 4 items (75%)",
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import ClusterView, Query
 from pytest_applier.playbook.modules.kubernetes.arguments import joined
@@ -17,7 +18,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 _CLUSTER_INFO = Specification(joined({"bool": "invalidate_cache"}))
-_SEED = "save the definitions with `oc get crd -o yaml > seed.yml` and pass `--applier-seed=seed.yml`"
+_SEED = seed_advice("crd")
 _OF_THE_BUILD = ("buildDate", "compiler", "gitCommit", "gitTreeState", "goVersion", "platform")
 _CONNECTION = ("cert_file", "host", "password", "proxy", "ssl_ca_cert", "username", "verify_ssl")
 
