@@ -81,6 +81,11 @@ def test_a_shared_field_stays_until_its_last_manager_leaves_it_out(http):
     assert "data" not in applied(http, path, "two", manifest("v1", "ConfigMap", "a"))
 
 
+def test_a_struct_that_loses_its_fields_goes_too(http):
+    applied(http, WEB, "one", deployment(securityContext={"runAsUser": 1}))
+    assert "securityContext" not in container_of(applied(http, WEB, "one", deployment(securityContext={})))
+
+
 def test_the_same_apply_again_changes_nothing(http):
     first = applied(http, WEB, "one", deployment())
     assert applied(http, WEB, "one", deployment()) == first
@@ -245,3 +250,13 @@ def test_orphans_stay(family):
     family.ok("DELETE", f"{MAPS}/parent", {"propagationPolicy": "Orphan"})
     assert names(family.ok("GET", MAPS)) == ["child", "grandchild", "held", "other", "shared"]
     assert "ownerReferences" not in family.ok("GET", f"{MAPS}/child")["metadata"]
+
+
+def test_a_long_line_of_owners_goes_at_once(fake):
+    def link(number):
+        owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": f"m{number - 1}", "uid": f"u{number - 1}"}
+        return {**config_map(""), "metadata": {"name": f"m{number}", "uid": f"u{number}", "ownerReferences": [owner]}}
+
+    fake.seed(map(link, range(1100)))
+    fake.delete("cm", "m0")
+    assert fake.list("cm") == []

@@ -3,6 +3,7 @@
 import pytest
 
 from support.clusters import DEPLOYMENTS, MERGE, deployment, manifest, names, route
+from support.inventories import of_items, setting
 
 TEMPLATE = deployment()["spec"]["template"]
 SELECTOR = deployment()["spec"]["selector"]
@@ -146,3 +147,10 @@ def test_the_flag(pytester, flags, pods):
             assert len(applier_cluster.list("pods")) == {pods}
     """)
     pytester.runpytest(*flags).assert_outcomes(passed=1)
+
+
+def test_a_cluster_without_openshifts_kinds(applier, applier_cluster):
+    applier_cluster.settle(always=True)
+    applier.run(files=of_items(setting("x")), toolchain="platform=kubernetes")
+    applier_cluster.apply(deployment())
+    assert len(applier_cluster.list("pods", "default")) == 1

@@ -1,8 +1,7 @@
-"""The fake cluster's state, behind the `Backend` interface."""
+"""The fake cluster's verbs, behind the `Backend` interface."""
 
 from __future__ import annotations
 
-import contextlib
 import threading
 from typing import Any
 
@@ -17,27 +16,17 @@ from pytest_applier.cluster.backend import (
 )
 from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.fake import refusals, views
-from pytest_applier.cluster.fake.addresses import Addresses
-from pytest_applier.cluster.fake.admission import Submission, now
-from pytest_applier.cluster.fake.dependants import Dependants, disowned, owner_uids
-from pytest_applier.cluster.fake.kinds import Kind, Kinds
-from pytest_applier.cluster.fake.ownership import Ownership
+from pytest_applier.cluster.fake.admission import Submission
+from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.fake.requests import answered_review, requested_project
 from pytest_applier.cluster.fake.seeding import in_current_version, seeded
-from pytest_applier.cluster.fake.store import Event, Store
+from pytest_applier.cluster.fake.state import State, identity
+from pytest_applier.cluster.fake.store import Event
 from pytest_applier.cluster.schema.table import entries, entry_of
-from pytest_applier.cluster.schema.values import copied, dig, same
+from pytest_applier.cluster.schema.values import copied, dig
 
 _NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system", "openshift")
-_UNDELETABLE = ("default", "kube-public", "kube-system")
 _IDENTIFYING = ("uid", "resourceVersion", "creationTimestamp")
-_NAMESPACE = ("", "Namespace")
-_SERVICE = ("", "Service")
-_DEFINITION = ("apiextensions.k8s.io", "CustomResourceDefinition")
-
-
-def _identity(resource: Resource) -> tuple[str, str]:
-    return resource.group, resource.kind
 
 
 def _shown(resource: Resource, stored: Manifest) -> Manifest:
@@ -52,49 +41,46 @@ class FakeBackend:
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._store = Store()
+        self._state = State(0, self._changed.notify_all)
         self.reset()
 
     def reset(self) -> None:
         """Starts afresh. Revisions go on counting, so that a watch from before is told that it has expired."""
         with self._changed:
-            self._store = Store(self._store.revision + 1)
-            self._kinds = Kinds()
-            self._addresses = Addresses()
-            self._ownership = Ownership()
-            self._dependants = Dependants()
-            self._ill_typed: set[str] = set()  # the uids of seeded objects whose field types are wrong
+            self._state = State(self.revision + 1, self._changed.notify_all)
             for name in _NAMESPACES:
                 self._ensure_namespace(name)
 
     @property
     def revision(self) -> int:
-        return self._store.revision
+        return self._state.store.revision
 
     @property
     def extensions(self) -> Extensions:
-        return self._kinds.extensions
+        return self._state.kinds.extensions
 
     def extend(self, extensions: Extensions) -> None:
         with self._changed:
-            self._kinds.extend(extensions)
+            self._state.kinds.extend(extensions)
             namespaces = entries()["v1", "Namespace"].resource
             unwanted = None if extensions.serves_openshift else self._find(namespaces, "openshift", "")
-            if unwanted and not any(self._store.listed(each, "openshift") for each in self._store.resources()):
-                self._remove(namespaces, unwanted)
+            if unwanted and not any(
+                self._state.store.listed(each, "openshift") for each in self._state.store.resources()
+            ):
+                self._state.remove(namespaces, unwanted)
 
     def resources(self) -> list[Resource]:
         with self._changed:
-            return self._kinds.resources()
+            return self._state.kinds.resources()
 
     def resource(self, api_version: str, kind: str) -> Resource | None:
         with self._changed:
-            found = self._kinds.find(api_version, kind)
+            found = self._state.kinds.find(api_version, kind)
         return found.resource if found else None
 
     def adopt_kind(self, api_version: str, kind: str, namespaced: bool) -> Resource:
         with self._changed:
-            return self._kinds.adopt(api_version, kind, namespaced).resource
+            return self._state.kinds.adopt(api_version, kind, namespaced).resource
 
     def get(self, resource: Resource, name: str, namespace: str, subresource: str = "") -> Manifest:
         with self._changed:
@@ -118,7 +104,9 @@ class FakeBackend:
         selected = matcher(resource, labels, fields)
         with self._changed:
             self._kind(resource)
-            stored = self._store.listed(views.stored_resource(resource), namespace if resource.namespaced else None)
+            stored = self._state.store.listed(
+                views.stored_resource(resource), namespace if resource.namespaced else None
+            )
             revision = self.revision
         return [_shown(resource, body) for body in stored if selected(body)], revision
 
@@ -126,14 +114,14 @@ class FakeBackend:
         """Waits for a later change. Each is listed once for every resource that shows the object. 410 if too old."""
         with self._changed:
             self._changed.wait_for(lambda: self.revision > revision, timeout)
-            events, served = self._store.events_since(revision), self._kinds.resources()
+            events, served = self._state.store.events_since(revision), self._state.kinds.resources()
         showing: dict[tuple[str, str], list[Resource]] = {}
         for resource in served if events else ():
-            showing.setdefault(_identity(views.stored_resource(resource)), []).append(resource)
+            showing.setdefault(identity(views.stored_resource(resource)), []).append(resource)
         return [
             Event(number, change, resource, _shown(resource, body), previous and _shown(resource, previous))
             for number, change, stored_as, body, previous in events
-            for resource in showing.get(_identity(stored_as), [stored_as])
+            for resource in showing.get(identity(stored_as), [stored_as])
         ]
 
     def create(
@@ -170,7 +158,9 @@ class FakeBackend:
                 return self._patch_scale(resource, name, patch, patch_type, namespace, options)
             is_new = patch_type == "apply" and not options.subresource and not self._find(resource, name, namespace)
             live = {} if is_new else self.get(resource, name, namespace)
-            managers = self._ownership.managers(self._find(resource, name, namespace)) if patch_type == "apply" else {}
+            managers = (
+                self._state.ownership.managers(self._find(resource, name, namespace)) if patch_type == "apply" else {}
+            )
             patched = Patched(kind, live, patch, patch_type, managers, options)
             try:
                 submission = Submission(kind, patched.body, namespace, options, patched.applied)
@@ -188,62 +178,47 @@ class FakeBackend:
         """Gives the object as it last was. One with finalizers stays, marked, until they are removed."""
         with self._changed:
             self._kind(resource)
-            stored_as, body = views.stored_resource(resource), copied(self._stored(resource, name, namespace))
-            metadata = body["metadata"]
-            if _identity(stored_as) == _NAMESPACE:
-                if name in _UNDELETABLE:
-                    raise refusals.forbidden(stored_as, name, "this namespace may not be deleted")
-                body["status"] = {"phase": "Terminating"}
-            if orphan and not dry_run:
-                self._release_dependants(metadata["uid"], orphan=True)
-            if not metadata.get("finalizers"):
-                if not dry_run:
-                    self._remove(stored_as, body)
-            elif "deletionTimestamp" not in metadata:
-                metadata.update(deletionTimestamp=now(), deletionGracePeriodSeconds=0)
-                if not dry_run:
-                    self._put(stored_as, body, None)
-            return _shown(resource, body)
+            stored = self._stored(resource, name, namespace)
+            return _shown(resource, self._state.delete(views.stored_resource(resource), stored, dry_run, orphan))
 
     def managed_fields(self, resource: Resource, name: str, namespace: str) -> list[Manifest]:
         """Also for an object that does not show them."""
         from pytest_applier.cluster.fake.managers import as_entries
 
         with self._changed:
-            return as_entries(self._ownership.managers(self._find(resource, name, namespace)))
+            return as_entries(self._state.ownership.managers(self._find(resource, name, namespace)))
 
     def seed(self, body: Manifest, namespace: str = "default") -> None:
         body = in_current_version(body)
         own_namespace = body["metadata"].get("namespace")
         namespace = str(own_namespace or namespace)
         with self._changed:
-            kind = self._kinds.adopt(body["apiVersion"], body["kind"], bool(own_namespace))
+            kind = self._state.kinds.adopt(body["apiVersion"], body["kind"], bool(own_namespace))
             resource = kind.resource
             if resource.namespaced:
                 self._ensure_namespace(namespace)
             stored, well_typed = seeded(kind, body, namespace)
-            self._ownership.forget(stored)
+            self._state.ownership.forget(stored)
             if not well_typed:
-                self._ill_typed.add(stored["metadata"]["uid"])
-                self._store.put(views.stored_resource(resource), stored)
-                self._changed.notify_all()
+                self._state.ill_typed.add(stored["metadata"]["uid"])
+                self._state.store.put(views.stored_resource(resource), stored)
             elif kind.root and resource.kind == "ProjectRequest":
                 self._ensure_namespace(stored["metadata"]["name"])
             else:
-                self._put(views.stored_resource(resource), views.to_stored(resource, stored, None), None)
+                self._state.put(views.stored_resource(resource), views.to_stored(resource, stored, None), None)
 
     def _ensure_namespace(self, name: str) -> None:
         if not self._find(entries()["v1", "Namespace"].resource, name, ""):
             self.seed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 
     def _kind(self, resource: Resource, subresource: str = "") -> Kind:
-        kind = self._kinds.find(resource.api_version, resource.kind)
+        kind = self._state.kinds.find(resource.api_version, resource.kind)
         if kind is None or subresource not in ("", *kind.resource.subresources):
             raise refusals.no_such_address()
         return kind
 
     def _find(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
-        return self._store.find(views.stored_resource(resource), namespace if resource.namespaced else "", name)
+        return self._state.store.find(views.stored_resource(resource), namespace if resource.namespaced else "", name)
 
     def _stored(self, resource: Resource, name: str, namespace: str) -> Manifest:
         if found := self._find(resource, name, namespace):
@@ -273,15 +248,15 @@ class FakeBackend:
         stored_as = views.stored_resource(resource)
         if not submission.options.dry_run:
             submission.refuse_resource_version()
-        if self._store.find(stored_as, submission.metadata.get("namespace", ""), submission.name):
+        if self._state.store.find(stored_as, submission.metadata.get("namespace", ""), submission.name):
             raise refusals.already_exists(stored_as, submission.name)
-        return Written(self._commit(submission, None), submission.unknown_fields, True, submission.warnings)
+        return self._commit(submission, None)
 
     def _update(self, submission: Submission, namespace: str) -> Written:
         submission.check_strictness()
         stored = self._stored(submission.resource, submission.name, namespace)
         old = views.from_stored(submission.resource, stored)
-        if old["metadata"]["uid"] in self._ill_typed:
+        if old["metadata"]["uid"] in self._state.ill_typed:
             # The rules could not read it, so it is written over.
             submission.options = submission.options._replace(subresource="")
             submission.prepare_update({"metadata": {key: old["metadata"][key] for key in _IDENTIFYING}})
@@ -289,7 +264,11 @@ class FakeBackend:
         else:
             submission.prepare_update(old)
             submission.validate(old)
-        return Written(self._commit(submission, stored), submission.unknown_fields, False, submission.warnings)
+        return self._commit(submission, stored)
+
+    def _commit(self, submission: Submission, old: Manifest | None) -> Written:
+        body = _shown(submission.resource, self._state.commit(submission, old))
+        return Written(body, submission.unknown_fields, old is None, submission.warnings)
 
     def _replace_scale(
         self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions
@@ -326,61 +305,3 @@ class FakeBackend:
         for body in () if request.options.dry_run else contents:
             self.create(entries()[body["apiVersion"], body["kind"]].resource, body, request.name)
         return created
-
-    def _commit(self, submission: Submission, old: Manifest | None) -> Manifest:
-        resource = submission.resource
-        stored_as, body = views.stored_resource(resource), views.to_stored(resource, submission.body, old)
-        written = body
-        if _identity(resource) == _SERVICE and not submission.options.subresource:
-            written = copied(body)
-            self._addresses.assign(resource, body, old, submission.options.dry_run)
-        body["metadata"].pop("managedFields", None)
-        if managed_fields := self._ownership.record(submission, old, written):
-            body["metadata"]["managedFields"] = managed_fields
-        if not submission.options.dry_run and not (body == old and same(body, old)):
-            if "deletionTimestamp" in body["metadata"] and not body["metadata"].get("finalizers"):
-                self._remove(stored_as, body)
-            else:
-                self._put(stored_as, body, old)
-        return _shown(resource, body)
-
-    def _put(self, resource: Resource, body: Manifest, old: Manifest | None) -> None:
-        self._store.put(resource, body)
-        self._dependants.note(resource, body)
-        self._ill_typed.discard(body["metadata"]["uid"])
-        if _identity(resource) == _SERVICE:
-            self._addresses.track(body, old)
-        elif _identity(resource) == _DEFINITION:
-            self._kinds.define(body)
-        self._changed.notify_all()
-
-    def _remove(self, resource: Resource, body: Manifest) -> None:
-        name = body["metadata"]["name"]
-        self._store.remove(resource, body)
-        self._ownership.forget(body)
-        contents: list[tuple[Resource, str | None]] = []
-        if _identity(resource) == _NAMESPACE:
-            contents = [(other, name) for other in self._store.resources()]
-        elif _identity(resource) == _DEFINITION:
-            contents = [(other, None) for other in self._kinds.withdraw(name)]
-        elif _identity(resource) == _SERVICE:
-            self._addresses.track(None, body)
-        for other, namespace in contents:
-            for held in self._store.listed(other, namespace):
-                # An owner that went before it may have taken it along, or changed it.
-                if current := self._store.find(other, held["metadata"].get("namespace", ""), held["metadata"]["name"]):
-                    self._remove(other, current)
-        self._release_dependants(body["metadata"]["uid"], orphan=False)
-        self._changed.notify_all()
-
-    def _release_dependants(self, uid: str, orphan: bool) -> None:
-        """Does the garbage collector's work at once: an object goes with the last of its owners."""
-        for resource, namespace, name in self._dependants.take(uid):
-            body = self._store.find(resource, namespace, name)
-            if body is None or uid not in owner_uids(body):
-                continue
-            if orphan or set(owner_uids(body)) != {uid}:
-                self._store.put(resource, disowned(body, uid))
-            else:
-                with contextlib.suppress(Refusal):  # some namespaces may not be deleted
-                    self.delete(resource, name, namespace)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,8 +23,10 @@ class Event(NamedTuple):
 class Store:
     """An object is never changed once it is stored. All versions of a kind share one place."""
 
-    def __init__(self, revision: int = 0) -> None:
+    def __init__(self, revision: int, announce: Callable[[], None]) -> None:
+        """`announce` is called after each change."""
         self.revision = revision
+        self._announce = announce
         # By group and kind, then namespace, then name.
         self._objects: dict[tuple[str, str], dict[str, dict[str, Manifest]]] = {}
         self._written_as: dict[tuple[str, str], Resource] = {}
@@ -51,6 +54,7 @@ class Store:
         previous = objects.get(metadata["name"])
         objects[metadata["name"]] = body
         self._events.append(Event(self.revision, "MODIFIED" if previous else "ADDED", resource, body, previous))
+        self._announce()
 
     def remove(self, resource: Resource, body: Manifest) -> None:
         metadata = body["metadata"]
@@ -58,6 +62,7 @@ class Store:
         self.revision += 1
         last = {**body, "metadata": {**metadata, "resourceVersion": str(self.revision)}}
         self._events.append(Event(self.revision, "DELETED", resource, last, previous))
+        self._announce()
 
     def events_since(self, revision: int) -> list[Event]:
         count = max(self.revision - revision, 0)

@@ -81,15 +81,16 @@ def with_parents(fields: Iterable[FieldPath]) -> FieldSet:
 
 
 def without(value: Any, shape: Shape, unwanted: FieldSet, path: FieldPath = ()) -> Any:
-    """The result may share parts with the argument."""
-    if parts(value, shape) is None:
+    """A mapping that loses all it held becomes null. The result may share parts with the argument."""
+    if not parts(value, shape):
         return value
     if isinstance(value, dict):
-        return {
+        kept = {
             key: without(item, shape.member(key), unwanted, (*path, f"f:{key}"))
             for key, item in value.items()
             if (*path, f"f:{key}") not in unwanted
         }
+        return kept or None
     places = [((*path, element_step(item, shape)), item) for item in value]
     return [without(item, shape.element(), unwanted, place) for place, item in places if place not in unwanted]
 

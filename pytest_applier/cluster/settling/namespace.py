@@ -48,7 +48,9 @@ class Namespace:
 
     def _of_kind(self, kind: str) -> dict[str, Manifest]:
         if kind not in self._objects:
-            self._objects[kind] = {name_of(body): body for body in self._backend.select(RESOURCES[kind], self.name)}
+            is_served = self._backend.resource(API_VERSIONS[kind], kind) is not None
+            bodies = self._backend.select(RESOURCES[kind], self.name) if is_served else []
+            self._objects[kind] = {name_of(body): body for body in bodies}
         return self._objects[kind]
 
     def every(self, kind: str) -> list[Manifest]:

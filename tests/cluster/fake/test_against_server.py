@@ -6,11 +6,12 @@ import os
 import subprocess
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from random import Random
 
 import pytest
 
-from pytest_applier.cluster.backend import Refusal
+from pytest_applier.cluster.backend import Refusal, WriteOptions
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.rules.checks import plain
@@ -210,3 +211,35 @@ def test_the_table_is_what_the_script_makes(monkeypatch):
     script = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(script)
     assert script.table_from_server().splitlines()[1:] == script.TABLE.read_text().splitlines()[1:]
+
+
+def test_two_managers_applying_mutations_own_the_same_fields(cluster):
+    def owners(written):
+        return {entry["manager"]: entry["fieldsV1"] for entry in written.object["metadata"].get("managedFields", ())}
+
+    fake, random, compared = FakeBackend(), Random(SEED), Counter()
+    for original in own_objects():
+        resource, name = resource_of(fake, original), original["metadata"].get("name")
+        if not resource or resource.custom or not name or resource.kind in (*ACTIVE, "APIService"):
+            continue
+        for fault in ("", *random.choices(FAULTS, k=10 * SCALE)):
+            body, change = (fault and mutated(original, fault, random)) or (original, "unchanged")
+            options = WriteOptions(field_manager=random.choice("aab"), force=random.random() < 0.5)
+            real, ours = (
+                answer(partial(_apply, resource, name, options), backend, body) for backend in (cluster.backend, fake)
+            )
+            if isinstance(real, Refusal) and not isinstance(ours, Refusal):
+                break  # the fake lacks a rule, and the two objects now differ
+            if not isinstance(real, Refusal):
+                assert not isinstance(ours, Refusal), (resource.kind, change, ours)
+                assert owners(ours) == owners(real), (resource.kind, change)
+                compared["owners"] += 1
+            elif real.causes and real.status == ours.status == 409:
+                assert ours.message == real.message
+                compared["conflicts"] += 1
+    assert compared["owners"] > 100
+    assert compared["conflicts"] > 5
+
+
+def _apply(resource, name, options, backend, body):
+    return backend.patch(resource, name, body, "apply", "default", options)
