@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Container, Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -36,6 +37,9 @@ class Project:
         """`roots` may be read. Messages give paths relative to `base`."""
         self.roots = [os.path.realpath(root) for root in roots]
         self.base = base
+        self.host = ""
+        # As the machine that runs Ansible sees it.
+        self.at_home = self
         # What was read, by path or URL, so that a report can quote it.
         self.texts: dict[str, str] = {}
         self.work = Work(work_factor)
@@ -48,12 +52,14 @@ class Project:
         self.files = FileTree(self.is_inside)
         self._other_machines: dict[str, FileTree] = {}
 
-    def files_on(self, host: str) -> FileTree:
-        """Those of a host that is not the machine which runs Ansible."""
-        return self._other_machines.setdefault(host, FileTree())
+    def seen_from(self, host: str) -> Project:
+        """On a host that is not the machine which runs Ansible, there is only what tasks wrote there."""
+        other = copy.copy(self)
+        other.host, other.roots, other.files = host, [], self._other_machines.setdefault(host, FileTree())
+        return other
 
     def show(self, path: str) -> str:
-        if not os.path.isabs(path):
+        if self.host or not os.path.isabs(path):
             return path
         relative = os.path.relpath(path, self.base)
         return as_text(os.path.normpath(path) if relative.startswith(os.path.join(*[os.pardir] * 3)) else relative)
@@ -79,6 +85,8 @@ class Project:
             return
         if writer := self.files.possible_writer(path):
             raise ApplierError(self.unknown_file(path, writer, asked_at))
+        if self.host:
+            raise ApplierError(unverified(f"`{path}` is on the host `{self.host}`, and no task wrote it", asked_at))
         help = "allow its folder with `--applier-allow-read=DIR`"
         raise ApplierError(unverified(f"`{self.show(path)}` is outside the project, so it is not read", asked_at, help))
 
@@ -122,7 +130,7 @@ class Project:
     def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
         """The file as UTF-8, with its line ends and any byte order mark: each real program treats those its own way."""
         name = os.path.normpath(path)
-        if self.files.is_touched(path):
+        if self.host or self.files.is_touched(path):
             return self.read_bytes(path, asked_at, code).decode(errors="replace")
         if name in self._too_much:
             raise ApplierError(self._too_much[name])

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
+from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.capabilities import KUBE_VERSION, api_versions
 from pytest_applier.cluster.writer import Command
-from pytest_applier.render.helm import installed_namespace, render_helm
+from pytest_applier.render.helm_command import installed_namespace, render_item
+from pytest_applier.render.helm_release import Site
+from pytest_applier.render.network import Network
 from pytest_applier.run.job import Job
 from pytest_applier.toolchain import first_role
-from pytest_applier.values.findings import ApplierError, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, reasons
 
 
-def chart_objects(helm: Traced, job: Job, workdir: str, offline: bool) -> tuple[list[Traced], Command | None]:
-    """Also gives what stands for Helm's own install. None where the objects are piped to the client."""
+class Chart(NamedTuple):
+    objects: list[Traced]
+    # What stands for Helm's own install. None where the objects are piped to the client.
+    installing: Command | None
+    doubts: list[Finding]
+
+
+def render_chart(helm: Traced, job: Job, backend: Backend, workdir: str, offline: bool) -> Chart:
     if is_unknown(helm.value):
         raise ApplierError(reasons(helm)[0])
     for key in ("name", "chart"):
@@ -24,12 +36,16 @@ def chart_objects(helm: Traced, job: Job, workdir: str, offline: bool) -> tuple[
         first = first_role(lambda other: other.helm_actions)
         message = f"role {role.release} ignores `helm.action`"
         raise ApplierError(error("bad-item", message, action.location, f"use role {first} or later"))
-    objects = render_helm(helm, job.project, workdir, offline)
+    site = Site(
+        job.project, workdir, Network.of_item(offline), job.settings.url_map, api_versions(backend), KUBE_VERSION
+    )
+    _, objects, doubts = render_item(helm, site)
     namespace = installed_namespace(helm)
     if namespace is None:
-        return objects, None
+        return Chart(objects, None, doubts)
     if not objects:
         message = "this Helm action depends on the releases that the cluster holds"
         raise ApplierError(unverified(message, helm.at(["action"]).location))
     # Helm takes each object's own namespace first, as `merge` does.
-    return objects, Command("merge", Traced(namespace, helm.at(["namespace"]).location) if namespace else None)
+    given = Traced(namespace, helm.at(["namespace"]).location) if namespace else None
+    return Chart(objects, Command("merge", given), doubts)

@@ -265,9 +265,12 @@ class Items:
         return command._replace(patch=patch)
 
     def _helm(self, work: _Work, helm: Traced, _: object) -> None:
-        from pytest_applier.applier_role.charts import chart_objects
+        from pytest_applier.applier_role.charts import render_chart
 
-        objects, installing = chart_objects(helm, self._job, self._workdir, self._offline())
+        objects, installing, doubts = render_chart(
+            helm, self._job, self._client.backend, self._workdir, self._offline()
+        )
+        work.check.add(doubts)
         self._send_all(work, installing or work.line.command, objects, helm, by_helm=installing is not None)
 
     def _kustomize(self, work: _Work, where: Traced, _: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping
 
 from pytest_applier.cluster.client import Sent
@@ -37,6 +38,12 @@ class Call:
     def reaches_action_plugin(self) -> bool:
         """A short name that is only routed to a collection gets its module, and not its action plugin."""
         return self.task.qualified or bool(self.scope.collections) or self.scope.role is None
+
+    def under(self, doubt: Traced) -> Call:
+        """The same task, for a part of it that may not run."""
+        other = copy.copy(self)
+        other.scope = self.scope._replace(doubt=self.scope.doubt or doubt)
+        return other
 
     def report(self, finding: Finding) -> None:
         """For what does not stop the task. A failure is raised, or given in the `Outcome`."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.roles import Library
 from pytest_applier.playbook.secrets import Secrets
+from pytest_applier.playbook.tools import Tools
 from pytest_applier.project import Project
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
@@ -44,6 +45,7 @@ class World:
         self.stand_ins = stand_ins
         self.settings = settings
         self.fetcher = fetcher
+        self.tools = Tools()
         # Roles that do not run twice: the host, the role's path, and how it was named.
         self.roles_run: set[tuple[HostState, str, str]] = set()
         # The latest task that was not interpreted and may have written files.

@@ -20,7 +20,7 @@ def existing_path(text: str, place: Location | None, project: Project, workdir: 
         help = f"`{beside}` is beside it" if beside else ""
         missing = error("bad-source", f"`{project.show(path)}` does not exist", place, help)
         raise ApplierError(missing._replace(reason=Reason.MISSING_FILE))
-    return os.path.realpath(path)
+    return os.path.normpath(path) if project.host else os.path.realpath(path)
 
 
 def unquoted_path(where: Traced, project: Project, workdir: str) -> str:

@@ -3,39 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.render.command_paths import unquoted_path
 from pytest_applier.render.go_yaml import why_unknown
+from pytest_applier.render.helm import Rendering, created_namespace, render_release
+from pytest_applier.render.helm_release import (
+    IDLE_SWITCHES,
+    IDLE_VALUED_FLAGS,
+    SHORT_FLAGS,
+    SWITCHES,
+    VALUED_FLAGS,
+    Option,
+    Release,
+    Site,
+)
 from pytest_applier.render.shell_words import ShellError, split_words
 from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
-_SHORT = {"-f": "--values", "-n": "--namespace", "-a": "--api-versions", "-s": "--show-only"}
-# `--values`, `--set-file` and `--repo` name things to read, and are checked before they are passed on.
-_WITH_VALUE = (
-    "--api-versions --kube-version --namespace --password --repo --set --set-file --set-json --set-literal "
-    "--set-string --show-only --timeout --username --values --version"
-)
-_SWITCHES = (
-    "--create-namespace --devel --include-crds --insecure-skip-tls-verify --is-upgrade --no-hooks --plain-http "
-    "--skip-crds --skip-schema-validation --skip-tests"
-)
-# These bear on the release or the connection, not on the manifests, and are left out.
-_IDLE_WITH_VALUE = "--description --history-max --kube-context --kubeconfig"
-_IDLE_SWITCHES = (
-    "--atomic --cleanup-on-fail --debug --disable-openapi-validation --force --hide-notes --install "
-    "--render-subchart-notes --replace --reset-values --rollback-on-failure --take-ownership --wait --wait-for-jobs"
-)
 _VERBS = {"template": "template", "install": "install", "upgrade": "install"}
 _VERBS |= dict.fromkeys(("uninstall", "delete", "del", "un"), "uninstall")
 
 
-class Option(NamedTuple):
-    name: str
-    value: str
-    source: Traced
+def render_item(helm: Traced, site: Site) -> Rendering:
+    """What is piped to the client, or what Helm installs."""
+    action = verb(helm)
+    if action == "uninstall":
+        return Rendering("", [], [])
+    name, chart, given = required(helm, "name"), required(helm, "chart"), options(helm)
+    name = name.becomes(name.value.strip().strip("\"'"))
+    if len(name.value.split()) > 1:
+        message = "`helm.name` holds a space, so it arrives as two arguments"
+        raise ApplierError(error("bad-item", message, name.location, "use lower-case letters, digits and `-`"))
+    chart = chart.becomes(unquoted_path(chart, site.project, site.workdir))
+    help = "add `{}` and its `url` to `helm.repos`"
+    release = Release(name, chart, given, helm.location, action == "install", dict(_repositories(helm)), help)
+    rendering = render_release(release, site)
+    namespace = created_namespace(release) if release.installs else []
+    return rendering._replace(objects=namespace + rendering.objects)
+
+
+def installed_namespace(helm: Traced) -> str | None:
+    """Where Helm itself puts the objects, "" being the current namespace. None if they are piped to the client."""
+    if verb(helm) == "template":
+        return None
+    return next((option.value for option in reversed(options(helm)) if option.name == "--namespace"), "")
+
+
+def _repositories(helm: Traced) -> Iterator[tuple[str, Traced]]:
+    for repository in members(helm, "repos"):
+        if is_unknown(repository.value):
+            continue
+        if not (repository.get("name") and repository.get("url")):
+            raise ApplierError(error("bad-item", "a Helm repository needs `name` and `url`", repository.location))
+        yield str(repository.value["name"]), repository.child("url")
 
 
 def verb(helm: Traced) -> str:
@@ -122,18 +146,17 @@ def _flags(source: Traced, key: str, skip: int = 0) -> Iterator[Option]:
     words = iter(_words(source.value.strip(), source, key)[skip:])
     for word in words:
         name, equals, value = word.partition("=")
-        if word == "-i":
-            continue
-        if word[:2] in _SHORT:
-            name, equals, value = _SHORT[word[:2]], word[2:], word[2:].removeprefix("=")
-        if name in f"{_WITH_VALUE} {_IDLE_WITH_VALUE}".split():
+        if word[:1] == "-" and word[1:2] in SHORT_FLAGS and (word[1] != "i" or word == "-i"):
+            name, equals, value = f"--{SHORT_FLAGS[word[1]]}", word[2:], word[2:].removeprefix("=")
+        bare = name[2:] if name.startswith("--") else ""
+        if bare in f"{VALUED_FLAGS} {IDLE_VALUED_FLAGS}".split():
             if not equals and (value := next(words, "\0")) == "\0":
                 raise ApplierError(error("bad-item", f"`{name}` needs a value", source.location))
-        elif name not in f"{_SWITCHES} {_IDLE_SWITCHES}".split():
+        elif bare not in f"{SWITCHES} {IDLE_SWITCHES}".split():
             raise _not_allowed(name, source, key)
         elif not equals:
             value = "true"
-        if name not in f"{_IDLE_WITH_VALUE} {_IDLE_SWITCHES}".split():
+        if bare not in f"{IDLE_VALUED_FLAGS} {IDLE_SWITCHES}".split():
             yield Option(name, value, source)
 
 

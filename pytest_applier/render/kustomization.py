@@ -13,8 +13,10 @@ from pytest_applier.file_names import joined
 from pytest_applier.project import Project
 from pytest_applier.render.command_paths import existing_path
 from pytest_applier.render.go_scalars import GO
+from pytest_applier.render.network import Network
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.values.findings import ApplierError, Location, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
+from pytest_applier.values.unknown import has_unknown, reasons
 from pytest_applier.yaml_reader import read_documents
 
 _FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -29,20 +31,28 @@ _FREE_FORM = ("annotations", "commonannotations", "commonlabels", "labels", "met
 class Survey:
     """Kustomize keeps a kustomization's files inside its folder, but follows bases and URLs anywhere."""
 
-    def __init__(self, project: Project, offline: bool) -> None:
+    def __init__(self, project: Project, network: Network) -> None:
         self.project = project
-        self.offline = offline
+        self.network = network
+        self.files = project.files
+        # All that Kustomize reads, or looks for.
+        self.paths: list[str] = []
         self.uses_network = False
         self.resource_files: list[str] = []
         self._seen: set[str] = set()
 
     def folder(self, folder: str, asked_at: Location | None, depth: int = 0) -> str:
         """Returns the folder's kustomization file."""
-        files = [path for name in _FILE_NAMES if os.path.exists(path := os.path.join(folder, name))]
+        files = [path for name in _FILE_NAMES if self.files.is_file(path := os.path.join(folder, name))]
+        self.paths += [folder, *files]
+        if not files:
+            self.project.require_inside(os.path.join(folder, _FILE_NAMES[0]), asked_at)
         if len(files) != 1:
             message = f"`{self.project.show(folder)}` holds {'more than one' if files else 'no'} `kustomization.yaml`"
             help = "remove all but one" if files else "add one, or apply the folder with `file`"
-            raise ApplierError(error("bad-source", message, asked_at, help))
+            raise ApplierError(
+                error("bad-source", message, asked_at, help)._replace(reason=None if files else Reason.MISSING_FILE)
+            )
         if files[0] not in self._seen:
             self._seen.add(files[0])
             self.text(self.project.read_text(files[0], asked_at, "bad-template"), files[0], folder, depth)
@@ -56,6 +66,8 @@ class Survey:
         read_documents(text, file, GO)
         for document in yaml.compose_all(text, yaml.CBaseLoader):
             for key, value, place in _strings(document, "", file):
+                if key in (*_BASES, *_PLUGINS) and has_unknown(value):
+                    raise ApplierError(self.not_built(key, file, place))
                 if key in _BASES:
                     self.base(value, place, folder, depth)
                 elif key in _PLUGINS:
@@ -65,10 +77,14 @@ class Survey:
                     if key == "files":
                         self.file(value.partition("=")[2], place, folder)
 
+    def not_built(self, key: str, file: str, place: Location) -> Finding:
+        cause = next((reason for text in self.project.history(file) for reason in reasons(text)), None)
+        return self.project.unknown_file(file, cause or unverified(f"a member of `{key}` is unknown"), place)
+
     def base(self, text: str, place: Location, folder: str, depth: int) -> None:
         if re.match(REMOTE, text):
             self.remote(text, place)
-        elif os.path.isdir(path := existing_path(text, place, self.project, folder)):
+        elif self.files.is_folder(path := self.existing(text, place, folder)):
             self.folder(path, place, depth + 1)
         else:
             self.resource_files.append(path)
@@ -76,9 +92,9 @@ class Survey:
     def plugin(self, text: str, place: Location, folder: str, depth: int) -> None:
         if re.match(REMOTE, text):
             self.remote(text, place)
-        elif ":" in text and not os.path.exists(joined(folder, text.replace("\0", ""))):
+        elif ":" in text and not self.files.exists(joined(folder, text.replace("\0", ""))):
             self.text(text, place.file, folder, depth + 1)
-        elif os.path.isdir(path := existing_path(text, place, self.project, folder)):
+        elif self.files.is_folder(path := self.existing(text, place, folder)):
             message = f"`{self.project.show(path)}` computes settings for Kustomize, so what they read is not known"
             raise ApplierError(unverified(message, place, "list the files of settings themselves"))
         elif f"{folder}\0{path}" not in self._seen:
@@ -89,17 +105,25 @@ class Survey:
         """Under these keys the text may also be a patch or a field's path."""
         if re.match(REMOTE, text) and "://" in text:
             self.remote(text, place)
-        elif os.path.isfile(path := joined(folder, text)):
+            return
+        path = joined(folder, text)
+        is_name = bool(re.fullmatch(r"[^/\s=][^\n=]*", text))
+        if self.files.is_file(path) or (is_name and self.files.possible_writer(path)):
             self.project.require_inside(path, place)
+        if self.files.is_file(path) or is_name:
+            self.paths.append(path)
+
+    def existing(self, text: str, place: Location, folder: str) -> str:
+        path = existing_path(text, place, self.project, folder)
+        self.paths.append(joined(folder, text))
+        return path
 
     def remote(self, text: str, place: Location | None) -> None:
         shown = without_credentials(text)
         if not re.match(r"(?i)(git::)?(https?://|github\.com/)", text) or re.search(r"(?i)=(-|%2d)", text):
             message = f"`{shown}` is not fetched: only plain `http` and `https` addresses are"
             raise ApplierError(unverified(message, place, "give its `https` address, or keep a copy in the project"))
-        if self.offline:
-            help = "run without `--applier-offline`, or keep a copy in the project"
-            raise ApplierError(unverified(f"`{shown}` is not fetched offline", place, help))
+        self.network.require(text, place)
         self.uses_network = True
 
 

@@ -11,8 +11,10 @@ from pytest_applier.render.command_paths import existing_path, unquoted_path
 from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.kustomization import REMOTE, Survey
 from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render.network import Network
 from pytest_applier.render.programs import find_program, run_program
-from pytest_applier.values.findings import ApplierError, Location, error, unverified
+from pytest_applier.render.staging import Stage
+from pytest_applier.values.findings import ApplierError, Location, Reason, error, unverified
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown
@@ -30,30 +32,46 @@ def render_kustomize(directory: Traced, project: Project, workdir: str, offline:
     if not isinstance(directory.value, str):
         message = f"`kustomize` must be the path of a folder, and this is {type_name(directory.value)}"
         raise ApplierError(error("bad-item", message, place))
-    survey = Survey(project, offline)
-    target = unquoted_path(directory, project, workdir)
+    folder = directory.becomes(unquoted_path(directory, project, workdir))
+    return build(folder, project, workdir, Network.of_item(offline))[1]
+
+
+def build(folder: Traced, project: Project, workdir: str, network: Network) -> tuple[str, list[Traced]]:
+    """What Kustomize prints, and the objects in it."""
+    target, place = folder.value, folder.location
+    survey, stage = Survey(project, network), Stage()
+    if has_unknown(target) and not project.contains(os.path.join(workdir, target)):
+        raise ApplierError(why_unknown(folder))
     if re.match(REMOTE, target):
         survey.remote(target, place)
         home = place or Location(workdir)
     else:
         target = existing_path(target, place, project, workdir)
-        if not os.path.isdir(target):
+        if not project.files.is_folder(target):
             message = f"`kustomize` takes a folder, and `{project.show(target)}` is a file"
             raise ApplierError(error("bad-source", message, place, "give the folder that holds `kustomization.yaml`"))
         home = Location(survey.folder(target, place))
-    outcome = run_program([*_command(place), "--", target], place, survey.uses_network)
+        target = stage.path_for(project, target, survey.paths, place)
+    outcome = run_program([*_command(place), "--", target], place, survey.uses_network, stage.files)
     if not outcome.succeeded:
+        if stage.unknown:
+            raise ApplierError(why_unknown(stage.unknown[0]))
         # The cause stands last, after a line for each level of bases.
-        complaint = outcome.complaint.replace(os.path.join(os.path.realpath(project.base), ""), "")
+        complaint = stage.unstaged(outcome.complaint).replace(os.path.join(os.path.realpath(project.base), ""), "")
         complaint = complaint if len(complaint) < 600 else f"…{complaint[-600:]}"
         if survey.uses_network and outcome.had_no_answer:
             help = "keep a copy in the project"
             raise ApplierError(unverified(f"Kustomize cannot fetch a resource: {complaint}", home, help))
         missing = re.search("no such file|status code 4|not found|couldn't find remote", complaint)
-        raise ApplierError(error("bad-source" if missing else "bad-template", f"Kustomize stops: {complaint}", home))
+        finding = error("bad-source" if missing else "bad-template", f"Kustomize stops: {complaint}", home)
+        raise ApplierError(finding._replace(reason=Reason.MISSING_FILE if "no such file" in complaint else None))
     originals = _Originals(survey.resource_files, project)
-    objects = read_manifests(outcome.output, home.file, lambda _start, _end: (home, ()))
-    return [_relocated(node, originals.of(node)) for node in objects]
+
+    def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        return home, tuple(stage.unknown) if has_unknown(outcome.output[start:end]) else ()
+
+    objects = read_manifests(outcome.output, home.file, origin)
+    return outcome.output, [_relocated(node, originals.of(node)) for node in objects]
 
 
 def _command(asked_at: Location | None) -> list[str]:
@@ -71,7 +89,7 @@ class _Originals:
         self.by_kind: dict[str, dict[str, Traced | None]] = {}
         for file in dict.fromkeys(files):
             try:
-                objects = read_manifests(project.read_text(file), file)
+                objects = read_manifests(project.read_text(file), file, project.origin(file))
             except ApplierError:
                 # Kustomize's reader took it, so only the places are lost.
                 continue

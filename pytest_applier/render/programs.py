@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO, NamedTuple
 
 from pytest_applier import limits
@@ -46,8 +46,10 @@ def find_program(name: str) -> str | None:
     return os.path.abspath(path) if path else None
 
 
-def run_program(command: Sequence[str], asked_at: Location | None, uses_network: bool) -> Outcome:
-    """Runs in an empty folder, so every path must be absolute. Past a limit, raises `not-verified`."""
+def run_program(
+    command: Sequence[str], asked_at: Location | None, uses_network: bool, files: Mapping[str, bytes] = {}
+) -> Outcome:
+    """Runs in a new folder with only `files` in it. Past a limit, raises `not-verified`."""
     name = os.path.basename(command[0])
     with (
         tempfile.TemporaryDirectory(prefix="applier-") as home,
@@ -55,6 +57,10 @@ def run_program(command: Sequence[str], asked_at: Location | None, uses_network:
         tempfile.TemporaryFile() as errors,
     ):
         try:
+            for path, data in files.items():
+                os.makedirs(os.path.dirname(os.path.join(home, path)), exist_ok=True)
+                with open(os.path.join(home, path), "wb") as file:
+                    file.write(data)
             process = subprocess.Popen(
                 command,
                 cwd=home,
@@ -71,8 +77,7 @@ def run_program(command: Sequence[str], asked_at: Location | None, uses_network:
             exceeded = _wait(process, output, errors)
         finally:
             if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+                _kill(process)
         complaint = _read(errors, 8192)
         if process.returncode == 2 and re.search("out of memory|cannot allocate memory", complaint):
             exceeded = f"{MEMORY_BYTES // 2**20} MiB of memory"
@@ -80,6 +85,15 @@ def run_program(command: Sequence[str], asked_at: Location | None, uses_network:
             help = "render it beforehand, and apply the result with `file`"
             raise ApplierError(unverified(f"`{name}` went past the limit of {exceeded}", asked_at, help))
         return Outcome(process.returncode == 0, _read(output, limits.RENDERED_CHARACTERS), _one_line(complaint))
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """With its children, where the system has process groups. It may have ended by itself just now."""
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
 
 
 def _environment(home: str, uses_network: bool) -> dict[str, str]:

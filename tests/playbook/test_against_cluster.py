@@ -10,7 +10,7 @@ import yaml
 
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.playbook.cluster_view import ClusterView
-from pytest_applier.playbook.modules.commands.client_get import parse_get, run_get
+from pytest_applier.playbook.modules.commands.client.get import parse_get, run_get
 from pytest_applier.values.findings import Location
 from pytest_applier.values.unknown import has_unknown
 

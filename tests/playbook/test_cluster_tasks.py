@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from pytest_applier.values.unknown import is_unknown
+
 from support.tasks import Host, summary
 
 SEED = """
@@ -71,7 +73,6 @@ def test_get(host, task, stdout):
     [
         "shell: oc get cm facts -n demo -o name | head -1",
         "shell: oc get cm facts -n $NS -o name",
-        "shell: oc get cm facts -n demo -o name 2>/dev/null",
         'shell: oc get cm "`x`" -n demo -o name',
         "command: oc get cm $NAME -n demo -o name",
         "command: oc get cm facts -n demo -o name --watch",
@@ -81,8 +82,8 @@ def test_get(host, task, stdout):
 )
 def test_other_commands_are_unknown(host, task):
     result = host.run(f"- {task}\n  register: r")
-    assert (result.findings, len(result.opaque)) == ([], 1)
-    assert "other than a lone `oc get`" in host.why_unknown("r").message
+    assert result.findings == []
+    assert is_unknown(host["r"])
 
 
 @pytest.mark.parametrize("output", ["", "-o go-template=x", "-o 'jsonpath={.data.*}'"])
@@ -123,7 +124,7 @@ def test_what_a_task_deleted_is_known_to_be_absent(host):
 
 def test_an_object_that_a_command_may_have_changed_is_unknown(host):
     host.run("""
-        - command: oc label -n demo cm/facts c=d
+        - command: oc set data -n demo cm/facts c=d
         - {command: oc get cm facts -n demo -o name, register: changed}
         - {command: oc get ns demo -o name, register: untouched}
     """)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from pytest_applier.inventory import ansible_yaml
 from pytest_applier.playbook.casting import cast
-from pytest_applier.playbook.modules.commands import jsonpath
-from pytest_applier.playbook.modules.commands.client_get import parse_get
+from pytest_applier.playbook.modules.commands.client import jsonpath
+from pytest_applier.playbook.modules.commands.client.get import parse_get
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError

@@ -119,7 +119,7 @@ def test_a_retry_by_recursion_ends(tmp_path):
 
 def test_no_command_is_executed(tmp_path):
     result = Host(tmp_path).run(f"- command: touch {tmp_path}/a\n- shell: oc get cm $(touch {tmp_path}/a)")
-    assert [module for module, _ in result.opaque] == ["command", "shell"]
+    assert result.findings == []
     assert not (tmp_path / "a").exists()
 
 

@@ -12,7 +12,9 @@ import pytest
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.render import programs
 from pytest_applier.render.editing import with_members
-from pytest_applier.render.helm import installed_namespace, render_helm
+from pytest_applier.render.helm_command import installed_namespace, render_item
+from pytest_applier.render.helm_release import Site
+from pytest_applier.render.network import Network
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import reasons, unknown
@@ -21,6 +23,10 @@ from support.charts import CHART, CONFIG_MAP, Workspace
 from support.render import refusal
 
 ITEM = "name: demo\nchart: chart\n"
+
+
+def render_helm(helm, project, workdir, offline):
+    return render_item(helm, Site(project, workdir, Network.of_item(offline))).objects
 
 
 @pytest.fixture

@@ -2,8 +2,6 @@
 
 from pytest_applier.playbook.modules.module import Module
 
-MODULES: dict[str, Module] = {
-    "ansible.builtin.command": Module("commands.command:command"),
-    "ansible.builtin.shell": Module("commands.command:command"),
-}
+_COMMAND = Module("commands.command:command", writes="commands.writing:may_write")
+MODULES = {f"ansible.builtin.{name}": _COMMAND for name in ("command", "shell")}
 LOOKUPS: dict[str, str] = {}

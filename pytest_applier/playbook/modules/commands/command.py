@@ -1,69 +1,109 @@
-"""`command` and `shell`. Nothing is executed: a lone `oc get` or `kubectl get` is modelled, and the rest is unknown."""
+"""`command` and `shell`: from the task's arguments to the model of the shell, and from its result to the task's."""
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
+from collections.abc import Mapping
 from functools import lru_cache
 
-from pytest_applier.playbook.call import Call, first_unknown
-from pytest_applier.playbook.modules.commands.client_get import Answer, parse_get, run_get
+from pytest_applier.file_tree import Content
+from pytest_applier.playbook.call import Call
+from pytest_applier.playbook.modules.commands.invocation import NOTHING, Result, joined
+from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
+from pytest_applier.playbook.modules.commands.shell.interpreter import Shell
+from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.files.texts import Composition, as_content
+from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
-from pytest_applier.values.findings import error, unverified
+from pytest_applier.values.assumed import assumption_in
+from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
-_TYPES = {
-    **dict.fromkeys(("cmd", "_raw_params", "chdir", "creates", "removes", "executable", "stdin"), "str"),
-    **dict.fromkeys(("stdin_add_newline", "strip_empty_ends", "expand_argument_vars"), "bool"),
-    "argv": "list",
+_NAMES = {
+    "str": "cmd _raw_params chdir creates removes executable stdin",
+    "bool": "stdin_add_newline strip_empty_ends expand_argument_vars",
+    "list": "argv",
 }
-_CLIENTS = ("oc", "kubectl")
-_READING_VERBS = {"get", "describe", "whoami", "version", "logs", "status", "wait", "api-resources", "api-versions"}
-_LONGEST_GET = 16 * 1024
-_QUOTED = r"""'[^']*'|"(?:[^"\\$`]|\\[^$`])*"|\\."""
+_COMMAND = Specification(_NAMES)
+_WITH_WARN = Specification({**_NAMES, "bool": f"{_NAMES['bool']} warn"})
+# Linux passes no longer argument to a program, and a script is one argument of the shell.
+_LONGEST = 128 * 1024
 
 
 def command(call: Call) -> Outcome:
-    arguments = call.arguments({**_TYPES, "warn": "bool"} if call.ansible.command_has_warn else _TYPES)
+    arguments = (_WITH_WARN if call.ansible.command_has_warn else _COMMAND).read(call)
     if call.task.free_form:
         arguments["cmd"] = call.evaluate(call.task.free_form)
     line = next((arguments[name] for name in ("cmd", "_raw_params", "argv", "") if name in arguments), None)
     if line is None or not str(line.value).strip():
         raise call.fault(f"`{call.task.module}` is given no command")
+    line = line if isinstance(line.value, str | list) else line.becomes(str(line.value))
+    machine = Machine(call)
+    workdir = machine.path(arguments["chdir"].value) if "chdir" in arguments else machine.workdir
+    runs = _guards_allow(machine, workdir, arguments)
+    if runs is False or call.flag("check_mode"):
+        fields = _fields(call, line.value, Result(stdout=NOTHING), {})
+        return Outcome({**fields, "changed": False, **({"skipped": True} if runs else {})})
+    if machine.kind(workdir) == "absent":
+        raise ApplierError(machine.missing(workdir, arguments["chdir"].location or call.location))
+    result, shown = _run(Machine(call if runs is True else call.under(runs)), workdir, line, arguments)
+    if isinstance(runs, Traced) or isinstance(result.status, Traced):
+        for finding in result.failures:
+            call.report(finding)
+        return Outcome(unknown=runs if isinstance(runs, Traced) else result.status)  # type: ignore[arg-type]
+    failure = None
+    if result.status:
+        ended = error("rejected", f"this command ends with the status {result.status}", call.location)
+        failure, *others = result.failures or (ended,)
+        for finding in others:
+            call.report(finding)
+    return Outcome(_fields(call, shown, result, plain(arguments)), failure, live=True)
+
+
+def _guards_allow(machine: Machine, workdir: str, arguments: Mapping[str, Traced]) -> bool | Traced:
+    """Whether `creates` and `removes` let the command run, or the unknown on which that depends."""
+    for name, must_exist in (("creates", False), ("removes", True)):
+        if name in arguments and arguments[name].value:
+            matches = matching_files(machine, workdir, arguments[name].value)
+            path = machine.path(matches[0] if matches else arguments[name].value, workdir)
+            if machine.kind(path) == "unknown":
+                return unknown(machine.why_unknown(path, arguments[name]))
+            if (machine.kind(path) != "absent") != must_exist:
+                return False
+    return True
+
+
+def _run(machine: Machine, workdir: str, line: Traced, arguments: Mapping[str, Traced]) -> tuple[Result, object]:
+    """Also gives the command as the result shows it."""
+    call, options = machine.call, plain(arguments)
+    variables = {name: value.becomes(str(value.value)) for name, value in call.environment().items()}
+    shell = Shell(machine, workdir, variables, is_bash=options.get("executable", "").endswith("bash"))
+    stdin = as_content(arguments["stdin"], call) if "stdin" in arguments else NOTHING
+    if "stdin" in arguments and options.get("stdin_add_newline", True):
+        stdin = joined([stdin, Content(Traced("\n", call.location))])
+    if isinstance(line.value, str) and len(line.value) > _LONGEST:
+        return shell.give_up(line.value, f"it is longer than the limit of {_LONGEST // 1024} KiB"), line.value
+    if call.task.module == "shell" and isinstance(line.value, str):
+        return shell.run(line, stdin), line.value
     words = _words(call, line)
-    request = parse_get(words[1:]) if words and os.path.basename(words[0]) in _CLIENTS else None
-    if request is None or "creates" in arguments or "removes" in arguments or call.flag("check_mode"):
-        return _other_command(call, line)
-    if has_unknown(line.value):
-        return Outcome(unknown=first_unknown(line))
-    answer = run_get(request, call.world.cluster, call.location, call.remedy())
-    if isinstance(answer, Traced):
-        return Outcome(unknown=answer)
-    keeps_ends = "strip_empty_ends" in arguments and not arguments["strip_empty_ends"].value
-    return _outcome(call, line.value if call.task.module == "shell" else words, answer, keeps_ends)
+    if words is None:
+        return shell.give_up(line.value, "an unknown value stands beside an open quote"), line.value
+    if options.get("expand_argument_vars", True):
+        words = [_with_variables(word, shell) for word in words]
+    return shell.start(words, stdin), [word.value for word in words]
 
 
-def _words(call: Call, line: Traced) -> list[str] | None:
-    """The program and its arguments, or None if the shell or the environment has a say in them."""
-    if len(str(line.value)) > _LONGEST_GET:
-        return None
+def _words(call: Call, line: Traced) -> list[Traced] | None:
     if isinstance(line.value, list):
-        words = [str(word) for word in line.value]
-    elif call.task.module == "shell":
-        text = str(line.value).replace("\\\n", "").strip()
-        bare = re.sub(_QUOTED, "_", text, flags=re.DOTALL)
-        expands_braces = any("{" in word and ("," in word or ".." in word) for word in bare.split())
-        return None if expands_braces or re.search(r"""[|&;<>()$`\n'"\\]|(?:^|\s)[#~*]""", bare) else list(_split(text))
-    else:
-        try:
-            words = list(_split(str(line.value)))
-        except ValueError:
-            if has_unknown(line.value):
-                return None
-            raise call.fault("a quote is left open in this command") from None
-    return None if any(re.search(r"\$[\w{]|^~", word) for word in words) else words
+        return [word.becomes(str(word.value)) for word in line.members()]
+    try:
+        return list(map(Composition(line, call.location).part, _split(line.value)))
+    except ValueError:
+        if has_unknown(line.value):
+            return None
+        raise call.fault("a quote is left open in this command") from None
 
 
 @lru_cache(maxsize=256)  # shlex is slow, and a step may run for every item
@@ -71,37 +111,39 @@ def _split(line: str) -> tuple[str, ...]:
     return tuple(shlex.split(line))
 
 
-def _other_command(call: Call, line: Traced) -> Outcome:
-    text = " ".join(map(str, line.value)) if isinstance(line.value, list) else str(line.value)
-    without_namespaces = re.sub(r"(?<!\S)(?:-n|--namespace)[ =]+\S+", "", text)
-    words = re.findall(r"[\w.:-]+", without_namespaces)
-    verbs = {words[index + 1] for index, word in enumerate(words[:-1]) if word in _CLIENTS}
-    only_client = bool(words) and words[0] in _CLIENTS and not re.search(r"[|&;>`\n]|\$\(", text.strip())
-    writes_files = not only_client or bool(verbs & {"extract", "cp", "rsync", "adm", "image", "registry", "config"})
-    reason = call.opaque(f"a `{call.task.module}` task other than a lone `oc get`", writes_files)
-    if verbs - _READING_VERBS:
-        call.world.cluster.may_have_changed(words, reason)
-    return Outcome(unknown=unknown(reason))
+def _with_variables(word: Traced, shell: Shell) -> Traced:
+    """Ansible puts in those that are set. A name in lower case, such as `$patch`, is taken not to be."""
+    used = []
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        if name not in shell.variables and not name.isupper():
+            return found[0]
+        used.append(shell.variable(name))
+        return str(used[-1].value)
+
+    text = re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, word.value)
+    return Traced(text, word.location, sources=(word, *used), unsafe=True) if used else word
 
 
-def _outcome(call: Call, command_line: object, answer: Answer, keeps_ends: bool) -> Outcome:
-    stdout = answer.stdout
-    if not keeps_ends and stdout.value.endswith(("\r", "\n")):
-        stdout = stdout.becomes(stdout.value.rstrip("\r\n"))
-    if call.flag("no_log") and not is_unknown(stdout.value):
+def _fields(call: Call, shown: object, result: Result, options: Mapping[str, object]) -> dict[str, object]:
+    stdout = result.stdout.text
+    stderr = result.stderr if isinstance(result.stderr, Traced) else Traced(result.stderr, call.location, unsafe=True)
+    if call.flag("no_log") and stdout.value and not is_unknown(stdout.value):
         call.world.secrets.add(stdout)
-    lines = [stdout.becomes(line) for line in stdout.value.splitlines()]
     clock = unknown(unverified("the time of a command is unknown", call.location, call.remedy()))
-    fields = {
-        "changed": True,
-        "cmd": command_line,
-        "rc": int(bool(answer.problem)),
-        "stdout": stdout,
-        "stdout_lines": stdout if is_unknown(stdout.value) else lines,
-        "stderr": answer.stderr,
-        "stderr_lines": answer.stderr if isinstance(answer.stderr, Traced) else answer.stderr.splitlines(),
-        "msg": "non-zero return code" if answer.problem else "",
+    # The status may rest on the same assumption as the output.
+    status = Traced(result.status, call.location, sources=(stdout,) if assumption_in(stdout) else (), unsafe=True)
+    fields = {"changed": True, "cmd": shown, "rc": status}
+    for name, text in (("stdout", stdout), ("stderr", stderr)):
+        if options.get("strip_empty_ends", True) and text.value.endswith(("\r", "\n")):
+            text = text.becomes(text.value.rstrip("\r\n"))
+        lines = text.value.splitlines()
+        # An unknown that stands alone may be any number of lines.
+        hidden = next(filter(is_unknown, lines), None)
+        fields |= {name: text, f"{name}_lines": text.becomes(hidden) if hidden else list(map(text.becomes, lines))}
+    return {
+        **fields,
+        "msg": "non-zero return code" if result.status else "",
         **dict.fromkeys(("start", "end", "delta"), clock),
     }
-    failure = error("rejected", f"this command fails: {answer.problem}", call.location) if answer.problem else None
-    return Outcome(fields, failure, live=True)

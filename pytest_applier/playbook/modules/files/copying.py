@@ -51,7 +51,7 @@ def copy(call: Call) -> Outcome:
     if bool(options.get("src")) == ("content" in arguments):
         raise call.fault("`copy` needs either `src` or `content`")
     if "content" in arguments:
-        return _place(call, arguments, lambda: as_content(_as_text(arguments["content"]), call.location))
+        return _place(call, arguments, lambda: as_content(_as_text(arguments["content"]), call))
     source = Machine(call, controller=not options.get("remote_src"))
     try:
         path = source.path(options["src"]) if options.get("remote_src") else _find(call, arguments["src"], "files")

@@ -20,9 +20,9 @@ class Machine:
     def __init__(self, call: Call, controller: bool = False) -> None:
         """`controller` asks for the machine that runs Ansible, wherever the task runs."""
         self.call = call
-        self.project = call.world.project
         self.host = None if controller else _remote_host(call)
-        self.files = self.project.files_on(self.host) if self.host else self.project.files
+        self.project = call.world.project.seen_from(self.host) if self.host else call.world.project
+        self.files = self.project.files
         self.workdir = os.path.expanduser("~") if self.host else call.world.library.playbook_dir
 
     def path(self, text: str, workdir: str = "") -> str:
@@ -111,7 +111,7 @@ class Machine:
         return unverified(message, place, "allow its folder with `--applier-allow-read=DIR`")
 
     def show(self, path: str) -> str:
-        return self.project.show(path) if not self.host and self.project.is_inside(path) else path
+        return self.project.show(path) if self.project.is_inside(path) else path
 
 
 def _remote_host(call: Call) -> str | None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any, NamedTuple
-
-import yaml
 
 from pytest_applier.cluster.backend import Refusal, Resource
 from pytest_applier.cluster.names import find_resource
+from pytest_applier.file_tree import Content
+from pytest_applier.playbook.call import first_unknown
 from pytest_applier.playbook.cluster_view import ClusterView, Query, client_name
-from pytest_applier.playbook.modules.commands import jsonpath
-from pytest_applier.values.findings import Location, unverified
+from pytest_applier.playbook.modules.commands.client import jsonpath
+from pytest_applier.playbook.modules.commands.client.line import Line
+from pytest_applier.playbook.modules.commands.client.printing import as_text
+from pytest_applier.playbook.modules.commands.invocation import Result, not_known
+from pytest_applier.values.assumed import assumption_in
+from pytest_applier.values.findings import Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
@@ -34,6 +37,29 @@ class Answer(NamedTuple):
     stderr: str | Traced = ""
     # Why it exits with a failure, without any value that it read.
     problem: str = ""
+
+
+def get(line: Line) -> Result | None:
+    invocation, call = line.invocation, line.call
+    request = parse_get(invocation.words)
+    if request is None:
+        return None
+    if cause := next((word for word in (*invocation.arguments, line.namespace) if has_unknown(word.value)), None):
+        return not_known(first_unknown(cause))
+    request.flags["namespace"] = line.namespace.value
+    answer = run_get(request, line.cluster, call.location, call.remedy())
+    if isinstance(answer, Traced):
+        return not_known(answer)
+    assumption = assumption_in(answer.stdout)
+    if not answer.problem:
+        return Result(0, Content(answer.stdout), answer.stderr)
+    if assumption and not invocation.tolerated:  # a task that is not ready for its absence counts on it
+        return not_known(
+            unknown(assumption._replace(message="nothing seeded or created what this command gets", reason=None))
+        )
+    failure = error("rejected", f"this command fails: {answer.problem}", call.location)
+    failure = failure._replace(reason=Reason.ASSUMED_ABSENT if assumption else Reason.CLUSTER_STATE)
+    return Result(1, Content(answer.stdout), answer.stderr, (failure,))
 
 
 def parse_get(arguments: list[str]) -> Request | None:
@@ -87,9 +113,15 @@ def run_get(request: Request, cluster: ClusterView, location: Location, remedy: 
             return Answer(nothing, wording, refusal.message)
         if is_unknown(found.value):
             return found
+        if resource is None and assumption_in(found):
+            return unknown(unverified(f"it is unknown whether the cluster serves `{kind}`", location, remedy))
         if resource is None:
             problem = f'the server doesn\'t have a resource type "{kind.partition(".")[0]}"'
             return Answer(nothing, f"error: {problem}", problem)
+        if awaited := next((each for each in found.members() if is_unknown(each.value)), None):
+            return Answer(awaited)
+        if not found.value:  # which may be only assumed
+            nothing = Traced("", location, sources=(nothing, found), unsafe=True)
         objects += [(resource, each) for each in found.members()]
         if name and not found.value and not flags.get("ignore-not-found"):
             missing.append(f'{resource.plural}{"." * bool(resource.group)}{resource.group} "{name}" not found')
@@ -107,7 +139,9 @@ def run_get(request: Request, cluster: ClusterView, location: Location, remedy: 
         )
         return Answer(unknown(reason), stderr, ", ".join(missing))
     is_empty_table = not objects and not missing and flags.get("output", "wide") == "wide"
-    return Answer(_output(text, objects, cluster, location), wording if is_empty_table else stderr, ", ".join(missing))
+    stdout = _output(text, objects, cluster, location)
+    stdout.sources += nothing.sources
+    return Answer(stdout, wording if is_empty_table else stderr, ", ".join(missing))
 
 
 def _output(text: str, objects: list[tuple[Resource, Traced]], cluster: ClusterView, location: Location) -> Traced:
@@ -137,27 +171,10 @@ def _print(objects: list[tuple[Resource, Traced]], single: bool, flags: dict[str
     )
     if form == "jsonpath":
         return jsonpath.render(template or flags.get("template", ""), whole)
-    if form == "json":
-        return jsonpath.escape_as_go(json.dumps(whole, indent=4, sort_keys=True, ensure_ascii=False)) + "\n"
-    if form == "yaml":
-        return yaml.dump(whole, Dumper=_Dumper, allow_unicode=True)
+    if form in ("json", "yaml"):
+        return as_text(whole, form)
     raise jsonpath.NotModelled("the table that `get` prints" if form == "wide" else f"`-o {form}`")
 
 
 def _without(mapping: dict[str, Any], unwanted: str) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if key != unwanted}
-
-
-class _Dumper(yaml.CSafeDumper):
-    """Quotes as Go's YAML writer does."""
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        tag = "tag:yaml.org,2002:str"
-        mistakable = text in ("y", "Y", "n", "N") or self.resolve(yaml.ScalarNode, text, (True, False)) != tag  # type: ignore[no-untyped-call]
-        return self.represent_scalar(tag, text, "|" if "\n" in text else '"' if mistakable else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)

@@ -1,0 +1,99 @@
+"""What each verb of the client leads to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pytest_applier.file_tree import Content
+from pytest_applier.playbook.modules.commands import writing
+from pytest_applier.playbook.modules.commands.client import editing, generators, get, inputs, manifests, openshift
+from pytest_applier.playbook.modules.commands.client.line import Line
+from pytest_applier.playbook.modules.commands.flags import Flags
+from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
+from pytest_applier.values.findings import unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown, unknown
+
+_WRITE_FILES = ("adm", "config", "cp", "extract", "image", "login", "mirror", "registry", "rsync")
+
+
+def run(invocation: Invocation) -> Result:
+    line = Line(invocation)
+    verbs = _VERBS | _OPENSHIFT_VERBS if invocation.program == "oc" else _VERBS
+    result = verbs[line.verb](line) if line.verb in verbs and not line.flags.is_on("help") else None
+    if result:
+        return result
+    if has_unknown(line.verb):
+        invocation.call.note_write()
+    if name := writing.writing_command(invocation.program, invocation.words):
+        raise invocation.not_modelled("this command" if name != invocation.program else "a verb that is unknown")
+    what = f"`{invocation.program} {line.verb}`" if line.verb and not has_unknown(line.verb) else "this command"
+    is_plugin = line.verb not in verbs and "-" in line.verb and not line.verb.startswith(("api-", "cluster-"))
+    return not_known(unknown(invocation.call.opaque(what, writes_files=is_plugin or line.verb in _WRITE_FILES)))
+
+
+def kustomize(invocation: Invocation) -> Result | None:
+    """The program of that name."""
+    flags = Flags(invocation, {"o": "output"}, ["output", "load-restrictor"])
+    verb, *operands = flags.operands or [Traced("")]
+    if verb.value == "build":
+        return _build(invocation, flags, operands)
+    if verb.value in ("edit", "create"):
+        reason = unverified(f"`kustomize {verb.value}` is not run here", invocation.call.location)
+        invocation.machine.lose(invocation.path(Traced("kustomization.yaml")), reason)
+    return None
+
+
+def _build(invocation: Invocation, flags: Flags, operands: list[Traced]) -> Result:
+    from pytest_applier.playbook.modules.helm.kustomize import built
+
+    if output := flags.last("output"):
+        invocation.machine.lose(invocation.path(output), unverified("Kustomize fails to write it", output.location))
+    flags.allow(["output"])
+    folder = operands[0] if operands else Traced(".", invocation.call.location)
+    content = Content(built(invocation.machine.project, folder, invocation.workdir))
+    if not output:
+        return Result(stdout=content)
+    invocation.machine.write(invocation.path(output), content)
+    return Result()
+
+
+def _create(line: Line) -> Result | None:
+    if line.operands and line.operands[0].value == "token":
+        return None
+    return generators.generate(line) if line.operands and not inputs.has_input(line) else manifests.create(line)
+
+
+def _wait(line: Line) -> Result | None:
+    if line.verb == "rollout" and (not line.operands or line.operands[0].value != "status"):
+        return None
+    return Result(stdout=Content(line.unknown_output))
+
+
+def _config(line: Line) -> Result | None:
+    if not line.operands or line.operands[0].value != "set-context" or not line.flags.last("namespace"):
+        return None
+    line.call.world.tools.namespace = line.flags.last("namespace")
+    return Result(stdout=Content(line.unknown_output))
+
+
+_VERBS: dict[str, Callable[[Line], Result | None]] = {
+    "get": get.get,
+    "apply": manifests.apply,
+    "create": _create,
+    "replace": manifests.replace,
+    "patch": editing.patch,
+    "label": editing.label,
+    "annotate": editing.label,
+    "scale": editing.scale,
+    "delete": editing.delete,
+    "wait": _wait,
+    "rollout": _wait,
+    "config": _config,
+    "kustomize": lambda line: _build(line.invocation, line.flags, line.operands),
+}
+_OPENSHIFT_VERBS: dict[str, Callable[[Line], Result | None]] = {
+    "process": openshift.process,
+    "new-project": openshift.new_project,
+    "project": openshift.project,
+}

@@ -1,0 +1,100 @@
+"""What a program is started with, and what it leaves."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from pytest_applier.file_tree import Content
+from pytest_applier.playbook.call import Call
+from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.values.findings import ApplierError, Code, Finding, Location, error, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import MARKER, reasons, unknown
+
+NOTHING = Content(Traced("", unsafe=True))
+
+
+class Result(NamedTuple):
+    status: int | Traced = 0  # or an unknown
+    stdout: Content = NOTHING
+    stderr: str | Traced = ""
+    # Why the status is not 0.
+    failures: tuple[Finding, ...] = ()
+
+
+class Invocation(NamedTuple):
+    machine: Machine
+    program: str
+    arguments: Sequence[Traced]
+    stdin: Content
+    workdir: str
+    variables: Mapping[str, Traced]
+    # Whether the script or the task is ready for it to fail.
+    tolerated: bool = False
+    typed_program: Traced | None = None
+
+    @property
+    def call(self) -> Call:
+        return self.machine.call
+
+    @property
+    def words(self) -> list[str]:
+        return [argument.value for argument in self.arguments]
+
+    def path(self, name: Traced) -> str:
+        return self.machine.path(name.value, self.workdir)
+
+    def read(self, name: Traced) -> Content:
+        if name.value not in ("-", "/dev/stdin"):
+            return self.machine.read(self.path(name), name)
+        if self.stdin.why_unknown:
+            raise ApplierError(self.stdin.why_unknown)
+        return self.stdin
+
+    def printing(self, text: str, *sources: Traced) -> Result:
+        return Result(stdout=Content(Traced(text, self.call.location, sources=sources, unsafe=True)))
+
+    def unknown_output(self, what: str) -> Traced:
+        return unknown(unverified(f"what `{what}` prints is unknown", self.call.location, self.call.remedy()))
+
+    def failing(self, *failures: Finding, stderr: str = "") -> Result:
+        wording = unverified(f"the wording of `{self.program}`'s message is unknown", self.call.location)
+        return Result(1, stderr=stderr or unknown(wording), failures=failures)
+
+    def refusal(self, message: str, help: str = "", code: Code = "rejected") -> ApplierError:
+        """Of the command line itself, which an unknown word in it might have mended."""
+        if causes := [cause for word in self.arguments if MARKER.search(word.value) for cause in reasons(word)]:
+            return ApplierError(causes[0])
+        return ApplierError(error(code, f"`{self.program}` refuses this command: {message}", self.call.location, help))
+
+    def not_modelled(self, what: str) -> ApplierError:
+        return ApplierError(unverified(f"{MARKER.sub('…', what)} is not modelled", self.call.location))
+
+
+def not_known(cause: Traced) -> Result:
+    return Result(cause, Content(cause), cause)
+
+
+def joined(contents: Sequence[Content]) -> Content:
+    """One after another. Each keeps its way back."""
+    parts = [content for content in contents if content.text.value]
+    if not parts:  # an empty text may still say why it is empty
+        return next((content for content in contents if content.text.sources), NOTHING)
+    if len(parts) == 1:
+        return parts[0]
+    texts = [part.text for part in parts]
+    starts = list(accumulate((len(text.value) for text in texts), initial=0))
+
+    def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        index = min(bisect_right(starts, start), len(parts)) - 1
+        (text, inner), offset = parts[index], starts[index]
+        if inner is None:
+            return text.location or Location(""), (text,)
+        return inner(start - offset, min(end, starts[index + 1]) - offset)
+
+    return Content(
+        Traced("".join(text.value for text in texts), texts[0].location, sources=tuple(texts), unsafe=True), origin
+    )
