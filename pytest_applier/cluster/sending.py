@@ -23,6 +23,7 @@ from pytest_applier.values.findings import ApplierError, Finding, Reason, error,
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
+_VERSION = ("metadata", "resourceVersion")
 _VOLATILE = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
 
 
@@ -283,6 +284,8 @@ class Sending:
             help = caller.merge_patch
         elif refusal.reason == "AlreadyExists":
             help = caller.exists
+        elif self._command.verb == "replace" and any(cause.path == _VERSION for cause in refusal.causes):
+            help = "remove `force: true`, or write `apply: true` in its place"
         elif rests_on_state and refusal.status == 422 and self._command.verb != "patch":
             help = caller.recreate
         for finding in explain_refusal(self._label, content, refusal):

@@ -138,6 +138,10 @@ class FakeBackend:
                 return self._replace_scale(resource, name, body, namespace, options)
             submission = Submission(self._kind(resource, options.subresource), body, namespace, options)
             self._check_name(submission.name, name)
+            # Most built-in kinds may be replaced blindly.
+            if resource.custom and resource.has_schema and not submission.metadata.get("resourceVersion"):
+                self.get(resource, name, namespace)
+                raise refusals.unversioned(resource, name)
             return self._update(submission, namespace)
 
     def patch(

@@ -49,6 +49,11 @@ def undecodable(resource: Resource, why: str, causes: Iterable[Cause] = ()) -> R
     return Refusal(400, "BadRequest", message, tuple(causes))
 
 
+def unversioned(resource: Resource, name: str) -> Refusal:
+    path, message = ("metadata", "resourceVersion"), "Invalid value: 0: must be specified for an update"
+    return invalid(resource, name, [Cause(path, ".".join(path), "FieldValueInvalid", message)])
+
+
 def invalid(resource: Resource, name: str, causes: Iterable[Cause]) -> Refusal:
     subject, details = _about(resource, name, resource.kind)
     distinct = tuple(dict.fromkeys(causes))

@@ -14,6 +14,7 @@ from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.world import World
+from pytest_applier.templating.origins import origin_of
 from pytest_applier.values.findings import ApplierError, Location, error, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced, rebuilt
@@ -52,7 +53,7 @@ def _from_value(call: Call, definition: Traced) -> list[Traced]:
     if not isinstance(definition.value, str):
         return [definition]
     place = definition.location or call.location
-    return _read(definition, place.file, lambda start, end: (place, (definition,)))
+    return _read(definition, place.file, origin_of(definition) or (lambda start, end: (place, (definition,))))
 
 
 def _from_file(call: Call, source: Traced, finds_files: bool) -> list[Traced]:
