@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Code, Finding, Location, unreadable
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
+from pytest_applier.yaml_advice import Break, TemplateOrigin, help_for, with_rendering
 
 _TOO_DEEP = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
 
@@ -32,6 +32,16 @@ class Dialect(NamedTuple):
 
 # For generated text: maps a span of it, as character offsets, to the place that wrote it and the values used there.
 Origin = Callable[[int, int], tuple[Location, tuple[Traced, ...]]]
+
+
+class Shifted(NamedTuple):
+    """The origin of the piece of a text that starts at `offset`."""
+
+    origin: Origin
+    offset: int
+
+    def __call__(self, start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        return self.origin(start + self.offset, end + self.offset)
 
 
 def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None = None) -> list[Traced]:
@@ -201,14 +211,9 @@ class _Reader:
             mark = failure.context_mark  # where the unfinished part began says more than where the parser gave up
         if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit before we reach ours
             message = _TOO_DEEP
-        line = self.text[mark.index - mark.column :].partition("\n")[0]
-        help = ""
-        if "\t" in line[: mark.column + 1]:
-            help = "indent with spaces, not tabs"
-        elif line.startswith("```"):
-            help = "remove the Markdown fences"
-        elif re.search("(?m)^ *\xa0|:\xa0", self.text):
-            help = "replace the no-break spaces (U+00A0) with ordinary ones"
-        elif line.partition(": ")[2].lstrip().startswith("{{") or line.lstrip(" -").startswith("{{"):
-            help = "quote a value that starts with `{{`"
-        return unreadable(self.dialect.code, message, self.place(mark, mark), help)
+        stop = Break(message, mark.index, failure.context_mark.index if failure.context_mark else None)
+        finding = unreadable(self.dialect.code, message, self.place(mark, mark), help_for(self.text, stop))
+        origin, offset = self.origin if isinstance(self.origin, Shifted) else (self.origin, 0)
+        if isinstance(origin, TemplateOrigin):
+            return with_rendering(finding, self.text, stop, origin, offset + self.shift)
+        return finding

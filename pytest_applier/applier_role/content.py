@@ -15,6 +15,7 @@ from pytest_applier.templating.provenance import View
 from pytest_applier.toolchain import NEWEST_ROLE, Toolchain, first_role_reading
 from pytest_applier.values.findings import Finding, error, nearest, unverified, warning
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.quoting import Quoting, quoting_help
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
@@ -27,11 +28,12 @@ _TEXTS = ("template", "file", "params", "kustomize", "namespace", "action", "fla
 
 
 class ItemFault(Enum):
-    """Faults that renaming a key mends. The finding lies on that key."""
+    """Faults that one other word mends. The finding lies on the word that has to go."""
 
     RETIRED_ACTION = "`file_action` or `template_action` stands for `action`"
     PARAMS_AS_MAPPING = "`params` stands for `params_from_vars`"
     TEMPLATE_AS_FILE = "`file` stands for `template`"
+    LEGACY_TEMPLATE = "a Template's `v1` stands for the version `wanted`"
 
 
 def listed(node: Traced | None) -> list[Traced]:
@@ -80,7 +82,7 @@ def failures(node: Traced) -> list[Finding]:
 
 
 def as_looped_over(item: Traced, evaluator: Evaluator) -> Traced:
-    """The opening checks evaluate a `{% raw %}` placeholder a second time. That can stop the run, and changes nothing."""
+    """The opening checks evaluate a `{% raw %}` placeholder again. That changes nothing, or stops the run."""
     again = evaluator.reevaluate(item)
     if again is item:
         return item
@@ -151,7 +153,7 @@ def date_faults(node: Traced, toolchain: Toolchain) -> list[Finding]:
     leaf = next(leaf for _, leaf in node.leaves() if isinstance(leaf.value, datetime.date))
     scope = "this whole entry" if toolchain.role.evaluates_per_entry else "the whole content"
     message = f"YAML reads this value as a date, which turns {scope} into text, and the role applies none of it"
-    return [error("value-changed", message, leaf.location, f'put it in quotes: `"{leaf.spelling or leaf.value}"`')]
+    return [error("value-changed", message, leaf.location, quoting_help(leaf))._replace(reason=Quoting.YAML)]
 
 
 def _holds_date(value: Any) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TypeVar
 
-from pytest_applier.checks.changes import python_spelling
+from pytest_applier.applier_role.content import ItemFault
+from pytest_applier.checks.changes import python_spelling, python_structure
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.backend import Backend, Refusal
 from pytest_applier.cluster.refusals import seed_advice
@@ -22,7 +23,6 @@ from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.trail import stages
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
 # Enough for the files that items share, without holding every file of a large inventory.
@@ -103,7 +103,9 @@ class Templates:
         version = template.document.child("apiVersion")
         if version.value == "v1":
             message = "this Template says `apiVersion: v1`, which OpenShift 4's `oc process` no longer accepts"
-            yield Finding("legacy-api", severity, message, version.location, f"write `apiVersion: {API_VERSION}`")
+            help = f"write `apiVersion: {API_VERSION}`"
+            reason = ItemFault.LEGACY_TEMPLATE
+            yield Finding("legacy-api", severity, message, version.location, help, reason=reason, wanted=API_VERSION)
         own = template.document.at(["metadata"]).get("namespace")
         if namespace_given and own and own.value:
             message = "OpenShift 4's `oc process -n` refuses a Template file that names a namespace, even the same one"
@@ -162,7 +164,10 @@ class Templates:
         finding = None
         if isinstance(member.value, dict | list) and python_spelling(member.value, text):
             message = f"`{name}` is passed in Python's spelling, which is not JSON"
-            finding = error("value-changed", message, member.location, _structure_advice(member))
+            finding = python_structure(message, member)
+            if member.template is None:
+                help = 'move it to a variable, and pass `"{{ variable | to_json }}"`'
+                finding = error("value-changed", message, member.location, help)
         printed = member.becomes(text, "the role prints it as Python does", finding=finding)
         printed.key_location = member.key_location
         return printed
@@ -173,11 +178,3 @@ class Templates:
         help = seed_advice(f"template {source.name} -n {namespace}")
         message = f"the Template `{source.name}` must be on the cluster, and nothing seeded or created it"
         return unverified(message, source.asked_at, help)
-
-
-def _structure_advice(member: Traced) -> str:
-    if member.template is None:
-        return 'move it to a variable, and pass `"{{ variable | to_json }}"`'
-    # Text that Ansible has read back as a structure only needs to be kept as text.
-    was_text = any(stage.node.cause is Change.READ_BACK for stage in stages(member))
-    return f"end the expression with `| {'string' if was_text else 'to_json'}`"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any
 
 from pytest_applier.checks.marks import marks_of
@@ -12,12 +13,20 @@ from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Finding
+from pytest_applier.values.quoting import Quoting, quoting_help, quoting_of
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Path, Traced
-from pytest_applier.values.trail import hops, stages_through
+from pytest_applier.values.trail import hops, stages, stages_through
 
 # A quantity is a number in text, so `0.50` and `0.5` are the same.
 _QUANTITY_FIELDS = {"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min"}
+
+
+class Ending(Enum):
+    """The filter that the expression at the finding's location has to end with."""
+
+    STRING = "string"
+    TO_JSON = "to_json"
 
 
 def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[str, str]) -> list[Finding]:
@@ -45,6 +54,16 @@ def python_spelling(value: Any, text: str) -> bool:
         return bool(json.loads(text) != value)
     except ValueError:
         return True
+
+
+def python_structure(message: str, structure: Traced) -> Finding:
+    """The finding for a mapping or list that is printed as Python does."""
+    # Text that Ansible has read back as a structure only needs to be kept as text, where that happened.
+    read_back = next((stage.node for stage in stages(structure) if stage.node.cause is Change.READ_BACK), None)
+    place, ending = (read_back.location, Ending.STRING) if read_back else (structure.location, Ending.TO_JSON)
+    return Finding(
+        "value-changed", "error", message, place, f"end the expression with `| {ending.value}`", reason=ending
+    )
 
 
 def _is_guess(suspect: Traced) -> bool:
@@ -78,7 +97,7 @@ def _respelling(
         if not python_spelling(node.value, printed) or printed.replace("'", "") not in leaf.value.replace("'", ""):
             return None
         message = f"{field} gets `{node.note or node.variable}` in Python's spelling, which is not JSON"
-        return Finding("value-changed", "error", message, node.location, "end the expression with `| to_json`")
+        return python_structure(message, node)
     assert node.spelling is not None
     printed = python_text(node.value, toolchain)
     token = re.compile(rf"(?<!\d){re.escape(printed)}(?!\d)")
@@ -88,12 +107,15 @@ def _respelling(
         return None
     harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
     message = f"`{node.spelling}` arrives as `{printed}` in {field}"
-    help = f'put it in quotes: `"{node.spelling}"`'
+    help = quoting_help(node)
+    reason: Quoting | None = None
     if node.cause is Change.READ_BACK:
         help = "write it as one expression that ends with `| string`, which `jinja2_native` leaves as text"
     elif node.cause is Change.READ_AS_BOOLEAN:
         help = "make it an inventory variable: here the role sets it with `set_fact`, which reads it as a boolean"
-    return Finding("value-changed", "warning" if harmless else "error", message, node.location, help)
+    else:
+        reason = quoting_of(node)
+    return Finding("value-changed", "warning" if harmless else "error", message, node.location, help, reason=reason)
 
 
 def _typed_on_the_way(token: re.Pattern[str], leaf: Traced, node: Traced, texts: dict[str, str]) -> bool:

@@ -75,6 +75,15 @@ class Masker:
                 line, masked_from = line[:start] + MASK + line[end:], start
         return without_named_secrets(self.text(line), MASK)
 
+    @staticmethod
+    def rendered_line(line: str, typed: str, hidden: bool) -> str:
+        """What a template's line, `typed`, has printed. The output did not load, so only names say what is secret."""
+        if not hidden and not re.search(r"(?i)pass|pwd|secret|token|key|credential", line + typed):
+            return line
+        key = re.match(_KEY, line)
+        kept = key[0] if key and key[0].strip() in typed else line[: len(line) - len(line.lstrip())]
+        return kept + MASK if line[len(kept) :].strip() else line
+
     def _may_hold_secret(self, line: str, place: Location, whole_file: str, loads: bool) -> bool:
         """Of a file that did not load, only the text can tell."""
         file = place.file

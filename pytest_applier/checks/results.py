@@ -24,7 +24,7 @@ from pytest_applier.checks.verdicts import (
 from pytest_applier.project import Project
 from pytest_applier.settings import Ignore, Settings
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.values.findings import Finding, Hop, Location, Reason
+from pytest_applier.values.findings import Finding, Hop, Location, Reason, RenderedLine
 from pytest_applier.values.unknown import MARKER, has_unknown
 
 _SHOWN_UNKNOWN = "<unknown>"
@@ -108,7 +108,7 @@ class Publisher:
         line = self._line(place)
         excerpt = line
         if place and line:
-            loads = finding.reason not in (Reason.UNREADABLE_FILE, Reason.NOT_STARTED)
+            loads = not finding.is_unreadable_file and finding.reason is not Reason.NOT_STARTED
             excerpt = self._masker.line(line, place, self._project.texts[place.file], loads)
             excerpt = without_credentials(excerpt)
             if excerpt != line:
@@ -127,7 +127,16 @@ class Publisher:
             ),
             trail=self.trail(finding.trail, check),
             excerpt=excerpt,
+            rendered=tuple(self._rendered(line, check) for line in finding.rendered),
         )
+
+    def _rendered(self, line: RenderedLine, check: Check | None) -> RenderedLine:
+        typed = self._line(line.location)
+        template = self._project.texts.get(line.location.file, "")
+        shown = self._masker.line(typed, line.location, template, False)
+        hidden = shown != typed or (check is not None and check.no_log)
+        text = self._text(self._masker.rendered_line(line.text, typed, hidden), check)
+        return RenderedLine(text, self._relative(line.location) or line.location, without_credentials(shown))
 
     def trail(self, trail: Sequence[Hop], check: Check | None) -> tuple[Hop, ...]:
         hidden = (check is not None and check.no_log) or any(self._masker.covers(hop.location) for hop in trail)

@@ -48,7 +48,7 @@ def is_verified(findings: Sequence[Finding], objects: list[dict[str, Any]]) -> b
 
 
 def does_not_load(finding: Finding) -> bool:
-    return finding.severity == "error" and finding.reason is Reason.UNREADABLE_FILE
+    return finding.severity == "error" and finding.is_unreadable_file
 
 
 def matches(rule: Ignore, finding: Finding, id: str) -> bool:

@@ -11,6 +11,7 @@ from pytest_applier import limits
 from pytest_applier.inventory.host_names import expand_hosts
 from pytest_applier.inventory.hosts import HostList
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified, warning
+from pytest_applier.values.quoting import IniScalar, Quoting
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
@@ -85,7 +86,7 @@ def _group_variable(line: str, place: Location) -> tuple[str, Traced]:
     if not equals:
         raise _fault("a `:vars` section takes one `name=value` on each line", place)
     text = text.strip()
-    value = _typed(text, _span(place, len(line) - len(text), len(text)))
+    value = _typed(text, _span(place, len(line) - len(text), len(text)), Quoting.INI_SECTION)
     value.key_location = _span(place, 0, len(name.strip()))
     if value.value == text and re.search(r"\s#\s", text):
         message = f"`{name.strip()}` keeps what looks like a comment, since a `:vars` value runs to the end of its line"
@@ -106,7 +107,7 @@ def _read_host(line: str, place: Location, group: str, hosts: HostList) -> None:
             help = "put quotes around a value that holds spaces"
             raise _fault("only `name=value` may follow a host's name", _span(place, start, end - start), help)
         value_place = _span(place, start + len(name) + 1, end - start - len(name) - 1)
-        variables[name] = value = _typed(text, value_place)
+        variables[name] = value = _typed(text, value_place, Quoting.INI_HOST_LINE)
         value.key_location = _span(place, start, len(name))
         if line[end : end + 1] == "#":
             value.finding = _cut_short(name, value_place)
@@ -143,7 +144,7 @@ def _words(line: str, place: Location) -> Iterator[tuple[str, int, int]]:
         yield "".join(pieces), start, end
 
 
-def _typed(text: str, place: Location) -> Traced:
+def _typed(text: str, place: Location, quoting: Quoting) -> Traced:
     """What reads as a Python literal is one: `1.10` and `True`, but not `true` or `010`."""
     import ast
 
@@ -156,19 +157,23 @@ def _typed(text: str, place: Location) -> Traced:
             value = ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
         return Traced(text, place)
-    return _literal(value, place, text, 0)
+    if value is None or isinstance(value, int | float):
+        scalar = IniScalar(value, place, spelling=text)
+        scalar.quoting = quoting
+        return scalar
+    return _literal(value, place, 0)
 
 
-def _literal(value: Any, place: Location, spelling: str | None, depth: int) -> Traced:
+def _literal(value: Any, place: Location, depth: int) -> Traced:
     if depth > limits.NESTING_DEPTH:
         raise _fault(f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels", place)
     if isinstance(value, dict):
-        return Traced.mapping({key: _literal(member, place, None, depth + 1) for key, member in value.items()}, place)
+        return Traced.mapping({key: _literal(member, place, depth + 1) for key, member in value.items()}, place)
     if isinstance(value, list | tuple):
-        return Traced.sequence([_literal(member, place, None, depth + 1) for member in value], place)
+        return Traced.sequence([_literal(member, place, depth + 1) for member in value], place)
     if isinstance(value, str | bytes):
         return Traced(value if isinstance(value, str) else value.decode(errors="replace"), place)
     if value is None or isinstance(value, int | float):
-        return Traced(value, place, spelling=spelling)
+        return Traced(value, place)
     message = f"Ansible reads this as a Python `{type(value).__name__}`, which is not modelled"
     return unknown(unverified(message, place, "move it to a file in `group_vars` or `host_vars`"))

@@ -11,6 +11,7 @@ from typing import Any
 from pytest_applier.render.go_json import through_float
 from pytest_applier.render.go_values import float_text
 from pytest_applier.values.findings import ApplierError, Location, error, warning
+from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Dialect
 
@@ -92,6 +93,7 @@ def _key(key: Traced) -> str:
         report = warning if text == key.spelling.lower() else error
         message = f"the key `{key.spelling}` is read as `{text}`"
         finding = report("value-changed", message, key.location, f'quote it: `"{key.spelling}"`')
+        finding = finding._replace(reason=Quoting.YAML)
         # The reader hands a key's sources to its mapping, which is how this reaches an object.
         key.sources += (Traced(text, key.location, note="a key is always text in JSON", finding=finding),)
     return text

@@ -11,12 +11,12 @@ import yaml
 from pytest_applier import limits
 from pytest_applier.render.go_json import JsonReader, NotJson
 from pytest_applier.render.go_scalars import GO
-from pytest_applier.render.spans import own_origin, shifted
-from pytest_applier.values.findings import ApplierError, Finding, Location, error, unreadable, unverified
+from pytest_applier.render.spans import own_origin
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unreadable, unverified
 from pytest_applier.values.lossy_text import mark_losses
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, reasons
-from pytest_applier.yaml_reader import Origin, read_documents, refuse_too_many_values
+from pytest_applier.yaml_reader import Origin, Shifted, read_documents, refuse_too_many_values
 
 # How far the client looks for the `{` that makes a stream JSON.
 _SNIFFED_CHARACTERS = 4096
@@ -44,9 +44,9 @@ def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
             message = "this is a web page, not YAML or JSON"
             raise ApplierError(error("bad-template", message, Location(file, 1), "use the raw file")) from None
         finding = failure.finding
-        if not finding.help and finding.message.startswith("invalid"):
+        if finding.reason is Reason.UNREADABLE_FILE:
             helps = (help for pattern, help in _PASTED.items() if re.search(pattern, text, re.MULTILINE))
-            finding = finding._replace(help=next(helps, ""))
+            finding = finding._replace(help=next(helps, finding.help))
         raise ApplierError(finding) from None
     mark_losses(text, documents)
     return [document for document in documents if document.value is not None]
@@ -141,7 +141,7 @@ class _Stream:
     def parse(self, piece: str, start: int) -> list[Traced]:
         own_places = start == 0 and not self.generated
         try:
-            return read_documents(piece, self.file, GO, None if own_places else shifted(self.origin, start))
+            return read_documents(piece, self.file, GO, None if own_places else Shifted(self.origin, start))
         except ApplierError as failure:
             place = failure.finding.location
             if own_places or place is None or place.column or self.generated:

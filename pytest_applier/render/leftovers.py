@@ -19,12 +19,13 @@ _LITERALS = re.compile(
     r"image|name|namespace|hosts?|hostname|\w+Names?|serviceAccount|uri|ref|contextDir|dockerfilePath|dockerImageRepository"
     r"|mountPath|subPath|key|schedule|replicas|\w*[pP]ort|cpu|memory|storage"
 )
+_ALWAYS_SET = ("HOME", "HOSTNAME", "PATH", "PWD", "USER")
 _LABELS = frozenset({"labels", "matchLabels", "selector", "nodeSelector"})
 
 
 class Leftover(Enum):
-    MISSPELT = "it nearly matches a parameter"
-    MALFORMED = "it names a parameter, and is not written as a reference"
+    MISSPELT = "it nearly matches the parameter `wanted`"
+    MALFORMED = "it has to be written `${NAME}`, for the parameter `wanted`"
     UNDECLARED = "nothing fills it in"
 
 
@@ -95,8 +96,9 @@ def _judged(
     variables = _variables_beside(document, path)
     if declared and name not in variables and (meant := _meant(name, use, leaf.value, declared)):
         message = f"`{written}` ships as written, since the Template declares `{meant}`, not `{name}`"
-        return _finding("error", message, place, f"write `{written.replace(name, meant)}`", Leftover.MISSPELT)
+        return _finding("error", message, place, f"write `{written.replace(name, meant)}`", Leftover.MISSPELT, meant)
     is_whole = declared is not None and written == leaf.value and typed.location == leaf.location
+    is_whole = is_whole and name not in _ALWAYS_SET
     if use is _Use.SCRIPT or (use is _Use.OTHER and not is_whole):
         return None
     cause = f"the Template does not declare `{name}`" if declared else "nothing fills it in"
@@ -123,7 +125,7 @@ def _malformed(leaf: Traced, declared: Declared) -> Iterator[Finding]:
         if name in declared.names:
             message = f"`{match[0]}` ships as written, since `oc process` fills in only `${{{name}}}`"
             place = _narrowed(_typed_in(leaf, match[0]), match[0])
-            yield _finding("error", message, place, f"write `${{{name}}}`", Leftover.MALFORMED)
+            yield _finding("error", message, place, f"write `${{{name}}}`", Leftover.MALFORMED, name)
 
 
 def _variables_beside(document: Traced, path: Path) -> set[str]:
@@ -158,5 +160,7 @@ def _narrowed(typed: Traced, written: str) -> Location | None:
     return place._replace(column=start, end_column=start + len(written))
 
 
-def _finding(severity: Severity, message: str, place: Location | None, help: str, reason: Leftover) -> Finding:
-    return Finding("layer-collision", severity, message, place, help, reason=reason)
+def _finding(
+    severity: Severity, message: str, place: Location | None, help: str, reason: Leftover, wanted: str = ""
+) -> Finding:
+    return Finding("layer-collision", severity, message, place, help, reason=reason, wanted=wanted)

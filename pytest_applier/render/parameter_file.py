@@ -6,14 +6,16 @@ import re
 
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.lossy_text import mark_losses
+from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
 NAME_RULE = "a name holds only letters, digits, `_`, `-` and `.`, and does not start with a digit"
 _NAME = re.compile(r"(?!\.\.|\.\Z)[-._a-zA-Z][-._a-zA-Z0-9]*")
+_ASSIGNS = re.compile(r"[ \t]*(?:export +)?[-._a-zA-Z][-.\w]*[ \t]*[=:]|[ \t]*export")
 _QUOTATION = """"[^"]*"|'[^']*'"""
 _ESCAPES = {"n": "\n", "r": "\r"}
-_ONE_LINE = "keep each value on one line: between double quotes, `\\n` is a line break"
+_ONE_LINE = "put the value on one line, between double quotes, with `\\n` for each line break"
 _MOST_LINES = 50_000
 
 
@@ -39,6 +41,8 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
     for number, line in enumerate(lines, 1):
         if line.strip(" \t")[:1] in ("", "#"):
             continue
+        if parameters and not _ASSIGNS.match(line) and (runs_on := _running_on(parameters, lines, number)):
+            raise ApplierError(runs_on)
         name, value = _assignment(line, Location(file, number), unfinished)
         typed = "" if value.note else value.value
         opens_quote = typed[:1] in ("'", '"') and typed.count(typed[0]) == 1
@@ -52,6 +56,17 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
     mark_losses(text, parameters.values())
     mark_repeats(parameters, repetitions)
     return parameters
+
+
+def _running_on(parameters: dict[str, Traced], lines: list[str], number: int) -> Finding | None:
+    """The line `number` is no assignment. It may be the rest of a certificate, a key or JSON that began above."""
+    for name, value in reversed(parameters.items()):
+        if value.location and re.search(r"^-----BEGIN |^[\[{|>]-?$|^[\[{].*[,\[{]$", value.value.lstrip("\"'")):
+            between = lines[value.location.line : number - 1]
+            if not any(line.startswith("-----END ") or not line.strip() for line in between):
+                message = f"the value of `{name}` runs over several lines, and `oc process` refuses the rest of it"
+                return error("bad-parameter", message, value.location, _ONE_LINE)
+    return None
 
 
 def _assignment(line: str, place: Location, after_unfinished: bool) -> tuple[str, Traced]:
@@ -131,10 +146,12 @@ def _comment_change(name: str, read: str, meant: str, place: Location) -> tuple[
         return "the comment is read as part of it", error("value-changed", message, place, help)
     wanted = _unquoted(meant)
     help = f"pass `{name}` in `params_from_vars`"
+    message = f"the value of `{name}` is cut at `#`, which starts a comment in a parameter file"
+    finding = error("value-changed", message, place, help)
     for quote, description in (('"', "double"), ("'", "single")):
         candidate = quote + wanted.replace("\\", "\\\\") + quote
         if _without_comment(candidate) == candidate:
             help = f"put the value between {description} quotes" + (", and double each `\\`" if "\\" in wanted else "")
+            finding = finding._replace(help=help, reason=Quoting.PARAMETER_FILE, wanted=quote)
             break
-    message = f"the value of `{name}` is cut at `#`, which starts a comment in a parameter file"
-    return "a parameter file cuts it at `#`", error("value-changed", message, place, help)
+    return "a parameter file cuts it at `#`", finding

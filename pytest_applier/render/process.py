@@ -15,6 +15,7 @@ from pytest_applier.render.substitution import Substitution
 from pytest_applier.render.template import Template
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.traced import Traced, rebuilt
 
 _NONE: Mapping[str, Traced] = MappingProxyType({})
@@ -94,10 +95,11 @@ def _not_text(labels: Traced) -> tuple[str, Traced] | None:
 def _vanished(culprit: tuple[str, Traced], common: Traced) -> Finding:
     subject, node = culprit
     message = f"`oc process` drops all of this object's own labels, since {subject} is {type_name(node.value)}"
-    if subject == "`labels`":
-        help = "make it a mapping"
-    else:
-        help = "write `${NAME}`, which always gives text" if node.cause else "put the value between quotes"
+    finding = error("value-changed", message, node.location, "make it a mapping")
+    if subject != "`labels`" and node.cause:
+        finding = finding._replace(help="write `${NAME}`, which always gives text")
+    elif subject != "`labels`":
+        finding = finding._replace(help="put the value between quotes", reason=Quoting.YAML)
     place = common.key_location or common.location
     related = (Related(place, "it does so when it adds these"),) if place else ()
-    return error("value-changed", message, node.location, help)._replace(related=related)
+    return finding._replace(related=related)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from enum import Enum
 from typing import Any, NamedTuple
 
 from pytest_applier.values.findings import Finding, Location, error, warning
@@ -12,6 +13,13 @@ from pytest_applier.values.traced import Traced
 REFERENCE = re.compile(r"\$\{([a-zA-Z0-9_]+)\}")
 TYPED_REFERENCE = re.compile(r"\$\{\{([a-zA-Z0-9_]+)\}\}")
 _LOOKALIKE = re.compile(r"\$\{\{ *([-.\w]+) *\}\}|\$\{([-.\w]+)\}")
+
+
+class Form(Enum):
+    """How the reference to the parameter `wanted`, in the value at the finding's location, has to be written."""
+
+    TEXT = "${NAME}"
+    TYPED = "${{NAME}}"
 
 
 class Text(NamedTuple):
@@ -108,11 +116,13 @@ def _names_in(members: Any) -> set[str]:
 
 
 def _left_as_written(written: str, name: str, whole: str, place: Location | None) -> Finding:
+    form = None
     if not REFERENCE.fullmatch(f"${{{name}}}"):
-        reason = "a reference holds only letters, digits and `_`"
+        cause = "a reference holds only letters, digits and `_`"
         help = f"rename the parameter to `{re.sub('[^a-zA-Z0-9_]', '_', name)}`"
     elif written == whole:
-        reason, help = "it has spaces between the braces", f"write `${{{{{name}}}}}`"
+        cause, help, form = "it has spaces between the braces", f"write `${{{{{name}}}}}`", Form.TYPED
     else:
-        reason, help = "that form must be the whole value", f"write `${{{name}}}`"
-    return error("layer-collision", f"`oc process` leaves `{written}` as it is written: {reason}", place, help)
+        cause, help, form = "that form must be the whole value", f"write `${{{name}}}`", Form.TEXT
+    message = f"`oc process` leaves `{written}` as it is written: {cause}"
+    return error("layer-collision", message, place, help)._replace(reason=form, wanted=name)

@@ -19,8 +19,3 @@ def own_origin(text: str, file: str) -> Origin:
         return Location(file, line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1), ()
 
     return origin
-
-
-def shifted(origin: Origin, offset: int) -> Origin:
-    """The origin of the piece that starts at `offset`."""
-    return lambda start, end: origin(start + offset, end + offset)

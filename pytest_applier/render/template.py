@@ -8,9 +8,10 @@ from typing import NamedTuple
 from pytest_applier.render import go_yaml
 from pytest_applier.render.editing import with_members, without_member
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
-from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, References
+from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, Form, References
 from pytest_applier.render.spelling import NearMisses
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, nearest, warning
+from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import is_unknown
@@ -81,7 +82,8 @@ class Template:
             return with_members(node, {"metadata": with_members(metadata, blank)})
         if (typed := TYPED_REFERENCE.fullmatch(namespace.value)) and typed[1] in self.names:
             message = f"`oc process` removes a namespace written as `{typed[0]}`, so the item's namespace is used"
-            self.findings.append(warning("layer-collision", message, namespace.location, f"write `${{{typed[1]}}}`"))
+            finding = warning("layer-collision", message, namespace.location, f"write `${{{typed[1]}}}`")
+            self.findings.append(finding._replace(reason=Form.TEXT, wanted=typed[1]))
         remaining = without_member(metadata, "namespace")
         if not typed:
             remaining.sources += (RemovedNamespace(namespace.value, namespace.location),)
@@ -139,7 +141,15 @@ def _members(document: Traced, key: str) -> list[Traced]:
 def _require_texts(mapping: Traced, keys: tuple[str, ...], whose: str) -> None:
     for key in keys:
         if not isinstance(mapping.value.get(key), str | None):
-            raise wrong_type(mapping.child(key), f"{whose} `{key}`", "text", "put it between quotes")
+            raise _not_text(mapping.child(key), f"{whose} `{key}`")
+
+
+def _not_text(node: Traced, subject: str) -> ApplierError:
+    if isinstance(node.value, dict | list):
+        return wrong_type(node, subject, "text", "write it as JSON, between single quotes")
+    return ApplierError(
+        wrong_type(node, subject, "text", "put it between quotes").finding._replace(reason=Quoting.YAML)
+    )
 
 
 def _text_mapping(owner: Traced, key: str, member: str) -> Traced | None:

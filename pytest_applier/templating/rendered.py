@@ -10,12 +10,13 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.templating import files, output
+from pytest_applier.templating.misprints import TO_JSON_HELP, Misprint, Printed, first_misprint
 from pytest_applier.templating.omit import OMIT_HELP
 from pytest_applier.templating.origins import PlacedText
 from pytest_applier.templating.output import Piece
 from pytest_applier.templating.values import OMIT
 from pytest_applier.values.causes import Change
-from pytest_applier.values.findings import Location, error, warning
+from pytest_applier.values.findings import Finding, Location, RenderedLine, error, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import SERIALISERS
 from pytest_applier.yaml_reader import Origin
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
 
 _KEEP_SCALARS = frozenset({"indent", "trim", "string"})
+_MOST_SUSPECTS = 50
+_WIDEST_LINE = 500
 _LeafIndex = dict[tuple[str, str | None], list[Traced]]
 
 
@@ -95,6 +98,25 @@ class _Origins:
             sources += self._misread(start, end, written)
         return self._place(first, last, start, end), (*sources, *control)
 
+    def misprint(self, start: int, at: int, end: int) -> Finding | None:
+        """For output that does not parse. A value of several lines may have begun well above the fault."""
+        first = max(bisect_left(self.starts, start) - 1, 0)
+        last = min(bisect_right(self.starts, end), len(self.texts))
+        near = sorted(range(first, last), key=lambda index: (self.starts[index] > at, abs(at - self.starts[index])))
+        return first_misprint([self._printed(index) for index in near[:_MOST_SUSPECTS] if self.texts[index]])
+
+    def line_at(self, start: int, end: int) -> RenderedLine | None:
+        line = self.text[start:end].rstrip("\r")
+        begins = start + len(line) - len(line.lstrip())
+        place = self(begins, begins + 1)[0] if line.strip() else None
+        return RenderedLine(line[:_WIDEST_LINE], Location(place.file, place.line)) if place and place.line else None
+
+    def _printed(self, index: int) -> Printed:
+        start, end = self.starts[index], self.starts[index + 1]
+        before = self.text[max(start - _WIDEST_LINE, 0) : start].rpartition("\n")[2]
+        after = self.text[end : end + _WIDEST_LINE].partition("\n")[0]
+        return Printed(self.run.pieces[index], self.texts[index], before, after)
+
     def _misread(self, start: int, end: int, written: list[int]) -> Iterator[Traced]:
         """The texts that YAML alters in this scalar, since they were printed into it unescaped."""
         if comment := re.match(r" +#", self.text[end : end + 20]):
@@ -121,10 +143,8 @@ class _Origins:
     def _altered(self, index: int, how: str) -> Traced:
         piece = self.run.pieces[index]
         place = piece.source.place(piece.span)
-        help = "write the whole value as one expression that ends with `| to_json`, with no quotes round it"
-        return piece.value.becomes(
-            self.texts[index], "", place, error("value-changed", f"this text {how}", place, help)
-        )
+        finding = error("value-changed", f"this text {how}", place, TO_JSON_HELP)._replace(reason=Misprint.UNESCAPED)
+        return piece.value.becomes(self.texts[index], "", place, finding)
 
     def _place(self, first: int, last: int, start: int, end: int) -> Location:
         def offset(index: int, position: int, edge: int) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pytest_applier.values.plain import plain
 
 if TYPE_CHECKING:
-    from pytest_applier.values.findings import Finding, Hop, Location
+    from pytest_applier.values.findings import Finding, Hop, Location, RenderedLine
 
 _WIDEST_EXCERPT = 140
 _WIDEST_VALUE = 48
@@ -31,12 +31,21 @@ def explain(finding: Finding) -> str:
     if finding.location:
         lines.append(f"  --> {place(finding.location, with_column=True)}")
         lines += _excerpt(finding.excerpt, finding.location)
+    lines += _beside_their_template(finding.rendered)
     lines += trail_lines(finding.trail)
     lines += (f"  note: {plain(related.note)}: {place(related.location)}" for related in finding.related)
     lines += (f"  note: {plain(line)}" for note in finding.notes for line in note.splitlines())
     if finding.help:
         lines.append(f"  help: {plain(finding.help)}")
     return "\n".join(lines)
+
+
+def _beside_their_template(rendered: Sequence[RenderedLine]) -> list[str]:
+    def cell(text: str) -> str:
+        return "| " + _shortened(plain(text.replace("\t", " ")), _WIDEST_EXCERPT // 2)
+
+    rows = [(str(line.location.line).rjust(4), cell(line.typed), cell(line.text)) for line in rendered]
+    return list(columns([("", "  in the template", "  as rendered"), *rows])) if rows else []
 
 
 def headline(finding: Finding) -> str:

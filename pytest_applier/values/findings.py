@@ -80,6 +80,14 @@ class Related(NamedTuple):
     note: str
 
 
+class RenderedLine(NamedTuple):
+    """A line that a template wrote."""
+
+    text: str
+    location: Location
+    typed: str = ""  # the template's line, filled in for the report
+
+
 class Finding(NamedTuple):
     """One diagnostic. `message` makes sense alone, `notes` give context, and `help` is something to change."""
 
@@ -97,6 +105,15 @@ class Finding(NamedTuple):
     excerpt: str = ""
     # For code that must tell findings of one code apart, since no code reads a message.
     reason: Enum | None = None
+    # The name or number that the help names, where the reason says so. Never a user's value.
+    wanted: str = ""
+    # Where a template's output does not parse: the lines up to the fault.
+    rendered: tuple[RenderedLine, ...] = ()
+
+    @property
+    def is_unreadable_file(self) -> bool:
+        return self.reason is Reason.UNREADABLE_FILE or bool(self.rendered)
+
     # For `undefined-variable`: a defined name that `variable` may be a misspelling of.
     similar: str = ""
 

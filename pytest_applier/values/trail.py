@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.values.findings import Hop
 from pytest_applier.values.kinds import type_name, type_word, with_article
+from pytest_applier.values.quoting import IniScalar
 from pytest_applier.values.traced import Traced
 
 _LONGEST_SHOWN = 60
@@ -57,7 +58,8 @@ def hops(chain: list[Stage]) -> tuple[Hop, ...]:
             note = row.note or read.note or read.variable
             rows.append(row._replace(shown=spelling or row.shown, note=note, variable=read.variable))
             if spelling not in (None, row.shown):
-                rows.append(row._replace(note=f"YAML reads it as {with_article(row.type)}"))
+                reader = "Ansible" if isinstance(node, IniScalar) else "YAML"
+                rows.append(row._replace(note=f"{reader} reads it as {with_article(row.type)}"))
         elif row[:2] != rows[-1][:2]:
             rows.append(row)
         elif _line(row) == _line(rows[-1]):

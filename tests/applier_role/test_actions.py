@@ -23,7 +23,8 @@ def run_items(applier, *items, files=None, variables="", **options):
     [("apply", {"value": "two"}), ("replace", {"value": "two"}), ("create", {"value": "one", "old": "x"})],
 )
 def test_second_write(applier, applier_cluster, action, data):
-    assert_clean(run_items(applier, "{file: one.yml}", f"{{file: two.yml, action: {action}}}"))
+    run = run_items(applier, "{file: one.yml}", f"{{file: two.yml, action: {action}}}")
+    assert codes(run) == [("overwritten", "warning")]
     assert applier_cluster.get("ConfigMap", "settings")["data"] == data
 
 
@@ -65,7 +66,7 @@ def test_replacing_what_was_deleted_fails(applier):
     assert codes(run_items(applier, "{file: one.yml, action: delete}", "{file: one.yml, action: replace}")) == REJECTED
 
 
-@pytest.mark.parametrize(("flags", "expected"), [("", REJECTED), ("--force", [])])
+@pytest.mark.parametrize(("flags", "expected"), [("", REJECTED), ("--force", [("overwritten", "warning")])])
 def test_immutable_field(applier, flags, expected):
     files = {"a.yml": deployment(), "b.yml": deployment().replace("app: web", "app: other")}
     assert codes(run_items(applier, "{file: a.yml}", f"{{file: b.yml, flags: '{flags}'}}", files=files)) == expected

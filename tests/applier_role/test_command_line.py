@@ -14,7 +14,7 @@ OMITTED = "'{{ absent | default(omit) }}'"
     [
         ([f"{{template: t.yml, namespace: {OMITTED}}}"], "rejected"),
         ([f"{{template: t.yml, params: {OMITTED}}}"], "bad-item"),
-        (["{template: t.yml, params: p}", f"{{template: t.yml, params: {OMITTED}}}"], "bad-item"),
+        (["{template: t.yml, params: p, namespace: a}", f"{{template: t.yml, params: {OMITTED}}}"], "bad-item"),
     ],
 )
 def test_omit_does_not_remove_an_items_key(applier, items, code):

@@ -73,7 +73,7 @@ FAULTS = {
         "was cut off before the end of its answer",
     ),
     "refused": (lambda http: http.refuse("t"), "not-verified", "refused the connection"),
-    "not text": (lambda http: http.serve("t", b"\xff\xfe"), "bad-source", "is not UTF-8 text"),
+    "not text": (lambda http: http.serve("t", "a".encode("utf-32")), "bad-source", "is not UTF-8 text"),
     "bad port": (lambda http: http.url + "x/t", "bad-source", "is not a valid URL"),
 }
 

@@ -47,7 +47,11 @@ type: Opaque
 
 def test_replay_gives_what_was_recorded_without_a_request(tmp_path, applier_http):
     good = applier_http.redirect("moved.yml", applier_http.serve("t.yml", "\ufeffé\r\nlast"))
-    bad = [applier_http.fail("gone", 404), applier_http.redirect_loop("loop"), applier_http.serve("raw", b"\xff")]
+    bad = [
+        applier_http.fail("gone", 404),
+        applier_http.redirect_loop("loop"),
+        applier_http.serve("raw", "a".encode("utf-32")),
+    ]
     recorder = fetcher_in(tmp_path, record_dir=str(tmp_path / "tape"))
     recorder.prefetch([good, *bad, applier_http.serve("never-read", "")])
     seen = recorder.get(good), [refusal(recorder.get, url).finding for url in bad]
