@@ -39,9 +39,11 @@ class Shifted(NamedTuple):
 
     origin: Origin
     offset: int
+    also: tuple[Traced, ...] = ()  # what every part of it depends on
 
     def __call__(self, start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
-        return self.origin(start + self.offset, end + self.offset)
+        place, sources = self.origin(start + self.offset, end + self.offset)
+        return place, (*sources, *self.also)
 
 
 def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None = None) -> list[Traced]:
@@ -213,7 +215,9 @@ class _Reader:
             message = _TOO_DEEP
         stop = Break(message, mark.index, failure.context_mark.index if failure.context_mark else None)
         finding = unreadable(self.dialect.code, message, self.place(mark, mark), help_for(self.text, stop))
-        origin, offset = self.origin if isinstance(self.origin, Shifted) else (self.origin, 0)
+        origin, offset = self.origin, self.shift
+        while isinstance(origin, Shifted):
+            origin, offset = origin.origin, offset + origin.offset
         if isinstance(origin, TemplateOrigin):
-            return with_rendering(finding, self.text, stop, origin, offset + self.shift)
+            return with_rendering(finding, self.text, stop, origin, offset)
         return finding

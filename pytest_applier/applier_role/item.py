@@ -296,10 +296,8 @@ class Items:
             for used in parts_used(command, document):
                 work.reads.update(marks_of(used).reads)
             self.templates.note_written(document)
-        too_late = {} if by_helm else defined_too_late(objects, command.verb, self._client.backend)
-        work.check.add(too_late.values())
-        refused = {position for position, finding in too_late.items() if finding.severity == "error"}
-        objects = [document for position, document in enumerate(objects) if position not in refused]
+        if not by_helm:
+            work.check.add(defined_too_late(objects, command.verb, self._client.backend))
         work.check.add(self.delivery.send(work.check, command, objects))
 
 

@@ -20,7 +20,6 @@ from pytest_applier.sources.resolver import Sources
 from pytest_applier.sources.source import Source
 from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons

@@ -9,6 +9,7 @@ from enum import Enum
 from typing import Any
 
 from pytest_applier.checks.marks import marks_of
+from pytest_applier.render.shell import Unescaped
 from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
@@ -41,6 +42,8 @@ def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[st
         seen_in_leaves.update(own)
         # Of the gravest changes, the first is the cause of the later ones. A structure is only a guess at a cause.
         if changes := list(_changes(name, path, leaf, own, toolchain, texts)):
+            if any(isinstance(one.reason, Ending) for _, one in changes):  # the apostrophes are Python's
+                changes = [one for one in changes if not isinstance(one[1].reason, Unescaped)]
             key, finding = min(changes, key=lambda one: (one[1].severity != "error", _is_guess(own[one[0]])))
             found.setdefault(key, finding)
     # The rest reached a key, or decided what the object holds.

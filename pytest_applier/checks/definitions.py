@@ -11,23 +11,28 @@ from pytest_applier.values.findings import Finding, Reason, Related
 from pytest_applier.values.traced import Traced
 
 
-def defined_too_late(objects: Sequence[Traced], verb: str, backend: Backend) -> dict[int, Finding]:
-    """By position in `objects`. The client asks the server for its kinds once, before it sends anything."""
+def defined_too_late(objects: Sequence[Traced], verb: str, backend: Backend) -> list[Finding]:
+    """The client asks the server for its kinds once, before it sends anything."""
     definitions = {
         (str(dig(one.value, "spec", "group")), str(dig(one.value, "spec", "names", "kind"))): one
         for one in objects
         if one.value.get("kind") == "CustomResourceDefinition"
     }
-    findings = {}
-    for position, document in enumerate(objects if definitions and verb != "delete" else ()):
+    findings = []
+    for document in objects if definitions and verb != "delete" else ():
         api_version, kind = str(document.value.get("apiVersion")), str(document.value.get("kind"))
         definition = definitions.get((api_version.rpartition("/")[0], kind))
-        if definition and not ((resource := backend.resource(api_version, kind)) and resource.has_schema):
-            findings[position] = finding = _finding(document, definition)
-            if verb == "create":  # it sends each object as it reads it, and asks again if its answers were cached
-                note = "`create` succeeds only where an earlier command has filled the client's discovery cache"
-                findings[position] = finding._replace(severity="warning", notes=(note,))
+        if definition and not _is_served(backend, api_version, kind):
+            findings.append(_finding(document, definition))
+    if verb == "create":  # it sends each object as it reads it, and asks again if its answers were cached
+        note = "`create` succeeds only where an earlier command has filled the client's discovery cache"
+        return [finding._replace(severity="warning", notes=(note,)) for finding in findings]
     return findings
+
+
+def _is_served(backend: Backend, api_version: str, kind: str) -> bool:
+    resource = backend.resource(api_version, kind)
+    return resource is not None and resource.has_schema and not resource.assumed
 
 
 def _finding(document: Traced, definition: Traced) -> Finding:

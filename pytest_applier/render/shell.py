@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
+from enum import Enum
 from itertools import accumulate
 
 from pytest_applier.render.parameter_file import NAME_RULE, is_parameter_name
@@ -15,6 +16,13 @@ from pytest_applier.values.unknown import unknown
 
 # Linux passes no longer argument, and the whole line is one argument of `sh -c`.
 _LONGEST_LINE = 128 * 1024
+
+
+class Unescaped(Enum):
+    """What the shell takes for its own in the value at the finding's location."""
+
+    APOSTROPHES = "the role quotes the value, so only its apostrophes"
+    WHOLE_VALUE = "the role does not quote the value"
 
 
 def shell_parameters(texts: Mapping[str, Traced], quoted: bool) -> dict[str, Traced]:
@@ -52,6 +60,7 @@ class _CommandLine:
         self.line = "".join(options)
         self.ends = list(accumulate(map(len, options)))
         self.quoted = quoted
+        self.reason = Unescaped.APOSTROPHES if quoted else Unescaped.WHOLE_VALUE
 
     def parameters(self) -> dict[str, Traced]:
         try:
@@ -112,7 +121,8 @@ class _CommandLine:
         if value != self.meant(text.value) and not already_blamed:
             what = "is cut at a space" if split else "loses quotes or backslashes"
             message = f"the value of `{name}` {what}, since the role puts it on a shell command line unescaped"
-            result.finding = error("value-changed", message, text.location, self.help(name))
+            finding = error("value-changed", message, text.location, self.help(name))
+            result.finding = finding._replace(reason=self.reason)
         return result
 
     def meant(self, typed: str) -> str:
@@ -134,4 +144,5 @@ class _CommandLine:
         message = f"the value of `{name}` breaks the role's command line: {problem}"
         finding = error("bad-parameter", message, self.texts[name].location, self.help(name))
         written = f"--param='{name}=…'" if self.quoted else f"--param={name}=…"
-        return ApplierError(finding._replace(notes=(f"the role writes `{written}` without escaping the value",)))
+        note = f"the role writes `{written}` without escaping the value"
+        return ApplierError(finding._replace(notes=(note,), reason=self.reason))

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from pytest_applier.templating.output import Piece
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.type_advice import SERIALISERS
 
 _TAGS = r"(?:[ \t]*\{[%#][^\n]*?[%#]\})"
 _LINE_END = re.compile(rf"({_TAGS}{{0,8}})[ \t]*\r?\n(?:\s*\{{[%#](?!-)[^\n]*?[%#]\}})*\s*(\{{[%{{#]-)?")
 _STARTS_A_VALUE = re.compile(r"\s*(?:- +)*(?:[^\s#][^#]*?: +)?")
-_SERIALISERS = ("to_yaml", "to_nice_yaml", "to_nice_json")
 _FARTHEST = 2000
 TO_JSON_HELP = "write the whole value as one expression that ends with `| to_json`, with no quotes round it"
 
@@ -74,7 +74,7 @@ def _joined(printed: Printed) -> Iterator[Finding]:
 
 def _unindented(printed: Printed) -> Iterator[Finding]:
     piece, text, before, _ = printed
-    if piece.literal or "\n" not in text.strip() or not before or text[0].isspace():
+    if piece.literal or "\n" not in text.strip() or before[-1:] in ("", "'", '"') or text[0].isspace():
         return
     indented, serialiser = _filters_of(piece.value)
     if not re.fullmatch(r" *(?:- +)*", before):
@@ -95,10 +95,10 @@ def _filters_of(value: Traced) -> tuple[int | None, bool]:
     """The width by which the expression indents its text, and whether that spells out a structure."""
     width = None
     while value.sources and isinstance(value.value, str) and not value.variable:
-        if value.note in _SERIALISERS:
+        if value.filter in SERIALISERS:
             return width, True
         inner = value.sources[0]
-        if value.note == "indent" and isinstance(inner.value, str):
+        if value.filter == "indent" and isinstance(inner.value, str):
             pairs = list(zip(value.value.split("\n"), inner.value.split("\n"), strict=False))[1:]
             width = (width or 0) + next((len(new) - len(old) for new, old in pairs if old.strip()), 0)
         value = inner
@@ -126,7 +126,7 @@ def _unescaped(printed: Printed) -> Iterator[Finding]:
     if opening in ("'", '"'):
         is_special = opening in text or (opening == '"' and "\\" in text)
     else:
-        is_serialised = piece.value.note in (*_SERIALISERS, "to_json", "tojson")
+        is_serialised = piece.value.filter in SERIALISERS
         has_indicator = not opening and re.match(r"[@`%&*!|>\[{,\"']|[-?] ", text)
         is_special = not is_serialised and bool(has_indicator or re.search(r":(\s|$)", text))
     if is_special:

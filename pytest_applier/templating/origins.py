@@ -6,7 +6,7 @@ from pytest_applier.templating.diagnostics import file_source
 from pytest_applier.templating.provenance import bundled, read_of
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
-from pytest_applier.yaml_reader import Origin
+from pytest_applier.yaml_reader import Origin, Shifted
 
 
 class PlacedText(Traced):
@@ -33,10 +33,4 @@ def origin_of(text: Traced) -> Origin | None:
         if text.variable:
             reads.append(read_of(text))
         text = text.sources[0]
-    origin, also = text.origin, bundled(reads)
-
-    def with_reads(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
-        place, sources = origin(start, end)
-        return place, (*sources, *also)
-
-    return with_reads if also else origin
+    return Shifted(text.origin, 0, bundled(reads)) if reads else text.origin

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pytest_applier.values.causes import Change, ParameterReference
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.quoting import quoting_help
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import Stage, describe, hops, stages
 
@@ -60,7 +61,7 @@ def _to_text(chain: list[Stage]) -> Advice:
     expressions = _expressions(chain)
     if expressions and not _is_as_typed(chain):
         return Advice(expressions[-1].location, _ending(expressions[-1].template, "string"))
-    return Advice(first.node.location, f'put it in quotes: `"{first.node.spelling or first.value}"`')
+    return Advice(first.node.location, quoting_help(first.node))
 
 
 def _structure_to_text(chain: list[Stage]) -> Advice:

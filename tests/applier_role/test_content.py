@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.inventories import VARIABLES, codes, config_map, entry, inventory, of_items, setting, value_of
+from support.inventories import VARIABLES, codes, config_map, entry, inventory, of_items, role, setting, value_of
 
 ERROR = [("bad-item", "error")]
 
@@ -180,3 +180,8 @@ def test_placeholders_round_a_parameter_file_that_no_engine_takes(applier, item,
 def test_item_that_is_left_out_because_its_tags_are_text_warns(applier):
     run = applier.run(files=of_items(setting("x", more=", tags: web")), vars={"include_tags": "web"})
     assert (codes(run), run.objects) == ([("bad-item", "warning")], [])
+
+
+def test_step_that_includes_a_set_is_not_verified(applier):
+    files = inventory(entry(setting("a"), more="pre_steps: [{role: a}]"), files=role("a", "- include_vars: !!set {a}"))
+    assert {finding.code for finding in applier.run(files=files).findings} == {"not-verified"}

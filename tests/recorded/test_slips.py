@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.cases import cases_in, narrowed
+from support.cases import cases_in, marks_for, narrowed
 
 SEVERITIES = ["none", "warning", "unverified", "error"]
 KNOWN_KEYS = {"flags", "exit", "finding", "at", "worst", "says", "objects"}
@@ -13,7 +13,8 @@ def slips():
     for name, case in cases_in("slips").items():
         heavy = any(len(text.splitlines()) > HEAVY_LINES for text in case["files"].values())
         for number, run in enumerate(case["runs"], 1):
-            yield pytest.param(case["files"], run, id=f"{name}-{number}", marks=[pytest.mark.slow] if heavy else [])
+            marks = [pytest.mark.slow] if heavy else marks_for(case["files"])
+            yield pytest.param(case["files"], run, id=f"{name}-{number}", marks=marks)
 
 
 @pytest.mark.parametrize(("files", "stated"), list(slips()))

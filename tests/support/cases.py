@@ -18,7 +18,13 @@ def cases_in(folder):
 def recorded_runs(folder="cases"):
     for name, case in cases_in(folder).items():
         for run in case["runs"]:
-            yield pytest.param(case["files"], run, id=f"{name}[{run['toolchain']}]")
+            yield pytest.param(case["files"], run, id=f"{name}[{run['toolchain']}]", marks=marks_for(case["files"]))
+
+
+def marks_for(files):
+    """A chart needs the real Helm."""
+    has_chart = any(name.endswith("Chart.yaml") for name in files)
+    return [pytest.mark.oracle] if has_chart else []
 
 
 def run_case(applier, applier_http, files, recorded):

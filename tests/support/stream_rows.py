@@ -39,6 +39,7 @@ STREAMS = {
     "tab on an empty line": (as_yaml("a\n\t\n"), FAILS),
     "JSON with tabs and escapes": (as_json('\t"\\/\\ud83d\\ude00\\ud83d"'), ["/\U0001f600\ufffd"]),
     "JSON numbers": (as_json("[1.0, 1e3, 9007199254740993, 1e21, -0]"), [[1, 1000, 9007199254740993, 1e21, 0]]),
+    "the largest 32-bit key": (as_yaml("{3.4028235e38: a}"), [{"3.4028235e+38": "a"}]),
     "JSON number out of range": (as_json("1e999"), FAILS),
     "JSON with an unknown escape": (as_json('"\\d"'), FAILS),
     "JSON after a BOM": ("\ufeff" + as_json(), [1]),
