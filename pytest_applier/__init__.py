@@ -4,7 +4,6 @@ Every pytest run imports this module, on Python 2.7 too, so its names are import
 """
 
 import importlib
-import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +18,17 @@ if TYPE_CHECKING:
         assert_type_preserved,
     )
     from pytest_applier.api.run import Run
+    from pytest_applier.checks.results import Item
+    from pytest_applier.cluster.handle import Cluster
     from pytest_applier.render.survival import assert_survives
-    from pytest_applier.values.findings import ApplierError
+    from pytest_applier.values.findings import ApplierError, Finding
 
 __all__ = [
     "Applier",
     "ApplierError",
+    "Cluster",
+    "Finding",
+    "Item",
     "Run",
     "assert_clean",
     "assert_evaluated_late",
@@ -37,6 +41,9 @@ __all__ = [
 _MODULES = {
     "Applier": "api.applier",
     "ApplierError": "values.findings",
+    "Cluster": "cluster.handle",
+    "Finding": "values.findings",
+    "Item": "checks.results",
     "Run": "api.run",
     "assert_survives": "render.survival",
 }
@@ -44,28 +51,10 @@ _MODULES = {
 
 def __getattr__(name):
     # type: (str) -> object
-    if name in ("layers", "portable"):
-        return importlib.import_module("pytest_applier." + name)
     if name not in __all__:
         raise AttributeError("module 'pytest_applier' has no attribute " + repr(name))
+    if name != "portable":
+        importlib.import_module("pytest_applier.plain_imports").import_plainly()
+    if name in ("layers", "portable"):
+        return importlib.import_module("pytest_applier." + name)
     return getattr(importlib.import_module("pytest_applier." + _MODULES.get(name, "api.assertions")), name)
-
-
-class _PlainImports:
-    """pytest rewrites every module of a plugin, and so ignores the bytecode that pip compiled.
-
-    Where it cannot cache its own, as in many containers, that costs seconds on each run. None of ours needs rewriting.
-    """
-
-    @staticmethod
-    def find_spec(name, path=None, target=None):
-        # type: (str, Any, Any) -> Any
-        if not name.startswith("pytest_applier."):
-            return None
-        from importlib.machinery import PathFinder
-
-        return PathFinder.find_spec(name, path)
-
-
-if sys.version_info >= (3, 10):
-    sys.meta_path.insert(0, _PlainImports())

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _NEVER_SEARCHED = {".git", ".tox", ".nox", ".pytest_cache", ".mypy_cache", "__pycache__", "node_modules"}
 # What marks a virtual environment, and a role that `ansible-galaxy` installed with its own test inventories.
-_NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info")
+_NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info", "MANIFEST.json")
 
 
 class Project:
@@ -43,6 +43,8 @@ class Project:
         # What was read, by path or URL, so that a report can quote it.
         self.texts: dict[str, str] = {}
         self.work = Work(work_factor)
+        # Set when something is left unfetched because the run is offline.
+        self.wanted_network = False
         self._bytes = self._lines_and_commas = 0
         self._too_much: dict[str, Finding] = {}
         self.forget_writes()

@@ -13,20 +13,30 @@ from pytest_applier.applier_role.templates import Templates
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Publisher
 from pytest_applier.checks.secrets import Secrets
-from pytest_applier.cluster.client import Client
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.options import OPTIONS
 from pytest_applier.project import Project
 from pytest_applier.render.template import load_template
 from pytest_applier.run.execute import execute, open_fetcher
-from pytest_applier.run.job import Host, as_definitions, as_traced, open_project, prepare_jobs
-from pytest_applier.run.plan import make_plan
+from pytest_applier.run.job import (
+    Host,
+    Job,
+    as_definitions,
+    as_traced,
+    bare_job,
+    open_project,
+    prepare_jobs,
+    request_for,
+)
+from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.run.publishing import Execution
-from pytest_applier.run.steps import Tasks
+from pytest_applier.run.search import find_targets
+from pytest_applier.run.stage import Setting, Stage
+from pytest_applier.run.uses import uses_of_role
 from pytest_applier.settings import Settings, mistake
 from pytest_applier.sources.resolver import Sources
-from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import Toolchain, parse_toolchain
 from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.traced import Traced
@@ -38,8 +48,10 @@ if TYPE_CHECKING:
 __tracebackhide__ = is_users_mistake
 
 PathLike = str | os.PathLike[str]
-# These describe the checks of `--applier-inventory`, not a test's own.
+# These describe the checks of the command line, not a test's own.
 _NOT_INHERITED = (
+    "check",
+    "resource",
     "inventory",
     "playbook",
     "hosts",
@@ -64,11 +76,11 @@ class _Bench(NamedTuple):
     project: Project
     sources: Sources
     templates: Templates
-    tasks: Tasks
+    surroundings: Surroundings
     publisher: Publisher
 
     def evaluator(self, variables: Variables) -> Evaluator:
-        return Evaluator(self.toolchain, variables, self.tasks.surroundings())
+        return Evaluator(self.toolchain, variables, self.surroundings)
 
 
 class Applier:
@@ -90,10 +102,7 @@ class Applier:
 
     def run(self, inventory: PathLike | None = None, *, files: Mapping[str, str] | None = None, **options: Any) -> Run:
         """Applies an inventory to `applier_cluster`. Each flag is a keyword; `--applier-var` is `vars`."""
-        if unknown := set(options).difference(name for name, *_ in OPTIONS).difference(["vars"]):
-            raise TypeError(f"run() got an unexpected keyword argument {min(unknown)!r}")
-        if unknown := {"cluster", "allow_writes", "keep_cluster"}.intersection(options):
-            raise TypeError(f"run() applies to `applier_cluster`, so {min(unknown)!r} is chosen on the command line")
+        _require_options("run", options)
         host = self._host_now() if files is None else self._write(files)
         try:
             settings = self._run_settings(inventory, options, host.cwd)
@@ -104,7 +113,28 @@ class Applier:
                 )
         except ApplierError as failure:
             return Run([_failed_to_start(failure, host)])
-        plans = [make_plan(job) for directory in directories for job in prepare_jobs(directory, settings, host)]
+        return self._execute(
+            [job for path in directories for job in prepare_jobs(path, settings, host)], settings, host
+        )
+
+    def check(self, path: PathLike | None = None, *, files: Mapping[str, str] | None = None, **options: Any) -> Run:
+        """As `--applier-check`, on `applier_cluster`. `inventory` is the Ansible inventory of a playbook or role."""
+        _require_options("check", options)
+        host = self._host_now() if files is None else self._write(files)
+        try:
+            settings = self._own_settings({**options, "check": path}, host.cwd)
+            paths = settings.check or (host.cwd,)
+            found = [one for each in paths for one in find_targets(request_for(each, settings, host), each)]
+            if not found:
+                raise mistake(f"no playbook, role, operator or inventory in `{path or '.'}` writes to a cluster")
+        except ApplierError as failure:
+            return Run([_failed_to_start(failure, host)])
+        jobs = [job for kind, target in found for job in prepare_jobs(target, settings, host, kind=kind)]
+        return self._execute(jobs, settings, host)
+
+    def _execute(self, jobs: list[Job], settings: Settings, host: Host) -> Run:
+        # Nothing is collected, so a playbook needs no rehearsal.
+        plans = [Plan(job, []) if job.target and job.kind != "inventory" else make_plan(job) for job in jobs]
         baseline = None
         if settings.baseline:
             from pytest_applier.checks.baseline import read_baseline
@@ -138,13 +168,14 @@ class Applier:
         host = self._host_now()
         settings = self._run_settings(source, {"hosts": hosts, "toolchain": toolchain}, host.cwd)
         job = prepare_jobs(settings.inventory[0], settings, host)[0]
-        publisher = Publisher(job.project, Secrets())
+        secrets = Secrets()
+        publisher = Publisher(job.project, secrets)
         with PublishedErrors(publisher):
-            targets = job.inventory.targets(job.toolchain) if job.inventory else []
-            if not targets:
+            uses = uses_of_role(job) if job.target else []
+            if not uses:
                 raise ApplierError(job.faults[0]) if job.faults else mistake("the inventory has no host to check")
-        tasks = self._tasks(job.toolchain, job.project, settings, targets[0].playbook_dir)
-        return EvaluatedVariables(Evaluator(job.toolchain, targets[0].variables, tasks.surroundings()), publisher)
+        evaluator = Evaluator(job.toolchain, uses[0][1].evaluator.variables, self._surroundings(job, secrets))
+        return EvaluatedVariables(evaluator, publisher)
 
     def cast(self, value: Any, type: str, *, toolchain: str | None = None) -> Any:
         """What a module argument of that declared type receives."""
@@ -228,13 +259,15 @@ class Applier:
         return self._host._replace(root=directory, cwd=directory)
 
     def _run_settings(self, inventory: PathLike | None, options: Mapping[str, Any], directory: str) -> Settings:
+        settings = self._own_settings({**options, "inventory": inventory}, directory)
+        return settings if settings.inventory else settings.updated({"inventory": "."}, directory)
+
+    def _own_settings(self, options: Mapping[str, Any], directory: str) -> Settings:
         profile = options.get("profile") or ""
         inherited = self._settings_of(profile)
         if not profile:
             inherited = inherited._replace(**{name: Settings._field_defaults[name] for name in _NOT_INHERITED})
         given = {name: value for name, value in options.items() if value is not None}
-        if inventory is not None or not inherited.inventory:
-            given["inventory"] = inventory or "."
         if not inherited.toolchain:
             given.setdefault("toolchain", self._toolchain)
         return inherited._replace(report=()).updated(given, directory)
@@ -249,30 +282,21 @@ class Applier:
         sources = Sources(project, open_fetcher(project, settings, host), parsed, host.cwd)
         secrets = Secrets()
         templates = Templates(sources, self._cluster.backend, parsed, secrets)
-        return _Bench(
-            parsed,
-            project,
-            sources,
-            templates,
-            self._tasks(parsed, project, settings, host.cwd),
-            Publisher(project, secrets),
-        )
+        surroundings = self._surroundings(bare_job(project, settings, host, parsed), secrets)
+        return _Bench(parsed, project, sources, templates, surroundings, Publisher(project, secrets))
 
-    def _tasks(self, toolchain: Toolchain, project: Project, settings: Settings, directory: str) -> Tasks:
-        fetcher = open_fetcher(project, settings, self._host)
-        cluster = self._cluster
-        send = Client(cluster.backend, toolchain, cluster.default_namespace).run
-        return Tasks(
-            toolchain,
-            project,
-            self._host.registry,
-            directory,
-            (),
-            lambda: cluster.backend,
-            send,
-            fetcher,
-            cluster.default_namespace,
-        )
+    def _surroundings(self, job: Job, secrets: Secrets) -> Surroundings:
+        fetcher = open_fetcher(job.project, job.settings, job.host)
+        return Stage(
+            job, Setting(self._cluster.backend, self._cluster.default_namespace, fetcher, secrets)
+        ).surroundings
+
+
+def _require_options(method: str, options: Mapping[str, Any]) -> None:
+    if unknown := set(options).difference(name for name, *_ in OPTIONS).difference(["vars"]):
+        raise TypeError(f"{method}() got an unexpected keyword argument {min(unknown)!r}")
+    if unknown := {"cluster", "allow_writes", "keep_cluster"}.intersection(options):
+        raise TypeError(f"{method}() applies to `applier_cluster`, so {min(unknown)!r} is chosen on the command line")
 
 
 def _failed_to_start(failure: ApplierError, host: Host) -> Execution:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.capabilities import KUBE_VERSION, api_versions
 from pytest_applier.cluster.writer import Command
+from pytest_applier.playbook.world import World
 from pytest_applier.render.helm_command import installed_namespace, render_item
 from pytest_applier.render.helm_release import Site
 from pytest_applier.render.network import Network
-from pytest_applier.run.job import Job
 from pytest_applier.toolchain import first_role
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
 from pytest_applier.values.traced import Traced
@@ -24,20 +24,20 @@ class Chart(NamedTuple):
     doubts: list[Finding]
 
 
-def render_chart(helm: Traced, job: Job, backend: Backend, workdir: str, offline: bool) -> Chart:
+def render_chart(helm: Traced, world: World, backend: Backend, workdir: str, offline: bool) -> Chart:
     if is_unknown(helm.value):
         raise ApplierError(reasons(helm)[0])
     for key in ("name", "chart"):
         if not str(helm.value.get(key) or "").strip():
             message = f"`helm` has no `{key}`, so the role passes over it"
             raise ApplierError(error("bad-item", message, helm.key_location or helm.location))
-    action, role = helm.get("action"), job.toolchain.role
+    action, role = helm.get("action"), world.toolchain.role
     if action and action.value != "template" and not role.helm_actions:
         first = first_role(lambda other: other.helm_actions)
         message = f"role {role.release} ignores `helm.action`"
         raise ApplierError(error("bad-item", message, action.location, f"use role {first} or later"))
     site = Site(
-        job.project, workdir, Network.of_item(offline), job.settings.url_map, api_versions(backend), KUBE_VERSION
+        world.project, workdir, Network.of_item(offline), world.settings.url_map, api_versions(backend), KUBE_VERSION
     )
     _, objects, doubts = render_item(helm, site)
     namespace = installed_namespace(helm)

@@ -236,3 +236,34 @@ def _refuses_null(key: str, item: Traced, toolchain: Toolchain) -> bool:
         return True
     keeps_null = toolchain.native or toolchain.ansible.data_tagging
     return keeps_null and (key in ("template", "file", "kustomize") or (key == "params" and has_template))
+
+
+def step_faults(step: Traced) -> list[Finding]:
+    """The role passes over a step without a `role` in silence."""
+    if is_unknown(step.value):
+        return reasons(step)
+    if not isinstance(step.value, dict):
+        help = f"write `- role: {step.value}`" if isinstance(step.value, str) else ""
+        return [
+            error(
+                "bad-item",
+                "a step must be a mapping with `role`, so the role passes over this one",
+                step.location,
+                help,
+            )
+        ]
+    if not str(step.value.get("role") or "").strip():
+        meant = nearest("role", map(str, step.value)) or next((key for key in ("name",) if key in step.value), None)
+        help = f"rename `{meant}` to `role`" if meant and meant != "role" else ""
+        return [error("bad-item", "this step has no `role`, so the role passes over it", step.location, help)]
+    findings = [
+        warning("bad-item", f"the role ignores the key `{key}` of a step", member.key_location or member.location)
+        for key, member in step.items()
+        if key not in ("role", "vars", "name")
+    ]
+    variables = step.get("vars")
+    if variables and not isinstance(variables.value, dict) and not is_unknown(variables.value):
+        findings.append(
+            error("bad-item", "a step's `vars` must be a mapping", variables.key_location or variables.location)
+        )
+    return findings

@@ -14,16 +14,14 @@ from pytest_applier.applier_role.templates import FILES_KEPT, Templates, once_pe
 from pytest_applier.checks.blame import Blame
 from pytest_applier.checks.changes import changes_in
 from pytest_applier.checks.definitions import defined_too_late
-from pytest_applier.checks.delivery import Delivery, parts_used
+from pytest_applier.checks.delivery import parts_used
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
-from pytest_applier.checks.secrets import Secrets
-from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.writer import Command
+from pytest_applier.playbook.world import World
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.template import Template, load_template
-from pytest_applier.run.job import Job
-from pytest_applier.sources.fetch import Fetcher, is_url
+from pytest_applier.sources.fetch import is_url
 from pytest_applier.sources.misjudged import prefixed_on_remote_host
 from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
@@ -33,7 +31,6 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
 if TYPE_CHECKING:
-    from pytest_applier.playbook.interpreter import StepResult
     from pytest_applier.templating.evaluator import Rendered
 
 _RENAME = "rename the file to end in `.j2`, so that the role renders it"
@@ -52,21 +49,19 @@ class _Work(NamedTuple):
 
 
 class Items:
-    def __init__(self, job: Job, client: Client, fetcher: Fetcher, secrets: Secrets, keep_traces: bool) -> None:
-        assert job.inventory
-        self._job = job
-        self._toolchain = job.toolchain
-        self._workdir = job.inventory.playbook_dir
-        self._client = client
-        self._fetcher = fetcher
-        self._secrets = secrets
-        self.delivery = Delivery(job, client, secrets, keep_traces)
-        self._sources = Sources(job.project, fetcher, job.toolchain, self._workdir)
-        self.templates = Templates(self._sources, client.backend, job.toolchain, secrets)
+    def __init__(self, world: World, workdir: str) -> None:
+        self._world = world
+        self._toolchain = world.toolchain
+        self._workdir = workdir
+        self._client = world.delivery.client
+        self._fetcher = world.fetcher
+        self._secrets = world.secrets
+        self.delivery = world.delivery
+        self._sources = Sources(world.project, world.fetcher, world.toolchain, workdir)
+        self.templates = Templates(self._sources, self._client.backend, world.toolchain, world.secrets)
         self._manifests = once_per_file(read_manifests)
         self._placeholders = lru_cache(FILES_KEPT * 8)(jinja_placeholders)
-        self._check: Check | None = None
-        self._blame = Blame()
+        self.blame = Blame()
 
     def expect(self, items: list[Traced]) -> None:
         mappings = (item.value for item in items if isinstance(item.value, dict))
@@ -77,23 +72,8 @@ class Items:
             if isinstance(text := item.get(key), str)
         )
 
-    def begin(self, check: Check, item: Traced | None) -> None:
-        self._check = check
-        self._client.namespaces.user = check
-        self._secrets.owner = check
-        if item and check.no_log:
-            self._secrets.note_hidden_item(item)
-
-    def send_for_task(self, command: Command, document: Traced) -> Sent:
-        assert self._check
-        return self.delivery.send_one(self._check.owner or self._check, command, document)
-
-    def tasks_ran(self, check: Check, result: StepResult) -> None:
-        self._blame.tasks_ran(check, result)
-        for value in result.secret:
-            self._secrets.note(value)
-
     def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
+        """Gives the readings of variables that reach the item's objects."""
         work = _Work(check, item, facts, scope, read_command(facts, self._toolchain), {})
         check.add(work.line.findings)
         check.deletes = work.line.command.verb == "delete"
@@ -119,7 +99,7 @@ class Items:
             for key in (*given, "params", "params_from_vars"):
                 self._follow(work, facts.read(key), f"`{key}`", only_altered=True)
         if check.findings:
-            self._blame.keep_causes_only(check)
+            self.blame.keep_causes_only(check)
         return list(work.reads)
 
     def _require_reachable(self, work: _Work, key: str, where: Traced) -> None:
@@ -140,14 +120,14 @@ class Items:
         if only_altered:
             work.check.add(node.finding for node in marks.suspects.values() if node.finding)
         else:
-            work.check.add(changes_in(field, name, self._toolchain, self._job.project.texts))
+            work.check.add(changes_in(field, name, self._toolchain, self._world.project.texts))
 
     @contextmanager
     def _reporting(self, check: Check) -> Iterator[None]:
         try:
             yield
         except ApplierError as failure:
-            check.add([self._blame.unless_a_task_makes_it(failure.finding)])
+            check.add([self.blame.unless_a_task_makes_it(failure.finding)])
 
     def _render(self, work: _Work, where: Traced) -> tuple[Rendered, str] | None:
         role = self._toolchain.role
@@ -226,7 +206,7 @@ class Items:
                 if work.check.no_log:
                     self._secrets.files.add(document.name)
                 with self._reporting(work.check):
-                    text, name, origin = document.text, document.name, self._job.project.origin(document.name)
+                    text, name, origin = document.text, document.name, self._world.project.origin(document.name)
                     objects += read_manifests(text, name, origin) if origin else self._manifests(text, name)
         supplied = self._ignored_parameters(work)
         for one in objects:
@@ -268,7 +248,7 @@ class Items:
         from pytest_applier.applier_role.charts import render_chart
 
         objects, installing, doubts = render_chart(
-            helm, self._job, self._client.backend, self._workdir, self._offline()
+            helm, self._world, self._client.backend, self._workdir, self._offline()
         )
         work.check.add(doubts)
         self._send_all(work, installing or work.line.command, objects, helm, by_helm=installing is not None)
@@ -276,11 +256,12 @@ class Items:
     def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
         from pytest_applier.render.kustomize import render_kustomize
 
-        objects = render_kustomize(where, self._job.project, self._workdir, self._offline())
+        objects = render_kustomize(where, self._world.project, self._workdir, self._offline())
         self._send_all(work, self._file_command(work), objects, where)
 
     def _offline(self) -> bool:
-        return self._job.settings.offline or self._job.settings.replay is not None
+        self._world.project.wanted_network = True  # a chart or a base may be remote
+        return self._world.settings.offline or self._world.settings.replay is not None
 
     def _check_unrendered(self, work: _Work, document: Traced, help: str = _RENAME) -> None:
         if placeholders := self._placeholders(document):

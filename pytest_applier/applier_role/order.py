@@ -2,42 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple
 
 from pytest_applier.applier_role import content
 from pytest_applier.applier_role.content import CONTENT, listed, typed_name
+from pytest_applier.applier_role.item import Items
 from pytest_applier.applier_role.role_facts import ROLE_DEFAULTS, RoleFacts, is_true
+from pytest_applier.applier_role.step_timeline import StepTimeline
 from pytest_applier.applier_role.tags import TagFilter, keywords
-from pytest_applier.checks.ledger import Check, Ledger
+from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
 from pytest_applier.checks.overwritten import lost_members
-from pytest_applier.checks.timeline import Timeline
-from pytest_applier.inventory.loader import Target
-from pytest_applier.run.job import Job
-from pytest_applier.run.steps import Tasks, step_faults
+from pytest_applier.playbook.runner import Runner
+from pytest_applier.playbook.scopes import Scope
+from pytest_applier.playbook.step_runs import run_step
+from pytest_applier.playbook.steps import Step
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, reasons
 from pytest_applier.values.variables import Level
-
-if TYPE_CHECKING:
-    from pytest_applier.playbook.interpreter import StepResult
-
-
-class Effects(Protocol):
-    """The part of a run that touches sources and the cluster. Planning goes without it."""
-
-    def expect(self, items: list[Traced]) -> None: ...
-
-    def begin(self, check: Check, item: Traced | None) -> None: ...
-
-    def tasks_ran(self, check: Check, result: StepResult) -> None: ...
-
-    def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
-        """Gives the readings of variables that reach the item's objects."""
 
 
 class _Entry(NamedTuple):
@@ -50,48 +35,50 @@ class _Entry(NamedTuple):
 
 class RoleRun:
     def __init__(
-        self, job: Job, target: Target, ledger: Ledger, tasks: Tasks, timeline: Timeline, effects: Effects | None
+        self, runner: Runner, scope: Scope, location: Location | None, timeline: StepTimeline, items: Items | None
     ) -> None:
-        self._toolchain = job.toolchain
-        self._directory = job.directory
-        self._target = target
-        self._ledger = ledger
-        self._tasks = tasks
+        """Planning goes without `items`."""
+        self._runner = runner
+        self._world = runner.world
+        self._toolchain = runner.world.toolchain
+        self._ledger = runner.world.tests.ledger
+        self._host = runner.host.label
+        self._location = location
         self._timeline = timeline
-        self._effects = effects
+        self._items = items
         self._outline = lru_cache(1)(content.outline)
-        self._variables = target.variables.overlaid(Level.ROLE_DEFAULTS, ROLE_DEFAULTS)
-        self._evaluator = Evaluator(job.toolchain, self._variables, tasks.surroundings(target.playbook_dir))
+        self._variables = scope.evaluator.variables.overlaid(Level.ROLE_DEFAULTS, ROLE_DEFAULTS)
+        # The role's own conditions need that setting, from Ansible 2.19 on.
+        surroundings = scope.evaluator.surroundings._replace(allow_broken_conditionals=True)
+        self._evaluator = scope.evaluator.scoped(self._variables, surroundings)
+        self._in_role = scope
 
     def run(self) -> None:
-        if self._target.tasks_before:
-            check = self._open(["playbook"], self._target.location)
-            in_play = self._evaluator.scoped(self._target.play_variables)
-            self._finish_tasks(check, self._tasks.interpreter().run_tasks(self._target.tasks_before, in_play))
-        check = self._open([CONTENT], self._target.location)
+        check = self._open([CONTENT], self._location)
         if not self._role_is_included(check):
             return
         self._facts = RoleFacts(self._evaluator, self._toolchain)
         self._tags = TagFilter(self._evaluator, self._toolchain)
         check.add(self._tags.faults)
         entries = self._opening_entries(check)
-        if self._effects:
+        if self._items:
             items = (item for entry in entries for item in listed(entry.get("content")))
-            self._effects.expect([item for item in items if self._tags.keeps(item)])
+            self._items.expect([item for item in items if self._tags.keeps(item)])
         opening = [_Entry(entry, self._timeline.now, self._revision()) for entry in entries]
         for index, entry in enumerate(opening):
             self._entry(index, entry)
 
     def _open(self, parts: list[str], location: Location | None) -> Check:
-        check = self._ledger.open("inventory", [self._target.host, *parts], location)
+        check = self._ledger.open("inventory", [self._host, *parts], location)
         self._timeline.watch(check)
-        if self._effects:
-            self._effects.begin(check, None)
+        self._world.delivery.attend(check)
         return check
 
     def _role_is_included(self, check: Check) -> bool:
         try:
-            return all(self._evaluator.condition(condition).value is not False for condition in self._target.when)
+            return all(
+                self._evaluator.condition(condition).value is not False for condition in self._in_role.conditions
+            )
         except ApplierError as failure:
             check.add([failure.finding])
             return True
@@ -118,18 +105,18 @@ class RoleRun:
     def _typed_content(self) -> Traced:
         """Planning evaluates only an outline, unless tags may remove an item that would stop the run all the same."""
         typed = self._variables[CONTENT]
-        return typed if self._effects or self._tags.active else self._outline(typed)
+        return typed if self._items or self._tags.active else self._outline(typed)
 
     def _no_content(self) -> Finding:
         similar = nearest(CONTENT, self._variables)
-        place = self._variables[similar].key_location if similar else self._target.location
-        message = f"host `{self._target.host}` has no `{CONTENT}`"
+        place = self._variables[similar].key_location if similar else self._location
+        message = f"host `{self._host}` has no `{CONTENT}`"
         help = (
             f"rename `{similar}`"
             if similar
             else "set it in `group_vars` or `host_vars`, or choose hosts with `--applier-hosts`"
         )
-        return error("bad-item", message, place or Location(self._directory), help)
+        return error("bad-item", message, place or Location(self._runner.host.roster.site.path), help)
 
     def _revision(self) -> int:
         return self._timeline.now + self._facts.revision
@@ -169,24 +156,32 @@ class RoleRun:
                 if (steps := first.get(key))
                 for finding in content.failures(steps)
             )
-        if keeps_steps:
-            self._steps(entry.value, "pre_steps", entry, [name], None)
+        before = self._steps(entry.value, "pre_steps", entry, [name], None) if keeps_steps else []
         entry = self._current(index, entry)
         items = [content.as_looped_over(item, self._evaluator) for item in listed(entry.value.get("content"))]
+        tests = []
         for position, item in enumerate(items):
             at_opening = first_items[position] if eager and len(first_items) == len(items) else item
-            self._item(item, at_opening, entry, [name, typed_name(item, "name", position + 1)])
+            parts = [name, typed_name(item, "name", position + 1)]
+            made = self._ledger.open("content", [self._host, *parts], item.location)
+            self._item(made, item, at_opening, entry, parts)
+            tests += [made] if made.kind == "content" else []
+        after = []
         if keeps_steps and "post_steps" in entry.value.value:
             entry = self._current(index, entry)
-            self._steps(entry.value, "post_steps", entry, [name], None)
+            after = self._steps(entry.value, "post_steps", entry, [name], None)
+        # What only the real run finds in an entry's step belongs to the item that the step prepares or follows.
+        for checks, answering in ((before, tests[:1]), (after, tests[-1:])):
+            for step in checks:
+                step.owner = next(iter(answering), None)
 
-    def _item(self, item: Traced, at_opening: Traced, entry: _Entry, parts: list[str]) -> None:
-        check = self._ledger.open("content", [self._target.host, *parts], item.location)
+    def _item(self, check: Check, item: Traced, at_opening: Traced, entry: _Entry, parts: list[str]) -> None:
         check.tags = keywords(item)
         self._timeline.watch(check)
         check.no_log = any(is_true(no_log.value) for owner in (entry.value, item) if (no_log := owner.get("no_log")))
-        if self._effects:
-            self._effects.begin(check, item)
+        self._world.delivery.attend(check)
+        if check.no_log:
+            self._world.secrets.note_hidden_item(item)
         if not self._tags.keeps(item):
             check.kind = "inventory"
             check.add([*content.stoppers(at_opening, self._toolchain), *self._tags.lost_by_spelling(item)])
@@ -194,7 +189,7 @@ class RoleRun:
         if not isinstance(item.value, dict):
             check.add(content.not_a_mapping(item, "an item"))
             return
-        if not self._effects and not any(key in item.value for key in ("pre_steps", "post_steps", "jinja_vars")):
+        if not self._items and not any(key in item.value for key in ("pre_steps", "post_steps", "jinja_vars")):
             return
         failures = content.failures(item)
         if at_opening is not item:
@@ -204,50 +199,64 @@ class RoleRun:
         check.add(failures)
         check.add([*content.item_faults(item, self._toolchain), *self._tags.conflict(item), *self._facts.begin(item)])
         self._steps(item, "pre_steps", entry, parts, check)
-        if self._effects:
-            self._effects.begin(check, None)
-            reads = self._effects.apply(check, item, self._facts, lambda: self._scope(entry=entry.value, content=item))
+        if self._items:
+            self._world.delivery.attend(check)
+            reads = self._items.apply(check, item, self._facts, lambda: self._scope(entry=entry.value, content=item))
             self._timeline.item_applied(check, reads, self._read_at(item, entry))
         self._steps(item, "post_steps", entry, parts, check)
 
-    def _steps(self, owner: Traced, key: str, entry: _Entry, parts: list[str], item_check: Check | None) -> None:
+    def _steps(self, owner: Traced, key: str, entry: _Entry, parts: list[str], item_check: Check | None) -> list[Check]:
+        checks = []
         for position, step in enumerate(listed(owner.get(key)), 1):
             check = self._open([*parts, key, typed_name(step, "role", position)], step.location)
-            check.owner, check.precedes_items = item_check, key == "pre_steps"
+            checks.append(check)
+            check.owner = item_check
             check.no_log = item_check.no_log if item_check else is_true(entry.value.value.get("no_log"))
-            faults = [*step_faults(step), *content.date_faults(step, self._toolchain) * (item_check is None)]
-            if self._toolchain.ansible.data_tagging and item_check is None:
-                faults += content.failures(step)
+            faults = content.step_faults(step)
+            if item_check is None:
+                faults += content.date_faults(step, self._toolchain)
+                faults += content.failures(step) if self._toolchain.ansible.data_tagging else ()
             (item_check or check).add(faults)
             role = step.get("role")
             if role is None or not str(role.value or "").strip():
                 continue
             loop = {"entry": entry.value, "step": step} | ({"content": owner} if item_check else {})
+            writer = self._world.file_writer
             with self._facts.lent(step.get("vars"), "vars"):
-                result = self._tasks.interpreter().run_role(role, self._scope(**loop))
-                facts = self._variables.state.facts
-                # An extra variable outranks a fact, and the role erases the step's own `vars`.
-                lasting = {
-                    name: task
-                    for name, task in result.facts_set.items()
-                    if self._variables.level_of(name) != Level.EXTRA and not step.at(["vars"]).get(name)
-                }
-                given = self._read_at(step, entry)
-                if result.objects and self._effects:
-                    reads = (read for document in result.objects for read in marks_of(document).reads)
-                    outside = (read for read in reads if read[0] not in result.facts_set or read in given)
-                    self._timeline.item_applied(check, outside, given)
-                self._timeline.step_finished(role, lasting, facts, given)
-            self._finish_tasks(check, result)
+                ran = Step(self._world, str(role.value), check)
+                run_step(self._runner, ran, role, self._in_role._replace(evaluator=self._scope(**loop)))
+                self._note_facts(step, role, ran, entry)
+            if self._items and key == "pre_steps" and self._world.file_writer is not writer:
+                self._items.blame.file_maker = self._world.file_writer
+            self._finish_step(ran)
+        return checks
 
-    def _finish_tasks(self, check: Check, result: StepResult) -> None:
-        if self._effects:
-            self._effects.tasks_ran(check, result)
-            (check.owner if check.owner and result.readable else check).add(result.findings)
-        elif not result.readable or check.owner is None:
-            # Planning has no cluster. Tasks that write to one, or that judge what it holds, need a test for later.
-            check.add(result.findings)
-            check.is_test = check.is_test or bool(result.objects)
+    def _note_facts(self, step: Traced, role: Traced, ran: Step, entry: _Entry) -> None:
+        # An extra variable outranks a fact, and the role erases the step's own `vars`.
+        lasting = {
+            name: task
+            for name, task in ran.facts_set.items()
+            if self._variables.level_of(name) != Level.EXTRA and not step.at(["vars"]).get(name)
+        }
+        given = self._read_at(step, entry)
+        if ran.objects and self._items:
+            reads = (read for document in ran.objects for read in marks_of(document).reads)
+            outside = (read for read in reads if read[0] not in ran.facts_set or read in given)
+            self._timeline.item_applied(ran.check, outside, given)
+        self._timeline.step_finished(role, lasting, self._variables.state.facts, given)
+
+    def _finish_step(self, ran: Step) -> None:
+        check = ran.check
+        if self._items:
+            self._items.blame.step_ran(check)
+            for document in ran.objects:
+                self._items.templates.note_written(document)
+        if check.owner and ran.readable:
+            # Planning has no cluster, so what it finds is left to the real run.
+            check.owner.add(check.findings if self._items else ())
+            check.findings.clear()
+        else:
+            check.is_test = ran.writes
 
     def _scope(self, **loop_variables: Traced) -> Evaluator:
         # They are evaluated already.

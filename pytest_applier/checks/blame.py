@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from pytest_applier.checks.ledger import Check
-from pytest_applier.values.findings import Finding, unverified
-
-if TYPE_CHECKING:
-    from pytest_applier.playbook.interpreter import StepResult
-
-_WRITES_FILES = "assemble blockinfile copy fetch file get_url git lineinfile template unarchive"
-_RUNS_PROGRAMS = "command raw script shell"
+from pytest_applier.values.findings import Finding, Reason, Related, unverified
 
 
 class Blame:
     def __init__(self) -> None:
         self._step_errors: dict[Finding, Check] = {}
-        # A module that was not interpreted, and may have made the file that an item lacks.
-        self._file_maker = ""
+        # A task of a pre-step that was not interpreted, and may have made the file that an item lacks.
+        self.file_maker: Finding | None = None
 
-    def tasks_ran(self, check: Check, result: StepResult) -> None:
-        self._step_errors.update((one, check.owner or check) for one in result.findings if one.severity == "error")
-        for module, _ in result.opaque:
-            if module in _WRITES_FILES.split() or (module in _RUNS_PROGRAMS.split() and check.precedes_items):
-                self._file_maker = module
+    def step_ran(self, check: Check) -> None:
+        self._step_errors.update((one, check.owner or check) for one in check.findings if one.severity == "error")
 
     def unless_a_task_makes_it(self, finding: Finding) -> Finding:
-        if not (self._file_maker and finding.code == "bad-source" and finding.message.startswith("no such")):
+        if not (self.file_maker and finding.reason is Reason.MISSING_FILE):
             return finding
-        message = f"{finding.message}, but a `{self._file_maker}` task, which is not run here, may make it"
-        return unverified(message, finding.location, "make the file before the check, or ignore this item")
+        message = f"{finding.message}, but a task that is not run here may make it"
+        related = (Related(self.file_maker.location, "not run"),) if self.file_maker.location else ()
+        help = "make the file before the check, or ignore this item"
+        return unverified(message, finding.location, help)._replace(related=related)
 
     def keep_causes_only(self, check: Check) -> None:
         for finding in [one for one in check.findings if self._step_errors.get(one, check) is not check]:

@@ -1,4 +1,4 @@
-"""Hands an item's objects to the client, and gathers what is wrong with each."""
+"""Hands objects to the client, and gathers what is wrong with each."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from pytest_applier.checks.writes import record_write
 from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.writer import Command
-from pytest_applier.run.job import Job
+from pytest_applier.project import Project
+from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 
@@ -26,14 +27,27 @@ def parts_used(command: Command, document: Traced) -> list[Traced]:
 
 
 class Delivery:
-    def __init__(self, job: Job, client: Client, secrets: Secrets, keep_traces: bool) -> None:
-        self._job = job
-        self._client = client
+    def __init__(
+        self,
+        toolchain: Toolchain,
+        project: Project,
+        client: Client,
+        secrets: Secrets,
+        keep_traces: bool,
+        records_writes: bool,
+    ) -> None:
+        self._toolchain = toolchain
+        self._project = project
+        self.client = client
         self._secrets = secrets
         self._keep_traces = keep_traces
-        self._records_writes = bool(job.variant or job.settings.diff or job.settings.export or job.settings.render)
+        self._records_writes = records_writes
         self._numbers = count()
         self.shipment = Shipment(client)
+
+    def attend(self, check: Check) -> None:
+        """What happens from now on is this test's doing."""
+        self.client.namespaces.user = self._secrets.owner = check
 
     def send(self, check: Check, command: Command, objects: list[Traced]) -> list[Finding]:
         """One run of the role's client."""
@@ -46,12 +60,12 @@ class Delivery:
 
     def send_one(self, check: Check, command: Command, document: Traced) -> Sent:
         """The object is added to `check`. The answer's findings include those of our own checks."""
-        sent = self._client.run(command, document)
+        sent = self.client.run(command, document)
         accepted = all(finding.severity != "error" for finding in sent.findings)
         self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
         check.objects.append(sent.object)
         if self._records_writes:
-            resource = self._client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
+            resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
             check.writes.append(
                 record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
             )
@@ -61,7 +75,7 @@ class Delivery:
         return sent._replace(findings=[*findings, *self._changes(command, document, sent)])
 
     def _changes(self, command: Command, document: Traced, sent: Sent) -> list[Finding]:
-        name, toolchain, texts = label(document), self._job.toolchain, self._job.project.texts
+        name, toolchain, texts = label(document), self._toolchain, self._project.texts
         changes = [one for used in parts_used(command, document) for one in changes_in(used, name, toolchain, texts)]
         # A value that is refused for its type has been explained already.
         explained = {one.trail[-1][:3] for one in sent.findings if one.code == "type-mismatch" and one.trail}

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
-from pytest_applier.run.job import Job
 from pytest_applier.values.findings import Finding, Location, unverified
 from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced
@@ -29,9 +28,8 @@ class Check:
         self.objects: list[dict[str, Any]] = []
         self.writes: list[Write] = []  # of `objects`, where a diff, a matrix or an output needs them
         self.deletes = False
-        # For a step: the item that it belongs to, or else whether it runs before its entry's items.
+        # For a step: the item that answers for it, unless it is a test itself.
         self.owner: Check | None = None
-        self.precedes_items = False
         self.is_test = False  # even if planning finds nothing
         self.traces: list[Traced] = []  # of `objects`, where the caller asked to keep them
 
@@ -44,48 +42,45 @@ class Check:
 
 
 class Ledger:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, target: str, suffix: str = "", row_suffix: str = "") -> None:
+        """Each id starts with `target` and ends in `suffix`. `row_suffix` is that without the toolchain."""
+        self._target, self._suffix, self._row_suffix = target, suffix, row_suffix
         self._uses: Counter[str] = Counter()
-        self._checks: list[Check] = []
+        self.checks: list[Check] = []
 
     def open(self, kind: Kind, parts: Iterable[str], location: Location | None) -> Check:
         """Takes the next id for these parts. One of kind `inventory` becomes a test only if it is needed."""
-        path = "::".join([self._job.name, *map(id_part, parts)]).replace("::()", ":: ()")  # pytest refuses that
+        path = "::".join([self._target, *map(id_part, parts)]).replace("::()", ":: ()")  # pytest refuses that
         self._uses[path] += 1
         if self._uses[path] > 1:
             path = f"{path}#{self._uses[path]}"
             while path in self._uses:  # somebody typed that very name
                 path += "+"
             self._uses[path] += 1
-        check = Check(path + self._job.id_suffix(), path + self._job.id_suffix(False), kind, location)
-        self._checks.append(check)
+        check = Check(path + self._suffix, path + self._row_suffix, kind, location)
+        self.checks.append(check)
         return check
 
     def tests(self) -> list[Check]:
-        return [check for check in self._checks if check.kind == "content" or check.is_test or check.findings]
+        return [check for check in self.checks if check.kind != "inventory" or check.is_test or check.findings]
 
     def settle(self, planned: Collection[Check]) -> list[Check]:
-        """One check for each planned test. What planning could not foresee goes to the nearest of them."""
+        """One check for each planned test, and after them those that planning could not foresee."""
         wanted = {check.id for check in planned}
-        settled: dict[str, Check] = {}
-        homeless: list[Finding] = []
-        latest = None
-        for check in self._checks:
-            if check.id in wanted:
-                settled[check.id] = latest = check
-                check.add(homeless)
-                homeless = []
-            elif check.owner and check.owner.id in wanted:
+        for check in self.checks:
+            if check.id not in wanted and check.owner:
                 check.owner.add(check.findings)
-            elif latest and not check.precedes_items:
-                latest.add(check.findings)
-            else:
-                homeless += check.findings
-        for check in planned:
-            if check.id not in settled:
-                settled[check.id] = latest = Check(check.id, check.row, check.kind, check.location)
-                latest.add([unverified("what the steps set leaves this item out of the run", check.location)])
-        if latest:
-            latest.add(homeless)
-        return [settled[check.id] for check in planned]
+        made = {check.id: check for check in self.checks}
+        unforeseen = [check for check in self.tests() if check.id not in wanted and not check.owner]
+        return [*(_as_run(check, made.get(check.id)) for check in planned), *unforeseen]
+
+
+def _as_run(planned: Check, made: Check | None) -> Check:
+    if made and (planned.kind != "task" or made.kind == "task" or made.findings):
+        return made
+    check = Check(planned.id, planned.row, planned.kind, planned.location)
+    if planned.kind == "content":
+        check.add([unverified("what the steps set leaves this item out of the run", check.location)])
+    elif planned.kind == "task":
+        check.add([unverified("with this cluster and these sources, the run does not reach this task", check.location)])
+    return check

@@ -33,6 +33,45 @@ class Secrets:
         # Of objects and namespaces, which any reader of the cluster sees.
         self.names: set[str] = set()
         self._last_template: tuple[Traced | None, set[str]] = None, set()
+        # By id, with the value, which keeps that id its own. A fact that grows is thus not searched again and again.
+        self._verdicts: dict[int, tuple[Traced, bool]] = {}
+
+    def absorb(self, other: Secrets) -> None:
+        self.by_owner.update(other.by_owner)
+        self.everywhere |= other.everywhere
+        self.places |= other.places
+        self.files |= other.files
+        self.understood |= other.understood
+        self.names |= other.names
+
+    def add(self, value: Traced) -> None:
+        """Notes a value that tasks may go on to make others from."""
+        self.note(value)
+        self._verdicts[id(value)] = value, True
+
+    def holds(self, value: Traced) -> bool:
+        return self._verdicts.get(id(value), (value, False))[1]
+
+    def reach(self, value: Traced) -> bool:
+        """Whether a value that was added is in this one's history."""
+        pending = [value] if self._verdicts else []
+        seen: dict[int, tuple[Traced, bool]] = {}
+        while pending:
+            node = pending.pop()
+            if self.holds(node):
+                return True
+            if id(node) not in seen and id(node) not in self._verdicts:
+                seen[id(node)] = node, False
+                pending += (*node.sources, *node.direct_parts())
+        self._verdicts.update(seen)
+        return False
+
+    def add_derived(self, fact: Traced) -> None:
+        """Adds the texts of a fact that were made from a secret, such as its decoding."""
+        if self.reach(fact):
+            for _, leaf in fact.leaves():
+                if isinstance(leaf.value, str) and not self.holds(leaf) and self.reach(leaf):
+                    self.add(leaf)
 
     def note(self, value: Traced, literals_everywhere: bool = True) -> None:
         for node in _made_from(value):

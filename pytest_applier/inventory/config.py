@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from pytest_applier.inventory.layout import surrounding_folders
@@ -20,6 +21,15 @@ class Config(NamedTuple):
     # Files in an inventory folder that are not hosts files.
     ignored_endings: tuple[str, ...] = (*_ALWAYS_IGNORED, ".orig", ".ini", ".cfg", ".retry")
     ignored_patterns: tuple[str, ...] = ()
+    inventory: str | None = None
+    collections_path: tuple[str, ...] = ()
+    # By kind, `filter`, `test` or `lookup`.
+    plugin_folders: Mapping[str, tuple[str, ...]] = {}
+    run_tags: tuple[str, ...] = ()
+    skip_tags: tuple[str, ...] = ()
+    allow_broken_conditionals: bool = False
+    private_role_vars: bool = False
+    needs_handlers: bool = True  # error_on_missing_handler
 
 
 def read_config(project: Project, inventory_dir: str, playbook_dir: str) -> Config:
@@ -49,22 +59,36 @@ def _settings(project: Project, file: str) -> dict[str, str]:
             problem, help = "repeats a section or setting", "remove one of the two"
         message = f"Ansible refuses `{project.show(file)}`, which {problem}"
         raise ApplierError(error("bad-item", message, Location(file, line), help)) from None
-    sections = [section for section in ("defaults", "inventory") if section in parser]
+    sections = [section for section in ("defaults", "inventory", "tags") if section in parser]
     return {f"{section}.{name}": value for section in sections for name, value in parser[section].items()}
 
 
 def _config(settings: dict[str, str], file: str) -> Config:
-    native = settings.get("defaults.jinja2_native")
-    folders = filter(None, settings.get("defaults.roles_path", "").strip("'\"").split(":"))
+    def paths(text: str, separator: str = ":") -> tuple[str, ...]:
+        typed = filter(None, (path.strip() for path in text.strip("'\"").split(separator)))
+        return tuple(os.path.normpath(os.path.join(os.path.dirname(file), os.path.expanduser(path))) for path in typed)
+
+    def switch(name: str, default: str = "no") -> bool:
+        return settings.get(f"defaults.{name}", default).lower() in ("y", "yes", "on", "1", "true", "t")
+
     endings = settings.get("inventory.ignore_extensions", settings.get("defaults.inventory_ignore_extensions"))
     patterns = settings.get("inventory.ignore_patterns", settings.get("defaults.inventory_ignore_patterns", ""))
+    collections = settings.get("defaults.collections_path", settings.get("defaults.collections_paths", ""))
     return Config(
-        None if native is None else native.lower() in ("y", "yes", "on", "1", "true", "t"),
-        tuple(os.path.normpath(os.path.join(os.path.dirname(file), os.path.expanduser(path))) for path in folders),
+        switch("jinja2_native") if "defaults.jinja2_native" in settings else None,
+        paths(settings.get("defaults.roles_path", "")),
         file,
         settings.get("defaults.hash_behaviour", "").strip("'\"") == "merge",
         Config().ignored_endings if endings is None else _listed(endings),
         _listed(patterns),
+        next(iter(paths(settings.get("defaults.inventory", ""), ",")), None),
+        paths(collections),
+        {kind: paths(settings.get(f"defaults.{kind}_plugins", "")) for kind in ("filter", "test", "lookup")},
+        _listed(settings.get("tags.run", "")),
+        _listed(settings.get("tags.skip", "")),
+        switch("allow_broken_conditionals"),
+        switch("private_role_vars"),
+        switch("error_on_missing_handler", "yes"),
     )
 
 

@@ -24,9 +24,25 @@ def find_inventories(path: str) -> list[str]:
     if found := [inventory for folder in folders if _sets_content(folder) for inventory in _with_hosts(folder)]:
         return list(dict.fromkeys(found))
     # Nothing says so in plain text. The content may be encrypted, set by a playbook, or missing by mistake.
-    if _has_hosts(path) or any(os.path.isdir(os.path.join(path, name)) for name in layout.VARIABLE_FOLDERS):
+    if has_hosts(path) or any(os.path.isdir(os.path.join(path, name)) for name in layout.VARIABLE_FOLDERS):
         return _with_hosts(path)
-    return [folder for folder in folders if _has_hosts(folder) and _mentions_applier(folder)]
+    return [folder for folder in folders if has_hosts(folder) and _mentions_applier(folder)]
+
+
+def is_applier_inventory(path: str) -> bool:
+    """Whether its text says so. Any other inventory is one only if a playbook uses the role with it."""
+    if os.path.isdir(path):
+        beside = os.path.dirname(path), os.path.dirname(os.path.dirname(path))
+        return (
+            _sets_content(path)
+            or _mentions_applier(path)
+            or any(any(variable_files_with_content(one)) for one in beside)
+        )
+    return is_hosts_file(path) and (layout.SEED_GROUP in text_of(path) or _sets_content(os.path.dirname(path)))
+
+
+def is_hosts_file(path: str) -> bool:
+    return _may_hold_hosts(path) and _holds_hosts(path, text_of(path))
 
 
 def variable_files_with_content(folder: str) -> Iterator[str]:
@@ -35,7 +51,7 @@ def variable_files_with_content(folder: str) -> Iterator[str]:
         # A link may lead to a whole disk. Unless its target is named as it is, only the top is searched.
         is_odd_link = os.path.islink(path) and os.path.basename(os.path.realpath(path)) != name
         for file in layout.files_below(path, _may_hold_variables, path.__eq__ if is_odd_link else bool):
-            if _defines_content(_text(file)):
+            if _defines_content(text_of(file)):
                 yield file
 
 
@@ -54,20 +70,20 @@ def _folders_below(path: str) -> Iterator[str]:
 
 def _sets_content(folder: str) -> bool:
     return any(variable_files_with_content(folder)) or any(
-        _defines_content(text) and _is_hosts_file(file, text) for file, text in _texts_in(folder)
+        _defines_content(text) and _holds_hosts(file, text) for file, text in _texts_in(folder)
     )
 
 
 def _with_hosts(folder: str) -> list[str]:
     """Variables with no hosts file may lie beside a playbook, whose inventories are then one or two folders down."""
-    if _has_hosts(folder):
+    if has_hosts(folder):
         return [folder]
     near = (below for below in _folders_below(folder) if os.path.relpath(below, folder).count(os.sep) < 2)
-    return [below for below in near if _has_hosts(below)] or [folder]
+    return [below for below in near if has_hosts(below)] or [folder]
 
 
-def _has_hosts(folder: str) -> bool:
-    return any(_is_hosts_file(file, text) for file, text in _texts_in(folder))
+def has_hosts(folder: str) -> bool:
+    return any(_holds_hosts(file, text) for file, text in _texts_in(folder))
 
 
 def _mentions_applier(folder: str) -> bool:
@@ -76,7 +92,7 @@ def _mentions_applier(folder: str) -> bool:
     return any("openshift-applier" in text and "hosts:" in text for _, text in _texts_in(os.path.dirname(folder)))
 
 
-def _is_hosts_file(file: str, text: str) -> bool:
+def _holds_hosts(file: str, text: str) -> bool:
     if os.path.basename(file) in ("tox.ini", "pytest.ini", "mypy.ini") or text.startswith("#!"):
         return False
     is_list = re.search(r"(?m)^- ", text) is not None  # a playbook or tasks, whatever its name
@@ -84,14 +100,17 @@ def _is_hosts_file(file: str, text: str) -> bool:
 
 
 def _texts_in(folder: str) -> Iterator[tuple[str, str]]:
-    for name in layout.names_in(folder):
-        file = os.path.join(folder, name)
-        wanted = layout.extension(name) in _HOSTS_EXTENSIONS and not name.startswith(".") and not name.endswith("~")
-        if wanted and os.path.isfile(file):
-            yield file, _text(file)
+    for file in filter(_may_hold_hosts, (os.path.join(folder, name) for name in layout.names_in(folder))):
+        yield file, text_of(file)
 
 
-def _text(file: str) -> str:
+def _may_hold_hosts(path: str) -> bool:
+    name = os.path.basename(path)
+    wanted = layout.extension(name) in _HOSTS_EXTENSIONS and not name.startswith(".") and not name.endswith("~")
+    return wanted and os.path.isfile(path)
+
+
+def text_of(file: str) -> str:
     try:
         with open(file, "rb") as stream:
             size = min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES)

@@ -7,30 +7,57 @@ import os
 from pytest_applier.inventory.layout import CONTENT, SEED_GROUP
 from pytest_applier.inventory.patterns import select_hosts, split_pattern, without_subscript
 from pytest_applier.inventory.site import Site
-from pytest_applier.values.findings import ApplierError, Location, error, nearest
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
+from pytest_applier.values.near_misses import near_miss
 
 _STAND_IN = "stand-in"
 
 
 def hosts_for(site: Site, terms: list[str], location: Location | None, notes: list[str]) -> list[str]:
     """As Ansible selects them, but with a stand-in host in a group that is filled elsewhere."""
-    known = len(site.hosts.hosts)
-    for term in terms:
+    if not site.path and not select_hosts(site.hosts, terms, location):
+        # One host for the whole play, in each group that it names.
+        groups = [name for term in terms if _is_name(name := without_subscript(term.lstrip("&"))[0])] or ["all"]
+        name = add_stand_in(site, groups[0])
+        for group in groups[1:]:
+            site.hosts.add_host(name, site.hosts.add_group(group, None).name, Location(site.directory), {})
+        site.hosts.settle()
+        return [name]
+    for term in terms if site.path else ():
         group = without_subscript(term)[0]
         if _is_filled_elsewhere(site, group) and not select_hosts(site.hosts, [group]):
-            name = _STAND_IN if group == SEED_GROUP else f"{_STAND_IN}-{group}"
-            place = site.hosts.add_group(group, Location(os.path.join(site.directory, "hosts"))).location
-            site.hosts.add_host(name, group, place or Location(site.path), {})
-            notes.append(f"`{group}` has no host here, so `{name}` stands in for one")
-    if len(site.hosts.hosts) > known:
-        site.hosts.settle()
+            notes.append(f"`{group}` has no host here, so `{add_stand_in(site, group)}` stands in for one")
     return select_hosts(site.hosts, terms, location)
 
 
+def add_stand_in(site: Site, group: str) -> str:
+    name = _STAND_IN if group in (SEED_GROUP, "all") else f"{_STAND_IN}-{group}"
+    place = site.hosts.add_group(group, Location(os.path.join(site.directory, "hosts"))).location
+    site.hosts.add_host(name, group, place or Location(site.path), {})
+    site.hosts.settle()
+    if group != SEED_GROUP:
+        site.stand_in_hosts.add(name)
+    return name
+
+
 def _is_filled_elsewhere(site: Site, group: str) -> bool:
-    if not site.host_files.unread or group in ("all", "ungrouped"):
+    if not (site.host_files.unread or site.has_unknown_groups) or group in ("all", "ungrouped"):
         return group == SEED_GROUP and group in site.hosts.groups
-    return group in site.hosts.groups or (group[0] != "~" and not any(sign in group for sign in "&!*?["))
+    return group in site.hosts.groups or _is_name(group)
+
+
+def _is_name(term: str) -> bool:
+    return bool(term) and term[0] != "~" and not any(sign in term for sign in "&!*?[")
+
+
+def idle_play(site: Site, terms: list[str], location: Location | None) -> Finding:
+    """Ansible only warns of a play that matches no host, and goes on."""
+    message = f"`{','.join(terms)}` matches no host, so this play does not run"
+    names = (without_subscript(term.lstrip("&!"))[0] for term in terms)
+    for name in (name for name in names if name not in site.hosts.groups):
+        if similar := near_miss(name, (*site.hosts.groups, *site.hosts.hosts)):
+            return error("bad-item", message, location, f"change `{name}` to `{similar}`")
+    return warning("bad-item", message, location, "add a host to the inventory, or remove the play")
 
 
 def named_hosts(site: Site, pattern: str, notes: list[str]) -> list[str]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from copy import copy
+from typing import TypeVar
 
 from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Location, error
@@ -51,6 +53,13 @@ class HostList:
         self._implicit: Host | None = None
         self._mentions = 0
         self.add_child("all", "ungrouped")
+
+    def copy(self) -> HostList:
+        other = copy(self)
+        other.hosts = {name: _with_own_containers(host) for name, host in self.hosts.items()}
+        other.groups = {name: _with_own_containers(group) for name, group in self.groups.items()}
+        other._implicit = None
+        return other
 
     def add_group(self, name: str, location: Location | None) -> Group:
         if name not in self.groups:
@@ -150,6 +159,15 @@ class HostList:
             self._implicit = Host(name, None)
             self._implicit.variables["ansible_connection"] = Traced("local")
         return self._implicit
+
+
+_Member = TypeVar("_Member", Host, Group)
+
+
+def _with_own_containers(member: _Member) -> _Member:
+    other = copy(member)
+    vars(other).update((name, value.copy()) for name, value in vars(member).items() if isinstance(value, dict | set))
+    return other
 
 
 def too_many_hosts(location: Location) -> ApplierError:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pytest_applier.inventory.hosts import Host, HostList
+from pytest_applier.inventory.site import Site
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
@@ -36,6 +37,9 @@ class Lazy(Mapping[str, Traced]):
             self._made[name] = Traced(self._makers[name]())
         return self._made[name]
 
+    def forget(self, name: str) -> None:
+        self._made.pop(name, None)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._makers)
 
@@ -46,6 +50,10 @@ class Lazy(Mapping[str, Traced]):
 class MachineFacts(Mapping[str, Traced]):
     """What depends on the machine that Ansible runs on. The names are defined, but not listed."""
 
+    def __init__(self, known: Mapping[str, Traced]) -> None:
+        """`known` is named as in `ansible_facts`."""
+        self._known = known
+
     def __contains__(self, name: object) -> bool:
         is_candidate = isinstance(name, str) and name.startswith(("ansible_", "role_path"))
         return is_candidate and re.fullmatch(_FACTS, str(name)) is not None
@@ -53,6 +61,8 @@ class MachineFacts(Mapping[str, Traced]):
     def __getitem__(self, name: str) -> Traced:
         if name not in self:
             raise KeyError(name)
+        if known := self._known.get(name.removeprefix("ansible_")):
+            return known
         message = f"`{name}` depends on the machine that Ansible runs on, so it is not known"
         return unknown(unverified(message, help=f"give `{name}` a stand-in value with `--applier-var`"))
 
@@ -74,13 +84,14 @@ def of_host(hosts: HostList, host: Host) -> Lazy:
     )
 
 
-def of_run(hosts: HostList, source: str, config_file: str | None, toolchain: Toolchain) -> Lazy:
+def of_run(site: Site, toolchain: Toolchain) -> Lazy:
+    hosts = site.hosts
     return Lazy(
         {
             "groups": lambda: {name: hosts.members(name) for name in hosts.groups},
             "ansible_version": lambda: _version(toolchain),
-            "ansible_inventory_sources": lambda: [source],
-            "ansible_config_file": lambda: config_file,
+            "ansible_inventory_sources": lambda: [site.path] if site.path else [],
+            "ansible_config_file": lambda: site.config.file,
             "ansible_check_mode": lambda: False,
             "ansible_diff_mode": lambda: False,
             "ansible_verbosity": lambda: 0,
@@ -91,13 +102,17 @@ def of_run(hosts: HostList, source: str, config_file: str | None, toolchain: Too
     )
 
 
-def of_play(name: str, hosts: list[str], roles: list[str]) -> dict[str, Traced]:
-    host_lists = ("ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts")
+def of_play(name: str, hosts: list[str], batch: list[str], roles: list[str]) -> dict[str, Traced]:
     return {
         "ansible_play_name": Traced(name),
-        **dict.fromkeys(host_lists, Traced(hosts)),
+        **dict.fromkeys(("ansible_play_hosts", "ansible_play_hosts_all"), Traced(hosts)),
+        **dict.fromkeys(("ansible_play_batch", "play_hosts"), Traced(batch)),
         **dict.fromkeys(("role_names", "ansible_role_names", "ansible_play_role_names"), Traced(roles)),
     }
+
+
+def of_tags(run: frozenset[str], skip: frozenset[str]) -> dict[str, Traced]:
+    return {"ansible_run_tags": Traced(sorted(run)), "ansible_skip_tags": Traced(sorted(skip))}
 
 
 def _version(toolchain: Toolchain) -> dict[str, Any]:

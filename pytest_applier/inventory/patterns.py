@@ -14,6 +14,7 @@ from pytest_applier.inventory.hosts import HostList
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
 
 _LONGEST_NAME = 255
+_MOST_COMPARISONS = 2_000_000
 
 
 def split_pattern(pattern: str) -> list[str]:
@@ -28,7 +29,9 @@ def split_pattern(pattern: str) -> list[str]:
 
 def select_hosts(hosts: HostList, terms: list[str], location: Location | None = None) -> list[str]:
     """The hosts in the order named. Wherever `&` and `!` terms stand, they apply to all the others."""
-    deadline = time.process_time() + limits.EVALUATION_SECONDS
+    if len(set(terms)) * (len(hosts.hosts) + len(hosts.groups)) > _MOST_COMPARISONS:
+        message = f"this host pattern takes more than the limit of {_MOST_COMPARISONS:,} comparisons"
+        raise ApplierError(limits.refusal(message, location))
     chosen: dict[str, None] = {}
     plain = [term for term in terms if term[0] not in "&!"] or ["all"]
     for term in dict.fromkeys(plain + [term for term in terms if term[0] in "&!"]):
@@ -37,7 +40,6 @@ def select_hosts(hosts: HostList, terms: list[str], location: Location | None = 
             chosen = {name: None for name in chosen if (name in named) == (term[0] == "&")}
         else:
             chosen.update(dict.fromkeys([term] if term in hosts.hosts else _hosts_of_term(hosts, term, location)))
-        _require_time(deadline, location)
     return list(chosen)
 
 

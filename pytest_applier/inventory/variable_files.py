@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -41,20 +40,18 @@ def merged(lower: Traced | None, upper: Traced) -> Traced:
 
 
 class VariableFiles:
-    def __init__(self, project: Project, hosts: HostList, directory: str, merge_mappings: bool) -> None:
+    def __init__(self, project: Project, directory: str, merge_mappings: bool) -> None:
         self._project = project
-        self._hosts = hosts
         self._directory = directory
         self._merge_mappings = merge_mappings
         self._files: dict[str, Loaded] = {}
         self._by_name: dict[tuple[str, str], Loaded] = {}
         self._by_groups: dict[tuple[frozenset[str], str], Loaded] = {}
         self._has_folder: dict[str, bool] = {}
-        self.loading_seconds = 0.0
 
-    def of_host(self, host: Host, playbook_dir: str) -> Loaded:
+    def of_host(self, hosts: HostList, host: Host, playbook_dir: str) -> Loaded:
         own = [Loaded(host.variables), *self._beside(playbook_dir, "host_vars", [host.name])]
-        return self._stacked([self._of_groups(host, playbook_dir), *own])
+        return self._stacked([self._of_groups(hosts, host, playbook_dir), *own])
 
     def _stacked(self, layers: list[Loaded]) -> Loaded:
         """As `combine`, but with no copy for each host of what all hosts share."""
@@ -64,13 +61,13 @@ class VariableFiles:
         unread = tuple(finding for layer in layers for finding in layer.unread)
         return Loaded(mappings[0] if len(mappings) == 1 else ChainMap(*mappings), unread)
 
-    def _of_groups(self, host: Host, playbook_dir: str) -> Loaded:
+    def _of_groups(self, hosts: HostList, host: Host, playbook_dir: str) -> Loaded:
         key = frozenset(host.groups), playbook_dir
         if key not in self._by_groups:
-            groups = self._hosts.groups_of(host)
+            groups = hosts.groups_of(host)
             self._by_groups[key] = self._stacked(
                 [
-                    *(Loaded(group.variables) for group in (self._hosts.groups["all"], *groups)),
+                    *(Loaded(group.variables) for group in (hosts.groups["all"], *groups)),
                     *self._beside(playbook_dir, "group_vars", ["all"]),
                     *self._beside(playbook_dir, "group_vars", [group.name for group in groups]),
                 ]
@@ -106,7 +103,6 @@ class VariableFiles:
 
     def file(self, path: str, asked_at: Location | None = None) -> Loaded:
         if path not in self._files:
-            started = time.process_time()
             try:
                 document = load_file(self._project, path, asked_at or Location(path))
                 self._files[path] = Loaded(definitions(document, f"`{self._project.show(path)}`"))
@@ -114,7 +110,6 @@ class VariableFiles:
                 if failure.finding.severity != "unverified":
                     raise
                 self._files[path] = Loaded({}, (failure.finding,))
-            self.loading_seconds += time.process_time() - started
         return self._files[path]
 
     def combine(self, layers: Iterable[Loaded]) -> Loaded:

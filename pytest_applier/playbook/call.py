@@ -2,32 +2,82 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Mapping
 
+from pytest_applier.checks.delivery import parts_used
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.marks import marks_of
 from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.casting import cast
-from pytest_applier.playbook.modules.table import qualified_name
+from pytest_applier.playbook.excuses import excuse
+from pytest_applier.playbook.hosts import HostRun
+from pytest_applier.playbook.modules.table import module_of, qualified_name, takes_defaults
 from pytest_applier.playbook.outcome import Outcome, placed
-from pytest_applier.playbook.step import Scope, Step
-from pytest_applier.playbook.syntax import Task, short_name
+from pytest_applier.playbook.scopes import Scope
+from pytest_applier.playbook.syntax import Task
 from pytest_applier.templating.evaluator import OMIT
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.values.findings import ApplierError, Code, Finding, Related, error, nearest, unverified
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.unknown import has_unknown, is_unknown, reasons, unknown
+
+
+class _Doings:
+    """What the views of one execution share."""
+
+    def __init__(self) -> None:
+        self.check: Check | None = None
+        self.writes = False
+        self.sent: list[Traced] = []
 
 
 class Call:
-    def __init__(self, step: Step, task: Task, scope: Scope) -> None:
-        self.step = step
-        self.world = step.world
-        self.ansible = step.world.toolchain.ansible
+    def __init__(self, host: HostRun, task: Task, scope: Scope) -> None:
+        self.host = host
+        self.world = host.world
+        self.ansible = host.world.toolchain.ansible
         self.task = task
         self.scope = scope
         self.location = task.location
+        self.module = module_of(task.action, scope.collections)
+        self._doings = _Doings()
+
+    def with_scope(self, scope: Scope) -> Call:
+        """The same execution, seen from another scope."""
+        other = object.__new__(Call)
+        vars(other).update(vars(self), scope=scope)
+        return other
+
+    def under(self, doubt: Traced | None) -> Call:
+        """The same execution, where it also depends on that unknown."""
+        return self.with_scope(self.doubting(self.scope, doubt))
+
+    def doubting(self, scope: Scope, doubt: Traced | None) -> Scope:
+        return self.host.doubting(scope, doubt, f"{self.location} {doubt.value}") if doubt else scope
+
+    @property
+    def check(self) -> Check:
+        """The test that this task reports to."""
+        if self._doings.check is None:
+            step, tests = self.scope.step, self.world.tests
+            self._doings.check = step.check if step else tests.of_task(self.host.label, self.scope.role_name, self.task)
+        return self._doings.check
+
+    @property
+    def writes(self) -> bool:
+        return self._doings.writes
+
+    @property
+    def sent(self) -> list[Traced]:
+        return self._doings.sent
+
+    def begin(self) -> None:
+        self.host.inputs.evaluator = self.scope.evaluator
+        if not self.scope.step:
+            self.world.delivery.attend(self.check)
+            self.host.timeline.watch(self.check)
 
     @property
     def module_name(self) -> str:
@@ -39,35 +89,56 @@ class Call:
         """A short name that is only routed to a collection gets its module, and not its action plugin."""
         return self.task.qualified or bool(self.scope.collections) or self.scope.role is None
 
-    def under(self, doubt: Traced) -> Call:
-        """The same task, for a part of it that may not run."""
-        other = copy.copy(self)
-        other.scope = self.scope._replace(doubt=self.scope.doubt or doubt)
-        return other
-
     def report(self, finding: Finding) -> None:
         """For what does not stop the task. A failure is raised, or given in the `Outcome`."""
-        self.step.report(placed(finding, self.location))
+        self.check.add([placed(finding, self.location)])
 
     def report_unverified(self, what: str, cause: Traced) -> None:
-        self.step.report_unverified(what, self.location, cause)
+        """Says that the task depends on an unknown. In a step, not if that only stands for the step's own failure."""
+        causes = [finding for finding in reasons(cause) if finding.severity != "error"]
+        if causes:
+            first = causes[0]
+            related = (Related(first.location, "unknown from here"),) if first.location else ()
+            finding = unverified(f"{what}: {first.message}", self.location, first.help)
+            self.report(finding._replace(related=related, reason=first.reason, variable=first.variable))
+        elif self.writes and not self.scope.step:
+            self.report(reasons(cause)[0] if reasons(cause) else unverified(what, self.location))
 
     def lose_sight(self, reason: Finding) -> None:
         """Names may have been set that we do not know of."""
-        self.step.lose_sight(reason)
+        self.host.lose_sight(reason)
 
     def note_write(self) -> None:
         """This task changes the cluster, so it is a test. `send` implies it."""
-        self.step.result.writes = True
+        if self._doings.writes:
+            return
+        self._doings.writes = True
+        if self.scope.step:
+            self.scope.step.writes = True
+        else:
+            self.world.tests.note_write(self.host.label, self.check, self.task)
+        if self.check.kind == "task":
+            self.check.tags = tuple(self.scope.tags)
+            self.check.no_log = self.flag("no_log")
 
     def send(self, command: Command, document: Traced) -> Sent:
         """Hands one object to the writer. The caller decides what becomes of the findings."""
         self.note_write()
-        if self.flag("no_log"):
+        check, delivery = self.check, self.world.delivery
+        if self.flag("no_log") and not check.no_log:
             self.world.secrets.add(document)
-        if command.verb != "delete":
-            self.step.result.objects.append(document)
-        return self.step.send(command, document)
+        used = [*parts_used(command, document), *filter(None, [command.patch])]
+        self.sent.extend(used)
+        if not self.scope.step:
+            self.host.timeline.item_applied(check, [read for part in used for read in marks_of(part).reads], {})
+        elif command.verb != "delete":
+            self.scope.step.objects.append(document)
+        was_tentative = delivery.shipment.writes_are_tentative
+        delivery.shipment.writes_are_tentative = was_tentative or self.scope.doubt is not None
+        try:
+            return delivery.send_one(check.owner or check, command, document)
+        finally:
+            delivery.shipment.writes_are_tentative = was_tentative
 
     def environment(self) -> dict[str, Traced]:
         """What the `environment` keywords set, evaluated. If some names cannot be told, the unknown is under ""."""
@@ -82,44 +153,56 @@ class Call:
         try:
             return self.scope.evaluator.evaluate(raw)
         except ApplierError as failure:
-            excuse = self.excuse(failure.finding)
-            if excuse is None and self.scope.doubt is None:
-                raise
-            return unknown(excuse) if excuse else self.doubted()
+            return self.excused(failure)
 
-    def excuse(self, finding: Finding) -> Finding | None:
+    def excuse(self, finding: Finding, evidence: Traced | None = None) -> Finding | None:
         """The reason why a failure here says nothing about the real run, if there is one."""
-        if finding.severity == "unverified":
-            return finding
-        writer = self.world.file_writer
-        if finding.code == "bad-source" and writer and writer.location:
-            message = f"{finding.message}; an earlier task that is not run here may write it"
-            related = (Related(writer.location, "not run"),)
-            return unverified(message, finding.location or self.location, self.remedy())._replace(related=related)
-        return None
+        return excuse(self, finding, evidence)
 
-    def doubted(self) -> Traced:
-        assert self.scope.doubt is not None
-        return self.scope.doubt
+    def excused(self, failure: ApplierError) -> Traced:
+        """An unknown in place of what failed. Raises the failure again if it has no excuse."""
+        if reason := self.excuse(failure.finding, failure.evidence):
+            return unknown(reason)
+        raise failure
+
+    def assuming(self, conditions: Iterable[Traced]) -> Scope | None:
+        """The scope in which they all hold, or are taken to. None if one is false."""
+        scope = self.scope
+        for condition in conditions:
+            verdict = self.with_scope(scope)._verdict_of(condition)
+            if has_unknown(verdict.value):
+                scope = self.host.doubting(scope, verdict, str(condition.value).strip())
+            elif verdict.value:
+                scope = scope._replace(grounds=(*scope.grounds, verdict))
+            else:
+                self.host.inputs.skipped.update(dict.fromkeys(self.task.names_set, verdict))
+                return None
+        return scope
+
+    def verdict(self, conditions: Iterable[Traced]) -> Traced:
+        """Whether all are true, with the readings that decide it; or else the unknown on which that depends."""
+        call, verdicts = self, []
+        for condition in conditions:
+            verdicts.append(verdict := call._verdict_of(condition))
+            if has_unknown(verdict.value):
+                # Ansible may never get to the next one.
+                call = call.under(verdict)
+            elif not verdict.value:
+                return verdict
+        return next((one for one in verdicts if has_unknown(one.value)), None) or Traced(True, sources=tuple(verdicts))
 
     def holds(self, conditions: Iterable[Traced]) -> bool | Traced:
-        """Whether all are true, or else the unknown on which that depends."""
-        doubt: Traced | None = None
-        for condition in conditions:
-            try:
-                verdict = self.scope.evaluator.condition(condition)
-            except ApplierError as failure:
-                excuse = self.excuse(failure.finding)
-                # After an unknown condition, Ansible may never get to this one.
-                stand_in = unknown(excuse) if excuse else doubt or self.scope.doubt
-                if stand_in is None:
-                    raise
-                verdict = stand_in
-            if has_unknown(verdict.value):
-                doubt = doubt or verdict
-            elif not verdict.value:
-                return False
-        return doubt or True
+        verdict = self.verdict(conditions)
+        return verdict if has_unknown(verdict.value) else bool(verdict.value)
+
+    def _verdict_of(self, condition: Traced) -> Traced:
+        try:
+            verdict = self.scope.evaluator.condition(condition)
+        except ApplierError as failure:
+            return self.excused(failure)
+        if verdict.finding and verdict.finding.severity == "warning":
+            self.report(verdict.finding)
+        return verdict
 
     def flag(self, keyword: str) -> bool:
         """A boolean keyword of the task or of what is round it. One that cannot be told counts as set."""
@@ -136,8 +219,7 @@ class Call:
         given: dict[str, Traced] = {}
         for defaults in self.scope.module_defaults:
             for name, arguments in defaults.items():
-                group = str(name).startswith("group/") and str(name).endswith(("k8s", "okd"))
-                if short_name(str(name)) == self.task.module or (group and self.task.module.startswith("k8s")):
+                if takes_defaults(self.module_name, str(name), self.scope.collections):
                     given.update(self.evaluate(arguments).items())
         for expression in self.task.argument_expressions:
             given.update(self._spread(self.evaluate(expression)))
@@ -165,24 +247,23 @@ class Call:
         return ApplierError(error(code, message, self.location, help))
 
     def remedy(self) -> str:
-        if not self.scope.step_name:
+        if not self.scope.step:
             return "give what depends on it a value with `--applier-var`"
         facts = f"{{{self.task.register!r}: ...}}" if self.task.register else "{...}"
-        return f"give a stand-in fact in `conftest.py`: `registry.add_step_facts({self.scope.step_name!r}, {facts})`"
+        return f"give a stand-in fact in `conftest.py`: `registry.add_step_facts({self.scope.step.name!r}, {facts})`"
 
     def opaque(self, what: str = "", writes_files: bool = True) -> Finding:
         """Notes that this task is not interpreted, and gives the reason why its result is unknown."""
         what = what or f"the `{self.task.module}` module"
         reason = unverified(f"{what} is not run here, so its result is unknown", self.location, self.remedy())
-        self.step.result.opaque.append((self.task.module, self.location))
         if writes_files:
             self.world.file_writer = reason
         return reason
 
     def unverifiable(self, what: str, cause: Traced) -> Outcome:
-        """The outcome of a check that depends on an unknown. It matters only if its failure would stop the run."""
-        if not self.scope.guarded and not self.flag("ignore_errors"):
-            self.step.report_unverified(what, self.location, cause)
+        """The outcome of a check that depends on an unknown. A step's test answers for it, if it could stop the run."""
+        if self.scope.step and not self.scope.guarded and not self.flag("ignore_errors"):
+            self.report_unverified(what, cause)
         return Outcome(unknown=first_unknown(cause))
 
     def _spread(self, arguments: Traced) -> dict[str, Traced]:

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
+from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource
 from pytest_applier.cluster.knowledge import Absence, Doubt, Key, Knowledge
 from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook import controllers
-from pytest_applier.playbook.secrets import Secrets
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import Finding, Location, Related, unverified
@@ -45,13 +45,13 @@ class Query(NamedTuple):
 
 class ClusterView:
     def __init__(
-        self, backend: Callable[[], Backend], default_namespace: str, knowledge: Knowledge | None = None
+        self, backend: Callable[[], Backend], default_namespace: str, knowledge: Knowledge, secrets: Secrets
     ) -> None:
         """`knowledge` is that of the client which writes for the same run."""
         self.backend = backend
         self.default_namespace = default_namespace
-        self.knowledge = knowledge or Knowledge(backend)
-        self.secrets = Secrets()
+        self.knowledge = knowledge
+        self.secrets = secrets
         # Fields of `status` that a task under an unknown condition may have set.
         self.doubted_status: dict[Key, dict[str, Finding]] = {}
         # Tasks that were not interpreted and may have changed the cluster: the latest, and by the names in them.

@@ -10,7 +10,7 @@ from pytest_applier.playbook.values import restated, traced
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import is_unknown, unknown
+from pytest_applier.values.unknown import is_unknown
 
 
 class Turn(NamedTuple):
@@ -32,10 +32,7 @@ def _items(call: Call) -> Traced:
                 return terms.becomes(list(terms.value))
             items = call.scope.evaluator.lookup(keyword.removeprefix("with_"), raw)
         except ApplierError as failure:
-            excuse = call.excuse(failure.finding)
-            if excuse is None and call.scope.doubt is None:
-                raise
-            return unknown(excuse) if excuse else call.doubted()
+            return call.excused(failure)
     if not isinstance(items.value, list) and not is_unknown(items.value):
         message = f"`{keyword}` needs a list, and gets {type_word(items.value)}"
         help = "add `| dict2items`" if isinstance(items.value, dict) else "give it a list, or use `with_items`"
@@ -46,7 +43,7 @@ def _items(call: Call) -> Traced:
 def loop_turns(call: Call) -> list[Turn]:
     """An unknown list has one turn, in which the loop's variables are unknown."""
     items = _items(call)
-    call.step.count(call.scope, call.location, len(items.value) if isinstance(items.value, list) else 0)
+    call.host.count(call.scope, call.location, len(items.value) if isinstance(items.value, list) else 0)
     control = call.task.keywords.get("loop_control") or Traced(None)
     names = ("loop_var", "index_var", "extended")
     options = {name: call.evaluate(raw).value for name in names if (raw := control.get(name))}

@@ -18,6 +18,10 @@ class Outcome(NamedTuple):
     unknown: Traced | None = None
     # Whether another try could give another result.
     live: bool = False
+    # For a deliberate failure: the verdict that led to it.
+    evidence: Traced | None = None
+    # Of a loop's later turns.
+    other_failures: tuple[Finding, ...] = ()
 
 
 def placed(finding: Finding, task: Location) -> Finding:

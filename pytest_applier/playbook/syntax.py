@@ -12,12 +12,15 @@ from pytest_applier.values.findings import ApplierError, Finding, Location, erro
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
-_KEYWORDS = frozenset(
-    """action always_run any_errors_fatal args async async_val become become_exe become_flags become_method become_user
-    changed_when check_mode collections connection debugger delay delegate_facts delegate_to diff environment
-    failed_when ignore_errors ignore_unreachable listen local_action loop loop_control module_defaults name no_log
-    notify poll port register remote_user retries run_once static su su_user sudo sudo_user tags throttle timeout until
-    vars when""".split()  # noqa: SIM905
+# What a play, a role's entry, a block and a task all take.
+SHARED_KEYWORDS = frozenset(
+    """any_errors_fatal become become_exe become_flags become_method become_user check_mode collections connection
+    debugger diff environment ignore_errors ignore_unreachable module_defaults name no_log port remote_user run_once su
+    su_user sudo sudo_user tags throttle timeout vars""".split()  # noqa: SIM905
+)
+_KEYWORDS = SHARED_KEYWORDS | frozenset(
+    """action always_run args async async_val changed_when delay delegate_facts delegate_to failed_when listen
+    local_action loop loop_control notify poll register retries static until when""".split()  # noqa: SIM905
 )
 _SECTIONS = ("block", "rescue", "always")
 _COLLECTIONS = (
@@ -41,6 +44,7 @@ _COMMAND_OPTIONS = (
 )
 TASK_INCLUDES = ("include", "include_tasks", "import_tasks")
 ROLE_INCLUDES = ("include_role", "import_role")
+INCLUDES = (*TASK_INCLUDES, *ROLE_INCLUDES)
 _FREE_FORM = (*_COMMANDS, *TASK_INCLUDES, "include_vars", "meta", "set_fact")
 
 
@@ -61,9 +65,29 @@ class Task(NamedTuple):
         return self.action != self.module
 
     @property
+    def included(self) -> Traced | None:
+        """For an include or import: the file or role, as typed."""
+        keys = ("name", "role") if self.module in ROLE_INCLUDES else ("file",)
+        typed = self.free_form or next(filter(None, map(self.arguments.get, keys)), None)
+        return typed if typed and typed.value is not None else None
+
+    @property
+    def is_static(self) -> bool:
+        return self.module.startswith("import") or (self.module == "include" and not self.loop_keyword)
+
+    def says(self, argument: str, default: bool) -> bool:
+        """A boolean argument that is not templated."""
+        given = self.arguments.get(argument)
+        return str(given.value).lower() not in ("false", "no") if given else default
+
+    @property
     def register(self) -> str:
         name = self.keywords.get("register")
         return name.value if name and isinstance(name.value, str) else ""
+
+    @property
+    def names_set(self) -> list[str]:
+        return [*(self.arguments if self.module == "set_fact" else ()), *filter(None, [self.register])]
 
     @property
     def loop_keyword(self) -> str:
@@ -225,6 +249,8 @@ def _refusal(task: Task, ansible: Ansible) -> Finding | None:
         message, help = f"`include` has been removed from Ansible {ansible.release}", "use `include_tasks`"
     elif task.module in ("import_tasks", "import_role") and task.loop_keyword:
         message, help = f"`{task.module}` cannot have a loop", f"use `{task.module.replace('import', 'include')}`"
+    elif task.module in INCLUDES and not task.included and not task.argument_expressions:
+        message, help = f"`{task.module}` needs a `{'name' if task.module in ROLE_INCLUDES else 'file'}`", ""
     else:
         return None
     return error("bad-item", message, task.location, help)

@@ -21,7 +21,7 @@ _INI_TYPES = {SWITCH: "bool", TEXT: None, TEXTS: "linelist"}  # type: dict[str, 
 
 def pytest_addoption(parser):
     # type: (pytest.Parser) -> None
-    group = parser.getgroup("applier", "checking openshift-applier inventories")
+    group = parser.getgroup("applier", "checking Ansible playbooks, roles, operators and applier inventories")
     for name, kind, placeholder, help in OPTIONS:
         how = {"action": "store_true"} if kind == SWITCH else {"metavar": placeholder}  # type: dict[str, Any]
         if kind == TEXTS:
@@ -46,7 +46,7 @@ class _Hooks:
 
 def pytest_configure(config):
     # type: (pytest.Config) -> None
-    config.addinivalue_line("markers", "applier: a check of an openshift-applier inventory")
+    config.addinivalue_line("markers", "applier: a check of a playbook, role, operator or applier inventory")
     config.addinivalue_line("markers", "applier_toolchain(*toolchains): run the test once for each toolchain")
     if config.option.help:
         return
@@ -60,9 +60,12 @@ def pytest_configure(config):
         return
     if not HAS_CORE:
         raise pytest.UsageError(
-            "--applier-inventory needs Python 3.10 or later: run it there, with --applier-toolchain=python=2.7"
+            "--applier-check and --applier-inventory need Python 3.10 or later: run them there, with --applier-toolchain=python=2.7"
             " to check what the role does on Python 2"
         )
+    from pytest_applier.plain_imports import import_plainly
+
+    import_plainly()
     from pytest_applier.plugin.gate import Gate
 
     config.pluginmanager.register(Gate(config), "applier-gate")
@@ -75,5 +78,16 @@ def _is_asked_for(config):
     for name in ("applier_check", "applier_inventory", "applier_profile"):
         if config.getoption(name) or config.getini(name):
             return True
-    # A pasted id starts with a folder, which no other test's does.
-    return any("::" in argument and os.path.isdir(argument.partition("::")[0]) for argument in config.args)
+    # A pasted id starts with a folder or a YAML file, which few other tests' do.
+    starts = [argument.partition("::")[0] for argument in config.args if "::" in argument]
+    return any(os.path.isdir(start) or (start.endswith((".yml", ".yaml")) and _is_ours(start)) for start in starts)
+
+
+def _is_ours(path):
+    # type: (str) -> bool
+    """Other plugins collect YAML files too."""
+    if not HAS_CORE or not os.path.isfile(path):
+        return False
+    from pytest_applier.inventory import discovery, layout
+
+    return os.path.basename(path).startswith("watches") or layout.written_as_playbook(discovery.text_of(path))

@@ -41,6 +41,9 @@ def applier_toolchain(request: pytest.FixtureRequest) -> str:
 @pytest.fixture
 def applier_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
     """A clean cluster of the kind that `--applier-cluster` names, holding any `--applier-seed`."""
+    from pytest_applier.plain_imports import import_plainly
+
+    import_plainly()
     from pytest_applier.plugin.clusters import seeded_cluster
     from pytest_applier.values.explanation import explain
     from pytest_applier.values.findings import ApplierError
@@ -55,7 +58,7 @@ def applier_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
 
 @pytest.fixture
 def applier(request: pytest.FixtureRequest, applier_cluster: Cluster, applier_toolchain: str) -> Applier:
-    """Runs inventories, evaluates variables, and resolves and processes Templates, against `applier_cluster`."""
+    """Checks playbooks and inventories, evaluates variables, and resolves and processes Templates, against `applier_cluster`."""
     from pytest_applier.api.applier import Applier
     from pytest_applier.plugin.configuration import host_of, read_settings
 

@@ -129,6 +129,7 @@ class Runner:
             self._settings.diff or "",
             executed.diff,
         )
+        report = report.with_remarks(remark for plan in self._plans for remark in plan.job.remarks)
         if self._baseline and self._settings.update_baseline:
             return _update(self._baseline, ran, report)
         if self._baseline:

@@ -1,15 +1,16 @@
-"""One inventory on one toolchain, with everything that is fixed before it runs."""
+"""One target on one toolchain, with everything that is fixed before it runs."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pytest_applier.inventory.config import read_config
+from pytest_applier.applier_role.schedule import APPLIER, load_inventory
+from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
-from pytest_applier.inventory.loader import Inventory, load_inventory
 from pytest_applier.inventory.requirements import pinned_role
+from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
 from pytest_applier.project import Project, git_work_tree
 from pytest_applier.registry import Registry
 from pytest_applier.run.crashes import crash_finding
@@ -31,9 +32,12 @@ class Host(NamedTuple):
     survives_crashes: bool = False
 
 
+Kind = Literal["inventory", "playbook", "role", "operator"]
+
+
 class Job(NamedTuple):
     name: str  # the first part of each id
-    directory: str
+    directory: str  # the target's path, which may be a file
     profile: str
     variant: str  # the toolchain as given, in a matrix
     settings: Settings
@@ -41,73 +45,81 @@ class Job(NamedTuple):
     project: Project
     toolchain: Toolchain
     # None where it cannot be read; `faults` then says why.
-    inventory: Inventory | None
+    target: Target | None
     faults: tuple[Finding, ...]
-    roles_path: tuple[str, ...]
     header: tuple[str, ...]
+    kind: Kind = "inventory"
+    # For the summary.
+    remarks: tuple[str, ...] = ()
 
     def id_suffix(self, with_variant: bool = True) -> str:
         labels = [label for label in (self.profile, self.variant if with_variant else "") if label]
         return f"[{id_part('-'.join(labels))}]" if labels else ""
 
 
-def prepare_jobs(directory: str, settings: Settings, host: Host, profile: str = "") -> list[Job]:
-    """One job for each toolchain. A fault in the inventory's files becomes a finding, never an exception."""
-    project = open_project(directory, settings, host)
-    faults: list[Finding] = []
+def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", kind: Kind = "inventory") -> list[Job]:
+    """One job for each toolchain. A fault in the target's files becomes a finding, never an exception."""
+    # An applier inventory is the target itself, and takes no other.
+    request = request_for(path, settings._replace(inventory=()) if kind == "inventory" else settings, host)
+    project = request.project
+    target: Target | None = None
     implied: dict[str, Choice] = {}
-    configured_roles: tuple[str, ...] = ()
-    inventory: Inventory | None
     try:
-        extra_vars = read_extra_vars(settings, project, host.cwd)
-        inventory = load_inventory(
-            project, directory, playbook=settings.playbook, hosts=settings.hosts, extra_vars=extra_vars
-        )
-        faults += inventory.findings
-        config = read_config(project, inventory.directory, inventory.playbook_dir)
-        configured_roles = config.roles_path
-        if config.native is not None and config.file:
-            implied["native"] = Choice(str(config.native).lower(), project.show(config.file))
-        if (pin := pinned_role(project, inventory.directory, inventory.playbook_dir)) and pin.location:
-            implied["role"] = Choice(pin.spelling or str(pin.value), project.show(pin.location.file))
+        loaded = _load(request._replace(extra_vars=read_extra_vars(settings, project, host.cwd)), path, kind, settings)
+        implied = _implied_toolchain(loaded)
+        target, faults = loaded, loaded.findings
     except ApplierError as failure:
-        inventory = None
-        faults.append(failure.finding)
+        faults = [failure.finding]
     except Exception as crash:
         if not host.survives_crashes:
             raise
-        inventory = None
-        faults.append(crash_finding(crash, directory))
+        faults = [crash_finding(crash, path)]
     # An id starts a line of output, where `::` would start a workflow command.
-    name = id_part(os.path.relpath(directory, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
-    beside = dict.fromkeys([os.path.dirname(directory), directory, inventory.playbook_dir if inventory else directory])
-    usual_roles = [os.path.join(folder, roles) for folder in beside for roles in ("roles", "galaxy")]
-    roles_path = (*settings.roles_path, *usual_roles, *configured_roles)
-    title = f"inventory: {name}" + (f" (profile {profile})" if profile else "")
-    notes = [*(inventory.notes if inventory else ()), *_checkout_notes(directory, project)]
+    name = id_part(os.path.relpath(path, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
+    title = f"{kind}: {name}" + (f" (profile {profile})" if profile else "")
+    notes = [*(target.notes if target else ()), *(_checkout_notes(path, project) if kind == "inventory" else ())]
     variants = list(dict.fromkeys(settings.toolchain)) or [""]
     jobs = []
     for text in variants:
         toolchain, chosen = choose_toolchain(text, implied)
         variant = text if len(variants) > 1 else ""
+        own = target and target._replace(library=target.library.for_release(toolchain.ansible))
         header = (title, *notes, *chosen)
         jobs.append(
-            Job(
-                name,
-                directory,
-                profile,
-                variant,
-                settings,
-                host,
-                project,
-                toolchain,
-                inventory,
-                tuple(faults),
-                roles_path,
-                header,
-            )
+            Job(name, path, profile, variant, settings, host, project, toolchain, own, tuple(faults), header, kind)
         )
     return jobs
+
+
+def bare_job(project: Project, settings: Settings, host: Host, toolchain: Toolchain) -> Job:
+    """One with no hosts and no plays, for evaluating what a test gives."""
+    request = Request(project, roles_path=settings.roles_path)
+    library = request.library(Config(), host.cwd).for_release(toolchain.ansible)
+    target = Target(request.site(None, host.cwd, Config()), library, host.cwd, [], [], [])
+    return Job("", host.cwd, "", "", settings, host, project, toolchain, target, (), ())
+
+
+def request_for(path: str, settings: Settings, host: Host) -> Request:
+    inventory = next(iter(settings.inventory), None)
+    named = (inventory if os.path.isdir(inventory) else os.path.dirname(inventory),) if inventory else ()
+    project = open_project(path, settings._replace(allow_read=(*settings.allow_read, *named)), host)
+    return Request(project, {}, inventory, settings.hosts, settings.roles_path, APPLIER)
+
+
+def _load(request: Request, path: str, kind: Kind, settings: Settings) -> Target:
+    if kind == "inventory":
+        return load_inventory(request, path, settings.playbook)
+    return load_role(request, path) if kind == "role" else load_playbook(request, path)
+
+
+def _implied_toolchain(target: Target) -> dict[str, Choice]:
+    project, implied = target.site.project, {}
+    config = read_config(project, target.site.directory, target.playbook_dir)
+    if config.native is not None and config.file:
+        implied["native"] = Choice(str(config.native).lower(), project.show(config.file))
+    if (pin := pinned_role(project, target.site.directory, target.playbook_dir)) and pin.location:
+        implied["role"] = Choice(pin.spelling or str(pin.value), project.show(pin.location.file))
+    return implied
 
 
 def open_project(directory: str, settings: Settings, host: Host) -> Project:

@@ -1,74 +1,87 @@
-"""Planning: reads files and yields the tests, without a request or a write."""
+"""Planning: reads files and yields the tests, without a request or a write to any cluster but a private fake."""
 
 from __future__ import annotations
 
-from functools import cache
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from pytest_applier.applier_role.order import Effects, RoleRun
 from pytest_applier.checks.ledger import Check, Ledger
-from pytest_applier.checks.timeline import Timeline
-from pytest_applier.cluster.backend import Backend
-from pytest_applier.cluster.client import Sent
+from pytest_applier.checks.secrets import Secrets
+from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.run.job import Job
-from pytest_applier.run.seeds import extensions_for
-from pytest_applier.run.steps import Tasks
+from pytest_applier.run.seeds import extensions_for, plant_seeds
+from pytest_applier.run.stage import Performance, Setting, Stage
 from pytest_applier.sources.fetch import Fetcher
-from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.findings import ApplierError
 
 
 class Plan(NamedTuple):
     job: Job
     checks: list[Check]
+    # How often each host uses the applier role.
+    native_uses: Mapping[str, int] | None = None
+    # The planning run, where running again would give the same.
+    rehearsal: Performance | None = None
 
     def header(self) -> list[str]:
         role = self.job.toolchain.role
         has_steps = any("_steps::" in check.id for check in self.checks)
-        if not (role.always_needs_dependency_dir or has_steps):
+        if self.job.kind != "inventory" or not (role.always_needs_dependency_dir or has_steps):
             return list(self.job.header)
         return [*self.job.header, "note: assuming that the role starts: it needs Galaxy requirements, or `tmp_dep_dir`"]
 
 
 def make_plan(job: Job) -> Plan:
-    @cache
-    def empty_cluster() -> Backend:
-        from pytest_applier.cluster.fake.backend import FakeBackend
+    if job.target is None:
+        ledger = Ledger(job.name, job.id_suffix(), job.id_suffix(with_variant=False))
+        for fault in job.faults:
+            ledger.open("inventory", ["inventory"], fault.location).add([fault])
+        return Plan(job, ledger.tests())
+    offline = job._replace(settings=job.settings._replace(offline=True))
+    return (_outline(offline) if job.kind == "inventory" else _rehearse(offline))._replace(job=job)
 
-        backend = FakeBackend()
-        backend.extend(extensions_for(job, no_requests))
-        return backend
 
+@contextmanager
+def private_setting(job: Job, seeded: bool = False) -> Iterator[Setting]:
+    """A fake cluster that nobody else sees, and no requests. Raises ApplierError where the seeds cannot be read."""
     settings = job.settings
     # Without the cache too, so that every xdist worker lists the same tests.
-    no_requests = Fetcher(job.project, settings.url_map, offline=True, replay_dir=settings.replay)
-    ledger = Ledger(job)
-    walk(
-        job,
-        ledger,
-        Tasks.for_job(job, empty_cluster, lambda command, document: Sent(document.value, []), no_requests),
-        None,
-    )
-    return Plan(job, ledger.tests())
+    fetcher = Fetcher(job.project, settings.url_map, offline=True, replay_dir=settings.replay)
+    with closing(ClusterProvider("fake", settle=settings.settle).fresh()) as cluster:
+        cluster.backend.extend(extensions_for(job, fetcher))
+        seeds = plant_seeds(cluster, job.project, settings, fetcher) if seeded else []
+        yield Setting(cluster.backend, cluster.default_namespace, fetcher, Secrets(), seeds)
 
 
-def walk(job: Job, ledger: Ledger, tasks: Tasks, effects: Effects | None) -> list[Timeline]:
-    """Planning and executing take the same path, so they give the same ids."""
-    job.project.work.renew()
-    job.project.forget_writes()
-    for fault in job.faults:
-        ledger.open("inventory", ["inventory"], fault.location).add([fault])
-    if job.inventory is None:
-        return []
-    check = ledger.open("inventory", ["hosts"], Location(job.directory))
-    timelines: dict[str, Timeline] = {}
-    try:
-        targets = job.inventory.targets(job.toolchain)
-    except ApplierError as failure:
-        check.add([failure.finding])
-        return []
-    for target in targets:
-        timeline = timelines.setdefault(target.host, Timeline(job.toolchain))
-        RoleRun(job, target, ledger, tasks, timeline, effects).run()
-    for timeline in timelines.values():
-        timeline.report()
-    return list(timelines.values())
+def _outline(job: Job) -> Plan:
+    """An applier inventory's items can be listed without being applied."""
+
+    def walk(native_uses: Mapping[str, int]) -> Stage:
+        with private_setting(job) as setting:
+            stage = Stage(job, setting, native_uses, applies_items=False)
+            stage.perform()
+        return stage
+
+    # The first walk takes each task for one that comes before a use of the role.
+    stage = walk(defaultdict(lambda: sys.maxsize))
+    uses = stage.world.tests.uses_so_far
+    if stage.world.tests.awaits_native_role:
+        stage = walk(uses)
+    return Plan(job, stage.ledger.tests(), uses)
+
+
+def _rehearse(job: Job) -> Plan:
+    """Which tasks a run reaches shows only by running it."""
+    stands = job.settings.cluster == "fake" and not job.settings.record
+    job.project.wanted_network = False
+    with ExitStack() as stack:
+        try:
+            setting = stack.enter_context(private_setting(job, seeded=True))
+        except ApplierError:
+            setting, stands = stack.enter_context(private_setting(job)), False  # executing reports it
+        performance = Stage(job, setting).perform()
+    stands = stands and not job.project.wanted_network
+    return Plan(job, performance.ledger.tests(), None, performance if stands else None)

@@ -135,6 +135,7 @@ class Fetcher:
             except NoAnswer as absence:
                 self._outcomes[url] = absence
         elif self._offline:
+            self._project.wanted_network = True
             help = f"run once without `--applier-offline`, or {_MAP_HELP}"
             self._outcomes[url] = self._cached(url) or NoAnswer(
                 "is not mapped or cached, and this run is offline", help

@@ -48,6 +48,7 @@ class Reason(Enum):
     UNDEFINED_NAME = "nothing defines a name"
     UNDEFINED_MEMBER = "a value lacks the key, attribute or position that is asked for"
     BROKEN_CONDITION = "a condition has a form or a result that Ansible 2.19 and later refuse"
+    IF_REACHED = "a fault lies behind a condition that is unknown"
     LIMIT = "the input is past a stated limit"
 
 

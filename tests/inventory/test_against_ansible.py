@@ -14,13 +14,12 @@ from pytest_applier.inventory.config import Config
 from pytest_applier.inventory.host_files import HostFiles
 from pytest_applier.inventory.patterns import select_hosts, split_pattern
 from pytest_applier.project import Project
-from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.unknown import has_unknown
 from pytest_applier.values.variables import Level
 
 from support import corpus, tricky_inventories
-from support.loading import evaluator_for, load, load_corpus_entry, write
+from support.loading import evaluator_for, load, load_corpus_entry, uses, write
 from support.oracles import ansible
 
 pytestmark = pytest.mark.oracle
@@ -100,7 +99,7 @@ def test_corpus_variables_are_ansibles_raw_and_evaluated(tmp_path):
         scratch = tmp_path / str(index)
         scratch.mkdir()
         project, inventory = load_corpus_entry(entry, scratch)
-        targets = inventory.targets(parse_toolchain(""))
+        targets = uses(inventory)
         results = {target.host: evaluated_variables(project, target) for target in targets}
         loaded.append((entry, targets, results))
         jobs.append(
@@ -128,7 +127,7 @@ def test_tricky_inventories_give_ansibles_variables(tmp_path):
     for name, files in tricky_inventories.INVENTORIES.items():
         write(tmp_path / name, files)
         extra = ["openshift_cluster_content=x", *tricky_inventories.EXTRA_VARIABLES]
-        targets = load(tmp_path / name, hosts="all,localhost", extra=extra).targets(parse_toolchain(""))
+        targets = uses(load(tmp_path / name, hosts="all,localhost", extra=extra))
         loaded.append((name, targets))
         evaluate = {target.host: [] for target in targets}
         jobs.append(job(tmp_path / name / "inventory", tmp_path / name, extra=extra, evaluate=evaluate))
@@ -157,7 +156,7 @@ def test_a_playbook_uses_the_role_as_in_ansible(tmp_path, settings):
     command = [ansible("2.18") / "ansible-playbook", "-i", "inventory", "site.yml", "-e", "target=two extra=given"]
     theirs = [json.loads(b64decode(text)) for text in re.findall(r"SEEN ([\w+/=]+)", run_ansible(tmp_path, *command))]
     project, ours = Project([str(tmp_path)], str(tmp_path)), []
-    for target in load(tmp_path, extra=["target=two extra=given"]).targets(parse_toolchain("")):
+    for target in uses(load(tmp_path, extra=["target=two extra=given"])):
         for task in target.tasks_before:
             for path, leaf in task.leaves():
                 if "set_fact" in path:

@@ -3,10 +3,9 @@
 import pytest
 
 from pytest_applier.inventory.discovery import find_inventories
-from pytest_applier.toolchain import parse_toolchain
 
 from support import corpus
-from support.loading import evaluator_for, load_corpus_entry
+from support.loading import evaluator_for, load_corpus_entry, uses
 from support.oracles import shared
 
 pytestmark = pytest.mark.oracle
@@ -23,7 +22,7 @@ def test_every_inventory_gives_its_items(tmp_path):
         project, inventory = load_corpus_entry(entry, tmp_path)
         assert inventory.findings == [], entry.name
         counted[entry.name] = 0
-        for target in inventory.targets(parse_toolchain("")):
+        for target in uses(inventory):
             content = evaluator_for(project, target).evaluate_partly(target.variables["openshift_cluster_content"])
             counted[entry.name] += sum(len(member.get("content") or ()) for member in content.value)
     assert counted == {entry.name: entry.items for entry in corpus.entries()}

@@ -5,7 +5,7 @@ import pytest
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.unknown import is_unknown
 
-from support.loading import load, targets, write
+from support.loading import findings, load, targets, write
 
 CONTENT = "openshift_cluster_content: []\n"
 BASIC = {"inventory/hosts": "[seed-hosts]\nlocalhost\n", "inventory/group_vars/all.yml": CONTENT}
@@ -66,7 +66,7 @@ def test_a_broken_variable_file_is_located(tmp_path, text, message):
 def test_a_second_hosts_file_that_fails_only_warns_and_other_files_are_passed_over(tmp_path):
     others = {"inventory/requirements.yml": "- src: x", "inventory/params/a": "A=b c", "inventory/t/a.j2": "{\n"}
     write(tmp_path, {**BASIC, **others, "inventory/more": "[g]\nh oops\n"})
-    assert [(finding.severity, finding.line) for finding in load(tmp_path).findings] == [("warning", 2)]
+    assert [(finding.severity, finding.line) for finding in findings(load(tmp_path))] == [("warning", 2)]
     assert hosts_of(tmp_path, hosts="all") == ["localhost"]
 
 
@@ -86,7 +86,7 @@ def test_hosts_ini_is_read_only_where_nothing_else_could_be_meant(tmp_path):
 def test_a_dynamic_source_is_named_and_never_run(tmp_path, name, text):
     write(tmp_path, {f"inventory/{name}": text, "inventory/group_vars/seed-hosts.yml": CONTENT})
     (tmp_path / "inventory" / name).chmod(0o755)
-    (finding,) = load(tmp_path).findings
+    (finding,) = findings(load(tmp_path))
     (target,) = targets(tmp_path)
     assert (finding.code, name in finding.message) == ("not-verified", True)
     assert target.variables.state.blind_spot == finding
@@ -96,7 +96,7 @@ def test_a_dynamic_source_is_named_and_never_run(tmp_path, name, text):
 
 def test_an_encrypted_file_blinds_only_the_hosts_that_read_it(tmp_path):
     write(tmp_path, {**BASIC, "inventory/hosts": "[a]\nh1\nh2\n[b]\nh3\n", "inventory/group_vars/a/vault": VAULT})
-    (finding,) = load(tmp_path).findings
+    (finding,) = findings(load(tmp_path))
     assert "`inventory/group_vars/a/vault` is encrypted" in finding.message
     assert [target.variables.state.blind_spot for target in targets(tmp_path)] == [finding, finding, None]
 
@@ -106,7 +106,7 @@ def test_a_link_out_of_the_project_is_not_read(tmp_path):
     write(tmp_path / "project", BASIC)
     (tmp_path / "project/inventory/group_vars/seed-hosts.yml").symlink_to(tmp_path / "outside.yml")
     (tmp_path / "project/inventory/loop").symlink_to(tmp_path / "project/inventory")
-    assert "outside the project" in load(tmp_path / "project").findings[0].message
+    assert "outside the project" in findings(load(tmp_path / "project"))[0].message
     assert "leak" not in targets(tmp_path / "project")[0].variables
 
 

@@ -2,11 +2,10 @@
 
 import pytest
 
-from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.unknown import is_unknown
 
-from support.loading import load, targets, write
+from support.loading import findings, load, targets, uses, write
 
 
 @pytest.fixture
@@ -110,9 +109,9 @@ def test_tasks_before_come_once_with_what_they_could_see(root):
 def test_a_host_keeps_its_facts_within_a_run_only(root):
     write(root, {"apply.yml": play("one") + play("one,two")})
     inventory = load(root)
-    first, again, other = inventory.targets(parse_toolchain(""))
+    first, again, other = uses(inventory)
     assert first.variables.state is again.variables.state is other.variables.hostvars["a"].state
-    assert inventory.targets(parse_toolchain(""))[0].variables.state is not first.variables.state
+    assert uses(inventory)[0].variables.state is not first.variables.state
 
 
 def test_a_host_whose_tasks_are_not_run_may_have_set_anything(root):
@@ -139,7 +138,7 @@ def test_a_prompt_without_a_default_is_unknown_until_given(root):
 )
 def test_what_cannot_be_read_is_not_verified(root, text):
     write(root, {"apply.yml": text})
-    (finding,) = load(root).findings
+    (finding,) = findings(load(root))
     assert (finding.code, finding.line) == ("not-verified", 1)
     assert targets(root)[0].variables.state.blind_spot == finding
 

@@ -39,16 +39,20 @@ def run_case(applier, applier_http, files, recorded):
 
 
 def assert_holds(run, recorded):
+    assert_verdict(run, recorded)
+    for name, part in recorded.get("objects", {}).items():
+        assert narrowed(dict(run.object(name)), part) == part
+
+
+def assert_verdict(run, recorded):
     found = [(finding.code, finding.severity) for finding in run.findings]
     if recorded["verdict"] == "pass":
-        assert run.findings == []
+        assert run.findings == [], run.findings
     else:
         severity = _SEVERITY[recorded["verdict"]]
         assert (recorded["finding"], severity) in found, run.findings
         assert min(_ORDER.index(other) for _, other in found) == _ORDER.index(severity), run.findings
     assert any(item.outcome == "failed" for item in run.items) == (recorded["verdict"] == "fail")
-    for name, part in recorded.get("objects", {}).items():
-        assert narrowed(dict(run.object(name)), part) == part
 
 
 def narrowed(whole, part):

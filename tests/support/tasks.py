@@ -7,12 +7,23 @@ import textwrap
 
 import yaml
 
-from pytest_applier.cluster.client import Client
+from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.inventory import ansible_yaml
-from pytest_applier.playbook.interpreter import Interpreter
+from pytest_applier.inventory.roster import Roster
+from pytest_applier.playbook.hosts import HostRun
+from pytest_applier.playbook.runner import Runner
+from pytest_applier.playbook.scopes import Scope
+from pytest_applier.playbook.step_runs import run_step
+from pytest_applier.playbook.steps import Step
 from pytest_applier.project import Project
-from pytest_applier.templating.evaluator import Evaluator, Surroundings
+from pytest_applier.registry import Registry
+from pytest_applier.run.job import Host as Program
+from pytest_applier.run.job import bare_job
+from pytest_applier.run.stage import Setting, Stage
+from pytest_applier.settings import Settings
+from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
@@ -29,31 +40,37 @@ def write_files(root, files):
         path.write_bytes(textwrap.dedent(text).lstrip("\n").encode())
 
 
+class StepResult(Step):
+    @property
+    def findings(self):
+        return list(self.check.findings)
+
+
 class Host:
     """One host in a project at `root`, whose roles are in `roles/`."""
 
-    def __init__(self, root, toolchain="", variables="{}", backend=None, stand_ins=None, roles_path=()):
+    def __init__(self, root, toolchain="", variables="{}", backend=None, stand_ins=None, roles_path=(), **options):
         self.root = root
         self.backend = backend or FakeBackend()
         chosen = parse_toolchain(toolchain)
         project = Project([str(root)], str(root))
-        client = Client(self.backend, chosen)
-        self.knowledge = client.knowledge
-        self.interpreter = Interpreter(
-            chosen,
-            project,
-            lambda: self.backend,
-            send=client.run,
-            knowledge=client.knowledge,
-            roles_path=roles_path,
-            playbook_dir=str(root),
-            stand_ins=stand_ins or {},
-        )
+        registry = Registry()
+        for role, facts in (stand_ins or {}).items():
+            registry.add_step_facts(role, facts)
+        settings = Settings(roles_path=tuple(roles_path))._replace(**options)
+        job = bare_job(project, settings, Program(str(root), str(root), registry), chosen)
+        fetcher = Fetcher(project, settings.url_map, settings.offline)
+        self.stage = Stage(job, Setting(self.backend, "default", fetcher, Secrets(), keep_traces=True))
+        self.world = self.stage.world
+        self.knowledge = self.world.cluster.knowledge
+        roster = Roster(job.target.site, chosen)
         defined = dict(ansible_yaml.load_text(variables, str(root / "vars.yml")).items())
         levels = {Level.INVENTORY: defined, Level.MAGIC: {"playbook_dir": Traced(str(root))}}
-        surroundings = Surroundings(project, (str(root),), traced_lookups=self.interpreter.traced_lookups)
-        self.evaluator = Evaluator(chosen, Variables(levels), surroundings)
-        self.state = self.evaluator.variables.state
+        self.host = HostRun(self.world, roster, "localhost", "localhost")
+        self.state = self.host.state
+        batch = self.host.batch
+        seen = Variables(levels, self.state).overlaid(Level.ROLE_DEFAULTS, batch.defaults)
+        self.evaluator = Evaluator(chosen, seen.overlaid(Level.ROLE_VARS, batch.vars), self.stage.surroundings)
 
     def seed(self, text):
         for manifest in yaml.safe_load_all(textwrap.dedent(text)):
@@ -64,7 +81,11 @@ class Host:
         return Traced(role, Location(str(self.root / "vars.yml"), 1, 1))
 
     def run_role(self, role):
-        return self.interpreter.run_role(self.name(role), self.evaluator)
+        step = StepResult(self.world, role, self.stage.ledger.open("inventory", [role], None))
+        self.world.delivery.attend(step.check)
+        scope = Scope(self.evaluator)
+        run_step(Runner(self.host, scope), step, self.name(role), scope)
+        return step
 
     def run(self, tasks, files=None):
         """Runs the tasks as the role `step`. `files` are relative to that role."""

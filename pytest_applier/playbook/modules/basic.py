@@ -7,10 +7,11 @@ import os
 import re
 
 from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import restated
-from pytest_applier.values.findings import ApplierError, Finding, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons, unknown
@@ -65,6 +66,7 @@ def debug(call: Call) -> Outcome:
 
 def fail(call: Call) -> Outcome:
     if call.scope.doubt:
+        call.host.inputs.left_blank(readings_in(call.scope.grounds[-1:]), call.scope.evaluator)
         return call.unverifiable("cannot tell whether this `fail` task stops the run", call.scope.doubt)
     message = call.arguments({"msg": "raw"}).get("msg")
     failure = _stopped(call, "a `fail` task stops the run", message)
@@ -75,7 +77,7 @@ def assert_(call: Call) -> Outcome:
     # The conditions are evaluated one by one, so they are kept from the evaluation of the other arguments.
     others = {name: raw for name, raw in call.task.arguments.items() if name != "that"}
     types = {"that": "raw", "fail_msg": "raw", "success_msg": "raw", "quiet": "bool"}
-    arguments = Call(call.step, call.task._replace(arguments=others), call.scope).arguments(types, {"msg": "fail_msg"})
+    arguments = Call(call.host, call.task._replace(arguments=others), call.scope).arguments(types, {"msg": "fail_msg"})
     that = call.task.arguments.get("that") or arguments.get("that") or arguments.get("")
     if that is None:
         raise call.fault("`assert` needs `that`")
@@ -87,18 +89,19 @@ def assert_(call: Call) -> Outcome:
         that = whole
     doubt = None
     for condition in listed(that):
-        verdict = Call(call.step, call.task, call.scope._replace(doubt=call.scope.doubt or doubt)).holds([condition])
-        if isinstance(verdict, Traced):
+        verdict = call.under(doubt).verdict([condition])
+        if has_unknown(verdict.value):
             doubt = doubt or verdict
-        elif not verdict and call.scope.doubt:
+        elif not verdict.value and call.host.inputs.left_blank(readings_in([verdict]), call.scope.evaluator):
+            doubt = doubt or call.under(doubt).verdict([condition])
+        elif not verdict.value and call.scope.doubt:
             doubt = call.scope.doubt
-        elif not verdict:
+        elif not verdict.value:
             message = arguments.get("fail_msg")
             failure = _stopped(call, "an assertion is false", message)._replace(location=condition.location)
-            return Outcome(
-                {"assertion": condition, "evaluated_to": False, "msg": message or "Assertion failed"}, failure
-            )
-    if doubt:
+            fields = {"assertion": condition, "evaluated_to": False, "msg": message or "Assertion failed"}
+            return Outcome(fields, failure, evidence=verdict)
+    if doubt and has_unknown(doubt.value):
         return call.unverifiable("cannot tell whether this assertion holds", doubt)
     return Outcome({"msg": arguments.get("success_msg", "All assertions passed")})
 
@@ -143,4 +146,4 @@ def _unknown_names(call: Call, name: Traced) -> Finding:
 def _stopped(call: Call, headline: str, message: Traced | None) -> Finding:
     if message and not call.flag("no_log") and not has_unknown(message.value) and not call.world.secrets.reach(message):
         headline += ": " + re.sub(r"\s+", " ", str(message.value)[:_SHOWN_CHARACTERS]).strip()
-    return error("bad-item", headline, call.location)
+    return error("bad-item", headline, call.location)._replace(reason=Reason.DELIBERATE_STOP)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from pytest_applier.playbook.modules import commands, files, helm, kubernetes
 from pytest_applier.playbook.modules.module import Module
@@ -14,17 +15,24 @@ MODULES: dict[str, Module] = {
     "ansible.builtin.assert": Module("basic:assert_"),
     "ansible.builtin.fail": Module("basic:fail"),
     "ansible.builtin.include_vars": Module("include_vars:include_vars"),
+    "ansible.builtin.add_host": Module("inventory:add_host"),
+    "ansible.builtin.group_by": Module("inventory:group_by"),
     **{name: module for package in _PACKAGES for name, module in package.MODULES.items()},
 }
 # By each name that a template may use: `file:function`, which takes the `World`, terms, options and location.
 LOOKUPS: dict[str, str] = {name: handler for package in _PACKAGES for name, handler in package.LOOKUPS.items()}
-NOT_MODELLED = Module("basic:not_modelled")
+_NOT_MODELLED = Module("basic:not_modelled")
 
 _BUILTIN = ("ansible.builtin", "ansible.legacy")
 # A collection that redirects to another, or is the same code under another name.
 _SAME_AS = {"community.kubernetes": "kubernetes.core", "redhat.openshift": "community.okd"}
 # They came with Ansible 2.9, so their short names still lead to the collection.
 _ROUTED = ("k8s", "k8s_auth", "k8s_facts", "k8s_info", "k8s_scale", "k8s_service")
+# The action groups of kubernetes.core, which leave some of its modules out.
+_GROUPS = {
+    "k8s": ("k8s", "k8s_cp", "k8s_drain", "k8s_exec", "k8s_facts", "k8s_info", "k8s_log", "k8s_scale", "k8s_service"),
+    "helm": ("helm", "helm_info", "helm_repository"),
+}
 
 
 def qualified_name(typed: str, collections: Iterable[str] = ()) -> str:
@@ -36,3 +44,21 @@ def qualified_name(typed: str, collections: Iterable[str] = ()) -> str:
         if (name := f"{_SAME_AS.get(listed, listed)}.{short}") in MODULES:
             return name
     return f"kubernetes.core.{short}" if short in _ROUTED else f"ansible.builtin.{short}"
+
+
+@lru_cache(maxsize=1024)
+def module_of(typed: str, collections: tuple[str, ...]) -> Module:
+    return MODULES.get(qualified_name(typed, collections), _NOT_MODELLED)
+
+
+def takes_defaults(module: str, key: str, collections: Iterable[str]) -> bool:
+    """Whether a key of `module_defaults`, which names a module or a group, applies to that qualified module."""
+    if not key.startswith("group/"):
+        return qualified_name(key, collections) == module
+    collection, _, group = key.removeprefix("group/").rpartition(".")
+    own, _, short = module.rpartition(".")
+    if collection not in ("", *_BUILTIN) and _SAME_AS.get(collection, collection) != own:
+        return False
+    if own == "community.okd":
+        return group in ("okd", "openshift", "k8s")
+    return own == "kubernetes.core" and short in _GROUPS.get(group, ())

@@ -1,0 +1,192 @@
+"""Runs plays: chooses their hosts, and keeps those in step."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator, Mapping
+
+from pytest_applier.inventory import host_choice, magic
+from pytest_applier.inventory.roster import Layer, Roster
+from pytest_applier.playbook.failures import HostEnded, Stopped, TaskFailure
+from pytest_applier.playbook.handlers import Origin
+from pytest_applier.playbook.hosts import Batch, HostRun
+from pytest_applier.playbook.plays import TASK_SECTIONS, Play, PlayReader
+from pytest_applier.playbook.role_runs import run_entry
+from pytest_applier.playbook.roles import RoleEntry, role_entries
+from pytest_applier.playbook.runner import Runner, Walk
+from pytest_applier.playbook.scopes import Position, Scope, within
+from pytest_applier.playbook.static_roles import StaticRoles
+from pytest_applier.playbook.syntax import listed
+from pytest_applier.playbook.tags import split_tags
+from pytest_applier.playbook.targets import Target
+from pytest_applier.playbook.world import World
+from pytest_applier.templating.evaluator import Evaluator, Surroundings
+from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level, Variables
+
+
+class Engine:
+    def __init__(
+        self, world: World, roster: Roster, surroundings: Surroundings, labels: Mapping[str, str] = {}
+    ) -> None:
+        """`labels` stand for hosts in the ids of tests."""
+        self.world = world
+        self.roster = roster
+        self.hosts: dict[str, HostRun] = {}
+        self._labels = labels
+        self._reader = PlayReader(roster, Evaluator(world.toolchain, Variables({}), surroundings))
+        self._unread: tuple[Finding, ...] = ()
+        self._limit: list[str] | None = None
+
+    def run(self, target: Target) -> None:
+        self._unread, self._limit = target.unread, target.limit
+        for play, hosts in target.visits:
+            self.world.library.playbook_dir = play.directory
+            self.world.plugins.add_beside(play.directory)
+            try:
+                if not self._run_play(play, self._hosts_of(play) if hosts is None else hosts):
+                    break
+            except ApplierError as failure:
+                self._report("", play, [failure.finding])
+        for host in self.hosts.values():
+            host.timeline.report()
+            self._report_inputs(host)
+
+    def _hosts_of(self, play: Play) -> list[str]:
+        site, terms = self.roster.site, self._reader.host_terms(play)
+        if terms is None and self._limit:
+            return self._limit
+        if terms is None:
+            terms = [host_choice.add_stand_in(site, "all")]
+        hosts = host_choice.hosts_for(site, terms, play.pattern.location, []) if terms else []
+        if not hosts and self.world.tags.select(split_tags(tag.value for tag in listed(play.body.get("tags")))):
+            self._report("", play, [host_choice.idle_play(site, terms, play.pattern.location)])
+        return hosts if self._limit is None else [host for host in hosts if host in self._limit]
+
+    def _run_play(self, play: Play, names: list[str]) -> bool:
+        """False if all the hosts of a batch fail, which ends the playbook."""
+        order = play.body.value.get("order")
+        names = sorted(names) if order in ("sorted", "reverse_sorted") else names
+        names = names[::-1] if order in ("reverse_sorted", "reverse_inventory") else names
+        hosts = [host for host in map(self._host, names) if not host.stopped]
+        for members in self._batches(play, hosts):
+            batch = self._new_batch(play)
+            entries = role_entries(play.body.get("roles"))
+            of_play = magic.of_play(
+                str(play.body.value.get("name") or play.typed_pattern),
+                [host.name for host in hosts],
+                [host.name for host in members],
+                [str(entry.name.value) for entry in entries],
+            )
+            _in_lockstep(batch, [self._walk(play, entries, host, batch, of_play) for host in members])
+            if all(host.stopped for host in members) or (batch.ended and any(host.stopped for host in members)):
+                return False
+            if batch.ends_play:
+                break
+        return True
+
+    def _host(self, name: str) -> HostRun:
+        if name not in self.hosts:
+            self.hosts[name] = HostRun(self.world, self.roster, name, self._labels.get(name, name))
+        return self.hosts[name]
+
+    def _batches(self, play: Play, hosts: list[HostRun]) -> Iterator[list[HostRun]]:
+        serial = play.body.get("serial")
+        sizes = listed(self._reader.without_hosts(play).evaluate_partly(serial)) if serial else []
+        start = 0
+        while start < len(hosts):
+            size = _batch_size(sizes.pop(0) if len(sizes) > 1 else sizes[0], len(hosts)) if sizes else len(hosts)
+            yield hosts[start : start + size]
+            start += size
+
+    def _new_batch(self, play: Play) -> Batch:
+        """The roles that a play names outright are loaded with it, so all its tasks see their variables."""
+        batch, library = Batch(), self.world.library
+        for name, parameters, role, is_public in StaticRoles(library, play, self._reader.without_hosts(play)):
+            self.world.plugins.add_beside(role.path)
+            batch.handlers.add(role.handlers, Origin(role, name, parameters))
+            if is_public and not self.roster.site.config.private_role_vars:
+                batch.publish([role])
+        batch.handlers.add(library.with_imports(library.section(play.body, "handlers"), None), None)
+        return batch
+
+    def _walk(
+        self, play: Play, entries: list[RoleEntry], host: HostRun, batch: Batch, of_play: Mapping[str, Traced]
+    ) -> Walk:
+        host.join(batch)
+        try:
+            scope = self._scope(play, host, of_play)
+            runner = Runner(host, scope)
+            for stage, section in enumerate(TASK_SECTIONS):
+                for index, entry in enumerate(entries if section == "tasks" else ()):
+                    yield from run_entry(runner, entry, scope.at(stage, 0, index))
+                yield from runner.run_file(self.world.library.section(play.body, section), scope.at(stage, 1))
+                yield from runner.flush_handlers(scope.at(stage, 2))
+        except HostEnded:
+            pass
+        except Stopped:
+            host.stopped = True
+        except (TaskFailure, ApplierError) as failure:
+            host.stopped = True
+            self._report(host.label, play, [failure.finding])
+        except RecursionError:
+            host.stopped = True
+            message = "these tasks and their variables are nested too deeply to check"
+            self._report(host.label, play, [error("bad-item", message, play.body.location)])
+        return None
+
+    def _scope(self, play: Play, host: HostRun, of_play: Mapping[str, Traced]) -> Scope:
+        loaded = self._reader.variables(play, host.name)
+        found = self.roster.site.hosts.find(host.name)
+        unread = (
+            *(self.roster.site.inventory_variables(found, play.directory).unread if found else ()),
+            *loaded.unread,
+        )
+        for finding in unread:
+            self.world.tests.report_on_target(finding)
+        self.roster.blind(host.name, (*unread, *self._unread))
+        connection = {"ansible_connection": play.body.get("connection") or Traced("ssh")}
+        layers: tuple[Layer, ...] = (
+            (Level.ROLE_DEFAULTS, {**connection, "ansible_host": Traced(host.name)}),
+            (Level.MAGIC, {**of_play, **magic.of_tags(*self.world.tags)}),
+            (Level.PLAY, loaded.variables),
+        )
+        merges = self.roster.site.config.merge_mappings
+        scope = Scope(self._reader.evaluator(host.name, play.directory, layers), merges_mappings=merges)
+        for level, published in ((Level.ROLE_DEFAULTS, host.batch.defaults), (Level.ROLE_VARS, host.batch.vars)):
+            scope = scope.defining(level, published) if merges else scope.seeing(level, published)
+        if collection := self.world.library.collections.holding(f"{play.directory}/playbook"):
+            scope = scope._replace(collections=(collection,))
+        for entry in (*play.importers, play.body):
+            scope = within(scope, {key: value for key, value in entry.items() if key != "vars"})
+        return scope
+
+    def _report(self, label: str, play: Play, findings: list[Finding]) -> None:
+        name = str(play.body.value.get("name") or f"hosts: {play.typed_pattern}")
+        self.world.tests.named(label, "", name, play.body.location).add(findings)
+
+    def _report_inputs(self, host: HostRun) -> None:
+        """Those that no test's verdict depends on are still worth filling in."""
+        if host.inputs.wanted:
+            named = {finding.variable for check in self.world.tests.ledger.checks for finding in check.findings}
+            others = [finding for name, finding in host.inputs.wanted.items() if name not in named]
+            place = others[0].location if others else Location("")
+            self.world.tests.named(host.label, "", "inputs", place).add(others)
+
+
+def _batch_size(serial: Traced, hosts: int) -> int:
+    text = str(serial.value).strip()
+    if not text.removesuffix("%").isdecimal():
+        return hosts
+    number = int(text.removesuffix("%")[:9])
+    return max(1, hosts * number // 100) if text.endswith("%") else number or hosts
+
+
+def _in_lockstep(batch: Batch, walks: list[Walk]) -> None:
+    """Every host runs a task before any runs the next."""
+    waiting: list[tuple[Position, int]] = [((), order) for order in range(len(walks))]
+    while waiting and not batch.ended:
+        _, order = heapq.heappop(waiting)
+        if (position := next(walks[order], None)) is not None:
+            heapq.heappush(waiting, (position, order))

@@ -1,0 +1,83 @@
+"""When a failure here says nothing about the real run, and is only not verified."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pytest_applier.playbook.inputs import assumed_absence, readings_in
+from pytest_applier.values.findings import Finding, Reason, Related, unverified
+from pytest_applier.values.near_misses import near_miss
+from pytest_applier.values.stand_ins import left_to_chance
+from pytest_applier.values.traced import Traced
+
+if TYPE_CHECKING:
+    from pytest_applier.playbook.call import Call
+
+# Whether these hold depends on what the unknown condition stands for.
+_CIRCUMSTANTIAL = (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT, Reason.MISSING_FILE, Reason.DELIBERATE_STOP)
+_CERTAIN = (Reason.UNREADABLE_FILE, Reason.BROKEN_CONDITION, Reason.LIMIT)
+
+
+def excuse(call: Call, finding: Finding, evidence: Traced | None) -> Finding | None:
+    """`evidence` holds what was read up to a failure of evaluation."""
+    if finding.severity == "unverified":
+        return finding
+    if finding.reason is Reason.DELIBERATE_STOP:
+        cause = _cause_of_stop(call, [*filter(None, [evidence]), *reversed(call.scope.grounds)])
+    else:
+        cause = _cause_of_fault(call, finding, [evidence] if evidence else call.sent)
+    if cause and cause.reason is Reason.INPUT:
+        return cause
+    if cause:
+        related = (Related(cause.location, "from here"),) if cause.location else ()
+        message = f"{finding.message}, but {cause.message}"
+        return unverified(message, finding.location or call.location, cause.help)._replace(related=related)
+    writer = call.world.file_writer
+    if finding.code == "bad-source" and writer and writer.location:
+        message = f"{finding.message}; an earlier task that is not run here may write it"
+        related = (Related(writer.location, "not run"),)
+        return unverified(message, finding.location or call.location, call.remedy())._replace(related=related)
+    if call.scope.doubt and _may_depend_on_doubt(call, finding, evidence):
+        return if_reached(finding)
+    return None
+
+
+def if_reached(fault: Finding) -> Finding:
+    finding = unverified(f"{fault.message}, which stops the run if it gets here", fault.location, fault.help)
+    return finding._replace(reason=Reason.IF_REACHED)
+
+
+def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
+    """`verdicts` are those that lead to it, the nearest first."""
+    inputs = call.host.inputs
+    for verdict in verdicts:
+        readings = readings_in([verdict])
+        skipped = filter(None, (inputs.skipped_for_absence(reading.variable) for reading in readings))
+        cause = assumed_absence([verdict]) or next(skipped, None) or left_to_chance(verdict)
+        if cause := cause or inputs.left_blank(readings, call.scope.evaluator):
+            return cause
+    return None
+
+
+def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Finding | None:
+    if finding.reason in _CERTAIN or finding.reason is Reason.UNDEFINED_NAME:
+        return None
+    lines = {place[:2] for place in (finding.location, *(hop.location for hop in finding.trail)) if place}
+    implicated = [
+        reading
+        for reading in readings_in(values)
+        if (reading.variable == finding.variable or (reading.location and reading.location[:2] in lines))
+        and reading.variable in call.scope.evaluator.variables
+    ]
+    inputs = call.host.inputs
+    cause = inputs.skipped_for_absence(finding.variable) or assumed_absence(implicated)
+    return cause or inputs.left_blank(implicated, call.scope.evaluator)
+
+
+def _may_depend_on_doubt(call: Call, finding: Finding, evidence: Traced | None) -> bool:
+    if finding.reason in _CERTAIN:
+        return False
+    if finding.reason is Reason.UNDEFINED_NAME:
+        return bool(call.scope.step) or not near_miss(finding.variable, call.scope.evaluator.variables)
+    # An expression may fail on just those values that the condition rules out.
+    return evidence is not None or finding.reason in _CIRCUMSTANTIAL or finding.code == "bad-source"

@@ -1,0 +1,75 @@
+"""Why a name may be undefined or empty here, and not in the real run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pytest_applier.playbook.world import World
+from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.values.assumed import assumption_in
+from pytest_applier.values.findings import Finding, Location, Reason, unverified
+from pytest_applier.values.near_misses import near_miss
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
+from pytest_applier.values.variables import HostState, Level
+
+
+class Inputs:
+    def __init__(self, world: World, state: HostState, takes_any: bool) -> None:
+        """`takes_any`: the caller or the inventory is missing, and might set any name."""
+        self.takes_any = takes_any
+        # The inputs that the run has asked for.
+        self.wanted: dict[str, Finding] = {}
+        # For the names that a skipped task would have set: the false condition.
+        self.skipped: dict[str, Traced] = {}
+        # Of the task that is running.
+        self.evaluator: Evaluator | None = None
+        self._world = world
+        self._state = state
+        state.explain_undefined = self._explain_undefined
+
+    def _explain_undefined(self, name: str, location: Location | None) -> Finding | None:
+        if absence := self.skipped_for_absence(name):
+            return absence
+        if name in self.wanted:
+            return self.wanted[name]
+        if not self.takes_any or name in self._world.registered:
+            return None
+        return None if self.evaluator and near_miss(name, self.evaluator.variables) else self.ask_for(name, location)
+
+    def ask_for(self, name: str, location: Location | None) -> Finding:
+        finding = unverified(f"the input `{name}` is not given", location, f"pass `--applier-var={name}=VALUE`")
+        return self.wanted.setdefault(name, finding._replace(reason=Reason.INPUT, variable=name))
+
+    def skipped_for_absence(self, name: str) -> Finding | None:
+        return assumed_absence([self.skipped[name]]) if name in self.skipped else None
+
+    def left_blank(self, readings: Iterable[Traced], evaluator: Evaluator) -> Finding | None:
+        """Takes those that are undefined, or defaults that hold nothing, for inputs. They are unknown from now on."""
+        found = []
+        for reading in readings if self.takes_any else ():
+            name = reading.variable
+            level = evaluator.variables.level_of(name)
+            if level is None:
+                is_input = name not in self._world.registered
+            else:
+                is_input = level is Level.ROLE_DEFAULTS and _is_blank(
+                    evaluator.evaluate_partly(evaluator.variables[name])
+                )
+            if is_input:
+                found.append(self.ask_for(name, reading.location))
+        for finding in found:
+            self._state.included[finding.variable] = unknown(finding)
+        return next(iter(found), None)
+
+
+def _is_blank(default: Traced) -> bool:
+    return all(leaf.value in (None, "") for _, leaf in default.leaves())
+
+
+def readings_in(values: Iterable[Traced]) -> list[Traced]:
+    return [node for value in values for node in value.history() if node.variable]
+
+
+def assumed_absence(values: Iterable[Traced]) -> Finding | None:
+    return next(filter(None, map(assumption_in, values)), None)

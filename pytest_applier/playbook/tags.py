@@ -1,0 +1,27 @@
+"""Which tasks `--tags` and `--skip-tags` select."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Tags(NamedTuple):
+    run: frozenset[str] = frozenset({"all"})
+    skip: frozenset[str] = frozenset()
+
+    @classmethod
+    def given(cls, run: Iterable[str], skip: Iterable[str]) -> Tags:
+        return cls(split_tags(run) or frozenset({"all"}), split_tags(skip))
+
+    def select(self, tags: frozenset[str]) -> bool:
+        tagged = {"tagged" if tags else "untagged"}
+        named = tags | {"untagged"} & tagged
+        runs = "always" in tags or named & self.run or ("never" not in tags and ({"all"} | tagged) & self.run)
+        if "all" in self.skip:
+            return bool(runs) and "always" in tags and "always" not in self.skip
+        return bool(runs) and not (named | tagged) & self.skip
+
+
+def split_tags(texts: Iterable[object]) -> frozenset[str]:
+    return frozenset(filter(None, (word.strip() for text in texts for word in str(text).split(","))))

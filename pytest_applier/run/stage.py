@@ -1,0 +1,129 @@
+"""One job on one cluster: everything that its plays work with, and what they leave behind."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pytest_applier.applier_role.native import ApplierRole
+from pytest_applier.checks.delivery import Delivery
+from pytest_applier.checks.ledger import Check, Ledger
+from pytest_applier.checks.secrets import Secrets
+from pytest_applier.checks.timeline import Timeline
+from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.client import Client
+from pytest_applier.inventory.roster import Roster
+from pytest_applier.playbook.cluster_view import ClusterView
+from pytest_applier.playbook.created_kinds import CreatedKinds
+from pytest_applier.playbook.engine import Engine
+from pytest_applier.playbook.identity import TaskTests
+from pytest_applier.playbook.lookups import surroundings_of
+from pytest_applier.playbook.tags import Tags
+from pytest_applier.playbook.world import World
+from pytest_applier.run.job import Job
+from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
+from pytest_applier.values.findings import Location, Related, unverified, warning
+from pytest_applier.values.traced import Traced
+
+
+class Setting(NamedTuple):
+    """Where a job runs."""
+
+    backend: Backend
+    default_namespace: str
+    fetcher: Fetcher
+    secrets: Secrets
+    seeds: Sequence[Traced] = ()
+    keep_traces: bool = False
+
+
+class Performance(NamedTuple):
+    """What a run left, before it is matched with a plan."""
+
+    ledger: Ledger
+    secrets: Secrets
+    assumed_namespaces: dict[Check, list[str]]
+    timelines: list[Timeline]
+    unreached_tasks: int
+
+
+class Stage:
+    def __init__(
+        self, job: Job, setting: Setting, native_uses: Mapping[str, int] | None = None, applies_items: bool = True
+    ) -> None:
+        assert job.target
+        job.project.work.renew()
+        job.project.forget_writes()
+        self.job, self.target = job, job.target
+        self.ledger = Ledger(job.name, job.id_suffix(), job.id_suffix(with_variant=False))
+        self.client = Client(setting.backend, job.toolchain, setting.default_namespace)
+        self.applier = ApplierRole(self.target.playbook_dir, setting.seeds, applies_items)
+        self.engines: list[Engine] = []
+        settings, config = job.settings, self.target.site.config
+        # An applier inventory's tests were promised before any task ran.
+        is_applier = job.kind == "inventory"
+        self.survey = None if is_applier else self.target.survey(guesses=True)
+        knowledge = self.client.knowledge
+        knowledge.empty = settings.empty_cluster
+        if self.survey:
+            knowledge.first_install, knowledge.may_create = True, CreatedKinds(self.survey).__contains__
+        records_writes = bool(job.variant or settings.diff or settings.export or settings.render)
+        self.world = World(
+            job.toolchain,
+            job.project,
+            settings,
+            setting.fetcher,
+            self.target.library,
+            ClusterView(lambda: setting.backend, setting.default_namespace, knowledge, setting.secrets),
+            Delivery(job.toolchain, job.project, self.client, setting.secrets, setting.keep_traces, records_writes),
+            setting.secrets,
+            TaskTests(self.ledger, native_uses),
+            ProjectPlugins(
+                job.project, settings.load_plugins, config.plugin_folders, self.target.library.collections.folder
+            ),
+            job.host.registry._step_facts,
+            Tags.given(settings.tags or config.run_tags, (*settings.skip_tags, *config.skip_tags)),
+            self.applier,
+            lone_role=job.kind == "role",
+            registered=frozenset(found.task.register for found in self.survey.tasks) if self.survey else frozenset(),
+            stops_hosts=not is_applier,
+        )
+        self.surroundings = surroundings_of(self.world, job.host.registry)._replace(
+            allow_broken_conditionals=is_applier or config.allow_broken_conditionals
+        )
+
+    def perform(self) -> Performance:
+        for fault in self.job.faults:
+            self.world.tests.report_on_target(fault)
+        self.play()
+        return self.finish()
+
+    def play(self) -> None:
+        """One pass through the target's plays, with no facts set."""
+        assert self.surroundings.stand_ins
+        machine = self.surroundings.stand_ins.facts(Location("<facts>"))
+        engine = Engine(self.world, Roster(self.target.site.fork(), self.job.toolchain, machine), self.surroundings)
+        self.engines.append(engine)
+        engine.run(self.target)
+
+    def finish(self) -> Performance:
+        self.applier.finish()
+        self.world.delivery.shipment.finish()
+        for user, name, used_at, created_at in self.client.namespaces.created_late:
+            what = "task" if user.kind == "task" else "item"
+            message = f"namespace `{name}` is used before a later {what} creates it"
+            finding = warning("rejected", message, used_at, f"move that {what} up, or a first run fails")
+            user.add([finding._replace(related=(Related(created_at, "created here"),) if created_at else ())])
+        if self.survey and not self.ledger.tests():
+            message = "the run reaches no task that writes to the cluster, so nothing is verified"
+            help = "give the variables or tags that lead to one, or try `--applier-explore`"
+            place = Location(self.job.directory)
+            self.ledger.open("inventory", ["run"], place).add([unverified(message, place, help)])
+        assumed: dict[Check, list[str]] = {}
+        for name, (user, _) in self.client.namespaces.assumed.items():
+            assumed.setdefault(user, []).append(name)
+        of_tasks = [host.timeline for engine in self.engines for host in engine.hosts.values() if host.timeline.uses]
+        writing = {found.task.location for found in self.survey.tasks if found.writes} if self.survey else set()
+        timelines = [*self.applier.timelines.values(), *of_tasks]
+        return Performance(self.ledger, self.world.secrets, assumed, timelines, len(writing - self.world.tests.reached))
