@@ -80,6 +80,9 @@ class Sending:
             body, lost = lost_annotations(self._document, body)
             self._findings.extend(lost)
 
+        if command.refuses_unknown_fields and command.caller.unit == "task" and self._is_refused_as_strict(body, live):
+            return self._sent._replace(before=live)
+
         def write(body: Manifest) -> Written:
             return writer.write(self._backend, command, target, body, live, self._knowledge.owner)
 
@@ -94,6 +97,18 @@ class Sending:
                 self._backend.seed(body, target.namespace or "default")
         self._note_written(live)
         return self._sent._replace(before=live)
+
+    def _is_refused_as_strict(self, body: Manifest, live: Manifest | None) -> bool:
+        """A dry run names the unknown fields, for which the real request would be refused whole."""
+        try:
+            tried = writer.write(self._backend, self._command._replace(dry_run=True), self._target, body, live)
+        except Refusal:
+            return False
+        findings = self._unknown_fields(tried, self._document)
+        self._findings.extend(findings)
+        if findings and live is None:
+            self._knowledge.failed.add(self._target.key)
+        return bool(findings)
 
     def _patch_nothing(self) -> Sent:
         absence = self._absence()
@@ -205,10 +220,7 @@ class Sending:
 
     def _accepted(self, written: Written, live: Manifest | None, content: Traced) -> Sent:
         command, target = self._command, self._target
-        severity: Any = "error" if command.refuses_unknown_fields else "warning"
-        for path in written.unknown_fields:
-            if not has_unknown(path) and (command.refuses_unknown_fields or _holds(content.at(path).value)):
-                self._findings.append(unknown_field(self._label, content, target.resource, path, severity))
+        self._findings.extend(self._unknown_fields(written, content))
         if written.warnings:
             from pytest_applier.cluster.server_warnings import explain_warnings
 
@@ -222,6 +234,14 @@ class Sending:
         if changed is not False:
             self._note_written(live)
         return self._sent._replace(before=live, stored=written.object, changed=changed)
+
+    def _unknown_fields(self, written: Written, content: Traced) -> list[Finding]:
+        is_strict = self._command.refuses_unknown_fields
+        return [
+            unknown_field(self._label, content, self._target.resource, path, "error" if is_strict else "warning")
+            for path in written.unknown_fields
+            if not has_unknown(path) and (is_strict or _holds(content.at(path).value))
+        ]
 
     def _note_written(self, live: Manifest | None) -> None:
         if self._is_trial:

@@ -48,3 +48,9 @@ def test_helm_upgrades_only_its_own(cluster):
     assert first.stored["metadata"]["annotations"]["meta.helm.sh/release-name"] == "shop"
     assert send(cluster, install._replace(previous=first.object), settings(a="1")).stored["data"] == {"a": "1"}
     assert send(cluster, install._replace(release="other"), settings()).failure.reason is Reason.CLUSTER_STATE
+
+
+def test_a_strict_client_stores_nothing_with_an_unknown_field(cluster):
+    strict = Command("create", caller=COMMAND_LINE, refuses_unknown_fields=True)
+    assert "`date`" in send(cluster, strict, {**settings(), "date": {}}).failure.message
+    assert send(cluster, strict, settings()).findings == []
