@@ -165,9 +165,11 @@ class _Parser:
         return name
 
 
-class _Field(NamedTuple):
-    owner: _Expression
-    name: str
+class _Field:
+    def __init__(self, owner: _Expression, name: str) -> None:
+        self._owner = owner
+        # Kubernetes spells `a-b` as `a__dash__b`, and a reserved word as `__namespace__`.
+        self._key = re.sub(r"__([a-z]+)__", lambda found: _ESCAPES.get(found[1], found[1]), name)
 
     def __call__(self, scope: _Scope) -> Any:
         if (value := self._value(scope)) is None:
@@ -178,9 +180,7 @@ class _Field(NamedTuple):
         return self._value(scope) is not None
 
     def _value(self, scope: _Scope) -> Any:
-        # Kubernetes spells `a-b` as `a__dash__b`, and a reserved word as `__namespace__`.
-        key = re.sub(r"__([a-z]+)__", lambda found: _ESCAPES.get(found[1], found[1]), self.name)
-        return _of_type(self.owner(scope), dict).get(key)
+        return _of_type(self._owner(scope), dict).get(self._key)
 
 
 def _literal(token: str) -> Any:
