@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
+from typing import Any
 
 from pytest_applier.cluster.backend import Manifest
 from pytest_applier.cluster.fake.kinds import Kind
@@ -40,9 +42,13 @@ def warnings_for(kind: Kind, body: Manifest, old: Manifest | None) -> tuple[str,
         return tuple(_custom_resource(kind, body, old))
     if kind.root not in _WARNERS:
         return ()
-    module, _, function = _WARNERS[kind.root].partition(":")
-    warner = getattr(import_module(f"{__name__}.{module}"), function)
-    return tuple(dict.fromkeys(warner(At(body, (), []), At(old, (), []))))
+    return tuple(dict.fromkeys(_warner(kind.root)(At(body, (), []), At(old, (), []))))
+
+
+@cache
+def _warner(root: str) -> Any:
+    module, _, function = _WARNERS[root].partition(":")
+    return getattr(import_module(f"{__name__}.{module}"), function)
 
 
 def _custom_resource(kind: Kind, body: Manifest, old: Manifest | None) -> Iterator[str]:

@@ -21,6 +21,18 @@ _SECCOMP = 'non-functional in v1.27+; use the "seccompProfile" field instead'
 _APP_ARMOR = 'deprecated since v1.30; use the "appArmorProfile" field instead'
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+# Most Pods have none of these, and are spared the looking.
+_RARE_FIELDS = frozenset(
+    (
+        "nodeSelector",
+        "affinity",
+        "topologySpreadConstraints",
+        "hostAliases",
+        "imagePullSecrets",
+        "overhead",
+        "dnsConfig",
+    )
+)
 # The sources that list files: what the server calls each, and the field with its name.
 _FILE_SOURCES = {
     "configMap": ("ConfigMap", "name"),
@@ -32,21 +44,26 @@ _FILE_SOURCES = {
 def pod_warnings(pod: At) -> Iterator[str]:
     spec = pod["spec"]
     containers = [*spec["initContainers"], *spec["containers"]]
-    yield from _placement(spec)
-    if pod["metadata"]["annotations"]:
-        yield from _annotations(pod, containers)
-    for volume in spec["volumes"]:
-        yield from _volume(volume)
-    yield from _repeats(spec["hostAliases"], "ip")
-    yield from _repeats(spec["imagePullSecrets"], "name")
-    yield from (about(each["name"], 'invalid empty name ""') for each in spec["imagePullSecrets"] if not each["name"])
-    yield from shared.fractional_bytes(spec["overhead"])
     for container in containers:
         yield from shared.fractional_resources(container["resources"])
         yield from _hidden_variables(container["env"])
     yield from _ports([port for container in containers for port in container["ports"]])
+    for volume in spec["volumes"]:
+        yield from _volume(volume)
+    if pod["metadata"]["annotations"]:
+        yield from _annotations(pod, containers)
     if ((grace := spec["terminationGracePeriodSeconds"]).value or 0) < 0:
         yield about(grace, "must be >= 0; negative values are invalid and will be treated as 1")
+    if not _RARE_FIELDS.isdisjoint(spec.value or ()):
+        yield from _placement(spec)
+        yield from _surroundings(spec)
+
+
+def _surroundings(spec: At) -> Iterator[str]:
+    yield from _repeats(spec["hostAliases"], "ip")
+    yield from _repeats(spec["imagePullSecrets"], "name")
+    yield from (about(each["name"], 'invalid empty name ""') for each in spec["imagePullSecrets"] if not each["name"])
+    yield from shared.fractional_bytes(spec["overhead"])
     for address in (*spec["dnsConfig"]["nameservers"], *(alias["ip"] for alias in spec["hostAliases"])):
         yield from odd_address(address)
 
