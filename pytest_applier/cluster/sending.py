@@ -224,7 +224,9 @@ class Sending:
         if written.warnings:
             from pytest_applier.cluster.server_warnings import explain_warnings
 
-            self._findings.extend(explain_warnings(self._label, content, written.warnings, self._platform))
+            self._findings.extend(
+                explain_warnings(self._label, content, target.resource, written, live, self._platform)
+            )
         changed: bool | None = live is None or without_server_fields(live) != without_server_fields(written.object)
         may_have_existed = live is None and command.verb != "create" and self._absence() is Absence.UNKNOWN
         if may_have_existed or target.key in self._knowledge.doubts:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 
+from pytest_applier.cluster.backend import Manifest, Resource, Written
 from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.patches.strategic import path_in_patch
 from pytest_applier.cluster.real.refusals import locate
+from pytest_applier.cluster.schema.table import root_type
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.findings import Finding, warning
 from pytest_applier.values.traced import Path, Traced
@@ -20,17 +23,23 @@ _SINCE_OPENSHIFT_3 = re.compile(r"deprecated|non-functional|node-role\.kubernete
 _POD_SPECS = (("spec",), ("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
 
 
-def explain_warnings(name: str, document: Traced, warnings: tuple[str, ...], platform: str) -> list[Finding]:
+def explain_warnings(
+    name: str, document: Traced, resource: Resource, written: Written, before: Manifest | None, platform: str
+) -> list[Finding]:
     """`name` is the object's label. `document` is what was sent: the object, or a patch."""
-    sent = document.value
+    sent, stored = document.value, written.object
     is_legacy = legacy_api(str(dig(sent, "apiVersion")), str(dig(sent, "kind"))) is not None
     findings: list[Finding] = []
     said = set()
-    for text in warnings:
-        path, remark = _subject(text, document), text.rpartition(": ")[2]
+    for text in written.warnings:
+        field, remark = _subject(text, stored), text.rpartition(": ")[2]
+        path = path_in_patch(field, stored, sent, root_type(resource)) if before else field
+        if path == ("data",) and dig(sent, "stringData"):
+            path = ("stringData",) if not dig(sent, "data") else ()
         node, is_written = document.at(path), dig(sent, *path) is not None
         if (
-            has_unknown([text, node.value])  # the server saw something else in its place
+            has_unknown([text, node.value, dig(stored, *field)])  # the server saw something else in its place
+            or (before and not is_written and dig(before, *field) == dig(stored, *field))  # not this write's doing
             or (is_legacy and _OLD_API.match(text))
             or (platform == "openshift-3" and _SINCE_OPENSHIFT_3.search(text))
             or (remark in said and not is_written)  # a default that was copied from the value at fault
@@ -43,17 +52,16 @@ def explain_warnings(name: str, document: Traced, warnings: tuple[str, ...], pla
     return findings
 
 
-def _subject(text: str, document: Traced) -> Path:
-    sent = document.value
+def _subject(text: str, body: Manifest) -> Path:
     if field := _FIELD.match(text):
-        return locate(field[1], sent)
+        return locate(field[1], body)
     if annotation := _ANNOTATION.match(text):
         return "metadata", "annotations", annotation[1]
     if text.startswith("tls: "):
-        return ("stringData",) if dig(sent, "stringData") and not dig(sent, "data") else ("data",)
+        return ("data",)
     if volume := _VOLUME.match(text):
         for spec in _POD_SPECS:
-            volumes = dig(sent, *spec, "volumes")
+            volumes = dig(body, *spec, "volumes")
             for index, each in enumerate(volumes if isinstance(volumes, list) else ()):
                 if dig(each, "name") == volume[1]:
                     return *spec, "volumes", index

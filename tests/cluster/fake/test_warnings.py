@@ -6,10 +6,11 @@ import yaml
 from pytest_applier.cluster.backend import Refusal
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.server_warnings import explain_warnings
-from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render import go_yaml
 
 from support.clusters import DEPLOYMENTS
 from support.fake import create, deployment, kubernetes_objects, manifest, own_objects, resource_of, trials
+from support.inventories import of_items
 from support.oracles import CHECKOUT
 
 WARNED = yaml.load((CHECKOUT / "tests" / "cluster" / "fake" / "warned.yml").read_bytes(), yaml.CSafeLoader)
@@ -51,10 +52,13 @@ def test_they_come_as_headers(http):
     assert header == rf'299 - "{field}: fractional byte value \"512m\" is invalid, must be an integer"'
 
 
-def lines_warned_of(body, platform="any"):
-    text = yaml.safe_dump(body)
-    [document] = read_manifests(text, "/a.yml")
-    findings = explain_warnings("a", document, create(FakeBackend(), body).warnings, platform)
+def lines_warned_of(body, platform="any", patch=None):
+    backend, text = FakeBackend(), yaml.safe_dump(patch or body)
+    [document] = go_yaml.read(text, "/a.yml")
+    resource, written, before = resource_of(backend, body), create(backend, body), None
+    if patch:
+        before, written = written.object, backend.patch(resource, "a", patch, "strategic", "default")
+    findings = explain_warnings("a", document, resource, written, before, platform)
     assert all((finding.code, finding.severity) == ("rejected", "warning") for finding in findings)
     return [text.splitlines()[finding.location.line - 1].strip() for finding in findings]
 
@@ -76,3 +80,19 @@ def test_openshift_3_is_older_than_the_deprecations():
     body["spec"]["template"]["spec"]["nodeSelector"] = {"beta.kubernetes.io/os": "linux"}
     assert len(lines_warned_of(body)) == 2
     assert lines_warned_of(body, "openshift-3") == ["memory: 512m"]
+
+
+def test_a_patch_hears_only_of_what_it_brings():
+    body = deployment(HALF_A_BYTE)
+    body["spec"]["template"]["spec"]["containers"].append({"name": "b", "image": "b"})
+    assert lines_warned_of(body, patch={"spec": {"replicas": 2}}) == []
+    second = {"name": "b", "resources": {"requests": {"memory": "100m"}}}
+    assert lines_warned_of(body, patch={"spec": {"template": {"spec": {"containers": [second]}}}}) == ["memory: 100m"]
+
+
+def test_a_certificate_that_is_not_known_draws_none(applier):
+    secret = manifest("v1", "Secret", type="kubernetes.io/tls", stringData={"tls.crt": "{{ text }}", "tls.key": "a"})
+    files = {"t.yml.j2": yaml.safe_dump(secret), **of_items("{name: a, file: t.yml.j2}")}
+    for text, warned in (("a", True), ("{{ lookup('pipe', 'true') }}", False)):
+        run = applier.run(files=files, vars={"text": text})
+        assert any("PEM" in finding.message for finding in run.findings) == warned, run.findings
