@@ -84,7 +84,7 @@ class Stage:
             ),
             job.host.registry._step_facts,
             Tags.given(settings.tags or config.run_tags, (*settings.skip_tags, *config.skip_tags)),
-            self.applier,
+            native=self.applier,
             lone_role=job.kind == "role",
             registered=frozenset(found.task.register for found in self.survey.tasks) if self.survey else frozenset(),
             stops_hosts=not is_applier,
