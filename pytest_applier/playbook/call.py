@@ -30,7 +30,7 @@ class _Doings:
     def __init__(self) -> None:
         self.check: Check | None = None
         self.writes = False
-        self.sent: list[Traced] = []
+        self.handled: list[Traced] = []
 
 
 class Call:
@@ -70,8 +70,9 @@ class Call:
         return self._doings.writes
 
     @property
-    def sent(self) -> list[Traced]:
-        return self._doings.sent
+    def handled(self) -> list[Traced]:
+        """The arguments that the task has evaluated, and the objects that it has sent."""
+        return self._doings.handled
 
     def begin(self) -> None:
         self.host.inputs.evaluator = self.scope.evaluator
@@ -128,7 +129,7 @@ class Call:
         if self.flag("no_log") and not check.no_log:
             self.world.secrets.add(document)
         used = [*parts_used(command, document), *filter(None, [command.patch])]
-        self.sent.extend(used)
+        self.handled.extend(used)
         if not self.scope.step:
             self.host.timeline.item_applied(check, [read for part in used for read in marks_of(part).reads], {})
         elif command.verb != "delete":
@@ -224,6 +225,7 @@ class Call:
         for expression in self.task.argument_expressions:
             given.update(self._spread(self.evaluate(expression)))
         given.update((name, self.evaluate(raw)) for name, raw in self.task.arguments.items())
+        self.handled.extend(given.values())
         return {name: value for name, value in given.items() if value.value != OMIT}
 
     def arguments(self, types: Mapping[str, str], aliases: Mapping[str, str] = {}) -> dict[str, Traced]:

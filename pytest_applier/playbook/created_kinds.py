@@ -31,7 +31,7 @@ class CreatedKinds:
         for found in (found for found in self._survey.tasks if found.writes):
             task = found.task
             arguments = {name: value.value for name, value in task.arguments.items()}
-            if arguments.get("state") in ("absent", "patched"):
+            if arguments.get("state") in ("absent", "patched") or task.module in ("k8s_json_patch", "k8s_scale"):
                 continue
             text = f"{arguments} {task.free_form.value if task.free_form else ''}".replace("\\n", "\n")
             named = re.findall(_KIND, text)

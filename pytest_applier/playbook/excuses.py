@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pytest_applier.playbook.inputs import assumed_absence, readings_in
-from pytest_applier.values.findings import Finding, Reason, Related, unverified
+from pytest_applier.values.findings import Finding, Location, Reason, Related, unverified
 from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.stand_ins import left_to_chance
 from pytest_applier.values.traced import Traced
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Whether these hold depends on what the unknown condition stands for.
 _CIRCUMSTANTIAL = (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT, Reason.MISSING_FILE, Reason.DELIBERATE_STOP)
 _CERTAIN = (Reason.UNREADABLE_FILE, Reason.BROKEN_CONDITION, Reason.LIMIT)
+_FOLDED_LINES = 5
 
 
 def excuse(call: Call, finding: Finding, evidence: Traced | None) -> Finding | None:
@@ -25,7 +26,7 @@ def excuse(call: Call, finding: Finding, evidence: Traced | None) -> Finding | N
     if finding.reason is Reason.DELIBERATE_STOP:
         cause = _cause_of_stop(call, [*filter(None, [evidence]), *reversed(call.scope.grounds)])
     else:
-        cause = _cause_of_fault(call, finding, [evidence] if evidence else call.sent)
+        cause = _cause_of_fault(call, finding, [evidence] if evidence else call.handled)
     if cause and cause.reason is Reason.INPUT:
         return cause
     if cause:
@@ -54,6 +55,7 @@ def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
         readings = readings_in([verdict])
         skipped = filter(None, (inputs.skipped_for_absence(reading.variable) for reading in readings))
         cause = assumed_absence([verdict]) or next(skipped, None) or left_to_chance(verdict)
+        cause = cause or _assumed_release(call, readings)
         if cause := cause or inputs.left_blank(readings, call.scope.evaluator):
             return cause
     return None
@@ -62,16 +64,34 @@ def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
 def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Finding | None:
     if finding.reason in _CERTAIN or finding.reason is Reason.UNDEFINED_NAME:
         return None
-    lines = {place[:2] for place in (finding.location, *(hop.location for hop in finding.trail)) if place}
+    if finding.variable in ("groups", "hostvars") and not call.host.roster.site.path:
+        return unverified("there is no inventory here", None, "name one with `--applier-inventory=PATH`")
+    places = [place for place in (finding.location, *(hop.location for hop in finding.trail)) if place]
     implicated = [
         reading
         for reading in readings_in(values)
-        if (reading.variable == finding.variable or (reading.location and reading.location[:2] in lines))
-        and reading.variable in call.scope.evaluator.variables
+        if reading.variable in call.scope.evaluator.variables
+        and (reading.variable == finding.variable or call.location in places or _is_near(reading.location, places))
     ]
     inputs = call.host.inputs
     cause = inputs.skipped_for_absence(finding.variable) or assumed_absence(implicated)
     return cause or inputs.left_blank(implicated, call.scope.evaluator)
+
+
+def _is_near(reading: Location | None, places: list[Location]) -> bool:
+    """Whether it is part of the same expression. Outside template files, those are often folded over lines."""
+    if reading is None:
+        return False
+    reach = 0 if reading.file.endswith(".j2") else _FOLDED_LINES
+    return any(place.file == reading.file and abs(place.line - reading.line) <= reach for place in places)
+
+
+def _assumed_release(call: Call, readings: list[Traced]) -> Finding | None:
+    is_chosen = any("ansible=" in text for text in call.world.settings.toolchain)
+    if is_chosen or all(reading.variable != "ansible_version" for reading in readings):
+        return None
+    message = f"Ansible {call.ansible.release} is only the default here"
+    return unverified(message, None, "name your release, as in `--applier-toolchain=ansible=2.21`")
 
 
 def _may_depend_on_doubt(call: Call, finding: Finding, evidence: Traced | None) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -175,7 +176,10 @@ def _looped(call: Call) -> tuple[Outcome, Scope]:
     try:
         turns = loop_turns(call)
     except ApplierError as failure:
-        return (_skipped(call) if excused_by_condition(call, failure.finding) else _broken(call, failure)), call.scope
+        if not excused_by_condition(call, failure.finding):
+            return _broken(call, failure), call.scope
+        _warn_of_lost_members(call, failure.finding)
+        return _skipped(call), call.scope
     if not turns:
         return _skipped(call, skipped_reason="No items in the list", results=[]), call.scope
     scope = call.scope
@@ -186,6 +190,7 @@ def _looped(call: Call) -> tuple[Outcome, Scope]:
         call.host.count(scope, call.location, 0)
         so_far = _seeing(call, scope.defining(Level.MAGIC, dict(facts)), done[-1][0]) if done else scope
         this = call.with_scope(call.doubting(so_far.defining(Level.MAGIC, turn.variables), turn.doubt))
+        call.handled.clear()
         outcome, turn_scope = _attempt(this)
         if turn_scope.doubt and turn_scope.assumed != call.scope.assumed:
             outcome = _of_doubtful_turn(outcome, turn_scope.doubt)
@@ -225,6 +230,17 @@ def excused_by_condition(call: Call, finding: Finding) -> bool:
         return finding.code == "undefined-variable" and call.holds(call.scope.conditions) is not True
     except ApplierError:
         return False
+
+
+def _warn_of_lost_members(call: Call, undefined: Finding) -> None:
+    """`when: item is defined` was meant to leave out one member, and Ansible skips them all."""
+    members, conditions = call.task.keywords[call.task.loop_keyword], listed(call.task.keywords.get("when"))
+    tests_the_item = any(re.search(r"\bitem\b", str(condition.value)) for condition in conditions)
+    others = [one for one in call.scope.conditions if not re.search(r"\bitem\b", str(one.value))]
+    if tests_the_item and len(listed(members)) > 1 and call.holds(others) is True:
+        message = f"{undefined.message}, so the whole loop is skipped, with its other members"
+        help = "give that member `| default(none)`, and test `item is not none`"
+        call.report(undefined._replace(severity="warning", message=message, help=help, reason=None))
 
 
 def _gathered(call: Call, done: list[tuple[Outcome, dict[str, Traced]]], doubt: Traced | None) -> Outcome:

@@ -11,6 +11,7 @@ from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown
 
 # What a play, a role's entry, a block and a task all take.
 SHARED_KEYWORDS = frozenset(
@@ -215,6 +216,8 @@ def _with_arguments(task: Task, given: Traced) -> Task:
         return task._replace(arguments={**task.arguments, **dict(given.items())})
     if not isinstance(given.value, str):
         raise _malformed(f"the arguments of `{task.module}` must be a mapping or text", given.location)
+    if is_unknown(given.value):
+        return task._replace(argument_expressions=(*task.argument_expressions, given))
     is_command = task.module.rpartition(".")[2] in _COMMANDS
     from_args = given is task.keywords.get("args")
     try:

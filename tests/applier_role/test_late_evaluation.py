@@ -142,7 +142,7 @@ def test_jinja_file_sees_the_roles_variables(applier):
 
 
 def test_file_that_an_uninterpreted_task_may_write_is_not_verified(applier):
-    tasks = role("discover", "- template: {src: a.j2, dest: made.yml}\n")
+    tasks = role("discover", "- command: generate made.yml\n")
     run = applier.run(files=of_items(f"{{file: made.yml, {PRE_STEP}}}", files=tasks))
     assert codes(run) == [("not-verified", "unverified")]
 

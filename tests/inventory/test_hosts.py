@@ -158,7 +158,7 @@ def test_magic_variables_and_facts(tmp_path):
     assert {name: variables[name].value for name in expected} == expected
     assert variables["ansible_version"].value["minor"] == 18
     assert is_unknown(variables["ansible_env"].value)
-    assert "`ansible_date_time`" in variables["ansible_date_time"].finding.message
+    assert variables["ansible_date_time"].value["year"] == "2025"
     assert "ansible_misspelt" not in variables
 
 

@@ -198,7 +198,7 @@ def test_a_refusal_can_be_rescued(host):
 )
 def test_secrets_are_listed_and_kept_out_of_messages(host, read):
     result = host.run(f"- {read}\n- set_fact: a={{{{ e | b64decode | upper }}}} b=plain\n- fail: msg={{{{ a }}}}")
-    values = [secret.value for secret in result.secret]
+    values = host.world.secrets.everywhere
     assert {"aHVudGVyMg==", "HUNTER2"} <= set(values)
     assert "plain" not in values
     assert len(result.findings) == 1

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_applier.inventory import ansible_yaml
 from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.modules.commands.client import jsonpath
 from pytest_applier.playbook.modules.commands.client.get import parse_get
@@ -16,7 +15,7 @@ from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
 
-from support.tasks import Host
+from support.tasks import Host, write_files
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 DATA = {"a": [{"n": "x", "p": 1}, {"n": "y", "p": 2, "q": None}], "k.d": {"b": True}}
@@ -175,9 +174,10 @@ def random_tasks(choose):
 def test_any_task(tmp_path):
     choose = random.Random(3)
     host = Host(tmp_path)
-    for _ in range(400):
+    for number in range(400):
         text = json.dumps(random_tasks(choose))
         host.state.blind_spot = None
-        tasks = ansible_yaml.load_text(text, str(tmp_path / "play.yml")).members()
-        for finding in host.interpreter.run_tasks(tasks, host.evaluator).findings:
+        host.state.facts.clear()
+        write_files(tmp_path / "roles", {f"r{number}/tasks/main.yml": text})
+        for finding in host.run_role(f"r{number}").findings:
             assert finding.line, text

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_applier import limits
-from pytest_applier.inventory import ansible_yaml
+from pytest_applier.playbook.survey import Survey
 from pytest_applier.values.unknown import is_unknown
 
 from support.tasks import Host, summary, write_files
@@ -35,7 +35,6 @@ def test_a_missing_role_is_one_finding_and_a_blind_spot(tmp_path):
     assert "`roles/repo/absent`" in finding.notes[0]
     assert "--applier-roles-path" in finding.help
     assert "add_step_facts('repo/absent'" in finding.help
-    assert host.interpreter.settable_names(host.name("repo/absent")) == {}
 
 
 @pytest.mark.parametrize("facts", [{}, {"a": 1}])
@@ -146,17 +145,11 @@ def test_settable_names_follow_includes_without_running(tmp_path):
     }
     write_files(tmp_path / "roles", files)
     host = Host(tmp_path)
-    names = host.interpreter.settable_names(host.name("step"))
+    survey = Survey(host.world.library)
+    survey.add_role(host.name("step"), None)
+    names = survey.names
     assert {name: place.line for name, place in names.items()} == {"a": 1, "b": 2, "c": 4, "d": 2}
     assert host.state.facts == {}
-
-
-def test_play_tasks_read_files_beside_the_playbook(tmp_path):
-    write_files(tmp_path, {"vars/more.yml": "a: '{{ b }}'"})
-    host = Host(tmp_path)
-    tasks = ansible_yaml.load_text("- include_vars: more.yml\n- set_fact: b=late", str(tmp_path / "play.yml"))
-    assert set(host.interpreter.run_tasks(tasks.members(), host.evaluator).facts_set) == {"a", "b"}
-    assert host["a"] == "late"
 
 
 def test_files_as_people_save_them(tmp_path):

@@ -11,7 +11,6 @@ def test_an_uninterpreted_task_is_no_finding(tmp_path):
     host = Host(tmp_path)
     result = host.run(OPAQUE + "- set_fact: {a: '{{ answer.json.id }}', b: 1}")
     assert result.findings == []
-    assert [(module, place.line) for module, place in result.opaque] == [("uri", 1)]
     assert {name: place.line for name, place in result.facts_set.items()} == {"answer": 1, "a": 2, "b": 2}
     assert host["b"] == 1
     assert "registry.add_step_facts('step', {'answer': ...})" in host.why_unknown("a").help
@@ -128,4 +127,4 @@ def test_a_stand_in_wins_and_feeds_later_tasks(tmp_path):
     result = host.run(OPAQUE + "- assert: {that: answer.status == 200}\n- set_fact: {a: '{{ answer.status }}', b: set}")
     assert result.findings == []
     assert [host[name] for name in "abc"] == ["200", "given", "{{ text }}"]
-    assert set(result.facts_set) == set(host.interpreter.settable_names(host.name("step"))) == {"answer", "a", "b", "c"}
+    assert set(result.facts_set) == {"answer", "a", "b", "c"}

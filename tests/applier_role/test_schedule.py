@@ -2,10 +2,11 @@
 
 import pytest
 
+from pytest_applier.run.plan import make_plan
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.unknown import is_unknown
 
-from support.loading import findings, load, targets, uses, write
+from support.loading import findings, job_of, load, targets, uses, write
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_a_playbook_for_another_inventory_is_left_alone_unless_named(root):
 def test_the_roles_own_playbook_need_not_be_installed(root):
     stock = "- import_playbook: galaxy/openshift-applier/playbooks/openshift-cluster-seed.yml\n  when: go\n"
     write(root, {"inventory/hosts": "[seed-hosts]\nx\ny\n", "site.yml": stock})
-    assert [(target.host, target.when[0].value) for target in targets(root)] == [("x", "go")]
+    assert [(target.host, target.scope.conditions[0].value) for target in targets(root)] == [("x", "go")]
 
 
 def test_templated_hosts(root):
@@ -81,29 +82,21 @@ def test_content_that_only_the_playbook_sets(root):
     assert seen(root, "openshift_cluster_content") == [("a", [1])]
 
 
-def test_tasks_before_come_once_with_what_they_could_see(root):
+def test_each_use_sees_what_the_tasks_before_it_set(root):
     playbook = """
         - hosts: one
           vars: {early: 1}
           tasks: [{set_fact: {x: "{{ early }}"}}]
         - hosts: one
-          pre_tasks: [{include_vars: v.yml}]
-          roles: [{role: other, size: 2, when: wanted}, {role: openshift-applier, size: 3}]
+          roles: [{role: openshift-applier, size: 3}]
           tasks:
-            - when: ready
+            - when: x is defined
               block: [{debug: {}}, {include_role: {name: openshift-applier}}]
-            - fail: {}
         """
     write(root, {"apply.yml": playbook})
     first, second = targets(root)
-    assert [task.value for task in first.tasks_before] == [
-        {"block": [{"set_fact": {"x": "{{ early }}"}}], "vars": {"early": 1}, "when": []},
-        {"include_vars": "v.yml"},
-        {"include_role": {"name": "other"}, "vars": {"size": 2}, "when": ["wanted"]},
-    ]
-    assert (first.variables["size"].value, "size" in first.play_variables) == (3, False)
-    assert [task.value for task in second.tasks_before] == [{"block": [{"debug": {}}], "vars": {}, "when": ["ready"]}]
-    assert ([condition.value for condition in second.when], second.location.line) == (["ready"], 10)
+    assert (first.variables["x"].value, first.variables["size"].value, "size" in second.variables) == (1, 3, False)
+    assert "early" not in first.variables
 
 
 def test_a_host_keeps_its_facts_within_a_run_only(root):
@@ -114,11 +107,10 @@ def test_a_host_keeps_its_facts_within_a_run_only(root):
     assert uses(inventory)[0].variables.state is not first.variables.state
 
 
-def test_a_host_whose_tasks_are_not_run_may_have_set_anything(root):
+def test_a_host_that_never_uses_the_role_runs_its_tasks(root):
     write(root, {"apply.yml": "- {hosts: localhost, tasks: [{set_fact: {x: 1}}]}\n" + play("one")})
     (target,) = targets(root)
-    assert target.variables.state.blind_spot is None
-    assert "`localhost`" in target.variables.hostvars["localhost"].state.blind_spot.message
+    assert target.variables.hostvars["localhost"]["x"].value == 1
 
 
 def test_a_prompt_without_a_default_is_unknown_until_given(root):
@@ -144,7 +136,8 @@ def test_what_cannot_be_read_is_not_verified(root, text):
 
 
 def test_a_loop_that_cannot_be_known_gives_one_unknown_use(root):
-    write(root, {"apply.yml": "- {hosts: a, tasks: [{include_role: {name: openshift-applier}, loop: '{{ later }}'}]}"})
+    looped = "{include_role: {name: openshift-applier}, loop: '{{ later.json }}'}"
+    write(root, {"apply.yml": f"- {{hosts: a, tasks: [{{uri: {{}}, register: later}}, {looped}]}}"})
     ((_, item),) = seen(root, "item")
     assert is_unknown(item)
 
@@ -172,8 +165,8 @@ def test_a_broken_playbook_is_located(root, text, message):
 def test_includes_that_nest_without_end_are_refused(root):
     write(root, {f"tasks/{index}.yml": f"- block: [include_tasks: {index + 1}.yml]" for index in range(60)})
     write(root, {"apply.yml": play("one", "tasks: [include_tasks: tasks/0.yml]")})
-    with pytest.raises(ApplierError, match="limit of 100 levels"):
-        load(root)
+    (check,) = [check for check in make_plan(job_of(load(root))).checks if check.id.endswith("::playbook")]
+    assert "limit of 100 levels" in next(iter(check.findings)).message
 
 
 def test_a_play_tagged_never_is_left_out_and_run_once_takes_the_first_host(root):
