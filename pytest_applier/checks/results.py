@@ -54,8 +54,6 @@ class Result(NamedTuple):
     location: Location | None = None  # of the item or task
     # It says why its target did not load, was not set up, or could not write. Nothing excuses that.
     not_started: bool = False
-    # Writing tasks of its target that the run did not reach. One result of each target carries the number.
-    unreached_tasks: int = 0
     # False where planning did not foresee it, so that pytest has no test for it.
     is_test: bool = True
 

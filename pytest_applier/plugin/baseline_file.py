@@ -16,13 +16,17 @@ from pytest_applier.values.plain import id_part
 
 
 class BaselineFile:
-    def __init__(self, path: str, config: pytest.Config, updates: bool) -> None:
+    def __init__(self, path: str, config: pytest.Config, plans: Sequence[Plan], updates: bool) -> None:
         self.name = os.path.relpath(path, config.rootpath)
         self._path = path
+        self._plans = plans
+        self._targets = {plan.job.name for plan in plans}
         self._root = str(config.rootpath)
         # A command that names paths or profiles does not answer for the tests of the others.
         flags = [value for name in ("check", "inventory") for value in config.getoption(f"applier_{name}") or ()]
         typed = [*config.option.file_or_dir, *filter(None, flags)]
+        if not flags and (playbook := config.getoption("applier_playbook")):
+            typed.append(playbook)
         if "" in flags and not config.option.file_or_dir and not any("::" in value for value in flags):
             typed.append(os.curdir)
         self._paths = [self._as_in_ids(config.invocation_params.dir / one.partition("::")[0]) for one in typed]
@@ -34,9 +38,9 @@ class BaselineFile:
                 raise
             self.entries = {}
 
-    def vanished(self, plans: Sequence[Plan]) -> list[Result]:
+    def vanished(self) -> list[Result]:
         """A failed result for the listed tests that are no longer collected."""
-        planned = {check.id.rstrip() for plan in plans for check in plan.checks}
+        planned = {check.id.rstrip() for plan in self._plans for check in plan.checks}
         gone = [
             id for id in self.entries if id not in planned and not id.endswith(NOT_A_TEST) and self._answers_for(id)
         ]
@@ -55,8 +59,9 @@ class BaselineFile:
         return self.entries
 
     def _answers_for(self, id: str) -> bool:
-        target = id.partition("::")[0] + "/"
-        in_paths = not self._paths or any(path == "./" or target.startswith(path) for path in self._paths)
+        target = id.partition("::")[0]
+        is_named = any(path == "./" or f"{target}/".startswith(path) for path in self._paths)
+        in_paths = not self._paths or is_named or target in self._targets
         return in_paths and (not self._profiles or any(_has_profile(id, name) for name in self._profiles))
 
     def _as_in_ids(self, path: os.PathLike[str]) -> str:

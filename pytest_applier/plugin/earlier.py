@@ -40,7 +40,9 @@ class _ConfigInCopy:
         self.invocation_params = dataclasses.replace(
             config.invocation_params, dir=self._moved(config.invocation_params.dir)
         )
-        self.args = [copy.path_of(argument) for argument in config.args]
+        # As they were typed, since choosing this run's targets took the playbooks out of `config.args`.
+        typed = [argument for argument in config.option.file_or_dir if "::" not in argument]
+        self.args = [copy.path_of(argument) for argument in dict.fromkeys([*config.args, *typed])]
         self._keys_now, self._keys_then = _ini_keys(config.inipath), _ini_keys(self.inipath)
 
     def __getattr__(self, name: str) -> Any:

@@ -102,7 +102,8 @@ class Gate:
         if self._executed is _NOTHING and self._settings.update_baseline:
             return
         report = self._write_reports(self._runner.conclude(self._executed))
-        self._config.pluginmanager.register(Terminal(report, self._config.option.verbose > 0), "applier-terminal")
+        if self._plans or report.failures or report.results:
+            self._config.pluginmanager.register(Terminal(report, self._config.option.verbose > 0), "applier-terminal")
         is_green = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
         if is_green and (report.failures or report.unselected):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -30,6 +30,7 @@ class Executed(NamedTuple):
 
     results: dict[str, Result]  # of every test of the plans that ran
     selected: frozenset[str]
+    unreached_tasks: int = 0
     remarks: Sequence[str] = ()
     failures: Sequence[str] = ()
     toolchains: Sequence[Comparison] = ()
@@ -57,7 +58,7 @@ class Runner:
         self._settings = settings
         self._plans = plans
         self._baseline = (
-            BaselineFile(settings.baseline, config, settings.update_baseline) if settings.baseline else None
+            BaselineFile(settings.baseline, config, plans, settings.update_baseline) if settings.baseline else None
         )
         self._revision = None
         if settings.diff:
@@ -80,7 +81,8 @@ class Runner:
             everything = baseline_of(results)
             results = [accept(result, everything) for result in results]
         remarks = [remark for execution in executions for remark in execution.remarks]
-        executed = Executed({result.item.id: result for result in results}, selected, remarks)
+        unreached = sum(execution.unreached_tasks for execution in executions)
+        executed = Executed({result.item.id: result for result in results}, selected, unreached, remarks)
         return self._compared(executed, [(plan.job, one) for plan, one in zip(plans, executions, strict=True)])
 
     def _runs_anyway(self, plan: Plan) -> bool:
@@ -110,13 +112,13 @@ class Runner:
         idle = [plan for plan in self._plans if plan.checks and plan.checks[0].id not in executed.results]
         others = [result for plan in idle for result in publish_unselected(plan, self._accepted())]
         if self._baseline and not self._settings.update_baseline:
-            others += self._baseline.vanished(self._plans)
+            others += self._baseline.vanished()
         shown = [one for one in (*ran, *others) if one.item.id in executed.selected or one.survives_selection]
         report = Report(
             shown,
             str(self._config.rootpath),
             [result for result in shown if result.item.id not in executed.selected and result.item.outcome == "failed"],
-            sum(result.unreached_tasks for result in ran),
+            executed.unreached_tasks,
             [*executed.remarks, *(() if idle else self._idle_ignores(ran))],
             executed.failures,
             {

@@ -36,6 +36,7 @@ class Execution(NamedTuple):
     checks: list[Check]
     timelines: Sequence[Timeline]
     publisher: Publisher
+    unreached_tasks: int = 0
     remarks: Sequence[str] = ()  # for the summary
 
 
@@ -94,7 +95,9 @@ def publish_unselected(plan: Plan, baseline: Baseline | None) -> list[Result]:
     """What planning found in a target that is not run, since none of its tests is selected."""
     fatal = load_failures(plan)
     broken = [check for check in plan.checks if any(does_not_load(one) or one in fatal for one in check.findings)]
-    return _results(plan, Applied(broken), Masker(Secrets()), baseline).results
+    return _results(
+        plan, Applied(broken), Masker(plan.rehearsal.secrets if plan.rehearsal else Secrets()), baseline
+    ).results
 
 
 def _results(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | None) -> Execution:
@@ -108,8 +111,7 @@ def _results(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | 
     results = [result if result.item.id in planned else result._replace(is_test=False) for result in results]
     if baseline is not None:
         results = [accept(result, baseline) for result in results]
-    results[:1] = [first._replace(unreached_tasks=applied.unreached_tasks) for first in results[:1]]
-    return Execution(results, applied.checks, applied.timelines, publisher)
+    return Execution(results, applied.checks, applied.timelines, publisher, applied.unreached_tasks)
 
 
 def _with_outputs(job: Job, applied: Applied, execution: Execution) -> Execution:

@@ -148,3 +148,15 @@ def test_revision_that_cannot_be_read_is_a_usage_error(gate, monkeypatch):
     git(gate, "clone", "-q", "--depth=1", gate.path.as_uri(), "shallow")
     monkeypatch.chdir(gate.path / "shallow")
     assert "this shallow clone does not have" in refusal("HEAD~1")
+
+
+def test_playbook(gate):
+    def play(size):
+        definition = f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a, namespace: shop}}, data: {{{size}}}}}"
+        return f"- hosts: localhost\n  tasks:\n  - kubernetes.core.k8s: {{definition: {definition}}}\n"
+
+    commit(gate, {"site.yml": play("size: s") + play("kept: k"), "other.yml": play("other: o")})
+    gate.write({"site.yml": play("size: m") + play("kept: k")}).run(
+        "site.yml", "--applier-check", "--applier-diff=HEAD"
+    )
+    assert changes(gate) == [("ConfigMap/a", "data.size", "s", "m")]

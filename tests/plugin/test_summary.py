@@ -81,3 +81,11 @@ def test_markdown_fits_a_comment(gate):
     gate.write(of_items("{file: f.yml}", files={"f.yml": objects})).run(ALL, "--applier-report=out.md")
     report = (gate.path / "out.md").read_text()
     assert (len(report) < 65_536, "150 causes" in report, report.endswith("has the rest\n```\n")) == (True, True, True)
+
+
+def test_a_lone_roles_inputs_and_unreached_tasks(gate):
+    task = "- kubernetes.core.k8s: {kind: Namespace, name: '{{ %s }}'}\n"
+    gate.write({"shop/tasks/main.yml": task % "team" + task % "stage" + task % "team" + "  when: false\n"})
+    result = gate.run("--applier-check=shop")
+    assert list(yaml.safe_load(section(result, "names that nothing defines", "report"))) == ["stage", "team"]
+    result.stdout.fnmatch_lines(["NOTHING WAS VERIFIED: 0 of 2 items could be checked; 1 writing task not reached"])
