@@ -40,3 +40,11 @@ def test_schemas_are_taken_from_the_flag(applier, write, tmp_path):
 @pytest.mark.parametrize(("platform", "expected"), [("openshift-4", []), ("kubernetes", ["rejected"])])
 def test_the_platform_decides_whether_a_route_is_served(applier, platform, expected):
     assert codes(applier.run(files=inventory(route()), toolchain=f"platform={platform}")) == expected
+
+
+def test_a_playbook_gets_its_schema_from_a_url(applier, applier_http):
+    schema = json.dumps({"properties": {"spec": {"properties": {"size": {"type": "integer"}}}}})
+    base = applier_http.serve("schemas/example.com/widget_v1.json", schema).removesuffix("/example.com/widget_v1.json")
+    task = {"kubernetes.core.k8s": {"definition": widget(namespace="default", size="1")}}
+    files = {"site.yml": yaml.safe_dump([{"hosts": "localhost", "tasks": [task]}])}
+    assert codes(applier.check("site.yml", files=files, schemas=[base])) == ["type-mismatch"]
