@@ -104,19 +104,23 @@ class FileTree:
         if not emptied:
             if not (self._is_visible and self._is_visible(path)):
                 return "unknown"
-            if os.path.exists(path):
-                return "folder" if os.path.isdir(path) else "file"
+            if os.path.exists(self.on_disk(path)):
+                return "folder" if os.path.isdir(self.on_disk(path)) else "file"
         return "unknown" if self.possible_writer(path) or (has_unknown(path) and not emptied) else "absent"
 
     def exists(self, path: str) -> bool:
         """Like the next two, for a reader that is about to be told if the path is out of sight."""
-        return self.kind(path) != "absent" if self._is_changed(path) else os.path.exists(path)
+        return self.kind(path) != "absent" if self._is_changed(path) else os.path.exists(self.on_disk(path))
 
     def is_file(self, path: str) -> bool:
-        return self.kind(path) == "file" if self._is_changed(path) else os.path.isfile(path)
+        return self.kind(path) == "file" if self._is_changed(path) else os.path.isfile(self.on_disk(path))
 
     def is_folder(self, path: str) -> bool:
-        return self.kind(path) == "folder" if self._is_changed(path) else os.path.isdir(path)
+        return self.kind(path) == "folder" if self._is_changed(path) else os.path.isdir(self.on_disk(path))
+
+    def on_disk(self, path: str) -> str:
+        """The disk cannot follow a `..` out of a folder that is only in memory."""
+        return self._key(path) if self.revision and os.pardir in path and "\0" not in path else path
 
     def written(self, path: str) -> Content | None:
         return self._files.get(self._key(path)) if self._files and "\0" not in path else None
@@ -147,8 +151,8 @@ class FileTree:
         """In byte order. Raises OSError if the disk refuses."""
         key = self._key(folder)
         names = set(self._folders.get(key, ()))
-        if self._is_visible and self._is_visible(folder) and os.path.isdir(folder) and not self._is_emptied(key):
-            names.update(name for name in os.listdir(folder) if os.path.join(key, name) not in self._emptied)
+        if self._is_visible and self._is_visible(folder) and os.path.isdir(key) and not self._is_emptied(key):
+            names.update(name for name in os.listdir(key) if os.path.join(key, name) not in self._emptied)
         return sorted(names, key=os.fsencode)
 
     def walk(self, top: str) -> Iterator[tuple[str, list[str], list[str]]]:

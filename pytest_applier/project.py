@@ -116,6 +116,7 @@ class Project:
         if not self.files.exists(path):
             missing = error(code, f"`{self.show(path)}` does not exist", asked_at)
             raise ApplierError(missing._replace(reason=Reason.MISSING_FILE))
+        path = self.files.on_disk(path)
         if self.files.is_folder(path) or not os.path.isfile(path):
             raise ApplierError(error(code, f"`{self.show(path)}` is not a regular file", asked_at))
         try:

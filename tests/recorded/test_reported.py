@@ -7,6 +7,7 @@ import pytest
 from support.cases import assert_holds, cases_in, recorded_runs, run_case
 
 VARIABLES = "inventory/group_vars/all.yml"
+CHART_TEMPLATE = "files/chart/templates/m.yaml"
 TASKS = "roles/prepare/tasks/main.yml"
 
 
@@ -26,6 +27,10 @@ HELPS = {
     "computed-int-own-variable": Help(
         None, "| int", "variable of its own", ("files/m.j2", "replicas | to_json", "replicas | int | to_json")
     ),
+    "helm-foreign-placeholder": Help(
+        (CHART_TEMPLATE, 7), '{{ "{{pod}}" }}', edit=(CHART_TEMPLATE, "{{pod}}", '{{ "{{pod}}" }}')
+    ),
+    "helm-large-integer": Help(("files/values.yml", 1), '"1234567"', edit=("files/values.yml", "1234567", '"1234567"')),
     "ini-leading-zeros": Help(
         ("inventory/hosts", 2), "\"'000000'\"", edit=("inventory/hosts", "000000", "\"'000000'\"")
     ),

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from pytest_applier.cluster.client import Sent
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
@@ -15,6 +16,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, reasons, unknown
 
 NOTHING = Content(Traced("", unsafe=True))
+_PASS_IN_SILENCE = ("value-changed", "layer-collision", "overwritten", "dangling-reference")
 
 
 class Result(NamedTuple):
@@ -72,6 +74,15 @@ class Invocation(NamedTuple):
 
     def not_modelled(self, what: str) -> ApplierError:
         return ApplierError(unverified(f"{MARKER.sub('…', what)} is not modelled", self.call.location))
+
+
+def refusals_in(sent: Sent, call: Call) -> list[Finding]:
+    """The findings that make the program fail. The others are reported."""
+    refusals = [one for one in sent.findings if one.severity == "error" and one.code not in _PASS_IN_SILENCE]
+    for finding in sent.findings:
+        if finding not in refusals:
+            call.report(finding)
+    return refusals
 
 
 def not_known(cause: Traced) -> Result:

@@ -12,6 +12,7 @@ from pytest_applier.cluster.callers import HELM
 from pytest_applier.cluster.capabilities import KUBE_VERSION, api_versions
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
+from pytest_applier.playbook.modules.commands.invocation import refusals_in
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.kubernetes.results import doubt_of
 from pytest_applier.playbook.tools import Installed
@@ -89,12 +90,7 @@ class Releases:
             )
             if _hooks(document) and previous and not dry_run:
                 call.send(self._command("delete", dry_run), previous)
-            sent = call.send(command, document)
-            for finding in sent.findings:
-                if finding.severity == "error" and sent.stored is None:
-                    refusals.append(finding)
-                else:
-                    call.report(finding)
+            refusals += refusals_in(call.send(command, document), call)
         if not dry_run and not refusals:
             self._delete(list(earlier.values()))
             self._known[self._key] = Installed(self._status(release, workdir), rendering.objects)

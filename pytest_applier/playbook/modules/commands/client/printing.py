@@ -11,7 +11,7 @@ from pytest_applier.cluster.client import Sent
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands.client import jsonpath
 from pytest_applier.playbook.modules.commands.client.line import Line
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.invocation import Result, refusals_in
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -76,15 +76,7 @@ class Report:
 
     def accepts(self, sent: Sent, complaint: str = "") -> bool:
         """Passes on what does not stop the command. `complaint` is the client's, if it is known."""
-        failures = [finding for finding in sent.findings if finding.severity == "error"]
-        for finding in sent.findings:
-            if finding.severity != "error":
-                self._line.call.report(finding)
-        # A value that arrives changed is our finding, and no refusal.
-        if sent.stored is not None and all(finding.code != "unknown-field" for finding in failures):
-            for finding in failures:
-                self._line.call.report(finding)
-            return True
+        failures = refusals_in(sent, self._line.call)
         if failures:
             self.refused(*failures, complaint=complaint)
         return not failures
