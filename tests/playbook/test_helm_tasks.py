@@ -133,7 +133,7 @@ class TestWithThePrograms:
             {"templates/k.j2": overlay},
         )
         assert result.findings == []
-        assert stored(host, "a-settings") and stored(host, "b-settings")
+        assert [stored(host, name)["data"] for name in ("a-settings", "b-settings")] == [{"level": "info"}] * 2
         assert not (host.root / "a").exists()
 
     def test_a_mapped_chart(self, host):
@@ -141,8 +141,7 @@ class TestWithThePrograms:
         shutil.move(
             shutil.make_archive(host.root / "packed", "gztar", host.root, "chart"), host.root / "charts/web-1.0.0.tgz"
         )
-        world = host.interpreter._world
-        world.settings = world.settings._replace(url_map=(("https://charts.test/", str(host.root / "charts")),))
+        host = Host(host.root, url_map=(("https://charts.test/", str(host.root / "charts")),))
         result = host.run("""
             - kubernetes.core.helm_repository: {name: mine, repo_url: "https://charts.test"}
             - kubernetes.core.helm: {name: shop, namespace: demo, chart_ref: mine/web, chart_version: 1.0.0}

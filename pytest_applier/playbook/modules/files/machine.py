@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from pytest_applier.file_names import joined
 from pytest_applier.file_tree import Content, Kind
@@ -122,7 +123,9 @@ def _remote_host(call: Call) -> str | None:
         return str(evaluator.evaluate_partly(raw).value or "") if raw else ""
 
     delegate = text(inherited.get("delegate_to"))
-    variables = evaluator.variables.hostvars.get(delegate, {}) if delegate else evaluator.variables
+    variables: Mapping[str, Traced] = evaluator.variables
+    if delegate:
+        variables = evaluator.variables.hostvars.get(delegate) or {}
     host = delegate or text(evaluator.variables.get("inventory_hostname")) or "localhost"
     connection = text(variables.get("ansible_connection")) or text(inherited.get("connection"))
     is_local = connection.rpartition(".")[2] == "local" or (text(variables.get("ansible_host")) or host) in _LOCAL_NAMES

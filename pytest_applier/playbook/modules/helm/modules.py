@@ -170,7 +170,7 @@ def helm_repository(call: Call) -> Outcome:
         repositories[options["repo_name"]] = arguments["repo_url"]
     elif not has_unknown([options.get(""), options.get("repo_state")]):
         raise call.fault("`helm_repository` needs `repo_url`", "add `repo_url`")
-    named = {name: arguments[name] for name in ("repo_name", "repo_url") if name in arguments}
+    named: Arguments = {name: arguments[name] for name in ("repo_name", "repo_url") if name in arguments}
     return Outcome({"changed": unknown(call.opaque(writes_files=False)), **named, **_printed(call)})
 
 

@@ -86,7 +86,7 @@ class Releases:
             # Helm makes hooks anew, and leaves a definition that is there.
             is_apart = bool(_hooks(document)) or document.value["kind"] == "CustomResourceDefinition"
             command = self._command("install", dry_run)._replace(
-                previous=previous and previous.value, force=takes_over or is_apart, release=self._key[1]
+                previous=previous.value if previous else None, force=takes_over or is_apart, release=self._key[1]
             )
             if _hooks(document) and previous and not dry_run:
                 call.send(self._command("delete", dry_run), previous)
@@ -154,7 +154,7 @@ class Releases:
         other = unknown(unverified("this field of a Helm release is unknown", self._call.location, self._call.remedy()))
         chart = describe_chart(self._machine, release, workdir) if workdir else {}
         given = [option for option in release.options if option.name.startswith(("--values", "--set"))]
-        values = given[0].values or other if len(given) == 1 else other if given else {}
+        values: object = given[0].values or other if len(given) == 1 else other if given else {}
         revision = self.installed.status["revision"] if self.installed else self.why_unknown() or "0"
         return {
             "name": self._name,
