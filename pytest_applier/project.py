@@ -95,7 +95,10 @@ class Project:
     def unknown_file(self, path: str, cause: Finding, asked_at: Location | None) -> Finding:
         related = (Related(cause.location, "unknown from here"),) if cause.location else ()
         message = f"`{self.show(path)}` is unknown: {cause.message}"
-        return unverified(message, asked_at, cause.help)._replace(related=related)
+        finding = unverified(message, asked_at, cause.help)._replace(related=related)
+        return (
+            finding._replace(reason=cause.reason, variable=cause.variable) if cause.reason is Reason.INPUT else finding
+        )
 
     def origin(self, path: str) -> Origin | None:
         """For a file that a task wrote: the way back to the template's lines."""

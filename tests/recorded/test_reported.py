@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from support.cases import assert_holds, cases_in, recorded_runs, run_case
+from support.cases import assert_holds, cases_in, marks_for, recorded_runs, run_case
 
 VARIABLES = "inventory/group_vars/all.yml"
 CHART_TEMPLATE = "files/chart/templates/m.yaml"
@@ -56,12 +56,16 @@ HELPS = {
 CASES = cases_in("reported")
 
 
+def marked(name):
+    return pytest.param(name, marks=marks_for(CASES[name]["files"]))
+
+
 @pytest.mark.parametrize(("files", "recorded"), list(recorded_runs("reported")))
 def test_reported_run_holds(applier, applier_http, files, recorded):
     assert_holds(run_case(applier, applier_http, files, recorded), recorded)
 
 
-@pytest.mark.parametrize("name", HELPS)
+@pytest.mark.parametrize("name", [marked(name) for name in HELPS])
 def test_help_names_the_change(applier, applier_http, name):
     files, recorded, wanted = CASES[name]["files"], CASES[name]["runs"][0], HELPS[name]
     (finding,) = run_case(applier, applier_http, files, recorded).findings
@@ -71,7 +75,7 @@ def test_help_names_the_change(applier, applier_http, name):
     assert wanted.at in (None, (finding.file, finding.line))
 
 
-@pytest.mark.parametrize("name", [name for name, wanted in HELPS.items() if wanted.edit])
+@pytest.mark.parametrize("name", [marked(name) for name, wanted in HELPS.items() if wanted.edit])
 def test_following_the_help_mends_the_case(applier, applier_http, name):
     files, (file, old, new) = CASES[name]["files"], HELPS[name].edit
     run = run_case(applier, applier_http, {**files, file: files[file].replace(old, new)}, CASES[name]["runs"][0])
