@@ -1,4 +1,4 @@
-"""Real Ansible renders each broken template to something that real `oc` refuses, and the mended one to what was meant."""
+"""Real `oc` refuses what real Ansible makes of each broken template, and reads the mended one as it was meant."""
 
 import json
 import subprocess
