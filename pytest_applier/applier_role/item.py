@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.applier_role.command import CommandLine, read_command
-from pytest_applier.applier_role.placeholders import jinja_placeholders, only_stored, unprocessed, unrendered
+from pytest_applier.applier_role.placeholders import only_stored, unprocessed, unrendered
 from pytest_applier.applier_role.role_facts import RoleFacts
 from pytest_applier.applier_role.templates import FILES_KEPT, Templates, once_per_file
 from pytest_applier.checks.blame import Blame
@@ -20,6 +20,7 @@ from pytest_applier.checks.marks import Read, marks_of
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.world import World
 from pytest_applier.render.manifests import read_manifests
+from pytest_applier.render.placeholders import jinja_placeholders
 from pytest_applier.render.template import Template, load_template
 from pytest_applier.sources.fetch import is_url
 from pytest_applier.sources.misjudged import prefixed_on_remote_host

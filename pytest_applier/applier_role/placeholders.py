@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 
 from pytest_applier.applier_role.content import ItemFault
 from pytest_applier.applier_role.role_facts import is_users
 from pytest_applier.checks.made import mappings
-from pytest_applier.values.findings import Finding, Location, error, warning
+from pytest_applier.render.placeholders import Placeholder, placeholders_in
+from pytest_applier.values.findings import Finding, error, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Variables
-
-Placeholder = tuple[str, Location | None]
-
-
-def jinja_placeholders(document: Traced) -> list[Placeholder]:
-    return _matches(document, r"(?<!\$)\{\{-?\s*([A-Za-z_]\w*)\s*(?:[.\[|][^{}]*)?-?\}\}", "{{")
 
 
 def unrendered(placeholders: list[Placeholder], variables: Variables, help: str) -> list[Finding]:
@@ -36,7 +30,7 @@ def unprocessed(document: Traced, supplied: Collection[str]) -> list[Finding]:
     help = "make the file a Template, and name it with `template`"
     return [
         error("layer-collision", f"`${{{name}}}` ships as written, since a `file` takes no parameters", place, help)
-        for name, place in _matches(document, r"\$\{\{?(\w+)\}", "${")
+        for name, place in placeholders_in(document, r"\$\{\{?(\w+)\}", "${")
         if name in supplied
     ]
 
@@ -51,14 +45,3 @@ def only_stored(document: Traced, supplied: Collection[str], item: Traced) -> li
     message = "`file` stores this Template and ignores the item's parameters, so none of its objects is made"
     finding = error("bad-item", message, item.child("file").key_location, "rename `file` to `template`")
     return [finding._replace(reason=ItemFault.TEMPLATE_AS_FILE)]
-
-
-def _matches(document: Traced, pattern: str, opening: str) -> list[Placeholder]:
-    if opening not in repr(document.value):
-        return []
-    texts = (leaf for _, leaf in document.leaves() if isinstance(leaf.value, str) and opening in leaf.value)
-    first_places: dict[str, Location | None] = {}
-    for leaf in texts:
-        for name in re.findall(pattern, leaf.value):
-            first_places.setdefault(name, leaf.location)
-    return list(first_places.items())

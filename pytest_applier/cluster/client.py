@@ -92,7 +92,8 @@ class Client:
             return sending.patch()
         sent = sending.write_legacy() if kind.legacy else sending.write()
         if not (sent.failure or command.dry_run or command.doubt or self.backend.authoritative):
-            sent.findings.extend(self._late_definitions.note_written(kind.resource, document))
+            late = self._late_definitions.note_written(kind.resource, document)
+            sent.findings.extend(one._replace(severity="error") if self.knowledge.empty else one for one in late)
         if kind.resource.kind in NAMESPACE_KINDS:
             self.namespaces.created(target.name, document.at(["metadata", "name"]).location, not sent.failure)
         return sent

@@ -11,6 +11,9 @@ from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 
 NAMESPACE_KINDS = ("Namespace", "Project", "ProjectRequest")
+_OPENSHIFTS_OWN = tuple(
+    f"openshift-{name}" for name in ("config", "console", "image-registry", "ingress", "machine-api", "monitoring")
+)
 
 
 class Key(NamedTuple):
@@ -66,9 +69,8 @@ class Knowledge:
             return Absence.UNKNOWN
         if self.complete or key in self.deleted or Key("Namespace", "", key.namespace) in self.deleted:
             return Absence.KNOWN
-        if self.first_install and (self.may_create(key.kind) or self._is_fresh(key.namespace)):
-            return Absence.ASSUMED
-        return Absence.UNKNOWN
+        is_the_runs = self._is_fresh(key.namespace) or (self.may_create(key.kind) and not _is_shared(key))
+        return Absence.ASSUMED if self.first_install and is_the_runs else Absence.UNKNOWN
 
     def note_written(self, key: Key, created: bool) -> None:
         self.failed.discard(key)
@@ -92,3 +94,10 @@ class Knowledge:
     def _is_fresh(self, namespace: str) -> bool:
         owners = self.owner["metadata"].get("namespace") if self.owner else None
         return namespace in self.new_namespaces or namespace == owners
+
+
+def _is_shared(key: Key) -> bool:
+    """Whether it may well be the cluster's own: a run that writes to such an object mostly changes what is there."""
+    place = key.name if key.kind in NAMESPACE_KINDS else key.namespace
+    is_system = place in ("kube-system", "kube-public", "openshift") or place.startswith(_OPENSHIFTS_OWN)
+    return is_system or key.kind == "Node" or (not key.namespace and key.name in ("cluster", "version"))

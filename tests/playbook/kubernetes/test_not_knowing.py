@@ -3,14 +3,14 @@
 import pytest
 
 from pytest_applier.cluster.knowledge import Absence, Key
-from pytest_applier.playbook.cluster_view import ClusterView, Query
+from pytest_applier.playbook.cluster_view import Query
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import Reason
 from pytest_applier.values.unknown import is_unknown
 
 from support.tasks import Host
 
-UNSURE = "- {command: 'true', register: answer}\n"
+UNSURE = "- {command: ./probe, register: answer}\n"
 READ = "- {k8s_info: {kind: %s, name: %s, namespace: demo}, register: r}\n"
 WEB = """\
 - k8s:
@@ -81,17 +81,24 @@ def test_what_was_waited_for_exists_afterwards(host):
 @pytest.mark.parametrize("wanted", [True, False])
 def test_a_retry_finds_an_object_only_if_that_is_what_it_waits_for(host, wanted):
     host.knowledge.empty = True
-    view = ClusterView(lambda: host.backend, "default", host.knowledge)
+    view = host.world.cluster
     query = Query("secret", host.backend.resource("v1", "Secret"), "issued", "demo")
     assert (view.awaited(lambda: view.read(query, None), lambda found: wanted) is not None) == wanted
     assert len(view.read(query, None).value) == wanted
+
+
+def test_a_task_under_an_unknown_condition_is_validated(host):
+    result = host.run(UNSURE + "- {k8s: {kind: Namespace, name: Bad_Name}, when: answer.stdout == 'x'}")
+    assert verdicts(result) == [("rejected", None)]
 
 
 @pytest.mark.parametrize("state", ["present", "absent"])
 def test_its_effects_are_uncertain(host, state):
     host.seed("{apiVersion: v1, kind: ConfigMap, metadata: {name: old, namespace: demo}}")
     name = "old" if state == "absent" else "new"
-    task = f"- {{k8s: {{kind: ConfigMap, name: {name}, namespace: demo, state: {state}}}, when: answer.rc == 0}}\n"
+    task = (
+        f"- {{k8s: {{kind: ConfigMap, name: {name}, namespace: demo, state: {state}}}, when: answer.stdout == 'x'}}\n"
+    )
     assert host.run(UNSURE + task + READ % ("ConfigMap", name)).findings == []
     assert "unknown condition" in host.why_unknown("r").message
 

@@ -91,7 +91,7 @@ def test_a_status_that_is_refused(host, arguments, code):
 
 
 def test_an_uncertain_status_leaves_the_rest_known(host):
-    unsure = "- {command: 'true', register: answer}\n" + set_status("status: {tills: 1}", "when: answer.rc == 0")
+    unsure = "- {command: ./probe, register: answer}\n" + set_status("status: {tills: 1}", "when: answer.stdout == 'x'")
     host.run(set_status("status: {open: true}") + unsure + f"- {{k8s_info: {{{SHOP}}}, register: r}}")
     status = host["r"]["resources"][0]["status"]
     assert (status["open"], is_unknown(status["tills"])) == (True, True)

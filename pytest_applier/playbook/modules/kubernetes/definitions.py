@@ -12,6 +12,7 @@ from pytest_applier.inventory import ansible_yaml
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.kubernetes.slips import warn_of_idle_arguments, warn_of_placeholders
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.world import World
 from pytest_applier.templating.origins import origin_of
@@ -46,7 +47,12 @@ def definitions(call: Call, arguments: Mapping[str, Traced], finds_files: bool =
         documents = _from_templates(call, template, "kind" in arguments)
     else:
         return completed(call, Traced.mapping({}, call.location), arguments)
-    return [each for document in documents if document.value for each in completed(call, as_json(document), arguments)]
+    documents = [as_json(document) for document in documents if document.value]
+    if source and not definition:
+        warn_of_placeholders(call, documents)
+    if len(documents) == 1:
+        warn_of_idle_arguments(call, documents[0], arguments)
+    return [each for document in documents for each in completed(call, document, arguments)]
 
 
 def _from_value(call: Call, definition: Traced) -> list[Traced]:
@@ -186,7 +192,9 @@ def completed(call: Call, document: Traced, arguments: Mapping[str, Traced]) -> 
         return [each for item in listed(parts.get("items")) for each in completed(call, item, inherited)]
     metadata = parts.get("metadata") or Traced.mapping({}, place)
     if isinstance(metadata.value, dict):
-        named = {key: arguments[name] for name, key in _METADATA.items() if name in arguments and arguments[name].value}
+        named = {key: arguments[name] for name, key in _METADATA.items() if name in arguments}
+        # The module leaves out what is empty. An empty name or namespace means the same, and shows its origin.
+        named = {key: value for key, value in named.items() if value.value or key != "generateName"}
         parts["metadata"] = rebuilt(metadata, {**named, **dict(metadata.items())})
     elif not is_unknown(metadata.value):
         raise _malformed("`metadata` must be a mapping", metadata.location or place)

@@ -28,7 +28,7 @@ def k8s_cluster_info(call: Call) -> Outcome:
     cluster, place = call.world.cluster, call.location
     local = unknown(unverified("the client and its connection are unknown", place, call.remedy()))
     versions = {"client": local, "server": version(cluster, place)}
-    apis = _as_served(cluster, _apis(cluster), place) if call.task.register else {}
+    apis = _as_served(cluster, _apis(cluster) if call.task.register else {}, place)
     return Outcome({"apis": apis, "connection": dict.fromkeys(_CONNECTION, local), "version": versions}, live=True)
 
 

@@ -75,12 +75,12 @@ class Work:
             raise call.fault("`server_side_apply` needs `field_manager`", "add `field_manager: ansible`")
 
     def perform_all(self, documents: list[Traced]) -> Outcome:
-        call, outcomes = self._call, []
+        call = self._call
+        outcomes: list[Outcome] = []
         for document in documents:
             outcome = self._perform(document)
             if outcome.failure and not self._given.get("continue_on_error"):
-                self._leave_out(documents[len(outcomes) + 1 :])
-                return outcome
+                return self._stop(outcome, documents[len(outcomes) + 1 :])
             if outcome.failure:
                 if not results.rests_on_cluster(outcome.failure):
                     call.report(outcome.failure)
@@ -93,11 +93,13 @@ class Work:
         listed = [each.unknown or dict(each.fields) for each in outcomes]
         return Outcome({"changed": changed, "result": {"results": listed}}, live=True)
 
-    def _leave_out(self, documents: list[Traced]) -> None:
-        """So that a later task which needs one of them is not blamed too."""
-        for document in documents:
-            if isinstance(dig(document.value, "metadata"), dict):
-                self._cluster.knowledge.failed.add(query_of(self._cluster, document).key)
+    def _stop(self, failed: Outcome, remaining: list[Traced]) -> Outcome:
+        """Unless the playbook goes on from the failure, the rest is sent as if it were mended, to show every fault."""
+        call = self._call
+        if call.scope.guarded or call.flag("ignore_errors") or "failed_when" in call.task.keywords:
+            return failed
+        others = filter(None, [self._perform(document).failure for document in remaining])
+        return failed._replace(other_failures=tuple(call.excuse(other) or other for other in others))
 
     def _perform(self, document: Traced) -> Outcome:
         call = self._call
@@ -126,11 +128,12 @@ class Work:
             message = f"resource 'kind={kind},name={name},namespace={namespace}' filtered by label_selectors."
             return Outcome({"changed": False, "result": {}, "msg": message})
         only_patches = self._given.get("state") == "patched" and not self._given.get("apply")
-        if failure := results.lacks_namespace(call, query):
-            if only_patches:
-                call.report(failure._replace(message=f"this task patches nothing: {failure.message}"))
-                return Outcome({"changed": False, "result": {}})
-            return results.refused(call, failure)
+        if refusal := results.lacks_namespace(call, query, document):
+            if not (only_patches and refusal.failure):
+                return refusal
+            idle = refusal.failure._replace(message=f"this task patches nothing: {refusal.failure.message}")
+            call.report(call.excuse(idle, refusal.evidence) or idle)
+            return Outcome({"changed": False, "result": {}})
         command = self._command(query)._replace(if_present=only_patches)
         if self._requests_projects and query.key.kind == "Project" and not self._cluster.fetch(query):
             command = command._replace(verb="create", if_present=False)
@@ -174,12 +177,12 @@ class Work:
         deletes_all = self._given.get("delete_all") and not self._given.keys() & {"resource_definition", "src"}
         if not query.name and (self._labels or deletes_all):
             return self._delete_selected(document, query._replace(labels=self._labels))
-        if not query.name or results.lacks_namespace(call, query):
+        if not query.name or results.lacks_namespace(call, query, document):
             return self._waited({"changed": False, "method": "delete", "result": {}})
         sent = results.send(call, results.command_for(call, "delete"), document)
         if sent.failure:
             return results.refused(call, sent.failure, sent)
-        result = {} if sent.changed is False else results.not_known(call, "the server's answer")
+        result: Any = {} if sent.changed is False else results.not_known(call, "the server's answer")
         return self._waited({"changed": results.changed_by(call, sent), "method": "delete", "result": result})
 
     def _delete_selected(self, document: Traced, query: Query) -> Outcome:
@@ -191,7 +194,7 @@ class Work:
                 return results.refused(call, sent.failure, sent)
         is_known = bool(found) or knowledge.absence(query.key) is not Absence.UNKNOWN
         changed = bool(found) if is_known else results.not_known(call, "whether there was anything to delete")
-        result = results.not_known(call, "the server's answer") if changed else {}
+        result: Any = results.not_known(call, "the server's answer") if changed else {}
         return self._waited({"changed": changed, "method": "delete", "result": result})
 
     def _waited(self, fields: dict[str, Any]) -> Outcome:

@@ -51,8 +51,8 @@ def k8s_json_patch(call: Call) -> Outcome:
     if not all(isinstance(operation, dict) or has_unknown(operation) for operation in patch.value):
         raise call.fault("each member of `patch` must be a mapping", "write `- {op: ..., path: ...}`")
     query = query_of(call.world.cluster, document)
-    if failure := results.lacks_namespace(call, query):
-        return results.refused(call, failure)
+    if refusal := results.lacks_namespace(call, query, document):
+        return refusal
     command = results.command_for(call, "patch")._replace(patch=as_json(patch), patch_type="json")
     sent = results.send(call, command, properly_named(document, query.resource))
     return _outcome(call, sent, query, waits="wait" in arguments and bool(arguments["wait"].value))
@@ -70,8 +70,8 @@ def k8s_scale(call: Call) -> Outcome:
         return results.unchecked(call, results.not_known(call, "the object to scale"))
     query = query_of(call.world.cluster, documents[0])
     document = properly_named(documents[0], query.resource)
-    if query.name and (failure := results.lacks_namespace(call, query)):
-        return results.refused(call, failure)
+    if query.name and (refusal := results.lacks_namespace(call, query, document)):
+        return refusal
     query = query if query.name else query._replace(labels=selector(arguments, "label_selectors"))
     try:
         found = call.world.cluster.fetch(query)

@@ -81,12 +81,16 @@ def unchecked(call: Call, cause: Traced, documents: Iterable[Traced] = ()) -> Ou
     return Outcome(unknown=cause)
 
 
-def lacks_namespace(call: Call, query: Query) -> Finding | None:
+def lacks_namespace(call: Call, query: Query, document: Traced) -> Outcome | None:
     resource = query.resource
     if resource is None or query.namespace or not (resource.namespaced and resource.has_schema):
         return None
     message = f"the `{call.task.module}` module needs a namespace for {resource.kind}/{query.name}".removesuffix("/")
-    return error("rejected", message, call.location, "add `namespace` to the task")
+    blank = document.child("metadata").get("namespace")
+    if blank is None:
+        return refused(call, error("rejected", message, call.location, "add `namespace` to the task"))
+    failure = error("rejected", f"{message}, and this one is empty", blank.location, "give it a value")
+    return refused(call, failure)._replace(evidence=blank)
 
 
 def any_changed(changes: Iterable[Any]) -> Any:
