@@ -9,6 +9,7 @@ import pytest
 
 from pytest_applier.checks.baseline import NOT_A_TEST, Baseline, baseline_of, format_baseline, read_baseline
 from pytest_applier.checks.results import Item, Result
+from pytest_applier.plugin.configuration import typed_arguments
 from pytest_applier.report.files import replace_file
 from pytest_applier.run.plan import Plan
 from pytest_applier.values.findings import ApplierError, Location, error
@@ -24,10 +25,10 @@ class BaselineFile:
         self._root = str(config.rootpath)
         # A command that names paths or profiles does not answer for the tests of the others.
         flags = [value for name in ("check", "inventory") for value in config.getoption(f"applier_{name}") or ()]
-        typed = [*config.option.file_or_dir, *filter(None, flags)]
+        typed = [*typed_arguments(config), *filter(None, flags)]
         if not flags and (playbook := config.getoption("applier_playbook")):
             typed.append(playbook)
-        if "" in flags and not config.option.file_or_dir and not any("::" in value for value in flags):
+        if "" in flags and not typed_arguments(config) and not any("::" in value for value in flags):
             typed.append(os.curdir)
         self._paths = [self._as_in_ids(config.invocation_params.dir / one.partition("::")[0]) for one in typed]
         self._profiles = [id_part(name) for name in config.getoption("applier_profile") or ()]

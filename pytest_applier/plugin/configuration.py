@@ -18,6 +18,7 @@ from pytest_applier.settings import Settings, mistake
 from pytest_applier.values.findings import ApplierError, Location, nearest
 
 _HOST = pytest.StashKey[Host]()
+_TYPED = pytest.StashKey[list[str]]()
 _WHOLE_RUN = ("profile", "report", "fail_under", "baseline", "update_baseline", "diff")
 _DEFAULT_BASELINE = "applier-baseline.txt"
 
@@ -47,6 +48,11 @@ def host_of(config: pytest.Config) -> Host:
         root, cwd = str(config.rootpath), str(config.invocation_params.dir)
         config.stash[_HOST] = Host(root, cwd, registry, cache_dir, survives_crashes=not config.option.fulltrace)
     return config.stash[_HOST]
+
+
+def typed_arguments(config: pytest.Config) -> list[str]:
+    """The paths and ids of the command line. Ask first before targets are chosen, which takes some from pytest."""
+    return config.stash.setdefault(_TYPED, list(config.option.file_or_dir))
 
 
 def use_host(config: pytest.Config, host: Host) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import os
+from argparse import Namespace
 from pathlib import Path
 from typing import Any, cast
 
 import pytest
 
 from pytest_applier.options import OPTIONS, SWITCH, TEXTS
-from pytest_applier.plugin.configuration import host_of, read_profiles, read_toml, use_host
+from pytest_applier.plugin.configuration import host_of, read_profiles, read_toml, typed_arguments, use_host
 from pytest_applier.plugin.selection import PastedId, choose_jobs
 from pytest_applier.run.job import Job
 from pytest_applier.run.revision import Copy
@@ -40,9 +41,9 @@ class _ConfigInCopy:
         self.invocation_params = dataclasses.replace(
             config.invocation_params, dir=self._moved(config.invocation_params.dir)
         )
-        # As they were typed, since choosing this run's targets took the playbooks out of `config.args`.
-        typed = [argument for argument in config.option.file_or_dir if "::" not in argument]
-        self.args = [copy.path_of(argument) for argument in dict.fromkeys([*config.args, *typed])]
+        paths = [copy.path_of(argument) for argument in typed_arguments(config) if "::" not in argument]
+        self.args = paths or list(config.args)
+        self.option = Namespace(**vars(config.option) | {"file_or_dir": paths})
         self._keys_now, self._keys_then = _ini_keys(config.inipath), _ini_keys(self.inipath)
 
     def __getattr__(self, name: str) -> Any:

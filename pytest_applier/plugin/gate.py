@@ -13,7 +13,7 @@ import pytest
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Item
 from pytest_applier.plugin.clusters import provider_for
-from pytest_applier.plugin.configuration import read_settings, usage_errors
+from pytest_applier.plugin.configuration import read_settings, typed_arguments, usage_errors
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.running import Executed, Runner, few_collections
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
@@ -33,6 +33,7 @@ _ORDERLY_ENDS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCo
 class Gate:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        typed_arguments(config)
         self._pasted = take_pasted_ids(config)
         self._settings = Settings()
         self._plans: list[Plan] = []

@@ -74,7 +74,7 @@ class _Selection:
             jobs = self._jobs_of(base, "")
         elif is_bare and not base.profile:
             jobs += self._uncovered(base, jobs)
-        if not jobs:
+        if not jobs and (self._check.bare or not self._within):  # paths may narrow what is configured to nothing
             raise self._nothing_in(self._within or [self._host.cwd])
         return [job for job in jobs if job.directory in self._pasted or not self._only_pasted]
 

@@ -88,7 +88,7 @@ def test_a_run_answers_only_for_the_paths_that_it_names(gate):
     assert gate.run("a", *UPDATE).ret == gate.run("a", *CHECK).ret == OK
     assert (gate.path / NAME).read_text() == whole
     (gate.path / "ab" / VARIABLES).unlink()
-    assert (gate.run("a", *CHECK).ret, gate.run(*CHECK).ret) == (OK, FAILED)
+    assert [gate.run(*named, *CHECK).ret for named in (["a"], ["a/inventory::localhost"], [])] == [OK, OK, FAILED]
 
 
 def test_a_run_answers_only_for_the_profiles_that_it_names(gate):
