@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pytest_applier.checks.ledger import Check
@@ -27,6 +28,8 @@ class Write(NamedTuple):
     object: Manifest  # as sent, with its namespace
     accepted: bool
     by_task: bool
+    # Nothing names its namespace, so it lands in the client's current one.
+    is_adrift: bool = False
 
 
 def name_of(manifest: Manifest) -> Name | None:
@@ -50,6 +53,7 @@ class Made:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._writes: dict[tuple[str, str], dict[str, Write]] = {}
+        self._namespaces: dict[tuple[str, str], dict[str, None]] = {}  # by kind and name
         self._near_misses: dict[tuple[str, str], NearMisses | None] = {}
 
     def __iter__(self) -> Iterator[tuple[Name, Write]]:
@@ -59,6 +63,7 @@ class Made:
 
     def add(self, name: Name, write: Write) -> None:
         self._writes.setdefault(name[:2], {})[name.name] = write
+        self._namespaces.setdefault((name.kind, name.name), {})[name.namespace] = None
         self._near_misses.pop(name[:2], None)
 
     def remove(self, name: Name) -> None:
@@ -81,6 +86,12 @@ class Made:
         index = self._near_misses[name[:2]]
         meant = next((other for other in index.of(name.name) if is_slip(name.name, other)), None) if index else None
         return name._replace(name=meant) if meant else None
+
+    def only_elsewhere(self, name: Name) -> Name | None:
+        """The run's only object of this kind and name, which is in another namespace."""
+        namespaces = list(islice(self._namespaces.get((name.kind, name.name), ()), 2))
+        other = name._replace(namespace=namespaces[0]) if len(namespaces) == 1 else None
+        return other if other and other != name and self.get(other) and not has_unknown([name, other]) else None
 
     def held(self, name: Name, api_version: str) -> Manifest | None:
         """As the cluster holds it, with patches and whatever it had before."""

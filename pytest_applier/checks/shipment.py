@@ -62,7 +62,8 @@ class Shipment:
         name = name_of(sent.object)
         if name is None or command.dry_run:
             return []
-        if name.namespace and (namespace := document.at(["metadata"]).get("namespace") or command.namespace):
+        namespace = document.at(["metadata"]).get("namespace") or command.namespace
+        if name.namespace and namespace:
             self._namespaces.setdefault(str(namespace.value), (check, namespace))
         earlier = self._made.get(name)
         if command.verb == "delete":
@@ -74,7 +75,7 @@ class Shipment:
             return []
         accepted = all(finding.severity != "error" for finding in sent.findings)
         verb = "" if self.writes_are_tentative else command.verb
-        write = Write(check, verb, document, sent.object, accepted, command.caller.unit == "task")
+        write = Write(check, verb, document, sent.object, accepted, command.caller.unit == "task", namespace is None)
         if earlier is None or not (sent.already_exists or (command.verb == "merge" and _is_part(write, earlier))):
             self._made.add(name, write)
         comparable = earlier and earlier.accepted and accepted and {earlier.verb, verb}.isdisjoint(("", "patch"))

@@ -39,7 +39,10 @@ def refuse_undeclared(template: Template, given: Mapping[str, Traced]) -> None:
             raise ApplierError(error("bad-parameter", message, _key_place(value), help))
 
 
-def silent_faults(template: Template, given: Mapping[str, Traced], values: Mapping[str, Traced]) -> Iterator[Finding]:
+def silent_faults(
+    template: Template, given: Mapping[str, Traced], values: Mapping[str, Traced], overriding: Mapping[str, Traced]
+) -> Iterator[Finding]:
+    """`overriding` are those of `given` that win over the parameter file's."""
     for name, value in given.items():
         if name in template.names:
             if values[name].value != value.value and name in template.references.used:
@@ -49,7 +52,7 @@ def silent_faults(template: Template, given: Mapping[str, Traced], values: Mappi
             help = f"add `- name: {name}` to the Template's `parameters`"
             finding = error("bad-parameter", message, template.references.undeclared[name], help)
             yield finding._replace(related=_related(_key_place(value), "given here"))
-        elif meant := _meant(template, name, given):
+        elif meant := _meant(template, name, overriding if name in overriding else given):
             message = f"`{name}` is ignored, since the Template declares `{meant}`"
             yield warning("bad-parameter", message, _key_place(value), _renaming(name, meant))
 

@@ -42,7 +42,7 @@ def process(
     if not ignore_unknown:
         refuse_undeclared(template, given)
     values = resolve(template, given, seed, asked_at)
-    findings = [*template.findings, *silent_faults(template, given, values)]
+    findings = [*template.findings, *silent_faults(template, given, values, parameters)]
     substitution = Substitution(values)
     objects = [regrouped(substitution.apply(node, plan)) for node, plan in template.objects]
     common, plan = template.labels, template.label_plan

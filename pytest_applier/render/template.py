@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from pytest_applier.render import go_yaml
 from pytest_applier.render.editing import with_members, without_member
+from pytest_applier.render.ignored_keys import ignored_in_parameter, ignored_in_template, why_empty
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, Form, References
 from pytest_applier.render.spelling import NearMisses
-from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, nearest, warning
+from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, warning
 from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced, rebuilt
@@ -57,7 +57,8 @@ class Template:
         for parameter in self.parameters:
             self.names.setdefault(parameter.name, []).append(parameter)
         self.near_misses = NearMisses(self.names)
-        self.findings: list[Finding] = [*_misspelt_objects(document), *filter(None, [document.finding])]
+        self.findings: list[Finding] = [*ignored_in_template(document), *filter(None, [document.finding])]
+        self.findings += (one for each in self.parameters for one in ignored_in_parameter(each.declaration))
         objects = [self._decoded(node) for node in _members(document, "objects")]
         self.references = References(self.names)
         self.objects = [(node, self.references.plan(node)) for node in objects]
@@ -173,36 +174,11 @@ def _parameter(node: Traced) -> Parameter:
     if node.value.get("value"):
         return Parameter(name, node, node.child("value"), required is True)
     place = (node.get("value") or node.get("name") or node).location
-    empty = Traced("", place, note=f"`{name}` is given no value", finding=_ignored_default(name, node))
+    empty = Traced("", place, note=f"`{name}` is given no value", finding=why_empty(name, node))
     return Parameter(name, node, empty, required is True)
-
-
-def _ignored_default(name: str, declaration: Traced) -> Finding | None:
-    for key, member in declaration.items():
-        if member.value in (None, "") or declaration.value.get("generate"):
-            continue
-        if key == "from":
-            help = "add `generate: expression`"
-        elif re.fullmatch("default(_?value)?|values?|vaule|valeu", key.lower()):
-            help = f"rename `{key}` to `value`, and write it as text"
-        else:
-            continue
-        message = f"`oc process` ignores `{key}` here, so `{name}` is empty"
-        return warning("unknown-field", message, member.key_location or member.location, help)
-    return None
 
 
 def _merged_parameters(parameters: list[Parameter]) -> list[Finding]:
     """A parameter that is lost reaches no object, so nothing else would tell."""
     sources = (source for parameter in parameters for source in parameter.declaration.at(["name"]).sources)
     return [source.finding for source in sources if isinstance(source, Repeat) and source.finding]
-
-
-def _misspelt_objects(document: Traced) -> list[Finding]:
-    if "objects" in document.value:
-        return []
-    key = "items" if "items" in document.value else nearest("objects", document.value)
-    if key is None:
-        return []
-    message = f"this Template gives nothing, since `oc process` ignores `{key}`"
-    return [error("bad-template", message, document.child(key).key_location, f"rename `{key}` to `objects`")]

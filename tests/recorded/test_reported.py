@@ -50,7 +50,9 @@ HELPS = {
     "typed-parameter-ends-jinja-line": Help(
         ("files/t.j2", 12), "{{ '${{LIMIT}}' }}", edit=("files/t.j2", "${{LIMIT}}", "{{ '${{LIMIT}}' }}")
     ),
-    "typed-parameter-raw-ends-line": Help(("files/t.j2", 11), "line break"),
+    "typed-parameter-raw-ends-line": Help(
+        ("files/t.j2", 12), "empty line", edit=("files/t.j2", "{% endraw %}\n", "{% endraw %}\n\n")
+    ),
     "yaml-text-dumped-again": Help(("files/m.j2", 19), "to_nice_yaml", edit=("files/m.j2", " | to_nice_yaml", "")),
 }
 CASES = cases_in("reported")

@@ -16,6 +16,7 @@ _MOST_LISTED = 6
 class Dangling(Enum):
     NAME = "no object has the name"
     NAMESPACE = "nothing makes the namespace"
+    NO_NAMESPACE = "the object or the one that refers to it is given no namespace"
     SELECTOR = "no pods have the labels"
     KEY = "the Secret or ConfigMap lacks the key"
     PORT = "the Service or the container lacks the port"

@@ -38,6 +38,7 @@ def dangling_names(made: Made, own: Name, write: Write) -> Iterator[Finding]:
                 yield finding
         else:
             yield from _misspelt(made, who, reference, wanted)
+            yield from _adrift(made, write, reference, wanted)
     yield from _within_pods(who, write.document)
 
 
@@ -47,6 +48,19 @@ def _misspelt(made: Made, who: str, reference: Reference, wanted: Name) -> Itera
         message = f"{who} refers to {wanted.kind}/{wanted.name}, and the run makes {meant.kind}/{meant.name}"
         help = f"write `{meant.name}` here, or rename the {meant.kind}"
         yield dangling(Dangling.NAME, message, reference.name, help, other.document.at(["metadata", "name"]))
+
+
+def _adrift(made: Made, write: Write, reference: Reference, wanted: Name) -> Iterator[Finding]:
+    """The two were meant to lie together, and one of them has no namespace."""
+    found = None if reference.namespace else made.only_elsewhere(wanted)
+    other = made.get(found) if found else None
+    if found and other and other.is_adrift != write.is_adrift and not made.held(wanted, other.object["apiVersion"]):
+        adrift, namespace = (other, wanted.namespace) if other.is_adrift else (write, found.namespace)
+        who, what = label(write.document), label(other.document)
+        message = f"{who} refers to {what}, and only one of the two is given the namespace `{namespace}`"
+        help = f"add `namespace: {namespace}` to this {'task' if adrift.by_task else 'item'}"
+        finding = dangling(Dangling.NO_NAMESPACE, message, reference.name, help, reference.name)
+        yield finding._replace(location=adrift.check.location or finding.location)
 
 
 def misspelt_namespace(made: Made, namespace: Traced) -> Finding | None:

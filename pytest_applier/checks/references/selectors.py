@@ -68,6 +68,8 @@ class Selectors:
                     self._partly_unknown.add(name.namespace)
 
     def dangling(self, own: Name, write: Write) -> Iterator[Finding]:
+        if own.kind == "Service" and not dig(write.object, "spec", "selector"):
+            yield from self._selecting_nothing(own, write)
         for selector in each(write.document, _SELECTORS[own.kind]) if own.kind in _SELECTORS else ():
             if not isinstance(selector.value, dict) or has_unknown(selector.value):
                 continue
@@ -82,6 +84,17 @@ class Selectors:
                 finding = self._near_miss(own, write.document, selector, wanted)
                 if finding and all(_unmatched(wanted, pods) for pods in self._on_cluster(own.namespace)):
                     yield finding
+
+    def _selecting_nothing(self, own: Name, service: Write) -> Iterator[Finding]:
+        """Without a selector, something else has to make the endpoints. Beside its namesake, that is unlikely."""
+        namesake = next(filter(None, (self._made.get(own._replace(kind=kind)) for kind in POD_TEMPLATES)), None)
+        has_endpoints = any(self._made.of_kind(kind, own.namespace) for kind in ("Endpoints", "EndpointSlice"))
+        spec = service.document.at(["spec"])
+        if not namesake or has_endpoints or dig(spec.value, "externalName") or has_unknown(spec.value):
+            return
+        if dig(spec.value, "ports") and not dig(self._made.held(own, "v1"), "spec", "selector"):
+            message = f"{label(service.document)} has no `selector`, so it never reaches {label(namesake.document)}"
+            yield dangling(Dangling.SELECTOR, message, spec, "give it a `selector` with the labels of those pods")
 
     def _on_cluster(self, namespace: str) -> list[_Pods]:
         if namespace not in self._held:
