@@ -51,6 +51,25 @@ def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[st
     return [*found.values(), *elsewhere]
 
 
+def once_for_each_value(findings: list[Finding], changes: list[Finding]) -> list[Finding]:
+    """Both, except that the change of a value which is refused becomes a part of that refusal."""
+    merged = list(findings)
+    refused = {
+        one.trail[-1][:3]: position
+        for position, one in enumerate(findings)
+        if one.trail and one.severity == "error" and one.code in ("type-mismatch", "rejected")
+    }
+    for change in changes:
+        # One that names a lost value is the cause of whatever follows, and blame.py drops the refusal instead.
+        position = refused.get(change.trail[-1][:3]) if change.trail and not change.related else None
+        if position is None:
+            merged.append(change)
+        elif (refusal := merged[position]).code == "rejected":  # a wrong type has its own explanation
+            notes, help = (*refusal.notes, change.message), change.help or refusal.help
+            merged[position] = refusal._replace(location=change.location, help=help, notes=notes)
+    return merged
+
+
 def python_spelling(value: Any, text: str) -> bool:
     """Whether `text`, which is how Python prints a structure, is useless as JSON."""
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import count
 
-from pytest_applier.checks.changes import changes_in
+from pytest_applier.checks.changes import changes_in, once_for_each_value
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.shipment import Shipment
@@ -72,11 +72,8 @@ class Delivery:
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
         findings = self.shipment.judge(check, command, document, sent)
-        return sent._replace(findings=[*findings, *self._changes(command, document, sent)])
+        return sent._replace(findings=once_for_each_value(findings, self._changes(command, document)))
 
-    def _changes(self, command: Command, document: Traced, sent: Sent) -> list[Finding]:
+    def _changes(self, command: Command, document: Traced) -> list[Finding]:
         name, toolchain, texts = label(document), self._toolchain, self._project.texts
-        changes = [one for used in parts_used(command, document) for one in changes_in(used, name, toolchain, texts)]
-        # A value that is refused for its type has been explained already.
-        explained = {one.trail[-1][:3] for one in sent.findings if one.code == "type-mismatch" and one.trail}
-        return [one for one in changes if not one.trail or one.trail[-1][:3] not in explained]
+        return [one for used in parts_used(command, document) for one in changes_in(used, name, toolchain, texts)]

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.variables import Variables
+from pytest_applier.values.variables import Level, Variables
 
 # What else a result may depend on, watched like the names of variables.
 ANY_VARIABLE = "<any variable>"
 BLIND_SPOT = "<blind spot>"
 SURROUNDINGS = "<surroundings>"
 OUTSIDE = "<outside>"  # the cluster, the environment, the user's own lookups: they may differ on every call
-# A larger set of definitions is taken to be fixed, unless it holds a host's facts.
+# A larger set of definitions at these levels is taken not to change, and so is any mapping that is not a `dict`.
+_FIXED_LEVELS = (Level.INVENTORY, Level.EXTRA)
 _COMPARED_DEFINITIONS = 64
 _NONE: Mapping[str, Finding] = {}
 
@@ -42,13 +42,26 @@ class Entry:
 Entries = dict[tuple[int, int], Entry]
 
 
+class _Layer:
+    """Definitions of one level, and what they were at the last call."""
+
+    __slots__ = ("definitions", "seen")
+
+    def __init__(self, level: Level, definitions: Mapping[str, Traced]) -> None:
+        self.definitions = definitions
+        is_fixed = level in _FIXED_LEVELS and not _is_small(definitions, _COMPARED_DEFINITIONS)
+        self.seen = dict(definitions) if isinstance(definitions, dict) and not is_fixed else definitions
+
+
 class Cache:
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
         self._readers: dict[str, Entries] = {}
         self._definitions: dict[str, Traced | None] = {}
-        self.layers: list[tuple[Any, Mapping[str, Traced], Mapping[str, Traced]]] = []
-        self._settings: dict[str, object] = {}
+        self._layers: dict[tuple[Level, int], _Layer] = {}
+        self._surroundings: object = None
+        self._blind_spot: object = None
+        self._variables: Variables | None = None
 
     def watch(self, name: str, reader: Entry) -> None:
         self._readers.setdefault(name, {})[reader.key] = reader
@@ -61,10 +74,11 @@ class Cache:
     def refresh(self, variables: Variables, surroundings: object, excused: object) -> None:
         """Drops what has gone stale. The cost follows what changed, not what is kept."""
         stale = [OUTSIDE]
-        for name, setting in ((BLIND_SPOT, (variables.state.blind_spot, excused)), (SURROUNDINGS, surroundings)):
-            if self._settings.get(name) != setting:
-                self._settings[name] = setting
-                stale.append(name)
+        if self._surroundings != surroundings:
+            stale.append(SURROUNDINGS)
+        if self._blind_spot != (blind_spot := (variables.state.blind_spot, excused)):
+            stale.append(BLIND_SPOT)
+        self._surroundings, self._blind_spot = surroundings, blind_spot
         if suspects := self._suspects(variables):
             stale.append(ANY_VARIABLE)
         for name in suspects:
@@ -80,21 +94,23 @@ class Cache:
 
     def _suspects(self, variables: Variables) -> list[str]:
         """The names whose definition may have changed since the last call."""
-        state = variables.state
-        before = {(level, id(layer)): seen for level, layer, seen in self.layers}
-        places = {key: place for place, key in enumerate(before)}
-        order = [places[level, id(layer)] for level, layer in variables.layers if (level, id(layer)) in places]
-        self.layers = []
-        suspects = [] if order == sorted(order) else [ANY_VARIABLE, *self._definitions]
-        for level, layer in variables.layers:
-            seen = before.pop((level, id(layer)), None)
-            if seen is None or (seen is not layer and seen != layer):
-                suspects += self._known(layer) if seen is None else _differences(seen, layer)
-                changeable = layer is state.facts or layer is state.included or _is_small(layer, _COMPARED_DEFINITIONS)
-                seen = dict(layer) if changeable else layer
-            self.layers.append((level, layer, layer if seen is None else seen))
-        for seen in before.values():
-            suspects += self._known(seen)
+        suspects: list[str] = []
+        if variables is not self._variables:
+            self._variables = variables
+            before = self._layers
+            self._layers = {}
+            for level, definitions in variables.layers:
+                key = level, id(definitions)
+                if key not in self._layers:
+                    self._layers[key] = before.get(key) or _Layer(level, definitions)
+            if [key for key in before if key in self._layers] != [key for key in self._layers if key in before]:
+                suspects += (ANY_VARIABLE, *self._definitions)
+            for key in before.keys() ^ self._layers.keys():
+                suspects += self._known((before.get(key) or self._layers[key]).seen)
+        for layer in self._layers.values():
+            if layer.seen is not layer.definitions and layer.seen != layer.definitions:
+                suspects += (name for name, _ in layer.seen.items() ^ layer.definitions.items())
+                layer.seen = dict(layer.definitions)
         return suspects
 
     def _known(self, layer: Mapping[str, Traced]) -> Iterable[str]:
@@ -104,7 +120,3 @@ class Cache:
 def _is_small(layer: Mapping[str, Traced], size: int) -> bool:
     # Another kind of mapping may answer for names that it does not list.
     return isinstance(layer, dict) and len(layer) <= size
-
-
-def _differences(old: Mapping[str, Traced], new: Mapping[str, Traced]) -> list[str]:
-    return [name for name, _ in old.items() ^ new.items()]

@@ -19,6 +19,7 @@ from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import OMIT
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Variables
 
@@ -96,6 +97,8 @@ class Evaluator:
         return Rendered(traced.value, lambda start, end: (Location(file), (traced,)), traced)
 
     def _entry(self, raw: Traced) -> Entry:
+        if not isinstance(raw.value, (dict, list)) and not is_template(raw.value):
+            return Entry(raw)
         entry = self._excusing(lambda scope: scope.evaluated(raw), self.toolchain.native)
         return entry if entry.public else too_large(entry, self._shared.survey, raw.location)
 

@@ -15,7 +15,7 @@ from pytest_applier.templating.omit import OMIT_HELP
 from pytest_applier.templating.origins import PlacedText
 from pytest_applier.templating.output import Piece
 from pytest_applier.templating.values import OMIT
-from pytest_applier.values.causes import Change
+from pytest_applier.values.causes import Change, WrittenAsMember
 from pytest_applier.values.findings import Finding, Location, RenderedLine, error, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import SERIALISERS
@@ -168,7 +168,7 @@ class _Origins:
             scalar = _unquoted(written)
             found = leaves.get((scalar, key[1] if key else None)) or leaves.get((scalar, None))
             if found is not None:
-                cause = Change.WRITTEN_AS_MEMBER
+                cause = WrittenAsMember(note if note in SERIALISERS else "")
                 return [Traced(leaf.value, place, sources=(leaf,), note=note, cause=cause) for leaf in found[:8]]
             if note and not self._is_pythons(piece, written):
                 return []

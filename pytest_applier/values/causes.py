@@ -20,7 +20,6 @@ class Change(Enum):
     RESULT_LOSES_TYPE = "it is a template's result, and a number would become text"
     # Into the text of a file, which is then read as YAML.
     WRITTEN = "an expression of a template file wrote it"
-    WRITTEN_AS_MEMBER = "an expression of a template file wrote the structure that holds it"
     WRITTEN_BY_CHART = "an expression of a Helm chart wrote it"
 
 
@@ -31,4 +30,10 @@ class ParameterReference(NamedTuple):
     typed: bool
 
 
-Cause = Change | ParameterReference
+class WrittenAsMember(NamedTuple):
+    """An expression of a template file wrote the structure that holds it, with this filter or in Python's spelling."""
+
+    filter: str
+
+
+Cause = Change | ParameterReference | WrittenAsMember

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from pytest_applier.values.causes import Change, ParameterReference
+from pytest_applier.values.causes import Change, ParameterReference, WrittenAsMember
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.quoting import quoting_help
@@ -35,9 +35,24 @@ class Advice(NamedTuple):
 def type_mismatch(headline: str, expected: str, leaf: Traced, key: Any = None) -> Finding:
     """`headline` says who needs what; `expected` is such as "an integer"."""
     chain = stages(leaf, key)
-    location, help = _to_text(chain) if expected == "text" else _from_text(chain, expected)
+    deciding = _without_passing_on(chain)
+    location, help = _to_text(deciding) if expected == "text" else _from_text(deciding, expected)
     message = f"{headline}, and gets {describe(leaf.value)}"
     return Finding("type-mismatch", "error", message, location or leaf.location, help, trail=hops(chain))
+
+
+def _without_passing_on(chain: list[Stage]) -> list[Stage]:
+    """The chain up to where the value was last made or read from a file."""
+    end = len(chain)
+    while end > 1 and _only_passes_on(chain[end - 1].node, chain[end - 2].node):
+        end -= 1
+    return chain[:end]
+
+
+def _only_passes_on(node: Traced, earlier: Traced) -> bool:
+    was_written = earlier.cause is Change.WRITTEN or isinstance(earlier.cause, WrittenAsMember)
+    is_same = node.value is earlier.value and node.location == earlier.location
+    return is_same and node.cause is None and not was_written
 
 
 def _to_text(chain: list[Stage]) -> Advice:
@@ -70,9 +85,15 @@ def _structure_to_text(chain: list[Stage]) -> Advice:
         if _is_one_expression(_template_at(chain, read)):
             return Advice(read.location, "end the expression with `| string`, which Ansible does not read back")
         return Advice(read.location, "write it as one expression, as in `\"{{ {'key': value} | to_json }}\"`")
-    if any(_source_with(node, Change.WRITTEN, Change.WRITTEN_AS_MEMBER) for _, node in last.leaves()):
-        help = "put it in a block after `|`, or end the expression with a `| to_json` that is given text"
-        return Advice(last.location, f"YAML reads what is written here as {type_name(last.value)}: {help}")
+    written = (source for _, leaf in last.leaves() for source in leaf.sources if _begins_with(last, source))
+    for source in written:
+        if source.cause is Change.WRITTEN:
+            return Advice(last.location, "end the expression with `| to_json`, which puts text in quotes")
+        if isinstance(source.cause, WrittenAsMember):
+            if "yaml" in source.cause.filter:
+                return Advice(last.location, "put `|` after the key, so that YAML takes these lines as text")
+            ending = "a second `| to_json`" if source.cause.filter else "`| to_json | to_json`"
+            return Advice(last.location, f"end the expression with {ending}: YAML reads JSON as a structure")
     if expressions := _expressions(chain):
         return Advice(expressions[-1].location, _ending(expressions[-1].template, "to_json"))
     return Advice(last.location, "write it as text, in quotes or after `|`")
@@ -129,7 +150,7 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> Advice:
     if not loses_numbers:
         return Advice(expressions[-1].location, _ending(expressions[-1].template, conversion))
     culprit = _last_with(chain, Change.RENDERED_AS_TEXT) or expressions[-1]
-    in_file = _source_with(chain[-1].node, Change.WRITTEN_AS_MEMBER)
+    in_file = next((source for source in chain[-1].node.sources if isinstance(source.cause, WrittenAsMember)), None)
     if any(node.template == ROLES_OWN_EXPRESSION for node in expressions):
         help = _INVENTORY_VARIABLE
     elif _is_as_typed(chain) and len(expressions) == 1 and not typed_as_text:
@@ -203,9 +224,15 @@ def _is_as_typed(chain: list[Stage]) -> bool:
     """Whether it was typed as a value of its own, and at most printed or passed on since."""
     first = chain[0]
     in_expression = any(node.location == first.node.location for node in _expressions(chain))
-    same = all(str(stage.value) == str(first.value) for stage in chain if not isinstance(stage.value, dict | list))
+    serialised = [node.value for _, node in chain if node.filter in SERIALISERS]
+    values = (value for value, _ in chain if value not in serialised and not isinstance(value, dict | list))
+    same = all(str(value) == str(first.value) for value in values)
     retyped = type(first.value) is not type(chain[-1].value) and isinstance(first.value, str)
     return same and not (first.node.sources or in_expression or retyped)
+
+
+def _begins_with(structure: Traced, source: Traced) -> bool:
+    return bool(structure.location and source.location and structure.location[:3] == source.location[:3])
 
 
 def _filters(chain: list[Stage]) -> list[str]:
@@ -216,8 +243,8 @@ def _last_with(chain: list[Stage], change: Change) -> Traced | None:
     return next((stage.node for stage in reversed(chain) if stage.node.cause is change), None)
 
 
-def _source_with(node: Traced, *changes: Change) -> Traced | None:
-    return next((source for source in node.sources if source.cause in changes), None)
+def _source_with(node: Traced, change: Change) -> Traced | None:
+    return next((source for source in node.sources if source.cause is change), None)
 
 
 def _spells(value: Any, expected: str) -> bool:

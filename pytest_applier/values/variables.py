@@ -50,8 +50,10 @@ class Variables(Mapping[str, Traced]):
 
     def overlaid(self, level: Level, definitions: Mapping[str, Traced]) -> Variables:
         """A view with more definitions, which win over the others of their level. Facts stay shared."""
-        view = Variables({}, self.state, self.hostvars)
-        view.layers = sorted([(level, definitions), *self.layers], key=lambda layer: -layer[0])
+        view = object.__new__(Variables)
+        view.state, view.hostvars = self.state, self.hostvars
+        above = sum(other > level for other, _ in self.layers)
+        view.layers = [*self.layers[:above], (level, definitions), *self.layers[above:]]
         return view
 
     def level_of(self, name: str) -> Level | None:

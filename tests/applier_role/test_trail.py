@@ -222,3 +222,9 @@ def test_what_the_role_does_to_jinja_vars_is_avoided_by_an_inventory_variable(ap
     (finding,) = applier.run(files=files).findings
     assert "make it an inventory variable" in finding.help
     assert_clean(applier.run(files=plain(manifest, "f.j2", f"m: {value}")))
+
+
+def test_a_respelt_value_that_is_refused_is_one_finding(applier):
+    (finding,) = applier.run(files=plain(config_map("a-{{ v }}"), "f.j2", "v: yes")).findings
+    assert (finding.code, finding.help) == ("rejected", 'put it in quotes: `"yes"`')
+    assert "`yes` arrives as `True`" in finding.notes[0]

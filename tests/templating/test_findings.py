@@ -141,3 +141,28 @@ def test_a_failure_that_is_not_in_the_result_only_matters_without_laziness(toolc
 
 def test_a_failed_text_is_unknown_as_a_whole():
     assert is_unknown(evaluator().evaluate_partly(traced({"a": "x{{ nope }}"})).value["a"])
+
+
+@pytest.mark.parametrize(
+    ("toolchain", "text"),
+    [("2.9-py3", "[AnsibleUndefined]"), ("2.18", "[AnsibleUndefined(hint=None, obj=missing, name='absent')]")],
+)
+def test_a_filter_that_prints_an_undefined_member_only_warns(toolchain, text):
+    result = evaluate("{{ [absent] | string }}", toolchain=toolchain)
+    assert (result.value, [(one.code, one.severity) for one in latent(result)]) == (
+        text,
+        [("undefined-variable", "warning")],
+    )
+
+
+@pytest.mark.parametrize("use", ["{{ hosts | join(' ') }}", "{% for host in hosts %}{{ host }}{% endfor %}"])
+def test_text_that_looks_like_a_list_is_taken_apart_with_a_warning(use):
+    variables = {"hosts": "['{{ 1 }}', 'b']"}
+    assert [one.help for one in latent(evaluate(use, variables, "2.21"))] == ["put `| from_yaml` after it"]
+    assert not latent(evaluate(use.replace("hosts", "hosts | from_yaml"), variables, "2.21"))
+    assert not latent(evaluate(use, variables, "2.18"))
+
+
+def test_a_bare_range_is_refused_from_2_19():
+    assert failure("{{ range(2) }}", toolchain="2.21").help == "end it with `| list`"
+    assert evaluate("{{ range(2) | list }}", toolchain="2.21").value == evaluate("{{ range(2) }}").value == [0, 1]

@@ -51,7 +51,7 @@ def merged(old: dict[Any, Any], new: dict[Any, Any], recursive: bool, list_merge
 
 @FILTERS.add("combine", sight="members", takes_run=True)
 def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merge: str = "replace") -> Any:
-    if run.ansible.core_plugins and not run.ansible.data_tagging and run.survey(mappings).holds & UNDEFINED:
+    if run.ansible.core_plugins and not run.ansible.data_tagging and run.survey.once(mappings).holds & UNDEFINED:
         first_undefined(mappings).fail()
     result: dict[Any, Any] = {}
     given = flatten(run, mappings, 1) if run.ansible.core_plugins else _spread(mappings)
