@@ -31,7 +31,7 @@ def lost_whole(mapping: Traced, what: str, essential: Collection[Any]) -> list[F
         return []
     message = f"`{key}` is written twice in one {what}, so the first {what} is lost"
     if len(repeated) == 1:
-        help = f"give each `{key}` its own {what}, which starts with `- `, or remove one of the two"
+        help = f"start a second {what} here with `- `, or remove one of the two"
         return [_escalated(repeats, message, help, Overwrite.REPEATED_KEY)]
     help = f"start the second {what} with `- `"
     return [_escalated(repeats, message, help, Overwrite.MISSING_DASH)]

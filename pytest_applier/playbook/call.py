@@ -12,6 +12,7 @@ from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.excuses import excuse
 from pytest_applier.playbook.hosts import HostRun
+from pytest_applier.playbook.losses import lost_condition
 from pytest_applier.playbook.modules.table import module_of, qualified_name, takes_defaults
 from pytest_applier.playbook.outcome import Outcome, placed
 from pytest_applier.playbook.scopes import Scope
@@ -130,6 +131,7 @@ class Call:
             self.world.secrets.add(document)
         used = [*parts_used(command, document), *filter(None, [command.patch])]
         self.handled.extend(used)
+        check.add(lost_condition(self.task.keywords.get("when")))
         if not self.scope.step:
             self.host.timeline.item_applied(check, [read for part in used for read in marks_of(part).reads], {})
         elif command.verb != "delete":

@@ -10,6 +10,7 @@ from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.playbook.failures import HostEnded, Stopped, TaskFailure
 from pytest_applier.playbook.handlers import Origin
 from pytest_applier.playbook.hosts import Batch, HostRun
+from pytest_applier.playbook.losses import losses_in
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, PlayReader
 from pytest_applier.playbook.role_runs import run_entry
 from pytest_applier.playbook.roles import RoleEntry, role_entries
@@ -117,6 +118,8 @@ class Engine:
         host.join(batch)
         try:
             scope = self._scope(play, host, of_play)
+            if losses := losses_in(play.body, "play", ["hosts"]):
+                self._report(host.label, play, list(losses))
             runner = Runner(host, scope)
             for stage, section in enumerate(TASK_SECTIONS):
                 for index, entry in enumerate(entries if section == "tasks" else ()):

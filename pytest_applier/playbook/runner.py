@@ -95,6 +95,9 @@ class Runner:
         for index, node in enumerate(nodes):
             self.host.count(scope, node.location)
             here = scope.at(index)
+            if isinstance(node, Task):
+                for loss in node.losses:
+                    Call(self.host, node, here).report(loss)
             try:
                 if isinstance(node, Block):
                     doubt = yield from self._run_block(node, within(here, node.keywords).deeper())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pytest_applier import limits
+from pytest_applier.playbook.losses import losses_in, repeats_in
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
@@ -60,6 +61,8 @@ class Task(NamedTuple):
     action: str = ""  # the module as typed
     # Why Ansible refuses the whole file that holds this task.
     problem: Finding | None = None
+    # What a repeated key has taken from it, or from the block that it begins.
+    losses: tuple[Finding, ...] = ()
 
     @property
     def qualified(self) -> bool:
@@ -156,10 +159,16 @@ class _Parser:
                 if name in keywords and not isinstance(keywords[name].value, dict | list | None):
                     raise _malformed(f"`{name}` must be a mapping", keywords[name].location)
             if any(section in keywords for section in _SECTIONS):
-                return self._block(keywords, location)
-            return _parse_task(keywords, location, self.ansible)
+                return _with_losses(self._block(keywords, location), losses_in(raw, "block", ["block"]))
+            task = _parse_task(keywords, location, self.ansible)
+            return _with_losses(task, losses_in(raw, "task", [task.action, "action", "local_action"]))
         except ApplierError as failure:
             self.stopped = True
+            if merged := next((one.finding for one in repeats_in(raw) if one.lacks_dash), None):
+                help = "start the second task with `- `"
+                return Task(
+                    "", location, keywords, problem=failure.finding._replace(location=merged.location, help=help)
+                )
             return Task("", location, keywords, problem=failure.finding)
 
     def _block(self, keywords: dict[str, Traced], location: Location) -> Block:
@@ -170,6 +179,14 @@ class _Parser:
                 help = "move the tasks to a file, and put it on an `include_tasks`" if _is_keyword(key) else ""
                 raise _malformed(f"a block does not take `{key}`", value.key_location or location, help)
         return Block(location, keywords, *(self.nodes(listed(keywords.get(name))) for name in _SECTIONS))
+
+
+def _with_losses(node: Node, losses: tuple[Finding, ...]) -> Node:
+    if not losses:
+        return node
+    if isinstance(node, Task):
+        return node._replace(losses=(*losses, *node.losses))
+    return node._replace(tasks=(*(_with_losses(first, losses) for first in node.tasks[:1]), *node.tasks[1:]))
 
 
 def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansible) -> Task:

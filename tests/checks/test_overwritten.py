@@ -1,5 +1,7 @@
 """What is lost to a repeated key, or to a second write of one object."""
 
+import textwrap
+
 import pytest
 
 from pytest_applier import assert_clean
@@ -156,3 +158,42 @@ def k8s(data, more=""):
 def test_tasks_that_write_one_object(applier, tasks, expected):
     files = inventory(entry(setting("a"), more="pre_steps: [{role: make}]"), files=role("make", tasks))
     assert codes(applier.run(files=files)) == expected
+
+
+def playbook(tasks):
+    return "- hosts: localhost\n  gather_facts: false\n  tasks:\n" + textwrap.indent(tasks, "  ")
+
+
+def undashed(text):
+    return " " + text[1:]
+
+
+FIRST, SECOND = k8s("{a: x}"), k8s("{a: x}").replace("made", "other")
+PLAYBOOKS = {
+    "task": (playbook(FIRST + undashed(SECOND)), ERROR, 6),
+    "named task": (playbook("- name: a\n" + undashed(FIRST) + "  name: b\n" + undashed(SECOND)), ERROR, 7),
+    "include": (playbook("- import_tasks: a.yml\n  import_tasks: b.yml\n"), ERROR, 5),
+    "block": (
+        playbook(
+            "".join(f"{dash} block:\n" + textwrap.indent(one, "  ") for dash, one in [("-", FIRST), (" ", SECOND)])
+        ),
+        ERROR,
+        7,
+    ),
+    "list of tasks": (playbook(FIRST) + "  tasks:\n" + textwrap.indent(SECOND, "  "), ERROR, 6),
+    "play": (playbook(FIRST) + undashed(playbook(SECOND)), ERROR, 6),
+    "condition": (playbook(FIRST + "  when: false\n  when: true\n"), WARNING, 7),
+    "two modules": (playbook("- name: a\n  debug:\n  name: b\n" + undashed(FIRST)), [("bad-item", "error")], 6),
+}
+
+
+@pytest.mark.parametrize(("text", "expected", "line"), PLAYBOOKS.values(), ids=PLAYBOOKS)
+def test_playbook(applier, text, expected, line):
+    run = applier.check("site.yml", files={"site.yml": text, "b.yml": FIRST})
+    assert (codes(run), run.findings[0].line) == (expected, line)
+
+
+def test_tasks_that_exclude_each_other(applier):
+    asked = "- command: date\n  register: now\n"
+    tasks = asked + k8s("{a: x}", "  when: now.stdout == 'a'\n") + k8s("{a: z}", "  when: now.stdout != 'a'\n")
+    assert WARNING[0] not in codes(applier.check("site.yml", files={"site.yml": playbook(tasks)}))
