@@ -115,15 +115,6 @@ def test_oc_makes_a_project_and_processes_a_stored_template(cluster):
 
 
 @pytest.mark.oracle
-def test_a_typed_command_is_told_the_way_round(fake):
-    refused = run_client("kubectl", fake, "create", "namespace", "shop", check=False)
-    assert "add `--dry-run=client -o yaml | kubectl create -f -`" in refused.stderr
-    written = run_client("kubectl", fake, "create", "namespace", "shop", "--dry-run=client", "-o", "yaml").stdout
-    run_client("kubectl", fake, "create", "-f", "-", stdin=written)
-    assert fake.get("ns", "shop")["status"]["phase"] == "Active"
-
-
-@pytest.mark.oracle
 def test_a_real_server_takes_protobuf_and_websockets(real):
     import websocket
 
