@@ -28,6 +28,7 @@ from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import first_role
 from pytest_applier.values.findings import ApplierError, Finding, error
+from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
@@ -119,7 +120,9 @@ class Items:
         marks = marks_of(field)
         work.reads.update(marks.reads)
         if only_altered:
-            work.check.add(node.finding for node in marks.suspects.values() if node.finding)
+            work.check.add(
+                node.finding for node in marks.suspects.values() if node.finding and not isinstance(node, Repeat)
+            )
         else:
             work.check.add(changes_in(field, name, self._toolchain, self._world.project.texts))
 

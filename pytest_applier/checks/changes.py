@@ -32,13 +32,13 @@ class Ending(Enum):
 
 def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[str, str]) -> list[Finding]:
     """`name` is what to call the document. `texts` holds the user's files."""
-    suspects = marks_of(document).suspects
+    suspects = _unclaimed(document)
     if not suspects:
         return []
     found: dict[Any, Finding] = {}
     seen_in_leaves: set[Any] = set()
     for path, leaf in document.leaves():
-        own = marks_of(leaf).suspects
+        own = _unclaimed(leaf)
         seen_in_leaves.update(own)
         # Of the gravest changes, the first is the cause of the later ones. A structure is only a guess at a cause.
         if changes := list(_changes(name, path, leaf, own, toolchain, texts)):
@@ -86,6 +86,13 @@ def python_structure(message: str, structure: Traced) -> Finding:
     return Finding(
         "value-changed", "error", message, place, f"end the expression with `| {ending.value}`", reason=ending
     )
+
+
+def _unclaimed(value: Traced) -> dict[Any, Traced]:
+    suspects = marks_of(value).suspects
+    if not suspects:
+        return suspects
+    return {key: node for key, node in suspects.items() if not (isinstance(node, Repeat) and node.is_claimed)}
 
 
 def _is_guess(suspect: Traced) -> bool:

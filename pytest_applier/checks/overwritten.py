@@ -75,16 +75,16 @@ def _name(metadata: Any) -> Any:
 def _lost_list(repeat: Repeat, what: str) -> Finding:
     assert repeat.finding
     message = f"`{repeat.repetition.key}` is written twice, so the {what} under the first are lost"
-    repeat.finding = repeat.finding._replace(severity="error", message=message, help="join the two lists")
-    return repeat.finding
+    repeat.is_claimed = True
+    return repeat.finding._replace(severity="error", message=message, help="join the two lists")
 
 
 def _escalated(repeats: list[Repeat], message: str, help: str, reason: Overwrite) -> Finding:
-    """One error, which also takes the place of each key's warning."""
+    """One error, which takes the place of each key's warning."""
     first = repeats[0].in_mapping[0]
     lost_at = first.lost.key_location or first.lost.location
     related = (Related(lost_at, "the one that is lost"),) if lost_at else ()
     finding = Finding("overwritten", "error", message, first.place, help, related=related, reason=reason)
     for repeat in repeats:
-        repeat.finding = finding
+        repeat.is_claimed = True
     return finding

@@ -37,4 +37,4 @@ def lost_condition(when: Traced | None) -> list[Finding]:
         (one for one in when.sources if isinstance(one, Repeat) and one.location == when.key_location) if when else ()
     )
     help = "give one `when` a list of both conditions"
-    return [one.finding._replace(help=help) for one in repeats if one.finding and one.finding.severity == "warning"]
+    return [one.finding._replace(help=help) for one in repeats if one.finding and not one.is_claimed]

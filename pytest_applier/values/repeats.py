@@ -27,15 +27,16 @@ class Repetition(NamedTuple):
 class Repeat(Traced):
     """Stands among the sources of a value that replaced another, so that its warning shows wherever that is used.
 
-    Whoever knows the mapping to be an item, a task or an object may put an error in the place of the warning.
+    Whoever knows the mapping to be an item, a task or an object may claim it, and reports an error in its place.
     """
 
-    __slots__ = ("in_mapping", "lacks_dash", "repetition")
+    __slots__ = ("in_mapping", "is_claimed", "lacks_dash", "repetition")
 
     def __init__(self, repetition: Repetition, in_mapping: Sequence[Repetition], lacks_dash: bool) -> None:
         finding = _warning(in_mapping[0] if lacks_dash else repetition, lacks_dash)
         super().__init__(None, repetition.place, finding=finding)
         self.lacks_dash = lacks_dash
+        self.is_claimed = False
         self.repetition = repetition
         # Those with equal values too, in the order of the text.
         self.in_mapping = in_mapping
