@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NoReturn, get_args
@@ -29,9 +31,13 @@ _REWRITE = "write it anew with `--applier-update-baseline`"
 
 def entry_for(finding: Finding) -> str:
     """Holds no line number and no word of the message, so it survives a change to either."""
-    source = finding.location.file if finding.location else ""
-    subject = finding.variable or _marked_text(finding)
-    return plain(" ".join(f"{finding.severity} {finding.code} {source} {subject[:_LONGEST_SUBJECT]}".split()))
+    source = finding.file or ""
+    if os.path.isabs(source) or source.startswith(os.pardir):  # where that lies differs between machines
+        source = os.path.basename(source)
+    subject = " ".join((finding.variable or _marked_text(finding)).split())
+    if len(subject) > _LONGEST_SUBJECT:
+        subject = f"{subject[:_LONGEST_SUBJECT]}...{zlib.crc32(subject.encode(errors='replace')):08x}"
+    return plain(" ".join(filter(None, [finding.severity, finding.code, source, subject])))
 
 
 def _marked_text(finding: Finding) -> str:

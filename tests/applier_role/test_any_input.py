@@ -7,8 +7,13 @@ import random
 import pytest
 import yaml
 
+from pytest_applier.checks.results import Result
 from pytest_applier.report.annotations import workflow_commands
-from pytest_applier.report.files import json_report, sarif_report
+from pytest_applier.report.content import Report
+from pytest_applier.report.json_file import json_report
+from pytest_applier.report.markdown import markdown_report
+from pytest_applier.report.sarif import sarif_report
+from pytest_applier.report.summary import summary_lines
 
 from support.inventories import SECRET_TEMPLATE, VARIABLES, deployment, inventory, role
 
@@ -71,7 +76,13 @@ def test_no_traceback(applier, target, toolchain):
         assert all(finding.file or item.id == "inventory" for item in run.items for finding in item.findings), files[
             target
         ]
+        report = Report([Result(item) for item in run.items], ".")
         json.dumps(
-            [json_report(run.items), sarif_report(run.items, "."), list(workflow_commands(run.items, "."))],
+            [
+                *(json.loads(write(report)) for write in (json_report, sarif_report)),
+                markdown_report(report),
+                list(workflow_commands(report)),
+                list(summary_lines(report, verbose=False)),
+            ],
             allow_nan=False,
         )

@@ -76,6 +76,12 @@ def test_anything_else_fails(gate, files, said):
     assert (result.ret, said in result.stdout.str()) == (FAILED, True)
 
 
+def test_long_texts_that_differ_only_at_the_end_are_two_entries(gate):
+    item = "{template: 'https://example.invalid/%s/%s.yml'}"
+    gate.write(of_items(item % ("long" * 40, "a"))).run(*UPDATE, "--applier-offline")
+    assert gate.write(of_items(item % ("long" * 40, "b"))).run(*CHECK, "--applier-offline").ret == FAILED
+
+
 def test_mended_entries_are_counted(gate):
     result = gate.write(project(**{"f.yml": config_map("a")})).run(*CHECK)
     assert result.ret == OK
