@@ -144,7 +144,8 @@ def _attribute(run: Expressions, owner: Traced, name: str) -> Traced | None:
         name = name.removeprefix("iter")
     if not hasattr(value, name) and not (run.python2 and (kind, name) in (("dict", "has_key"), ("str", "decode"))):
         return None
-    if name.startswith("_") or name in _CLOSED_METHODS or (isinstance(value, Table) and not hasattr({}, name)):
+    private = name.startswith("_") and (run.ansible.data_tagging or name != "__setitem__")
+    if private or name in _CLOSED_METHODS or (isinstance(value, Table) and not hasattr({}, name)):
         return unknown(diagnostics.not_modelled(f"the attribute `{name}`", run.place), owner)
     if hasattr(value, name) and not callable(attribute := getattr(value, name)):
         return Traced(attribute, run.place, sources=(owner,), note=name)

@@ -18,7 +18,15 @@ if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
 
 _MUTATORS = {"append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear", "update", "setdefault"}
-_MUTATORS |= {"popitem", "add", "discard", "difference_update", "intersection_update", "symmetric_difference_update"}
+_MUTATORS |= {
+    "popitem",
+    "__setitem__",
+    "add",
+    "discard",
+    "difference_update",
+    "intersection_update",
+    "symmetric_difference_update",
+}
 _BLIND_TO_MEMBERS = {"append", "extend", "insert", "reverse", "update", "items", "keys", "values", "copy"}
 _CALL_STEPS = 8
 _TAKE_A_WIDTH = {"center", "ljust", "rjust", "zfill", "to_bytes"}
@@ -70,7 +78,7 @@ def _plain(options: dict[str, Traced]) -> dict[str, Any]:
 
 
 def _is_undecidable(run: Expressions, name: str, inputs: list[Traced]) -> bool:
-    if name in ("append", "insert"):
+    if name in ("append", "insert", "__setitem__"):
         return any(map(run.has_unknown, inputs[1:-1]))
     if name in _BLIND_TO_MEMBERS:
         return any(isinstance(given.value, str) and has_unknown(given.value) for given in inputs)

@@ -39,6 +39,7 @@ class Shared:
         self.survey = Surveyor(self.budget)
         self.suggest = Suggester()
         self.stand_ins = StandIns()
+        self.plugins_met: set[tuple[str, str]] = set()
         # What is being evaluated, outermost first, and the names that led there.
         self.open: list[Entry] = []
         self.names: list[tuple[str, Traced]] = []

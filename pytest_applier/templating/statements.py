@@ -48,6 +48,10 @@ class Renderer(Expressions):
         self.source = source
         template = source.parse(literal_backslashes)
         self.budget.step_once(template.text, template.steps)
+        if not self.ansible.data_tagging and not template.plugins.keys() <= self.scope.shared.plugins_met:
+            from pytest_applier.templating.plugins.absent import refuse_misspelt
+
+            refuse_misspelt(self, template.plugins)
         return template
 
     def render(self, template: Template) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +43,8 @@ class Template(NamedTuple):
     newline: str = "\n"
     # What parsing it counts for.
     steps: int = 0
+    # The first use of each filter and test, by its kind and name.
+    plugins: Mapping[tuple[str, str], Span] = {}
 
 
 class BadSyntax(Exception):
@@ -77,7 +79,18 @@ def parse(text: str, literal_backslashes: bool) -> Template:
     from pytest_applier.templating.jinja_syntax import parse_with_jinja
 
     body, newline, tokens = parse_with_jinja(text, literal_backslashes)
-    return Template(text, body, free_names(body), newline, tokens * _STEPS_PER_TOKEN)
+    return Template(text, body, free_names(body), newline, tokens * _STEPS_PER_TOKEN, _plugins_in(body))
+
+
+def _plugins_in(body: list[Node]) -> dict[tuple[str, str], Span]:
+    found: dict[tuple[str, str], Span] = {}
+    pending = body[::-1]
+    while pending:
+        node = pending.pop()
+        if node.kind in ("Filter", "Test"):
+            found.setdefault((node.kind.lower(), node.name), node.span)
+        pending += reversed(list(node.children()))
+    return found
 
 
 def free_names(body: list[Node], bound: frozenset[str] = frozenset()) -> tuple[str, ...]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from pytest_applier.templating import cache
 from pytest_applier.templating.diagnostics import not_modelled
 from pytest_applier.templating.plugins import names
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
+from pytest_applier.templating.syntax import Span
 from pytest_applier.values.findings import Finding, nearest, unverified
 
 if TYPE_CHECKING:
@@ -31,6 +34,18 @@ def absent_plugin(run: Expressions, kind: str, name: str) -> Finding:
     if similar := names.meant(kind, name):
         raise run.failure(f"Ansible has no {kind} `{name}`", f"did you mean `{similar}`?")
     return finding
+
+
+def refuse_misspelt(run: Expressions, uses: Mapping[tuple[str, str], Span]) -> None:
+    """Without data tagging, Ansible looks for each plugin that a template names, even in a branch that is not taken."""
+    for (kind, name), span in uses.items():
+        resolved = names.resolve(kind, name, run.ansible)
+        known = names.find(kind, resolved) or (run.ansible.tests_as_filters and names.find("test", resolved))
+        if not known and name not in run.scope.surroundings.filters:
+            run.scope.watch(cache.SURROUNDINGS)
+            run.span = span
+            absent_plugin(run, kind, name)
+        run.scope.shared.plugins_met.add((kind, name))
 
 
 def _project_plugins(run: Expressions) -> ProjectPlugins:

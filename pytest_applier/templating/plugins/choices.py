@@ -153,6 +153,8 @@ def list_(run: Expressions, sequence: Traced) -> Traced:
     if stopped := _stopped(run, sequence):
         return stopped
     members = run.each(sequence)
+    if run.ansible.data_tagging and (undefined := [member for member in members if type(member.value) is Undefined]):
+        return undefined[0]
     return depending(Traced.sequence(members, run.place), *(() if members else (sequence,)))
 
 

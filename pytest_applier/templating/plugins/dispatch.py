@@ -10,14 +10,16 @@ from pytest_applier import limits
 from pytest_applier.templating import cache as watched
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
 from pytest_applier.templating.costs import plugin_steps
+from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.growth import is_combined, updated
 from pytest_applier.templating.members import solid
 from pytest_applier.templating.output import printed_with_undefined
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.names import find, resolve
 from pytest_applier.templating.plugins.registry import Hidden, Plugin
-from pytest_applier.templating.provenance import KeptText, rearranged
+from pytest_applier.templating.provenance import KeptText, read_of, rearranged
 from pytest_applier.templating.values import UNDEFINED, Generator, Undefined, fresh_copy, scalars
+from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.stand_ins import StandIn
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
@@ -29,10 +31,27 @@ _TAKE_TEXT_APART = frozenset({"join", "sort", "unique", "union", "intersect", "d
 _PRINT_THEIR_INPUT = frozenset(
     {"string", "trim", "lower", "upper", "quote", "b64encode", "replace", "regex_replace", "hash", "md5", "sha1"}
 )
+_TAKE_UNDEFINED = frozenset({"default", "d", "mandatory", "ternary", "type_debug", "defined", "undefined"})
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
 
 
 def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+    if not run.ansible.data_tagging or name.rpartition(".")[2] in _TAKE_UNDEFINED:
+        return _apply(run, kind, name, arguments, options)
+    # With data tagging, a plugin that meets an undefined value gives that value, and `default` can make up for it.
+    for given in (*arguments, *options.values()):
+        if isinstance(given.value, Undefined) and not given.value.prints_empty:
+            return given
+    try:
+        return _apply(run, kind, name, arguments, options)
+    except ApplierError as failure:
+        if not is_undefined(failure.finding):
+            raise
+        finding = failure.finding
+        return Traced(Undefined(run, lambda: finding), run.place, sources=tuple(map(read_of, arguments)))
+
+
+def _apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
     run.budget.step(2)
     what = f"the {kind} `{name}`"
     short = resolve(kind, name, run.ansible)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import datetime
 import json
-from collections.abc import Callable
+from collections.abc import Callable, MappingView
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -44,7 +44,9 @@ def _bytes(run: Expressions, value: Any, encoding: str = "utf-8") -> bytes:
     return value if isinstance(value, bytes) else text(run, value).encode(encoding, "surrogateescape")
 
 
-def _date_text(value: Any) -> str:
+def _as_json(run: Expressions, value: Any) -> Any:
+    if run.ansible.data_tagging and isinstance(value, range | MappingView):
+        return list(value)  # type: ignore[call-overload]
     if isinstance(value, datetime.date):
         return value.isoformat()
     raise TypeError
@@ -59,7 +61,7 @@ def to_json(run: Expressions, value: Any, **options: Any) -> str:
     known = {key: option for key, option in options.items() if key in _JSON_OPTIONS}
     if run.python2 and known.get("indent") is not None:
         known.setdefault("separators", (", ", ": "))
-    return json.dumps(value, default=_date_text, **known)
+    return json.dumps(value, default=lambda other: _as_json(run, other), **known)
 
 
 @FILTERS.add("to_nice_json", sight="text", takes_run=True)
@@ -137,7 +139,7 @@ def _reader(name: str, read: Callable[[Any], Any], only_text: bool) -> None:
     """Text with unknown values in it is read all the same, so that the rest can be checked."""
 
     def parse(run: Expressions, value: Traced) -> Traced:
-        if not run.ansible.data_tagging:
+        if only_text:
             run.require_defined(value)
         if value.value is None and name == "from_yaml_all" and run.ansible.data_tagging:
             return value.becomes([], name)

@@ -41,10 +41,10 @@ FILTERS.add(_PREFIX + "groupby_as_dict", sight="members")(
 
 def _lists(terms: tuple[Any, ...], flatten: bool) -> list[list[Any]]:
     for term in terms:
-        require(term, list, "lists")
+        require(term, list | str, "lists")
     if not flatten:
         return list(terms)
-    return [one for term in terms for one in (term if all(isinstance(inner, list) for inner in term) else [term])]
+    return [one for term in terms for one in (term if all(isinstance(inner, list | str) for inner in term) else [term])]
 
 
 def _list_operation(name: str, keep: Callable[[bool, bool], bool]) -> None:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 def call_lookup(run: Expressions, arguments: Terms, options: Options, as_list: bool) -> Traced:
     """`lookup(...)` or `query(...)` in a template."""
+    if arguments and isinstance(arguments[0].value, Undefined):
+        return arguments[0] if run.ansible.data_tagging else arguments[0].value.fail()
     if not arguments or not isinstance(arguments[0].value, str):
         raise run.failure("`lookup` needs the name of a lookup")
     name, terms, options = run.decided(arguments[0]).value, arguments[1:], dict(options)

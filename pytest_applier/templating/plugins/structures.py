@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_count
@@ -27,7 +28,7 @@ _LIST_MERGES: dict[str, Callable[[list[Any], list[Any]], list[Any]]] = {
 }
 
 
-def require(value: Any, kind: type, wanted: str) -> None:
+def require(value: Any, kind: type | UnionType, wanted: str) -> None:
     if not isinstance(value, kind):
         raise Misuse(f"needs {wanted}, and gets {type_name(value)}")
 
@@ -59,6 +60,8 @@ def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merg
         return given[0]
     for mapping in given:
         require(mapping, dict, "mappings")
+        if result and run.ansible.data_tagging and run.survey(mapping).holds & UNDEFINED:
+            first_undefined(mapping).fail()
         result = merged(result, mapping, recursive, list_merge)
     return result
 

@@ -8,11 +8,13 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.members import solid
 from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.text import spelt
-from pytest_applier.templating.values import Misuse, NotModelled
+from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
@@ -120,11 +122,15 @@ def quote(run: Expressions, value: Any) -> str:
     return shlex.quote("" if value is None and run.ansible.core_plugins else text(run, value))
 
 
-@FILTERS.add("type_debug", takes_run=True)
-def type_debug(run: Expressions, value: Any) -> str:
-    if isinstance(value, str) and not run.ansible.data_tagging:
+@FILTERS.add("type_debug", sight="traced")
+def type_debug(run: Expressions, traced: Traced) -> Traced:
+    value, tagging = solid(traced).value, run.ansible.data_tagging
+    if is_unknown(value):
+        return run.unknown_from(solid(traced))
+    if isinstance(value, str) and not tagging:
         raise NotModelled("which of Ansible's classes for text `type_debug` names")
-    return type(value).__name__
+    undefined = "UndefinedMarker" if tagging else "AnsibleUndefined"
+    return run.made(undefined if isinstance(value, Undefined) else type(value).__name__, [traced], "type_debug")
 
 
 @FILTERS.add("urlsplit")
