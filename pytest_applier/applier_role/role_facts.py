@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pytest_applier.playbook.values import read_as_boolean
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.templating.omit import omitted
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Finding, Related, Severity, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import ROLES_OWN_EXPRESSION
@@ -143,11 +143,7 @@ class RoleFacts:
     def _through_set_fact(self, value: Traced) -> Traced:
         converts = self._toolchain.ansible.set_fact_reads_booleans and not self._toolchain.native
         if converts and isinstance(value.value, str) and value.value.lower() in ("true", "false", "yes", "no"):
-            converted = value.becomes(
-                value.value.lower() in ("true", "yes"), "`set_fact` reads it as a boolean", cause=Change.READ_AS_BOOLEAN
-            )
-            converted.spelling = value.value
-            return converted
+            return read_as_boolean(value)
         return value
 
     def _erasure(self, name: str, member: Traced, key: str) -> Traced:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import re
 from collections.abc import Iterator
@@ -16,11 +17,14 @@ from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.quoting import Quoting, quoting_help, quoting_of
 from pytest_applier.values.repeats import Repeat
+from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.trail import hops, stages, stages_through
+from pytest_applier.values.type_advice import KEEP_LOOKUP_TEXT
 
 # A quantity is a number in text, so `0.50` and `0.5` are the same.
 _QUANTITY_FIELDS = {"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min"}
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?|[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=")
 
 
 class Ending(Enum):
@@ -47,7 +51,8 @@ def changes_in(document: Traced, name: str, toolchain: Toolchain, texts: dict[st
             key, finding = min(changes, key=lambda one: (one[1].severity != "error", _is_guess(own[one[0]])))
             found.setdefault(key, finding)
     # The rest reached a key, or decided what the object holds.
-    elsewhere = (node.finding for key, node in suspects.items() if key not in seen_in_leaves and node.finding)
+    unseen = (node for key, node in suspects.items() if key not in seen_in_leaves and not isinstance(node, Telltale))
+    elsewhere = (node.finding for node in unseen if node.finding)
     return [*found.values(), *elsewhere]
 
 
@@ -80,6 +85,9 @@ def python_spelling(value: Any, text: str) -> bool:
 
 def python_structure(message: str, structure: Traced) -> Finding:
     """The finding for a mapping or list that is printed as Python does."""
+    for _, node in stages(structure):
+        if node.cause is Change.CONVERTED_BY_LOOKUP:
+            return Finding("value-changed", "error", message, node.location, KEEP_LOOKUP_TEXT)
     # Text that Ansible has read back as a structure only needs to be kept as text, where that happened.
     read_back = next((stage.node for stage in stages(structure) if stage.node.cause is Change.READ_BACK), None)
     place, ending = (read_back.location, Ending.STRING) if read_back else (structure.location, Ending.TO_JSON)
@@ -103,34 +111,45 @@ def _changes(
     name: str, path: Path, leaf: Traced, suspects: dict[Any, Traced], toolchain: Toolchain, texts: dict[str, str]
 ) -> Iterator[tuple[Any, Finding]]:
     field = next((f"`{key}` of {name}" for key in reversed(path) if isinstance(key, str)), name)
+    text = _decoded(leaf) if suspects and isinstance(leaf.value, str) else ""
     for key, node in suspects.items():
         finding = node.finding
+        if isinstance(node, Telltale) and node.trace not in text:
+            continue
         if finding and finding.code == "value-changed" and not isinstance(leaf.value, str | None):
             continue
         if finding is None and isinstance(leaf.value, str):
-            finding = _respelling(field, path, leaf, node, toolchain, texts)
+            finding = _respelling(field, path, leaf, text, node, toolchain, texts)
         if isinstance(node, Repeat) and finding:
             yield key, finding
         elif finding:
             yield key, finding._replace(trail=finding.trail or hops(stages_through(node, leaf)))
 
 
+def _decoded(leaf: Traced) -> str:
+    """The field's text, or what `b64encode` has made it of."""
+    if not _BASE64.fullmatch(leaf.value) or not any(node.filter == "b64encode" for _, node in stages(leaf)):
+        return str(leaf.value)
+    return base64.b64decode(leaf.value).decode(errors="replace")
+
+
 def _respelling(
-    field: str, path: Path, leaf: Traced, node: Traced, toolchain: Toolchain, texts: dict[str, str]
+    field: str, path: Path, leaf: Traced, text: str, node: Traced, toolchain: Toolchain, texts: dict[str, str]
 ) -> Finding | None:
     if isinstance(node.value, dict | list):
-        if ("[" if isinstance(node.value, list) else "{") not in leaf.value or len(node.value) > len(leaf.value):
+        if ("[" if isinstance(node.value, list) else "{") not in text or len(node.value) > len(text):
             return None
         printed = python_text(node.value, toolchain)
         # The shell removes Python's quotes.
-        if not python_spelling(node.value, printed) or printed.replace("'", "") not in leaf.value.replace("'", ""):
+        if not python_spelling(node.value, printed) or printed.replace("'", "") not in text.replace("'", ""):
             return None
-        message = f"{field} gets `{node.note or node.variable}` in Python's spelling, which is not JSON"
+        what = f"`{node.note or node.variable}`" if node.variable else "a structure"
+        message = f"{field} gets {what} in Python's spelling, which is not JSON"
         return python_structure(message, node)
     assert node.spelling is not None
     printed = python_text(node.value, toolchain)
     token = re.compile(rf"(?<!\d){re.escape(printed)}(?!\d)")
-    if not token.search(leaf.value) or _typed_on_the_way(token, leaf, node, texts):
+    if not token.search(text) or _typed_on_the_way(token, leaf, node, texts):
         return None
     if isinstance(node.value, float) and not _QUANTITY_FIELDS.isdisjoint(path[-2:-1]):
         return None
@@ -141,7 +160,7 @@ def _respelling(
     if node.cause is Change.READ_BACK:
         help = "write it as one expression that ends with `| string`, which `jinja2_native` leaves as text"
     elif node.cause is Change.READ_AS_BOOLEAN:
-        help = "make it an inventory variable: here the role sets it with `set_fact`, which reads it as a boolean"
+        help = "make it an inventory variable, since the `set_fact` that sets it here reads it as a boolean"
     else:
         reason = quoting_of(node)
     return Finding("value-changed", "warning" if harmless else "error", message, node.location, help, reason=reason)

@@ -19,6 +19,7 @@ class Marks(NamedTuple):
 
 
 _NONE = Marks({}, {})
+_READ_BACK = (Change.READ_BACK, Change.CONVERTED_BY_LOOKUP)
 _NUMBER_FILTERS = frozenset({"float", "round", "abs"})
 
 
@@ -47,13 +48,13 @@ def marks_of(root: Traced) -> Marks:
 def _summarise(node: Traced, found: list[Marks]) -> Marks:
     if node.cause is not None and (node.cause is Change.ARITHMETIC or node.filter in _NUMBER_FILTERS):
         found = [_as_numbers(marks) for marks in found]
-    if len(found) < 2 and not (node.variable or node.finding or node.spelling):
+    if len(found) < 2 and not (node.variable or node.finding or node.spelling or node.cause in _READ_BACK):
         return found[0] if found else _NONE
     reads: dict[Read, None] = {(node.variable, node.location): None} if node.variable else _NONE.reads
     suspects: dict[Any, Traced] = _NONE.suspects
     if node.finding and not is_unknown(node.value):
         suspects = {node.finding: node}
-    elif _is_respelt(node) or (node.variable and isinstance(node.value, dict | list)):
+    elif _is_respelt(node) or _may_be_printed(node):
         suspects = {node.location: node}
     if not reads and not suspects and len(found) < 2:
         return found[0] if found else _NONE
@@ -64,6 +65,10 @@ def _as_numbers(marks: Marks) -> Marks:
     """A decimal that is used as a number has lost nothing with its spelling. `010`, which YAML reads as 8, has."""
     kept = {key: node for key, node in marks.suspects.items() if node.finding or not isinstance(node.value, float)}
     return marks._replace(suspects=kept)
+
+
+def _may_be_printed(node: Traced) -> bool:
+    return isinstance(node.value, (dict, list)) and (bool(node.variable) or node.cause in _READ_BACK)
 
 
 def _is_respelt(node: Traced) -> bool:

@@ -85,7 +85,7 @@ def matching_expression(expression: str, names: Collection[str], location: Locat
             compiled = re.compile(expression)
     except (re.error, OverflowError) as failure:
         raise ApplierError(error("bad-item", f"invalid regular expression: {failure}", location)) from None
-    deadline = time.process_time() + limits.EVALUATION_SECONDS
+    deadline = time.process_time() + limits.PATTERN_SECONDS
     found = []
     for name in names:
         _require_time(deadline, location)
@@ -96,5 +96,5 @@ def matching_expression(expression: str, names: Collection[str], location: Locat
 
 def _require_time(deadline: float, location: Location | None) -> None:
     if time.process_time() > deadline:
-        message = f"this host pattern takes longer than the limit of {limits.EVALUATION_SECONDS:g} s"
+        message = f"this host pattern takes longer than the limit of {limits.PATTERN_SECONDS:g} s"
         raise ApplierError(error("bad-item", message, location))

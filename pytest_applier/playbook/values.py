@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.templating.provenance import View
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
 
@@ -28,3 +29,11 @@ def restated(value: Traced, location: Location | None, note: str, unsafe: bool =
     view = View(value, location, unsafe=unsafe)
     view.note = note
     return view
+
+
+def read_as_boolean(text: Traced, location: Location | None = None) -> Traced:
+    """What `set_fact` makes of "yes", "no", "true" and "false"."""
+    truth = text.value.lower() in ("true", "yes")
+    converted = text.becomes(truth, "`set_fact` reads it as a boolean", location, cause=Change.READ_AS_BOOLEAN)
+    converted.spelling = text.value
+    return converted

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from pytest_applier.templating import operators
@@ -20,6 +21,7 @@ from pytest_applier.templating.values import OMIT, UNDEFINED, Function, Undefine
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import is_template, type_name
+from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
@@ -27,6 +29,7 @@ _GLOBALS = frozenset(
     {"range", "dict", "lipsum", "cycler", "joiner", "namespace", "lookup", "query", "q", "now", "undef"}
 )
 _LONG_LIST = 8
+_PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_]\w*)[^{}]{0,200}\}\}")
 
 
 class Expressions(Operations):
@@ -60,9 +63,24 @@ class Expressions(Operations):
         return arguments, options
 
     def Const(self, node: Node) -> Traced:
-        if self.renders_constants and is_template(node.value):
+        literal = Literal(node.value, self.place)
+        if not is_template(node.value):
+            return literal
+        if self.renders_constants:
             return self.embedded(Traced(node.value, self.place))
-        return Literal(node.value, self.place)
+        return self._never_evaluated(literal) if self.ansible.data_tagging and not self.source.file else literal
+
+    def _never_evaluated(self, literal: Literal) -> Traced:
+        """Before data tagging, a second pass over the result would fill in a variable that quoted text names."""
+        placeholder = _PLACEHOLDER.search(literal.value)
+        tag = self.source.text[self.span[0] : self.span[1]]
+        is_escape = tag.strip("{}-'\" ") == literal.value.strip("{}-'\" ")
+        if placeholder is None or is_escape or self.scope.definition(placeholder[1]) is None:
+            return literal
+        message = f"Ansible {self.ansible.release} never evaluates `{placeholder[0]}` inside quoted text, so it ships"
+        help = f"join the text and the variable with `~`, as in `'text' ~ {placeholder[1]}`"
+        finding = error("layer-collision", message, self.place, help)
+        return Telltale(literal.value, literal, finding, placeholder[0])
 
     def TemplateData(self, node: Node) -> Traced:
         return Traced(node.data, self.place)
@@ -199,6 +217,7 @@ class Expressions(Operations):
 
     def Concat(self, node: Node) -> Traced:
         operands = [solid(self.value(operand)) for operand in node.nodes]
+        operands = [self.printed_null(given) if given.value is None else given for given in operands]
         require_size(sum(self.survey(operand.value).size for operand in operands))
         text = self.made(
             "".join(spelt(operand, self.python2) for operand in operands), operands, "joined as text", Change.JOINED

@@ -17,6 +17,7 @@ from pytest_applier.templating.provenance import (
     each_member,
     member_of,
     rearranged,
+    shortened,
     unwrapped,
 )
 from pytest_applier.templating.values import Surveyor
@@ -24,6 +25,7 @@ from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
 
 _MOST_REASONS = 16
+_SLACK = 16
 
 
 class _Version:
@@ -124,10 +126,12 @@ def updated(value: dict[Any, Any], left: Traced, right: Traced, location: Locati
     changes = {key: _merged(key, value[key], left, right, location, survey) for key in right.value}
     parts = _MappingParts(value)
     continued = parts.continue_from(left)
-    if not continued:
+    # A log that is mostly of replaced members would keep them all alive.
+    if not continued or len(parts.log) > 2 * len(value) + _SLACK:
+        parts = _MappingParts(value)
         survey.count(4 * len(left.value))
         for key in left.value:
-            parts.add(key, member_of(left, key))
+            parts.add(key, shortened(member_of(left, key)))
     for key, member in changes.items():
         parts.add(key, member)
     parts.length = len(parts.log)

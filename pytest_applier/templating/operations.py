@@ -16,6 +16,7 @@ from pytest_applier.templating.values import Generator, Misuse, NotModelled, Und
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Hop, error, warning
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
 
@@ -65,14 +66,21 @@ class Operations(Run):
         return members
 
     def as_sequence(self, text: Traced) -> Traced:
-        """For a value that is about to be taken apart. It carries a warning if it is text that spells a list."""
+        """For a value that is about to be taken apart. It carries a finding if it is text that spells a list."""
         if not isinstance(text.value, str) or not _SPELT_LIST.fullmatch(text.value):
             return text
         subject = f"`{text.note}`" if text.variable else "this"
         message = f"{subject} is text that only looks like a list, so it is taken apart letter by letter"
         flagged = View(text, self.place)
-        flagged.finding = warning("value-changed", message, self.place, "put `| from_yaml` after it")
+        report = warning if self.source.file else error
+        flagged.finding = report("value-changed", message, self.place, "put `| from_yaml` after it")
         return flagged
+
+    def printed_null(self, null: Traced) -> Traced:
+        subject = f"`{null.note}`" if null.variable else "this value"
+        help = "give it a value, or a fallback with `| default('', true)`: plain `default` keeps null"
+        finding = error("value-changed", f"{subject} is null, and is printed as `None`", self.place, help)
+        return Telltale("None", null, finding, "None", "printed as Python does")
 
     def guarded(self, what: str, inputs: Sequence[Traced], work: Callable[[], Any]) -> Any:
         """Turns Python's complaints into findings. Their own text is left out, as it may quote a secret."""

@@ -238,6 +238,8 @@ def joined(run: Renderer, pieces: list[Piece], spelling_counts: bool = False) ->
     # Several lines are likely to be YAML, which can read Python's spelling.
     flagged = spelling_counts and "\n" not in text
     sources = [in_pythons_spelling(run, piece, part) if flagged else piece.value for piece, part in written]
+    if len(pieces) > 1 and run.scope.shared.toolchain.native and not run.ansible.data_tagging:
+        sources = [run.printed_null(source) if source.value is None else source for source in sources]
     lone = len(pieces) == 1 and sources and not isinstance(sources[0].value, str)
     if lone:
         note, cause = f"Ansible {run.ansible.release} renders this expression as text", Change.RENDERED_AS_TEXT
@@ -315,7 +317,9 @@ def _read_back(run: Renderer, text: Traced) -> Traced | None:
         return depending(text.sources[0])
     what = "a structure" if isinstance(value, dict | list | tuple | set) else type_name(value)
     read = Traced(value, run.place, sources=(text,), note=f"read back as {what}", cause=Change.READ_BACK)
-    if isinstance(value, int | float):
+    if run.looked_up_at and isinstance(value, dict | list):
+        read.location, read.cause = run.looked_up_at, Change.CONVERTED_BY_LOOKUP
+    elif isinstance(value, int | float):
         read.spelling = written.strip()
     elif isinstance(value, tuple):
         help = "write it as one expression that ends with `| string`"

@@ -69,10 +69,10 @@ def unwrapped(traced: Traced) -> tuple[Traced, list[Traced], int]:
     return traced, reasons, views
 
 
-def shortened(structure: Traced) -> Traced:
+def shortened(value: Traced) -> Traced:
     """A fact that a loop passes on unchanged gains Views on each turn, and each would be a level of recursion."""
-    base, reasons, views = unwrapped(structure)
-    return View(base, structure.location, bundled(reasons), structure.unsafe) if views > _MOST_VIEWS else structure
+    base, reasons, views = unwrapped(value)
+    return View(base, value.location, bundled(reasons), value.unsafe) if views > _MOST_VIEWS else value
 
 
 def depending(value: Traced, *also: Traced) -> Traced:

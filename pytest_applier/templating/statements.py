@@ -17,7 +17,7 @@ from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
 from pytest_applier.templating.syntax import Node, Template
 from pytest_applier.templating.values import Function, Record
-from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 
@@ -32,6 +32,7 @@ class Renderer(Expressions):
         super().__init__(scope, source, tolerant, copying)
         self.pieces: list[Piece] = []
         self.written = 0
+        self.looked_up_at: Location | None = None
         self.observer = scope.surroundings.observer
         self.root_file = source.file
         self.looked_up_as = ""  # the term, if the `template` lookup renders it

@@ -12,6 +12,7 @@ class Change(Enum):
     JOINED = "several pieces were joined as text"
     RENDERED_AS_TEXT = "an expression gave something else, and Ansible made text of it"
     READ_BACK = "Ansible read a template's text as a Python literal"
+    CONVERTED_BY_LOOKUP = "the `template` lookup read a file's text as a Python literal"
     READ_AS_BOOLEAN = "`set_fact` read its text as a boolean"
     PRINTED_UNDEFINED = "a structure was printed with an undefined member"
     UNROLLED_RANGE = "a `range` was turned into a list"

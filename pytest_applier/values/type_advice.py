@@ -15,6 +15,7 @@ from pytest_applier.values.trail import Stage, describe, hops, stages
 
 # What the role passes each of `jinja_vars` and of a step's `vars` through.
 ROLES_OWN_EXPRESSION = "{{ var.value }}"
+KEEP_LOOKUP_TEXT = "pass `convert_data=false` to the lookup, or it reads text that looks like JSON as a structure"
 SERIALISERS = frozenset({"to_json", "to_nice_json", "tojson", "to_yaml", "to_nice_yaml"})
 _CONVERSIONS = {
     "an integer": "int",
@@ -81,6 +82,8 @@ def _to_text(chain: list[Stage]) -> Advice:
 
 def _structure_to_text(chain: list[Stage]) -> Advice:
     last = chain[-1].node
+    if converted := _last_with(chain, Change.CONVERTED_BY_LOOKUP):
+        return Advice(converted.location, KEEP_LOOKUP_TEXT)
     if read := _last_with(chain, Change.READ_BACK):
         if _is_one_expression(_template_at(chain, read)):
             return Advice(read.location, "end the expression with `| string`, which Ansible does not read back")

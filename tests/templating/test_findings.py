@@ -156,7 +156,7 @@ def test_a_filter_that_prints_an_undefined_member_only_warns(toolchain, text):
 
 
 @pytest.mark.parametrize("use", ["{{ hosts | join(' ') }}", "{% for host in hosts %}{{ host }}{% endfor %}"])
-def test_text_that_looks_like_a_list_is_taken_apart_with_a_warning(use):
+def test_text_that_looks_like_a_list_is_taken_apart_with_a_finding(use):
     variables = {"hosts": "['{{ 1 }}', 'b']"}
     assert [one.help for one in latent(evaluate(use, variables, "2.21"))] == ["put `| from_yaml` after it"]
     assert not latent(evaluate(use.replace("hosts", "hosts | from_yaml"), variables, "2.21"))

@@ -69,6 +69,12 @@ CASES = {
     "converted": ("2.21", in_task(data("'{{ n | int }}'"), "n: '2'"), "with `| string`", ("int", "int | string")),
     "structure": ("2.21", in_task(data("'{{ m }}'"), "m: {a: b}"), "with `| to_json`", ("m }", "m | to_json }")),
     "read back": ("2.18", in_task(data("'{{ j }}'"), "j: '{\"a\": 1}'"), "with `| string`", ("j }", "j | string }")),
+    "looked-up JSON": (
+        "2.18",
+        in_task(data("\"{{ lookup('template', 'a.j2') }}\""), "n: 2", {"roles/r/templates/a.j2": '{"a": {{ n }} }'}),
+        "`convert_data=false`",
+        ("')", "', convert_data=false)"),
+    ),
     "JSON with a hole": (
         "2.18",
         in_task(data("""'{"a": {{ n }} }'"""), "n: 2"),

@@ -10,7 +10,7 @@ from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
-from pytest_applier.playbook.values import restated
+from pytest_applier.playbook.values import read_as_boolean, restated
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
@@ -39,9 +39,7 @@ def set_fact(call: Call) -> Outcome:
             help = "use letters, digits and underscores, and do not start with a digit"
             raise ApplierError(error("bad-item", f"`{typed}` does not give a valid name for a fact", place, help))
         elif _reads_as_boolean(call, value.value):
-            facts[name.value] = value.becomes(
-                value.value.lower() in ("true", "yes"), "set_fact reads it as a boolean", place
-            )
+            facts[name.value] = read_as_boolean(value, place)
         else:
             facts[name.value] = restated(value, place, "set_fact", unsafe=call.ansible.data_tagging)
     return Outcome({"ansible_facts": facts}, facts=facts)

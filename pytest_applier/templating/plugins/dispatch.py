@@ -102,6 +102,8 @@ def _apply(run: Expressions, kind: str, name: str, arguments: list[Traced], opti
 def _operand(run: Expressions, name: str, given: Traced) -> Traced:
     if name in _TAKE_TEXT_APART:
         return run.as_sequence(given)
+    if given.value is None and name == "string":
+        return run.printed_null(given)
     is_printed = name in _PRINT_THEIR_INPUT and isinstance(given.value, dict | list) and not run.ansible.data_tagging
     if is_printed and run.survey(given.value).holds & UNDEFINED:
         return printed_with_undefined(run, given, "warning")

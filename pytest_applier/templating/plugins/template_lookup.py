@@ -78,6 +78,7 @@ def _render(
 
     def work(inner: Renderer) -> Traced:
         inner.reads_back, inner.looked_up_as = converts, term.value
+        inner.looked_up_at = run.place
         if not (converts or scope.native):
             return rendered.render(inner).traced
         return rendered.as_value(inner)
