@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pytest_applier import limits
 from pytest_applier.templating import conditions, rendered
 from pytest_applier.templating.cache import Entry
-from pytest_applier.templating.diagnostics import Source, file_source
+from pytest_applier.templating.diagnostics import Source, file_source, is_undefined
 from pytest_applier.templating.members import solid
 from pytest_applier.templating.omit import without_omitted
 from pytest_applier.templating.output import finished
@@ -76,9 +76,22 @@ class Evaluator:
         """The items of a `with_<name>` loop, from its terms as typed or evaluated. A list, or unknown."""
         from pytest_applier.templating.plugins.lookups import loop_items
 
-        evaluated = self.evaluate(terms)
+        evaluated = self._defined_terms(terms) if name.endswith("first_found") else self.evaluate(terms)
         entry = self._attempt(Source("", terms.location), lambda run: finished(run, loop_items(run, name, evaluated)))
         return entry.traced
+
+    def _defined_terms(self, raw: Traced) -> Traced:
+        """`with_first_found` passes over the names that read an undefined variable."""
+        if isinstance(raw.value, dict):
+            return Traced.mapping({key: self._defined_terms(member) for key, member in raw.items()}, raw.location)
+        if isinstance(raw.value, list):
+            return Traced.sequence([self._defined_terms(member) for member in raw.members()], raw.location)
+        try:
+            return self.evaluate(raw)
+        except ApplierError as failure:
+            if not is_undefined(failure.finding):
+                raise
+            return Traced([], raw.location)
 
     def render_file(self, text: str, file: str, as_copy: bool = False, settings: Mapping[str, object] = {}) -> Rendered:
         """As the `template` module does. `as_copy`: it is given a copy of the file, alone in a folder."""

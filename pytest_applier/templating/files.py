@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_applier.templating.expressions import Expressions
     from pytest_applier.templating.statements import Renderer
 
+_SWITCH_THAT_IS_NO_BOOLEAN = r"#jinja2:.{0,999}(trim|lstrip)_blocks *: *['\"\d]"
 _OF_THE_REAL_RUN = ("template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath")
 
 
@@ -81,6 +83,9 @@ def render(run: Renderer) -> str:
     for name in _OF_THE_REAL_RUN:
         if name in source.text:
             names[name] = unknown(not_modelled(f"`{name}`", source.location))
+    if run.ansible.data_tagging and re.match(_SWITCH_THAT_IS_NO_BOOLEAN, source.text):
+        message = f"the `#jinja2:` header takes only `True` or `False` for a switch on Ansible {run.ansible.release}"
+        raise run.failure(message, "write it without quotes")
     template = run.load(source)
     run.render(template)
     return template.newline

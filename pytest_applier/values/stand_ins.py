@@ -61,16 +61,12 @@ class StandIns:
 
     def __init__(self, run_number: int = 1) -> None:
         self.run_number = run_number
-        # The password lookup's files, by path.
-        self.kept_passwords: dict[str, str] = {}
         self._draws: Counter[str] = Counter()
         self._seconds = self._clock_reads = 0
         self._read_this_second = False
 
     def next_run(self) -> StandIns:
-        following = StandIns(self.run_number + 1)
-        following.kept_passwords = self.kept_passwords
-        return following
+        return StandIns(self.run_number + 1)
 
     def chance(self, place: Location | None) -> Random:
         """A generator for one draw, which differs from each earlier draw and between runs."""

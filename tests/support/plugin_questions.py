@@ -37,6 +37,7 @@ FILES = {
     "templates/square.j2": "[% alias %] {{ n }} [# a #]{% if on %}x{% endif %}\n",
     "templates/trims.j2": "#jinja2: lstrip_blocks: True\n  {% if on %}\n[% n %] {{ n }}\n  {% endif %}\n",
     "templates/static.json": '{"a": [true, 1]}\n',
+    "templates/quoted.j2": '#jinja2: trim_blocks: "false"\n{% if on %}\na{% endif %}',
     "templates/empty.j2": "",
     "templates/nothing.j2": "{% if off %}\na: 1\n{% endif %}\n",
     "templates/inner/outer.j2": "{% include 'number.j2' %} {% include 'inner/number.j2' %}",

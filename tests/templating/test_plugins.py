@@ -1,6 +1,7 @@
 """Filters, tests and lookups, against the answers of real Ansible."""
 
 import json
+import random
 import re
 import subprocess
 
@@ -73,3 +74,24 @@ def test_an_unset_environment_variable_is_an_input():
 def test_a_known_environment_is_the_whole_of_it():
     template = "{{ query('env', 'IMAGE', 'PATH') }}"
     assert evaluate(template, environment={"IMAGE": traced("web:1")}).value == ["web:1", ""]
+
+
+@pytest.mark.parametrize("terms", [["{{ missing }}.yml", "a.yml"], [{"files": ["{{ missing }}.yml", "a.yml"]}]])
+def test_with_first_found_passes_over_an_undefined_name(terms, tmp_path):
+    plugin_questions.write_files(tmp_path)
+    assert evaluator(folder=tmp_path).lookup("first_found", traced(terms)).value == [str(tmp_path / "files/a.yml")]
+
+
+def test_any_arguments_give_a_value_or_an_error_that_quotes_none(tmp_path):
+    chance = random.Random(1)
+    values = [*plugin_questions.VARIABLES, "missing", "omit", "lookup('url', 'x')", "now()", "-1", "10 ** 12", "'\\0'"]
+    forms = {"filter": "{1} | {0}({2})", "test": "{1} is {0}({2})", "lookup": "query('{0}', {1}, {2})"}
+    for toolchain in plugin_questions.TOOLCHAINS:
+        ours = evaluator(plugin_questions.VARIABLES, toolchain, tmp_path)
+        for kind, form in forms.items():
+            for name in sorted(name for name in modelled_names(kind) if name[0].isalpha()):
+                arguments = ", ".join(chance.choices(values, k=chance.randrange(3)))
+                answer = our_answer(
+                    ours, {"template": f"{{{{ {form.format(name, chance.choice(values), arguments)} }}}}"}
+                )
+                assert "café" not in (answer or {}).get("error", "")

@@ -47,6 +47,16 @@ FILES = {
             def filters(self):
                 return {"deep": Templar}
     """,
+    "filter_plugins/optional.py": """
+        try:
+            import absent_extra
+        except ImportError:
+            absent_extra = None
+
+        class FilterModule:
+            def filters(self):
+                return {"optional": lambda value: print(value) or absent_extra.parse(value)}
+    """,
     "filter_plugins/broken.py": "def (",
     "configured/sizes.py": """
         class TestModule:
@@ -108,14 +118,16 @@ def test_otherwise_none_runs_and_the_help_names_the_flag(ask, expression, tmp_pa
     ("expression", "cause"),
     [
         ("1 | late", "imports `absent_package`, which is not installed"),
+        ("1 | optional", "imports `absent_extra`, which is not installed"),
         ("1 | deep", "imports a part of `ansible.template`"),
         ("lookup('pipe', 'id') | refuse", "the lookup `pipe`"),
         ("1 | other.tools.shout", "the filter `other.tools.shout` is not modelled"),
         ("1 | nothing_like_it", "the filter `nothing_like_it` is not modelled"),
     ],
 )
-def test_what_cannot_run_is_unknown(ask, expression, cause):
+def test_what_cannot_run_is_unknown(ask, expression, cause, capsys):
     assert cause in reasons(ask(expression))[0].message
+    assert capsys.readouterr().out == ""
 
 
 @pytest.mark.parametrize(

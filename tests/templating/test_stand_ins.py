@@ -62,6 +62,9 @@ def test_a_password_with_a_path_is_kept_and_never_written(tmp_path):
     first, second = (evaluate(template, folder=tmp_path, stand_ins=StandIns(number)) for number in (1, 2))
     assert first.value == second.value
     assert [(found.origin, found.stable) for found in stand_ins_behind(first)] == [(Origin.PASSWORD, True)]
+    ours = evaluator(folder=tmp_path)
+    reads = [ours.evaluate(traced(text)) for text in (template, template, "{{ lookup('file', 'secret.txt') }}")]
+    assert [(read.value, len(stand_ins_behind(read))) for read in reads] == [(first.value, 1)] * 3
     assert list(tmp_path.iterdir()) == []
     (tmp_path / "secret.txt").write_text("saved salt=abc\n")
     assert evaluate(template, folder=tmp_path).value == "saved"

@@ -100,7 +100,9 @@ def _first_found(run: Expressions, terms: Terms, options: Options) -> Terms:
                 os.path.join(path, name) for path in listed(settings.get("paths"), ",:;") or [""] for name in wanted
             ]
     for name in names:
-        if path := files.find(run, files.candidates(run, name, "files") + files.candidates(run, name, "vars")):
+        # Ansible takes one of these folders, by the name of the task's module.
+        paths = [path for folder in ("files", "vars", "templates") for path in files.candidates(run, name, folder)]
+        if path := files.find(run, paths):
             return [Traced(path, run.place, sources=tuple(terms), note="first_found")]
     if settings.get("skip"):
         return []

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.plugins.checks import loose_version
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.structures import Bag, distinct, merged, rekey_on_member, require
 from pytest_applier.templating.values import Misuse
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.expressions import Expressions
 
 FILTERS = Plugins()
 _PREFIX = "community.general."
@@ -32,11 +36,17 @@ _UNITS = (
 FILTERS.add(_PREFIX + "dict", sight="members")(lambda pairs: dict(pairs))
 FILTERS.add(_PREFIX + "dict_kv", sight="shape")(lambda value, key: {key: value})
 FILTERS.add(_PREFIX + "counter")(lambda members: dict(Counter(members)))
-FILTERS.add(_PREFIX + "accumulate")(lambda members: list(accumulate(members)))
 FILTERS.add(_PREFIX + "version_sort")(lambda value, reverse=False: sorted(value, key=loose_version, reverse=reverse))
 FILTERS.add(_PREFIX + "groupby_as_dict", sight="members")(
     lambda members, attribute: rekey_on_member(members, attribute)
 )
+
+
+@FILTERS.add(_PREFIX + "accumulate", takes_run=True)
+def accumulate(run: Expressions, members: Any) -> list[Any]:
+    if not all(isinstance(member, int | float) for member in members):
+        require_size(len(members) * run.survey(members).size / 2)
+    return list(itertools.accumulate(members))
 
 
 def _lists(terms: tuple[Any, ...], flatten: bool) -> list[list[Any]]:
@@ -55,7 +65,7 @@ def _list_operation(name: str, keep: Callable[[bool, bool], bool]) -> None:
     def operate(*terms: Any, flatten: bool = False) -> list[Any]:
         return reduce(of_two, _lists(terms, flatten) or [[]])
 
-    FILTERS.add(f"{_PREFIX}lists_{name}")(operate)
+    FILTERS.add(f"{_PREFIX}lists_{name}", slow=True)(operate)
 
 
 _list_operation("union", lambda left, right: True)
@@ -64,7 +74,7 @@ _list_operation("difference", lambda left, right: left and not right)
 _list_operation("symmetric_difference", lambda left, right: left != right)
 
 
-@FILTERS.add(_PREFIX + "lists_mergeby")
+@FILTERS.add(_PREFIX + "lists_mergeby", slow=True)
 def lists_mergeby(*terms: Any, recursive: bool = False, list_merge: str = "replace") -> list[Any]:
     def under(later: list[Any], earlier: list[Any]) -> list[Any]:
         by_index: dict[Any, Any] = {}

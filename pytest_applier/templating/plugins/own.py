@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Iterable, Mapping
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +14,7 @@ from jinja2 import Environment, StrictUndefined, UndefinedError
 from pytest_applier import limits
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count
 from pytest_applier.templating.members import solid
-from pytest_applier.templating.plugins.plugin_loader import NotLoaded, not_loaded
+from pytest_applier.templating.plugins.plugin_loader import NotLoaded
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.templating.plugins.registry import Plugin
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined, fresh_copy, scalars
@@ -28,7 +30,8 @@ def loaded_plugin(plugins: ProjectPlugins, kind: str, name: str, path: str) -> P
     """None if the file turns out not to offer it."""
     function: Callable[..., Any] | NotLoaded | None
     try:
-        function = plugins.function(kind, name, path)
+        with _silenced():
+            function = plugins.loader.table(path, kind).get(name.rpartition(".")[2])
     except NotLoaded as failure:
         function = failure
 
@@ -50,20 +53,30 @@ def loaded_plugin(plugins: ProjectPlugins, kind: str, name: str, path: str) -> P
         values = [StrictUndefined() if given in undefined else fresh_copy(given.value) for given in inputs]
         positional, keywords = values[: len(arguments)], dict(zip(options, values[len(arguments) :], strict=True))
         try:
-            with run.budget.interrupting():
+            with run.budget.interrupting(), _silenced():
                 result = function(*_leading_arguments(function), *positional, **keywords)
                 if undefined and any(isinstance(leaf, StrictUndefined) for leaf in _leaves(result)):
                     return undefined[0]
                 return run.made(_plain(result), inputs, name)
-        except ImportError as failure:
-            return unknown(cannot_run(run, not_loaded(failure)), *inputs)
         except UndefinedError:
             run.require_defined(*inputs)
             raise
         except SystemExit:
             raise Misuse("tries to end the process") from None
+        except Exception:
+            # The real run may well have what could not be imported here.
+            if failed_import := plugins.loader.failed_imports.get(path):
+                return unknown(cannot_run(run, failed_import), *inputs)
+            raise
 
     return Plugin(call, "traced") if function else None
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """What a plugin prints may be secret."""
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        yield
 
 
 def _leading_arguments(function: Callable[..., Any]) -> list[Any]:

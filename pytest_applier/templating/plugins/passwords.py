@@ -8,6 +8,7 @@ import string
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from pytest_applier.file_tree import Content
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.templating.plugins.chance import exact_chance, password_hash
@@ -77,19 +78,22 @@ def password(run: Expressions, terms: Terms, options: Options) -> Terms:
 def _password(run: Expressions, term: Traced, options: Options) -> Traced:
     path, settings = _password_settings(run, term.value, options)
     alphabet, length = _alphabet(settings["chars"]), int(settings["length"])
-    inputs, kept = (term, *options.values()), path != os.devnull
-    found: Traced
-    if kept and (saved := _saved_password(run, path)) is not None:
-        found = Traced(saved, run.place, note=f"read from {os.path.basename(path)}")
-    elif settings.get("seed") is not None:
-        found = Traced(_drawn(exact_chance(run, str(settings["seed"])), alphabet, length), run.place, note="password")
-    else:
-        stand_ins = run.scope.stand_ins()
-        chance = seeded(run.scope.surroundings.project.show(path)) if kept else stand_ins.chance(run.place)
-        text = typical_text(chance, alphabet, length)
-        text = stand_ins.kept_passwords.setdefault(path, text) if kept else text
-        found = StandIn(text, run.place, Origin.PASSWORD, "password", stable=kept)
-    found.sources = inputs
+    surroundings = run.scope.surroundings
+    project, kept = surroundings.project, path != os.devnull
+    path = os.path.normpath(os.path.join((surroundings.search_path or (project.base,))[-1], path))
+    found = _saved_password(run, path) if kept else None
+    if found is None:
+        if settings.get("seed") is not None:
+            text = _drawn(exact_chance(run, str(settings["seed"])), alphabet, length)
+            found = Traced(text, run.place, note="password")
+        else:
+            # Named from the project, so that it does not depend on where that is checked out.
+            name = project.show(path) if project.is_inside(path) else path
+            chance = seeded(name) if kept else run.scope.stand_ins().chance(run.place)
+            found = StandIn(typical_text(chance, alphabet, length), run.place, Origin.PASSWORD, "password", kept)
+        found.sources = (term, *options.values())
+        if kept:
+            project.files.write(path, Content(found.becomes(found.value + "\n")))
     if not settings["encrypt"]:
         return found
     salt_size = {"bcrypt": 22, "md5_crypt": 8}.get(settings["encrypt"], 16)
@@ -99,14 +103,13 @@ def _password(run: Expressions, term: Traced, options: Options) -> Traced:
     return hashed
 
 
-def _saved_password(run: Expressions, path: str) -> str | None:
-    surroundings = run.scope.surroundings
-    project = surroundings.project
-    path = os.path.join((surroundings.search_path or (project.base,))[-1], path)
+def _saved_password(run: Expressions, path: str) -> Traced | None:
+    project = run.scope.surroundings.project
     if not (project.contains(path) and project.files.is_file(path)):
         return None
     text = project.read_text(path, run.place).rstrip()
-    return text.rpartition(" salt=")[0] or text
+    note = f"read from {os.path.basename(path)}"
+    return Traced(text.rpartition(" salt=")[0] or text, run.place, sources=project.history(path), note=note)
 
 
 @LOOKUPS.add("community.general.random_string")

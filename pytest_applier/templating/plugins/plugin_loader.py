@@ -37,6 +37,8 @@ class PluginLoader:
         self._project = project
         self._find_collection = find_collection
         self._ansible = ansible_modules()
+        # By file. A plugin may go on without an import, and fail only when it is called.
+        self.failed_imports: dict[str, NotLoaded] = {}
         self._modules: dict[str, ModuleType] = {}
         self._tables: dict[str, dict[str, Callable[..., Any]] | NotLoaded] = {}
 
@@ -82,6 +84,13 @@ class PluginLoader:
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] = (), level: int = 0
     ) -> Any:
+        try:
+            return self._imported(name, globals, fromlist, level)
+        except ImportError as failure:
+            self.failed_imports.setdefault((globals or {}).get("__file__", ""), not_loaded(failure))
+            raise
+
+    def _imported(self, name: str, globals: Any, fromlist: Sequence[str], level: int) -> Any:
         parts = name.split(".") if name else []
         if level:
             return self._from_folder(os.path.join(globals["__file__"], *[os.pardir] * level, *parts), fromlist)
@@ -94,7 +103,7 @@ class PluginLoader:
             if root is None:
                 raise ImportError(name=name)
             return self._from_folder(os.path.join(root, *parts[3:]), fromlist)
-        return builtins.__import__(name, globals, locals, fromlist, level)
+        return builtins.__import__(name, fromlist=fromlist)
 
     def _from_folder(self, stem: str, wanted: Sequence[str]) -> ModuleType:
         stem = os.path.normpath(stem)

@@ -6,7 +6,8 @@ import ast
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError
@@ -44,7 +45,6 @@ class ProjectPlugins:
         self._files = {kind: self._files_in(configured.get(kind, ())) for kind in _KINDS}
         self._names: dict[str, _Names] = {}
         self._answers: dict[tuple[str, str, bool], str | None] = {}
-        self._loader: PluginLoader | None = None
         # Grows when there are more plugins to find.
         self.revision = 0
 
@@ -95,13 +95,12 @@ class ProjectPlugins:
                 self._names[path] = _Names(frozenset(), frozenset())
         return self._names[path]
 
-    def function(self, kind: str, name: str, path: str) -> Callable[..., Any] | None:
-        """Runs the file, once. Raises NotLoaded."""
+    @cached_property
+    def loader(self) -> PluginLoader:
         from pytest_applier.templating.plugins.plugin_loader import PluginLoader
 
         assert self.load
-        self._loader = self._loader or PluginLoader(self.project, self.find_collection)
-        return self._loader.table(path, kind).get(name.rpartition(".")[2])
+        return PluginLoader(self.project, self.find_collection)
 
 
 def _read_names(tree: ast.AST) -> _Names:
