@@ -83,7 +83,7 @@ class Client:
             if kind.resource.kind in NAMESPACE_KINDS and not (command.dry_run or command.doubt or sent.failure):
                 self.namespaces.deleted(target.name, document.location)
             return sent
-        if namespace and not self.namespaces.require(namespace, command.caller.unit):
+        if namespace and not command.if_present and not self.namespaces.require(namespace, command.caller.unit):
             sent.findings.extend(type_findings(document, document, kind.resource))
             message = "its namespace could not be created, so only field types are checked"
             sent.findings.append(unverified(message, namespace.location))
@@ -91,6 +91,8 @@ class Client:
         if command.verb == "patch":
             return sending.patch()
         sent = sending.write_legacy() if kind.legacy else sending.write()
+        if command.if_present:
+            return sent
         if not (sent.failure or command.dry_run or command.doubt or self.backend.authoritative):
             late = self._late_definitions.note_written(kind.resource, document)
             sent.findings.extend(one._replace(severity="error") if self.knowledge.empty else one for one in late)

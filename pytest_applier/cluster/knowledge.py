@@ -50,6 +50,8 @@ class Knowledge:
         self.owner: Manifest | None = None
         # Taken to be there, with unknown content, though nothing seeded them.
         self.existing: set[Key] = set()
+        # The same, since a task waited for them.
+        self.awaited: set[Key] = set()
         # The reads that were answered without knowing, in order.
         self.guesses: dict[Key, Absence] = {}
         self.doubts: dict[Key, Doubt] = {}
@@ -65,7 +67,7 @@ class Knowledge:
 
     def absence(self, key: Key) -> Absence:
         """For an object that is not stored."""
-        if key in self.doubts or key in self.failed or key in self.existing:
+        if key in self.doubts or key in self.failed or key in self.existing or key in self.awaited:
             return Absence.UNKNOWN
         if self.complete or key in self.deleted or Key("Namespace", "", key.namespace) in self.deleted:
             return Absence.KNOWN
@@ -86,6 +88,7 @@ class Knowledge:
         self.deleted.add(key)
         self.failed.discard(key)
         self.existing.discard(key)
+        self.awaited.discard(key)
         self.doubts.pop(key, None)
         if key.kind in NAMESPACE_KINDS:
             self.deleted.add(Key("Namespace", "", key.name))

@@ -36,11 +36,14 @@ def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> W
     return None
 
 
-def faults_of_part(body: Manifest, refusal: Refusal) -> tuple[Cause, ...] | None:
-    """What would still be wrong if this were a patch. None unless it lacks what every whole object of its kind has."""
-    lacking = (cause for cause in refusal.causes if cause.reason == "FieldValueRequired")
-    if not any("[" not in cause.field and dig(body, *cause.field.split(".")) is None for cause in lacking):
-        return None
+def field_of_any_whole(body: Manifest, refusal: Refusal) -> str | None:
+    """A required field, outside any list, that the object lacks. Then it may be meant as a patch."""
+    lacking = (cause.field for cause in refusal.causes if cause.reason == "FieldValueRequired")
+    return next((field for field in lacking if "[" not in field and dig(body, *field.split(".")) is None), None)
+
+
+def faults_of_values(body: Manifest, refusal: Refusal) -> tuple[Cause, ...]:
+    """What would still be wrong if the object were a patch."""
     return tuple(cause for cause in refusal.causes if cause.expected or _is_about_one_value(cause, body))
 
 
@@ -58,6 +61,8 @@ def _is_certain(cause: Cause, document: Traced, removed: list[Path]) -> bool:
         cause.path[: len(path) - 1] == path[:-1] and (isinstance(path[-1], int) or len(cause.path) <= len(path))
         for path in removed
     )
+    # The server may name a removed field by a shorter path: `resources[storage]` for `resources.requests.storage`.
+    beside_removed |= any(cause.field.endswith(f"[{path[-1]}]") for path in removed if isinstance(path[-1], str))
     compares_fields = cause.reason in ("FieldValueNotFound", "FieldValueForbidden") or isinstance(value, dict | list)
     missing_here = cause.reason == "FieldValueRequired" and not has_unknown(value)
     return not beside_removed and not has_unknown(value) and (missing_here or not compares_fields)

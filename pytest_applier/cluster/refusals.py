@@ -92,6 +92,21 @@ def lost_annotations(document: Traced, body: Manifest) -> tuple[Manifest, list[F
     return {**body, "metadata": {**body["metadata"], "annotations": {}}}, [finding._replace(code="value-changed")]
 
 
+def unknown_fields(
+    name: str, content: Traced, resource: Resource, paths: Iterable[Path], is_strict: bool
+) -> list[Finding]:
+    return [
+        unknown_field(name, content, resource, path, "error" if is_strict else "warning")
+        for path in paths
+        if not has_unknown(path) and (is_strict or _holds(content.at(path).value))
+    ]
+
+
+def _holds(value: object) -> bool:
+    """Dropping a field that holds nothing loses nothing."""
+    return any(map(_holds, value.values())) if isinstance(value, dict) else value not in (None, "", [])
+
+
 def unknown_field(name: str, document: Traced, resource: Resource, path: Path, severity: Severity) -> Finding:
     node = document.at(path)
     meant = nearest(str(path[-1]), _fields_beside(resource, path))

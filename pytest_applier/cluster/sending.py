@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 from pytest_applier.cluster import writer
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, WriteOptions, Written
 from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge
-from pytest_applier.cluster.partly_known import faults_of_part, write_known_parts
+from pytest_applier.cluster.partly_known import field_of_any_whole, write_known_parts
 from pytest_applier.cluster.refusals import (
     explain_refusal,
     label,
     lost_annotations,
-    related_to,
-    seed_advice,
     type_findings,
-    unknown_field,
+    unknown_fields,
 )
+from pytest_applier.cluster.unseeded import Unseeded
 from pytest_applier.cluster.writer import Command, Target
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
 from pytest_applier.values.traced import Traced
@@ -64,6 +63,7 @@ class Sending:
         self._findings = sent.findings
         self._label = label(document)
         self._place = document.at(["metadata", "name"]).location
+        self._unseeded = Unseeded(backend, knowledge, document, target)
         # Neither a marker nor what may never run must be written to somebody's real cluster.
         unsure = command.doubt or has_unknown([sent.object, command.patch and command.patch.value])
         self._command = command._replace(dry_run=True) if unsure and backend.authoritative else command
@@ -75,7 +75,7 @@ class Sending:
         if live is None and command.if_present:
             return self._patch_nothing()
         if live is None and command.verb == "replace" and not command.force:
-            self._require_object()
+            self._findings.extend(self._unseeded.required_by(command))
         if command.listed and command.verb == "apply" and not command.server_side:
             body, lost = lost_annotations(self._document, body)
             self._findings.extend(lost)
@@ -111,22 +111,14 @@ class Sending:
         return bool(findings)
 
     def _patch_nothing(self) -> Sent:
-        absence = self._absence()
+        absence = self._unseeded.absence
         if absence is Absence.KNOWN:
             self._knowledge.idle_patches[self._target.key] = self._document
             return self._sent._replace(changed=False)
-        self._findings.extend(type_findings(self._document, self._document, self._target.resource))
-        self._findings.append(self._unseeded(f"nothing seeded or created {self._label}, so only types are checked"))
+        self._findings.extend(self._unseeded.faults_in(self._document))
+        message = f"nothing seeded or created {self._label}, so only the values of this patch are checked"
+        self._findings.extend(self._unseeded.not_verified(message))
         return self._sent._replace(changed=False if absence is Absence.ASSUMED else None)
-
-    def _note_lost_patch(self, created: Manifest) -> None:
-        from pytest_applier.cluster.patches.json_patch import merge_patch
-
-        patch = self._knowledge.idle_patches.pop(self._target.key)
-        if merge_patch(created, patch.value) != created:
-            message = f"{self._label} is created after the task that patches it, so a first run ships it unpatched"
-            finding = error("rejected", message, patch.location, "move the patch below the task that creates it")
-            self._findings.append(related_to(finding, self._document, "created here"))
 
     def write_legacy(self) -> Sent:
         command, target, backend = self._command, self._target, self._backend
@@ -155,9 +147,9 @@ class Sending:
         patch, live = command.patch, self._live()
         assert patch
         if live is None:
-            self._require_object()
+            self._findings.extend(self._unseeded.required_by(command))
             if isinstance(patch.value, dict):
-                self._findings.extend(type_findings(self._document, patch, resource))
+                self._findings.extend(self._unseeded.faults_in(patch))
             self._doubt(unverified(f"{self._label} is patched, and nothing seeded it", self._place), exists=True)
             return self._sent
         patch_type = writer.usable_patch_type(resource, command.patch_type)
@@ -197,8 +189,8 @@ class Sending:
                 self._findings.append(explain_refusal(self._label, self._document, refusal)[0])
                 return self._sent._replace(refusal=refusal)
             if command.must_exist:
-                self._require_object("deleted")
-        known = target.key not in self._knowledge.doubts and (gone or self._absence() is not Absence.UNKNOWN)
+                self._findings.extend(self._unseeded.required_by(command))
+        known = target.key not in self._knowledge.doubts and (gone or self._unseeded.absence is not Absence.UNKNOWN)
         if command.doubt:
             if gone or not known:
                 self._doubt(command.doubt)
@@ -215,9 +207,6 @@ class Sending:
                 raise ApplierError(error("rejected", f"cannot read {self._label}: {refusal.message}")) from None
             return None
 
-    def _absence(self) -> Absence:
-        return self._knowledge.absence(self._target.key)
-
     def _accepted(self, written: Written, live: Manifest | None, content: Traced) -> Sent:
         command, target = self._command, self._target
         self._findings.extend(self._unknown_fields(written, content))
@@ -228,22 +217,18 @@ class Sending:
                 explain_warnings(self._label, content, target.resource, written, live, self._platform)
             )
         changed: bool | None = live is None or without_server_fields(live) != without_server_fields(written.object)
-        may_have_existed = live is None and command.verb != "create" and self._absence() is Absence.UNKNOWN
+        may_have_existed = live is None and command.verb != "create" and self._unseeded.absence is Absence.UNKNOWN
         if may_have_existed or target.key in self._knowledge.doubts:
             changed = None
-        if live is None and target.key in self._knowledge.idle_patches:
-            self._note_lost_patch(written.object)
+        if live is None:
+            self._findings.extend(self._unseeded.lost_patch(written.object))
         if changed is not False:
             self._note_written(live)
         return self._sent._replace(before=live, stored=written.object, changed=changed)
 
     def _unknown_fields(self, written: Written, content: Traced) -> list[Finding]:
         is_strict = self._command.refuses_unknown_fields
-        return [
-            unknown_field(self._label, content, self._target.resource, path, "error" if is_strict else "warning")
-            for path in written.unknown_fields
-            if not has_unknown(path) and (is_strict or _holds(content.at(path).value))
-        ]
+        return unknown_fields(self._label, content, self._target.resource, written.unknown_fields, is_strict)
 
     def _note_written(self, live: Manifest | None) -> None:
         if self._is_trial:
@@ -264,13 +249,12 @@ class Sending:
             # The role goes on, and so does the module.
             if not command.caller.exists:
                 return sent._replace(already_exists=command.caller.unit == "item", changed=False)
-        elif live is None and self._may_be_a_patch() and (faults := faults_of_part(sent.object, refusal)) is not None:
-            if not faults:
-                message = f"{self._label} lacks required fields, so it must exist already; only its types are checked"
-                self._findings.append(self._unseeded(message))
-                self._doubt(self._findings[-1], exists=not command.doubt)
-                return self._sent
-            refusal = Refusal(refusal.status, refusal.reason, refusal.message, faults)
+        elif live is None and self._may_be_a_patch() and (lacking := field_of_any_whole(sent.object, refusal)):
+            message = f"{self._label} has no `{lacking}`, so it must exist already, and only its values are checked"
+            self._findings.extend(self._unseeded.faults_in(self._document))
+            self._findings.extend([] if self._sent.failure else self._unseeded.not_verified(message))
+            self._doubt(unverified(message, self._place), exists=not command.doubt)
+            return self._sent
         self._explain(refusal, self._document, refusal.status == 409 or (bool(live) and self._would_be_new(refusal)))
         if not live and refusal.status != 409:
             self._knowledge.failed.add(self._target.key)
@@ -279,7 +263,7 @@ class Sending:
     def _may_be_a_patch(self) -> bool:
         command = self._command
         updates = command.caller.unit == "task" and command.verb in ("merge", "apply")
-        return updates and self._absence() is not Absence.KNOWN
+        return updates and self._unseeded.absence is not Absence.KNOWN
 
     def _would_be_new(self, refusal: Refusal) -> bool:
         """Whether the server would have none of these complaints, were the object not there yet."""
@@ -314,30 +298,7 @@ class Sending:
             reason = Reason.CLUSTER_STATE if rests_on_state else finding.reason
             self._findings.append(finding._replace(help=help or finding.help, reason=reason))
 
-    def _require_object(self, fate: str = "changed") -> None:
-        """Raises where the object is known to be absent, and otherwise says that this cannot be verified."""
-        if self._absence() is Absence.KNOWN:
-            message = f"{self._label} does not exist, so it cannot be {fate}"
-            help = self._command.caller.missing if fate == "changed" else "add `--ignore-not-found`"
-            raise ApplierError(error("rejected", message, self._place, help)._replace(reason=Reason.CLUSTER_STATE))
-        if self._target.key in self._knowledge.failed:
-            message = f"an earlier {self._command.caller.unit} failed to create {self._label}"
-            self._findings.append(unverified(message, self._place))
-        else:
-            self._findings.append(self._unseeded(f"{self._label} must exist already, and nothing seeded or created it"))
-
-    def _unseeded(self, message: str) -> Finding:
-        resource, namespace, name = self._target
-        scope = f" -n {namespace}" if namespace else ""
-        finding = unverified(message, self._place, seed_advice(f"{resource.plural} {name}{scope}"))
-        return finding._replace(reason=Reason.ASSUMED_ABSENT if self._absence() is Absence.ASSUMED else None)
-
 
 def without_server_fields(stored: Manifest) -> Manifest:
     metadata = stored.get("metadata") or {}
     return {**stored, "metadata": {key: value for key, value in metadata.items() if key not in _VOLATILE}}
-
-
-def _holds(value: Any) -> bool:
-    """Dropping a field that holds nothing loses nothing."""
-    return any(map(_holds, value.values())) if isinstance(value, dict) else value not in (None, "", [])

@@ -18,7 +18,7 @@ from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook import controllers
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.assumed import assumed
-from pytest_applier.values.findings import Finding, Location, Related, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, Related, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 
@@ -58,7 +58,7 @@ class ClusterView:
         self._writer: Finding | None = None
         self._writers: dict[str, Finding] = {}
         self._waiting = False
-        self._awaited: set[Query] = set()
+        self._awaited_lists: set[Query] = set()
 
     def may_have_changed(self, names: Iterable[str], task: Finding) -> None:
         self._writer = task
@@ -66,14 +66,17 @@ class ClusterView:
 
     def awaited(self, attempt: Callable[[], _Result], may_hold: Callable[[_Result], bool]) -> _Result | None:
         """Tries a read again, and this time it finds what it looks for. None if that is not what the wait is for."""
-        before, self._waiting = set(self._awaited), True
+        before = set(self._awaited_lists), set(self.knowledge.awaited)
+        self._waiting = True
         try:
             result = attempt()
             if may_hold(result):
                 return result
+        except ApplierError:
+            pass
         finally:
             self._waiting = False
-        self._awaited = before
+        self._awaited_lists, self.knowledge.awaited = before
         return None
 
     def stored(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
@@ -103,7 +106,7 @@ class ClusterView:
             message = f"the cluster does not show {describe(query)}: {refusal.reason}"
             return unknown(unverified(message, location, remedy))
         if (waits or self._waiting) and not found:
-            self._awaited.add(query)
+            self._note_awaited(query)
         if writer := self._unseen_writer(query, found):
             message = f"{describe(query)} is unknown, since a task that is not run here may change it"
             related = (Related(writer.location, "not run"),) if writer.location else ()
@@ -175,7 +178,13 @@ class ClusterView:
         return lists_namespaces and only_own and not self.knowledge.complete
 
     def _is_awaited(self, query: Query) -> bool:
-        return query in self._awaited and (self._waiting or query.key not in self.knowledge.deleted)
+        return query.key in self.knowledge.awaited or query in self._awaited_lists
+
+    def _note_awaited(self, query: Query) -> None:
+        if query.name:
+            self.knowledge.awaited.add(query.key)
+        else:
+            self._awaited_lists.add(query)
 
     def _nothing_stored(self, query: Query, location: Location | None, remedy: str) -> Traced:
         key, what, help = query.key, describe(query), seed_help(query, remedy)

@@ -143,3 +143,15 @@ def test_a_writer_that_is_not_modelled_is_named(host):
     [finding] = host.run(tasks).findings
     assert (finding.code, "k8s_drain" in finding.message) == ("not-verified", True)
     assert "k8s_exec" in host.why_unknown("r").message
+
+
+def test_a_patch_of_what_nothing_seeded_is_checked_alone(host):
+    patch = "- k8s: {state: patched, kind: Deployment, name: a, namespace: demo, definition: {spec: {%s}}}\n"
+    findings = host.run(patch % "replcias: 1, $patch: merge" + patch % "replicas: -1").findings
+    assert [finding.code for finding in findings if finding.severity != "unverified"] == ["unknown-field", "rejected"]
+
+
+def test_an_unknown_quantity_is_not_a_missing_one(host):
+    claim = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: '{{ answer.stdout }}'}}}"
+    task = f"- k8s: {{kind: PersistentVolumeClaim, name: a, namespace: demo, definition: {{spec: {claim}}}}}"
+    assert {finding.code for finding in host.run(UNSURE + task).findings} == {"not-verified"}
