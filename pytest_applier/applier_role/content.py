@@ -113,7 +113,8 @@ def entry_faults(entry: Traced, toolchain: Toolchain) -> list[Finding]:
     names_requirements = any(str(key).startswith("galaxy_") for key in entry.value)
     has_steps = entry.value.get("pre_steps") or entry.value.get("post_steps")
     if "content" not in entry.value and not findings and (has_steps or not names_requirements):
-        findings.append(warning("bad-item", "this entry has no `content`, so the role passes over it", entry.location))
+        message = "this entry has no `content`, so the role passes over it"
+        findings.append(warning("bad-item", message, entry.location, "list its items under `content`"))
     return findings
 
 
@@ -170,7 +171,7 @@ def _key_faults(
         place = member.key_location or member.location
         if key not in retired and key not in ever_read:
             similar = nearest(str(key), read.difference(node.value))
-            help = f"did you mean `{similar}`?" if similar else ""
+            help = f"did you mean `{similar}`?" if similar else _misplaced(str(key), node)
             yield warning("bad-item", f"the role ignores the key `{key}`", place, help)
         elif toolchain.unknown_role and (key in retired or toolchain.role is not NEWEST_ROLE):
             help = "name a release that is known, with `--applier-toolchain=role=...`"
@@ -190,10 +191,26 @@ def _no_source(item: Traced) -> Finding:
     message = "this item has no `template`, `file`, `helm` or `kustomize`, so the role does nothing with it"
     for key, member in item.items():
         if key in _SOURCES:
-            return error("bad-item", f"`{key}` is empty, so the role does nothing with this item", member.location)
+            return error(
+                "bad-item",
+                f"`{key}` is empty, so the role does nothing with this item",
+                member.location,
+                "give it a value",
+            )
         if key not in NEWEST_ROLE.item_keys and (meant := nearest(str(key), _SOURCES)):
             return error("bad-item", message, member.key_location or item.location, f"rename `{key}` to `{meant}`")
-    return error("bad-item", message, item.location)
+    return error(
+        "bad-item", message, item.location, "add one, or remove the dash if these keys belong to the item above"
+    )
+
+
+def _misplaced(key: str, owner: Traced) -> str:
+    """The help for a key that is like none of the role's, of an item or an entry."""
+    if "content" in owner.value and key in NEWEST_ROLE.item_keys:
+        return "move it into each item: an entry does not hand it down"
+    if key.isupper() and owner.value.get("template"):
+        return "indent it under `params_from_vars`"
+    return "check its spelling and its indentation, or remove it"
 
 
 def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -> Finding | None:
@@ -211,22 +228,28 @@ def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -
             return finding._replace(help="move its members into `params_from_vars`")
         return finding._replace(help="rename it to `params_from_vars`", reason=ItemFault.PARAMS_AS_MAPPING)
     if key in _TEXTS and isinstance(value, dict | list):
-        return error("bad-item", f"`{key}` must be text, and this is {found}", place)
+        return error("bad-item", f"`{key}` must be text, and this is {found}", place, _as_text(key, value))
     if key in _MAPPINGS and not isinstance(value, dict) and (key != "params_from_vars" or item.value.get("template")):
         return error(
             "bad-item",
             f"`{key}` must be a mapping, and this is {found}",
             place,
-            "write `KEY: value` lines, with no dashes",
+            "write `KEY: value` lines" + (", with no dashes" if isinstance(value, list) else " below it, indented"),
         )
     if key == "tags" and not isinstance(value, list):
         return warning(
             "bad-item",
             f"`tags` must be a list for the role to match it, and this is {found}",
             place,
-            "write `tags: [name]`",
+            f"write `tags: [{value if isinstance(value, str) else 'NAME'}]`",
         )
     return None
+
+
+def _as_text(key: str, value: Any) -> str:
+    if key == "flags":
+        return "write them on one line, with spaces between them"
+    return f"give each `{key}` an item of its own" if isinstance(value, list) else "write one value after the colon"
 
 
 def _refuses_null(key: str, item: Traced, toolchain: Toolchain) -> bool:

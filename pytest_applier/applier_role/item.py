@@ -35,7 +35,7 @@ from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 if TYPE_CHECKING:
     from pytest_applier.templating.evaluator import Rendered
 
-_RENAME = "rename the file to end in `.j2`, so that the role renders it"
+_RENAME = "rename the file to end in `.j2`, and name that very file in the item, so that the role renders it"
 _SEPARATE = "give the Template an item of its own: with both keys, the role renders only `file`"
 
 
@@ -196,7 +196,10 @@ class Items:
     def _command_faults(self, work: _Work, where: Traced, params: Traced) -> Iterator[Finding]:
         role = self._toolchain.role
         if work.line.command.verb == "patch":
-            yield error("bad-item", "`action: patch` works only with `file`", where.key_location or where.location)
+            help = "name a `file` that holds the object's kind and name, and give the patch as `params`"
+            yield error(
+                "bad-item", "`action: patch` works only with `file`", where.key_location or where.location, help
+            )
         if role.needs_parameter_file and not params.value:
             message = f"role {role.release} fails on a Template that has no `params` file"
             yield error("bad-item", message, where.location, "use the next release of the role")
@@ -242,7 +245,9 @@ class Items:
         params = work.facts.read("params")
         if not params.value:
             message = "`action: patch` needs `params`, the patch's file or URL"
-            raise ApplierError(error("bad-item", message, work.item.at(["action"]).location))
+            raise ApplierError(
+                error("bad-item", message, work.item.at(["action"]).location, "add `params` to the item")
+            )
         patch = read_patch(self._sources.patch(params), self._toolchain)
         self._follow(work, patch, "the patch")
         self._check_unrendered(work, patch, "write the value itself, or apply the whole object from a `.j2` file")
@@ -276,7 +281,8 @@ class Items:
     ) -> None:
         if not objects and command.verb != "delete" and not work.check.findings:
             message = f"this gives no objects, and `{command.verb}` refuses that"
-            work.check.add([error("bad-template", message, where.location)])
+            help = "leave the item out, with a tag, whenever it has nothing to make"
+            work.check.add([error("bad-template", message, where.location, help)])
         for document in objects:
             for used in parts_used(command, document):
                 work.reads.update(marks_of(used).reads)

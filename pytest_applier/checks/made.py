@@ -69,8 +69,8 @@ class Made:
     def remove(self, name: Name) -> None:
         self._writes.get(name[:2], {}).pop(name.name, None)
         self._near_misses.pop(name[:2], None)
-        for place in [place for place in self._writes if name.kind == "Namespace" and place[1] == name.name]:
-            self._writes[place].clear()
+        if name.kind == "Namespace":
+            self._writes = {place: writes for place, writes in self._writes.items() if place[1] != name.name}
 
     def get(self, name: Name) -> Write | None:
         return self._writes.get(name[:2], {}).get(name.name)

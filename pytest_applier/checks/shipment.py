@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.made import Made, Write, name_of
@@ -20,12 +20,16 @@ from pytest_applier.templating.omit import printed_omits
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.traced import Traced
 
+_ByLine = dict[tuple[str, int], list[Finding]]
+
 
 class Shipment:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._made = Made(client.backend)
         self._namespaces: dict[str, tuple[Check, Traced]] = {}  # with the first to use each
+        self._indexed: tuple[Check, int] | None = None
+        self._placeholders: _ByLine = {}
         # Set while tasks run that may be skipped, or that run a second time: their writes do not rival others.
         self.writes_are_tentative = False
 
@@ -36,17 +40,26 @@ class Shipment:
         found = lost_objects(document)
         if command.verb != "delete":
             body = command.patch or document
-            explained = [one for one in check.findings if one.code in ("layer-collision", "bad-parameter")]
-            found += [one for one in leftovers(body) if not any(_overlap(one, other) for other in explained)]
+            found += [one for one in leftovers(body) if not self._is_explained(check, one)]
             found += printed_omits(body, label(document))
             found += _replaced_namespace(command, document, sent)
         found += self._note(check, command, document, sent)
-        causes = [one for one in (*check.findings, *found) if isinstance(one.reason, Leftover)]
-        symptoms = [one for one in sent.findings if one.code in ("rejected", "type-mismatch")]
-        echoes = [
-            one for one in symptoms if any(cause.severity == "error" and _overlap(one, cause) for cause in causes)
-        ]
-        return [*(one for one in sent.findings if one not in echoes), *found]
+        causes = _by_line(one for one in found if isinstance(one.reason, Leftover) and one.severity == "error")
+        return [*(one for one in sent.findings if not self._is_echo(check, one, causes)), *found]
+
+    def _is_echo(self, check: Check, finding: Finding, causes: _ByLine) -> bool:
+        """A placeholder that ships is often refused as well, as a name or a number."""
+        if finding.code not in ("rejected", "type-mismatch") or finding.severity != "error":
+            return False
+        return _overlaps(finding, causes) or self._is_explained(check, finding)
+
+    def _is_explained(self, check: Check, finding: Finding) -> bool:
+        """By what was found as the object's Template was processed."""
+        state = check, len(check.findings)
+        if state != self._indexed:
+            codes = ("layer-collision", "bad-parameter")
+            self._indexed, self._placeholders = state, _by_line(one for one in check.findings if one.code in codes)
+        return _overlaps(finding, self._placeholders)
 
     def finish(self) -> None:
         """References are judged when the run is over, since what they name may be made later."""
@@ -100,13 +113,26 @@ def _replaced_namespace(command: Command, document: Traced, sent: Sent) -> Itera
             yield removed.replaced_by(label(document), command.namespace)
 
 
-def _overlap(one: Finding, other: Finding) -> bool:
-    """Whether both point at one value. Either may mark only a part of it."""
-    places: list[Location | None] = [one.location, *(hop.location for hop in one.trail)]
-    return any(place and other.location and _intersect(place, other.location) for place in places)
+def _by_line(findings: Iterable[Finding]) -> _ByLine:
+    index: _ByLine = {}
+    for finding in findings:
+        if place := finding.location:
+            index.setdefault(place[:2], []).append(finding)
+    return index
+
+
+def _overlaps(finding: Finding, others: _ByLine) -> bool:
+    """Whether one of `others`, no less grave, points at the same value. Either may mark only a part of it."""
+    places = filter(None, [finding.location, *(hop.location for hop in finding.trail)])
+    return any(
+        other.location and _intersect(place, other.location)
+        for place in places
+        for other in others.get(place[:2], ())
+        if other.severity == "error" or finding.severity != "error"
+    )
 
 
 def _intersect(one: Location, other: Location) -> bool:
-    if one.file != other.file or not one.end_line or not other.end_line:
-        return one[:2] == other[:2]
+    if not one.end_line or not other.end_line:
+        return True
     return one[1:3] < other[3:5] and other[1:3] < one[3:5]

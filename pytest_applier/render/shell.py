@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from bisect import bisect_right
 from collections.abc import Mapping
 from enum import Enum
@@ -10,12 +11,13 @@ from itertools import accumulate
 
 from pytest_applier.render.parameter_file import NAME_RULE, is_parameter_name
 from pytest_applier.render.shell_words import ShellError, Word, split_words
-from pytest_applier.values.findings import ApplierError, error, unverified
+from pytest_applier.values.findings import ApplierError, Location, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 # Linux passes no longer argument, and the whole line is one argument of `sh -c`.
 _LONGEST_LINE = 128 * 1024
+_APOSTROPHE = "'\\''"  # as the shell reads one between the role's quotes
 
 
 class Unescaped(Enum):
@@ -51,6 +53,14 @@ def _require_passable(texts: Mapping[str, Traced], line: str) -> None:
         name = max(texts, key=lambda name: len(texts[name].value))
         message = f"`{name}` makes the role's command line longer than the 128 KiB that Linux passes to a shell"
         raise ApplierError(error("bad-parameter", message, texts[name].location, "move it to a `params` file"))
+
+
+def _escaped_apostrophe(value: str, place: Location) -> str:
+    """As it has to be typed there. How the scalar is quoted shows in how much wider it is than its value."""
+    wider = place.end_column - place.column - len(value) if place.end_line == place.line else 0
+    if wider <= 0:
+        return _APOSTROPHE
+    return _APOSTROPHE.replace("'", "''") if wider == 2 + value.count("'") else _APOSTROPHE.replace("\\", "\\\\")
 
 
 class _CommandLine:
@@ -118,7 +128,8 @@ class _CommandLine:
         result = text.becomes(value, "the shell splits it" if split else "the shell removes quotes")
         result.key_location = text.key_location
         already_blamed = text.finding is not None and text.finding.severity == "error"
-        if value != self.meant(text.value) and not already_blamed:
+        is_quoted_whole = self.quoted and text.value == f"'{shlex.quote(value)}'"
+        if value != self.meant(text.value) and not is_quoted_whole and not already_blamed:
             what = "is cut at a space" if split else "loses quotes or backslashes"
             message = f"the value of `{name}` {what}, since the role puts it on a shell command line unescaped"
             finding = error("value-changed", message, text.location, self.help(name))
@@ -138,7 +149,12 @@ class _CommandLine:
     def help(self, name: str) -> str:
         if not self.quoted:
             return "pass the value through the `quote` filter, or upgrade the role, which quotes it from v2.0.2"
-        return f"write each apostrophe as `'\\''`, or move `{name}` to a `params` file"
+        text = self.texts[name]
+        if text.sources or text.location is None:
+            return "write the value as `\"'{{ EXPRESSION | quote }}'\"`, which closes the role's quotes round it"
+        typed = _escaped_apostrophe(text.value, text.location)
+        in_quotes = "" if typed == _APOSTROPHE else f", which between these quotes is typed `{typed}`"
+        return f"write each apostrophe as `{_APOSTROPHE}`{in_quotes}, or move `{name}` to a `params` file"
 
     def broken(self, name: str, problem: str) -> ApplierError:
         message = f"the value of `{name}` breaks the role's command line: {problem}"

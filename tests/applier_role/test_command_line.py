@@ -1,10 +1,13 @@
 """What the role's own variables and quoting do to an item. Each outcome was seen in a run of the real role."""
 
+import shlex
+import subprocess
+
 import pytest
 
 from pytest_applier import assert_clean
 
-from support.inventories import codes, config_map, of_items, value_of
+from support.inventories import codes, config_map, of_items, setting, value_of
 
 OMITTED = "'{{ absent | default(omit) }}'"
 
@@ -68,3 +71,25 @@ def test_patch_that_does_not_arrive_as_meant(applier, patch, role, expected):
 def test_a_copied_jinja_file_has_no_neighbours(applier, name, role, expected):
     files = {"files/f.j2": f"{{% include '{name}' %}}", "files/part.j2": config_map()}
     assert codes(applier.run(files=of_items("{file: files/f.j2}", files=files), toolchain=f"role={role}")) == expected
+
+
+@pytest.mark.parametrize("typed", ["it's on", '"it\'s on"', "'it''s on'"])
+def test_the_help_for_an_apostrophe_fits_the_quotes(applier, typed):
+    def run(value):
+        return applier.run(files=of_items(f"template: t.yml\n    params_from_vars:\n      VALUE: {value}"))
+
+    (finding,) = run(typed).findings
+    escaped = finding.help.partition(", or move")[0].split("`")[-2]
+    mended = run(typed.replace("t''s" if "''" in typed else "t's", f"t{escaped}s"))
+    assert (mended.findings, value_of(mended)) == ([], "it's on")
+
+
+@pytest.mark.parametrize("value", ["it's on", "'a' \"b\" $c", "plain"])
+def test_the_help_for_a_computed_apostrophe_works_for_any_value(applier, value):
+    (finding,) = applier.run(files=of_items(setting('"{{ v }}"')), vars={"v": "it's"}).findings
+    mended = applier.run(
+        files=of_items(setting(finding.help.split("`")[1].replace("EXPRESSION", "v"))), vars={"v": value}
+    )
+    assert (mended.findings, value_of(mended)) == ([], value)
+    done = subprocess.run(["sh", "-c", f"printf %s 'VALUE='{shlex.quote(value)}''"], capture_output=True, text=True)
+    assert done.stdout == f"VALUE={value}"

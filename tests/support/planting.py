@@ -16,6 +16,7 @@ from pytest_applier.settings import Settings
 from pytest_applier.values.stand_ins import StandIn
 
 from support.cases import cases_in
+from support.clusters import namespace
 from support.oracles import FIXTURES
 
 _KEY = re.compile(r"""(?:^[ -]*|[{,] +|\[?\{(?!\{))([A-Za-z][\w./-]*)(?::(?: |$)|=)""")
@@ -50,7 +51,7 @@ class Mistake(NamedTuple):
 
 
 def sound_projects():
-    """The quick start, the mended examples, and each recorded inventory that passes with nothing but its own files."""
+    """The quick start, the mended examples, and each recorded case that passes with nothing but its own files."""
     yield Project("quickstart", _files_in(FIXTURES / "quickstart"), {"inventory": "inventory"})
     for folder in sorted((FIXTURES / "examples").iterdir()):
         files = {name: text for name, text in _files_in(folder).items() if not name.startswith("broken/")}
@@ -68,6 +69,13 @@ def sound_projects():
         if passing and "base_url" not in str(case["files"]):
             seed = "seed" if any(file.startswith("seed/") for file in case["files"]) else None
             yield Project(name, case["files"], {"inventory": "inventory", "toolchain": passing[-1], "seed": seed})
+    for name, case in cases_in("playbook-cases").items():
+        passing = [run for run in case["runs"] if run["verdict"] == "pass" and not run.get("vars")]
+        if passing and not re.search("helm|kustomize", case["files"]["site.yml"]):
+            seed = "seed" if any(file.startswith("seed/") for file in case["files"]) else None
+            yield Project(
+                name, case["files"], {"toolchain": passing[0]["toolchain"], "seed": seed, "empty_cluster": True}
+            )
     yield Project("reference-sound", cases_in("slips")["reference-sound"]["files"], {"inventory": "inventory"})
 
 
@@ -143,7 +151,10 @@ class Trial:
 def _check(files, options):
     with tempfile.TemporaryDirectory() as folder, closing(ClusterProvider("fake").fresh()) as cluster:
         applier = Applier(Host(folder, folder, Registry()), lambda _: Settings(), cluster, "", lambda: folder)
-        return applier.run(files=files, offline=True, **options)
+        if "inventory" in options:
+            return applier.run(files=files, offline=True, **options)
+        cluster.apply(namespace("demo"))
+        return applier.check("site.yml", files=files, offline=True, **options)
 
 
 def _shipped(run):
