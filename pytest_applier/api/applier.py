@@ -23,7 +23,6 @@ from pytest_applier.run.job import (
     Host,
     Job,
     as_definitions,
-    as_traced,
     bare_job,
     open_project,
     prepare_jobs,
@@ -39,7 +38,7 @@ from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import Toolchain, parse_toolchain
 from pytest_applier.values.findings import ApplierError, Location
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.traced import Traced, as_traced
 from pytest_applier.values.variables import Level, Variables
 
 if TYPE_CHECKING:

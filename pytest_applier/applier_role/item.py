@@ -187,7 +187,7 @@ class Items:
                     self._check_unrendered(work, value, f"move `{name}` to `params_from_vars`")
             with self._reporting(check):
                 objects, findings = self.templates.process(
-                    template, from_file, from_vars, where, ignores, f"{check.row}/{number}"
+                    template, from_file, from_vars, where, ignores, f"{check.row}/{number}{self._world.rerun_mark}"
                 )
                 check.add(findings)
                 verb = "apply" if command.verb == "patch" else command.verb

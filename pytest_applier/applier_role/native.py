@@ -30,6 +30,9 @@ class ApplierRole:
         timeline = self.timelines.setdefault(runner.host.name, StepTimeline(runner.world.toolchain))
         RoleRun(runner, scope, location, timeline, self._items).run()
 
+    def anew(self) -> ApplierRole:
+        return ApplierRole(self._workdir, self._seeds, self._applies_items)
+
     def finish(self) -> None:
         for timeline in self.timelines.values():
             timeline.report()

@@ -6,6 +6,7 @@ from itertools import count
 
 from pytest_applier.checks.changes import changes_in, once_for_each_value
 from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.second_run import Repeat
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.shipment import Shipment
 from pytest_applier.checks.writes import record_write
@@ -41,7 +42,9 @@ class Delivery:
         self.client = client
         self._secrets = secrets
         self._keep_traces = keep_traces
-        self._records_writes = records_writes
+        self.records_writes = records_writes
+        # Set during a second run, whose writes are gathered here.
+        self.repeats: list[Repeat] | None = None
         self._numbers = count()
         self.shipment = Shipment(client)
 
@@ -64,7 +67,9 @@ class Delivery:
         accepted = all(finding.severity != "error" for finding in sent.findings)
         self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
         check.objects.append(sent.object)
-        if self._records_writes:
+        if self.repeats is not None:
+            self.repeats.append(Repeat(check, command, document, sent))
+        elif self.records_writes:
             resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
             check.writes.append(
                 record_write(next(self._numbers), command, document, sent.object, resource, not accepted)

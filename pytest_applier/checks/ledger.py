@@ -61,6 +61,15 @@ class Ledger:
         self.checks.append(check)
         return check
 
+    def counterpart(self, other: Check) -> Check:
+        """This ledger's check with the id of one from another run of the job, made if there is none."""
+        own = next((check for check in self.checks if check.id == other.id), None)
+        if own is None:
+            self.checks.append(own := Check(other.id, other.row, other.kind, other.location))
+        if other.kind == "task":
+            own.kind, own.no_log = "task", own.no_log or other.no_log
+        return own
+
     def tests(self) -> list[Check]:
         return [check for check in self.checks if check.kind != "inventory" or check.is_test or check.findings]
 

@@ -11,9 +11,13 @@ from pytest_applier.values.findings import Finding, Location
 
 
 class TaskTests:
-    def __init__(self, ledger: Ledger, native_uses: Mapping[str, int] | None = None) -> None:
-        """`native_uses` says how often each host uses a native role. Its tasks before each use share one test."""
+    def __init__(self, ledger: Ledger, native_uses: Mapping[str, int] | None = None, part: str = "") -> None:
+        """`native_uses` says how often each host uses a native role. Its tasks before each use share one test.
+
+        `part` tells apart the jobs of one target.
+        """
         self.ledger = ledger
+        self._part = part
         self.uses_so_far: Counter[str] = Counter()
         # The writing tasks that the run has reached.
         self.reached: set[Location] = set()
@@ -41,7 +45,7 @@ class TaskTests:
         """For a file of variables or plays that cannot be read, whichever hosts and plays meet it."""
         if finding not in self._on_target:
             self._on_target.add(finding)
-            self.ledger.open("inventory", ["inventory"], finding.location).add([finding])
+            self.ledger.open("inventory", filter(None, (self._part, "inventory")), finding.location).add([finding])
 
     def note_write(self, host: str, check: Check, task: Task) -> None:
         self.reached.add(task.location)

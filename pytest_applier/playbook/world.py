@@ -45,5 +45,7 @@ class World:
     registered: frozenset[str] = frozenset()
     # False where the tests after a `fail` were promised whatever becomes of it.
     stops_hosts: bool = True
+    # Tells a second run's generated values from those of the first.
+    rerun_mark: str = ""
     # The latest task that was not interpreted and may have written files.
     file_writer: Finding | None = None

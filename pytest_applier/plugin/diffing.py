@@ -26,8 +26,8 @@ def diff_against(
     """`runs` are those of the `plans` that had a selected test."""
     if any(job.settings.cluster != "fake" for job, _ in runs):
         runs = _on_the_fake([job for job, _ in runs])  # or a cluster's answers would show as changes
-    ran = {(job.directory, job.id_suffix()) for job, _ in runs}
-    unselected = {(plan.job.directory, plan.job.id_suffix()) for plan in plans if plan.checks} - ran
+    ran = {(job.directory, job.part, job.id_suffix()) for job, _ in runs}
+    unselected = {(plan.job.directory, plan.job.part, plan.job.id_suffix()) for plan in plans if plan.checks} - ran
     inputs = {path for plan in plans for path in plan.job.settings._replace(playbook=None).named_folders()}
     caveats = []
     with copy_of(revision, sorted(inputs)) as copy:
@@ -36,7 +36,7 @@ def diff_against(
         except ApplierError as failure:
             jobs = []
             caveats = [f"nothing runs at {revision.name}, so every object is new: {failure.finding.message}"]
-        jobs = [job for job in jobs if (copy.original_of(job.directory), job.id_suffix()) not in unselected]
+        jobs = [job for job in jobs if (copy.original_of(job.directory), job.part, job.id_suffix()) not in unselected]
         comparisons = list(compare_revisions(revision.name, copy, _on_the_fake(jobs), runs))
     return [one._replace(caveats=[*caveats, *one.caveats]) for one in comparisons]
 

@@ -76,6 +76,8 @@ class _Selection:
             jobs += self._uncovered(base, jobs)
         if not jobs and (self._check.bare or not self._within):  # paths may narrow what is configured to nothing
             raise self._nothing_in(self._within or [self._host.cwd])
+        if self._config.getoption("applier_resource") and all(job.kind != "operator" for job in jobs):
+            raise mistake("`--applier-resource` needs an operator", "add `--applier-check=watches.yaml`")
         return [job for job in jobs if job.directory in self._pasted or not self._only_pasted]
 
     def _jobs_of(self, settings: Settings, profile: str) -> list[Job]:

@@ -21,7 +21,7 @@ def compare_toolchains(runs: Runs) -> Iterator[Comparison]:
     firsts: dict[str, tuple[str, Side]] = {}
     for job, execution in runs:
         if job.variant:
-            target, side = job.name + job.id_suffix(False), _side(execution)
+            target, side = job.title(with_variant=False), _side(execution)
             variant, first = firsts.setdefault(target, (job.variant, side))
             if first is not side:
                 yield Comparison(target, variant, job.variant, list(changes_between(first, side)))
@@ -31,8 +31,8 @@ def compare_revisions(revision: str, copy: Copy, earlier: Runs, now: Runs) -> It
     def relocated(text: str) -> str:  # as where an object holds `playbook_dir`
         return text.replace(copy.folder, copy.work_tree)
 
-    old = {(copy.original_of(job.directory), job.id_suffix()): (job, execution) for job, execution in earlier}
-    new = {(job.directory, job.id_suffix()): (job, execution) for job, execution in now}
+    old = {(copy.original_of(job.directory), job.part, job.id_suffix()): (job, execution) for job, execution in earlier}
+    new = {(job.directory, job.part, job.id_suffix()): (job, execution) for job, execution in now}
     for key in dict.fromkeys([*new, *old]):
         job = (new.get(key) or old[key])[0]
         before = _side(old[key][1], relocated) if key in old else None
@@ -43,7 +43,7 @@ def compare_revisions(revision: str, copy: Copy, earlier: Runs, now: Runs) -> It
             if key in runs and (count := _stopped_early(runs[key][1]))
         ]
         changes = list(changes_between(before, after))
-        yield Comparison(job.name + job.id_suffix(), revision, "the work tree", changes, caveats)
+        yield Comparison(job.title(), revision, "the work tree", changes, caveats)
 
 
 def _side(execution: Execution, respell: Callable[[str], str] | None = None) -> Side:

@@ -36,7 +36,7 @@ def _export(directory: str, runs: Sequence[tuple[Job, Execution]]) -> Iterator[s
         # Argo CD would prune what a partial export lacks.
         yield f"export: {name} is left as it was, since the run is incomplete"
         return
-    targets = {job.name + job.id_suffix(): Side(final_objects(one.checks), one.publisher) for job, one in runs}
+    targets = {job.title(): Side(final_objects(one.checks), one.publisher) for job, one in runs}
     exported = write_export(directory, targets)
     yield f"export: {counted(exported.objects, 'object')} in {name}, and {len(exported.left_out)} left out"
     yield from (f"  left out: {reason}" for reason in exported.left_out)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pytest_applier.applier_role.schedule import APPLIER, load_inventory
+from pytest_applier.checks.ledger import Ledger
 from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.requirements import pinned_role
+from pytest_applier.operators.reconciliation import Reconciliation, load_operator
+from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
 from pytest_applier.project import Project, git_work_tree
 from pytest_applier.registry import Registry
@@ -18,7 +21,7 @@ from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location
 from pytest_applier.values.plain import id_part
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.traced import Traced, as_traced
 
 
 class Host(NamedTuple):
@@ -51,6 +54,25 @@ class Job(NamedTuple):
     kind: Kind = "inventory"
     # For the summary.
     remarks: tuple[str, ...] = ()
+    reconciliation: Reconciliation | None = None
+
+    @property
+    def part(self) -> str:
+        """What tells apart the jobs of one operator."""
+        return self.reconciliation.label if self.reconciliation else ""
+
+    def title(self, with_variant: bool = True) -> str:
+        return "::".join(filter(None, (self.name, self.part))) + self.id_suffix(with_variant)
+
+    def new_ledger(self) -> Ledger:
+        return Ledger(self.name, self.id_suffix(), self.id_suffix(with_variant=False))
+
+    def survey(self) -> Survey:
+        """Of all that the job may reach."""
+        assert self.target
+        finalizer = self.reconciliation.finalizer if self.reconciliation else None
+        visits = [*self.target.visits, *(finalizer.visits if finalizer else ())]
+        return self.target._replace(visits=visits).survey(guesses=True)
 
     def id_suffix(self, with_variant: bool = True) -> str:
         labels = [label for label in (self.profile, self.variant if with_variant else "") if label]
@@ -62,12 +84,13 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
     # An applier inventory is the target itself, and takes no other.
     request = request_for(path, settings._replace(inventory=()) if kind == "inventory" else settings, host)
     project = request.project
-    target: Target | None = None
+    parts: Sequence[tuple[Target | None, Reconciliation | None]] = [(None, None)]
+    faults: list[Finding] = []
     implied: dict[str, Choice] = {}
     try:
         loaded = _load(request._replace(extra_vars=read_extra_vars(settings, project, host.cwd)), path, kind, settings)
-        implied = _implied_toolchain(loaded)
-        target, faults = loaded, loaded.findings
+        implied = _implied_toolchain(*loaded[0])
+        parts = loaded
     except ApplierError as failure:
         faults = [failure.finding]
     except Exception as crash:
@@ -77,17 +100,22 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
     # An id starts a line of output, where `::` would start a workflow command.
     name = id_part(os.path.relpath(path, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
     title = f"{kind}: {name}" + (f" (profile {profile})" if profile else "")
-    notes = [*(target.notes if target else ()), *(_checkout_notes(path, project) if kind == "inventory" else ())]
+    notes = [note for target, _ in parts if target for note in target.notes]
+    notes += _checkout_notes(path, project) if kind == "inventory" else ()
     variants = list(dict.fromkeys(settings.toolchain)) or [""]
     jobs = []
     for text in variants:
         toolchain, chosen = choose_toolchain(text, implied)
         variant = text if len(variants) > 1 else ""
-        own = target and target._replace(library=target.library.for_release(toolchain.ansible))
-        header = (title, *notes, *chosen)
-        jobs.append(
-            Job(name, path, profile, variant, settings, host, project, toolchain, own, tuple(faults), header, kind)
+        job = Job(
+            name, path, profile, variant, settings, host, project, toolchain, None, (), (title, *notes, *chosen), kind
         )
+        library = first.library.for_release(toolchain.ansible) if (first := parts[0][0]) else None
+        for target, reconciliation in parts:
+            own = target._replace(library=library) if target and library else None
+            jobs.append(
+                job._replace(target=own, faults=tuple(own.findings if own else faults), reconciliation=reconciliation)
+            )
     return jobs
 
 
@@ -106,17 +134,25 @@ def request_for(path: str, settings: Settings, host: Host) -> Request:
     return Request(project, {}, inventory, settings.hosts, settings.roles_path, APPLIER)
 
 
-def _load(request: Request, path: str, kind: Kind, settings: Settings) -> Target:
+def _load(
+    request: Request, path: str, kind: Kind, settings: Settings
+) -> Sequence[tuple[Target, Reconciliation | None]]:
+    if kind == "operator":
+        return load_operator(request, path, settings.resource)
     if kind == "inventory":
-        return load_inventory(request, path, settings.playbook)
-    return load_role(request, path) if kind == "role" else load_playbook(request, path)
+        return [(load_inventory(request, path, settings.playbook), None)]
+    return [(load_role(request, path) if kind == "role" else load_playbook(request, path), None)]
 
 
-def _implied_toolchain(target: Target) -> dict[str, Choice]:
+def _implied_toolchain(target: Target, reconciliation: Reconciliation | None) -> dict[str, Choice]:
     project, implied = target.site.project, {}
     config = read_config(project, target.site.directory, target.playbook_dir)
     if config.native is not None and config.file:
         implied["native"] = Choice(str(config.native).lower(), project.show(config.file))
+    environment = reconciliation.environment if reconciliation else None
+    if (native := (environment or {}).get("ANSIBLE_JINJA2_NATIVE")) and native.location:
+        is_on = native.value.lower() in ("1", "true", "yes")
+        implied["native"] = Choice(str(is_on).lower(), project.show(native.location.file))
     if (pin := pinned_role(project, target.site.directory, target.playbook_dir)) and pin.location:
         implied["role"] = Choice(pin.spelling or str(pin.value), project.show(pin.location.file))
     return implied
@@ -137,15 +173,6 @@ def read_extra_vars(settings: Settings, project: Project, cwd: str) -> dict[str,
 
 def as_definitions(values: Mapping[str, Any]) -> dict[str, Traced]:
     return {name: as_traced(value, Location(f"<{name}>")) for name, value in values.items()}
-
-
-def as_traced(value: Any, location: Location) -> Traced:
-    """A value that a test gives in Python."""
-    if isinstance(value, Mapping):
-        return Traced.mapping({key: as_traced(member, location) for key, member in value.items()}, location)
-    if isinstance(value, list | tuple):
-        return Traced.sequence([as_traced(member, location) for member in value], location)
-    return Traced(os.fspath(value) if isinstance(value, os.PathLike) else value, location)
 
 
 def _checkout_notes(directory: str, project: Project) -> list[str]:

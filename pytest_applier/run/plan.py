@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from pytest_applier.checks.ledger import Check, Ledger
+from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.run.job import Job
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 
 def make_plan(job: Job) -> Plan:
     if job.target is None:
-        ledger = Ledger(job.name, job.id_suffix(), job.id_suffix(with_variant=False))
+        ledger = job.new_ledger()
         for fault in job.faults:
             ledger.open("inventory", ["inventory"], fault.location).add([fault])
         return Plan(job, ledger.tests())

@@ -121,9 +121,7 @@ def _with_outputs(job: Job, applied: Applied, execution: Execution) -> Execution
         if job.settings.render:
             from pytest_applier.report.manifests import write_manifests
 
-            marks = write_manifests(
-                job.settings.render, job.name + job.id_suffix(), applied.checks, execution.publisher
-            )
+            marks = write_manifests(job.settings.render, job.title(), applied.checks, execution.publisher)
             return execution._replace(remarks=[f"rendered {mark}" for mark in marks])
     except ApplierError as failure:
         return with_unwritten_output(job, execution, "output", failure.finding)
@@ -136,7 +134,7 @@ def _inexcusable(cause: Finding) -> Finding:
 
 
 def _own_test(job: Job, name: str, findings: Iterable[Finding]) -> Check:
-    path = f"{job.name}::{name}"
+    path = "::".join(filter(None, (job.name, job.part, name)))
     check = Check(path + job.id_suffix(), path + job.id_suffix(False), "inventory", Location(job.directory))
     check.add(findings)
     return check

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.discovery import find_inventories, is_applier_inventory, text_of
+from pytest_applier.operators.reconciliation import load_operator
+from pytest_applier.operators.watches import is_watches_file
 from pytest_applier.playbook.plays import Playbook
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, load_role, reader_for, survey_plays
@@ -33,6 +36,8 @@ def is_role(folder: str) -> bool:
 
 def find_targets(request: Request, path: str, is_ignored: Callable[[str], bool] = lambda path: False) -> list[Found]:
     """A file or a role is taken as named. In any other folder, only what writes to a cluster is found."""
+    if is_watches_file(path):
+        return [Found("operator", path)]
     if not os.path.isdir(path):
         return [Found("inventory" if is_applier_inventory(path) else "playbook", path)]
     if is_role(path):
@@ -63,11 +68,25 @@ class _Search:
                 roles += [] if is_ignored(folder) else [folder]
             else:
                 files += (os.path.join(folder, name) for name in names if name.endswith((".yml", ".yaml")))
-        playbooks = [file for file in files if not is_ignored(file) and self._is_writing_playbook(file)]
+        files = [file for file in files if not is_ignored(file)]
+        operators = [file for file in files if is_watches_file(file) and self._is_operator(file)]
+        playbooks = [file for file in files if file not in self._imported and self._is_writing_playbook(file)]
         return [
+            *(Found("operator", file) for file in operators),
             *(Found("playbook", file) for file in playbooks if file not in self._imported),
             *(Found("role", role) for role in self._lone_roles(roles)),
         ]
+
+    def _is_operator(self, file: str) -> bool:
+        """Not one of Helm, which has the same file with `chart` in it."""
+        if not re.search(r"\b(role|playbook)\W?:", text_of(file)):
+            return False
+        with suppress(ApplierError):  # it is reported as the operator is checked
+            for whole, reconciliation in load_operator(self._request, file):
+                for target in filter(None, (whole, reconciliation.finalizer)):
+                    self._reached_roles.update(target.survey(guesses=True).roles)
+                    self._imported.update(filter(None, [target.playbook]))
+        return True
 
     def _is_writing_playbook(self, file: str) -> bool:
         text, request, directory = text_of(file), self._request, os.path.dirname(file)

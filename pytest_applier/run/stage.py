@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_applier.applier_role.native import ApplierRole
+from pytest_applier.checks import second_run
 from pytest_applier.checks.delivery import Delivery
 from pytest_applier.checks.ledger import Check, Ledger
 from pytest_applier.checks.secrets import Secrets
@@ -13,15 +15,18 @@ from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Client
 from pytest_applier.inventory.roster import Roster
+from pytest_applier.operators.reconciler import Reconciler
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.created_kinds import CreatedKinds
 from pytest_applier.playbook.engine import Engine
 from pytest_applier.playbook.identity import TaskTests
 from pytest_applier.playbook.lookups import surroundings_of
 from pytest_applier.playbook.tags import Tags
+from pytest_applier.playbook.targets import Target
 from pytest_applier.playbook.world import World
 from pytest_applier.run.job import Job
 from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.templating.evaluator import Surroundings
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.values.findings import Location, Related, unverified, warning
 from pytest_applier.values.traced import Traced
@@ -56,14 +61,14 @@ class Stage:
         job.project.work.renew()
         job.project.forget_writes()
         self.job, self.target = job, job.target
-        self.ledger = Ledger(job.name, job.id_suffix(), job.id_suffix(with_variant=False))
+        self.ledger = job.new_ledger()
         self.client = Client(setting.backend, job.toolchain, setting.default_namespace)
         self.applier = ApplierRole(self.target.playbook_dir, setting.seeds, applies_items)
         self.engines: list[Engine] = []
         settings, config = job.settings, self.target.site.config
         # An applier inventory's tests were promised before any task ran.
         is_applier = job.kind == "inventory"
-        self.survey = None if is_applier else self.target.survey(guesses=True)
+        self.survey = None if is_applier else job.survey()
         knowledge = self.client.knowledge
         knowledge.empty = settings.empty_cluster
         if self.survey:
@@ -78,7 +83,7 @@ class Stage:
             ClusterView(lambda: setting.backend, setting.default_namespace, knowledge, setting.secrets),
             Delivery(job.toolchain, job.project, self.client, setting.secrets, setting.keep_traces, records_writes),
             setting.secrets,
-            TaskTests(self.ledger, native_uses),
+            TaskTests(self.ledger, native_uses, job.part),
             ProjectPlugins(
                 job.project, settings.load_plugins, config.plugin_folders, self.target.library.collections.folder
             ),
@@ -90,26 +95,64 @@ class Stage:
             stops_hosts=not is_applier,
         )
         self.surroundings = surroundings_of(self.world, job.host.registry)._replace(
-            allow_broken_conditionals=is_applier or config.allow_broken_conditionals
+            allow_broken_conditionals=is_applier or config.allow_broken_conditionals,
+            environment=job.reconciliation.environment if job.reconciliation else None,
         )
+        self._native_uses = native_uses
+        self._reconciler = Reconciler(self.world, job.reconciliation) if job.reconciliation else None
+        self.repeats = applies_items and (settings.twice or job.kind == "operator")
 
     def perform(self) -> Performance:
         for fault in self.job.faults:
             self.world.tests.report_on_target(fault)
+        reconciler = self._reconciler
+        if reconciler and not reconciler.create():
+            return self.finish()
         self.play()
+        self.world.delivery.shipment.finish()
+        if self.repeats:
+            self._play_again()
+        if reconciler and self.job.reconciliation and (finalizer := self.job.reconciliation.finalizer):
+            # What the operator leaves is what it keeps up, not what remains once the resource is deleted.
+            self.world.delivery.records_writes = False
+            self.world.delivery.shipment.writes_are_tentative = True
+            self.engines.append(self._run(self.world, self.surroundings, finalizer, reconciler.variables(True)))
         return self.finish()
 
     def play(self) -> None:
         """One pass through the target's plays, with no facts set."""
+        variables = self._reconciler.variables() if self._reconciler else {}
+        self.engines.append(self._run(self.world, self.surroundings, self.target, variables))
+        self.applier.finish()
+
+    def _run(self, world: World, surroundings: Surroundings, target: Target, variables: Mapping[str, Traced]) -> Engine:
+        assert surroundings.stand_ins
+        site = target.site.fork()
+        site.extra_vars = {**variables, **site.extra_vars}
+        roster = Roster(site, self.job.toolchain, surroundings.stand_ins.facts(Location("<facts>")))
+        labels = dict.fromkeys(site.hosts.hosts, self.job.part) if self.job.part else {}
+        engine = Engine(world, roster, surroundings, labels)
+        engine.run(target)
+        return engine
+
+    def _play_again(self) -> None:
+        """Its own tests are thrown away. What they show goes to those of the first run that have their ids."""
         assert self.surroundings.stand_ins
-        machine = self.surroundings.stand_ins.facts(Location("<facts>"))
-        engine = Engine(self.world, Roster(self.target.site.fork(), self.job.toolchain, machine), self.surroundings)
-        self.engines.append(engine)
-        engine.run(self.target)
+        job, delivery, secrets = self.job, self.world.delivery, self.world.secrets
+        job.project.work.renew()
+        tests = TaskTests(job.new_ledger(), self._native_uses, job.part)
+        world = replace(self.world, tests=tests, native=self.applier.anew(), rerun_mark="/again")
+        surroundings = self.surroundings._replace(stand_ins=self.surroundings.stand_ins.next_run())
+        delivery.repeats, delivery.shipment.writes_are_tentative = [], True
+        self._run(world, surroundings, self.target, self._reconciler.variables() if self._reconciler else {})
+        found = [*second_run.failures(self.ledger.checks, tests.ledger.checks), *second_run.changes(delivery.repeats)]
+        delivery.repeats = None
+        for again, finding in found:
+            check = self.ledger.counterpart(again)
+            check.add([finding])
+            secrets.by_owner[check] |= secrets.by_owner[again]
 
     def finish(self) -> Performance:
-        self.applier.finish()
-        self.world.delivery.shipment.finish()
         for user, name, used_at, created_at in self.client.namespaces.created_late:
             what = "task" if user.kind == "task" else "item"
             message = f"namespace `{name}` is used before a later {what} creates it"
@@ -119,7 +162,9 @@ class Stage:
             message = "the run reaches no task that writes to the cluster, so nothing is verified"
             help = "give the variables or tags that lead to one, or try `--applier-explore`"
             place = Location(self.job.directory)
-            self.ledger.open("inventory", ["run"], place).add([unverified(message, place, help)])
+            self.ledger.open("inventory", filter(None, (self.job.part, "run")), place).add(
+                [unverified(message, place, help)]
+            )
         assumed: dict[Check, list[str]] = {}
         for name, (user, _) in self.client.namespaces.assumed.items():
             assumed.setdefault(user, []).append(name)

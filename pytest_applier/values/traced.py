@@ -6,6 +6,7 @@ the value instead: `parts` mirrors its structure, and `sources` leads back to wh
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -164,6 +165,15 @@ class Traced:
 
     def direct_parts(self) -> Iterable[Traced]:
         return () if self.parts is None else self.parts.values() if isinstance(self.parts, Mapping) else self.parts
+
+
+def as_traced(value: Any, location: Location) -> Traced:
+    """A plain value, with every part at one place."""
+    if isinstance(value, Mapping):
+        return Traced.mapping({key: as_traced(member, location) for key, member in value.items()}, location)
+    if isinstance(value, list | tuple):
+        return Traced.sequence([as_traced(member, location) for member in value], location)
+    return Traced(os.fspath(value) if isinstance(value, os.PathLike) else value, location)
 
 
 def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced:

@@ -1,7 +1,5 @@
 """Tasks that read and write the fake cluster."""
 
-import json
-
 import pytest
 
 from pytest_applier.values.unknown import is_unknown
@@ -202,4 +200,4 @@ def test_secrets_are_listed_and_kept_out_of_messages(host, read):
     assert {"aHVudGVyMg==", "HUNTER2"} <= set(values)
     assert "plain" not in values
     assert len(result.findings) == 1
-    assert "hunter2" not in json.dumps(result.findings).lower()
+    assert "hunter2" not in repr(result.findings).lower()

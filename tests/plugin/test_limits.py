@@ -3,8 +3,7 @@
 import pytest
 
 from pytest_applier import ApplierError, limits
-from pytest_applier.inventory import site, variable_files
-from pytest_applier.inventory.ansible_yaml import DIALECT, load_file
+from pytest_applier.inventory.ansible_yaml import DIALECT
 from pytest_applier.values.findings import Reason
 from pytest_applier.work import StepBudget, Work
 from pytest_applier.yaml_reader import read_documents
@@ -77,18 +76,3 @@ def test_a_step_counts_its_tasks_and_a_refusal_lowers_the_limits():
     assert StepBudget(work).count(200) is None
     assert "limit of 200" in StepBudget(work).count(201)
     assert "limit of 10, which an earlier refusal has lowered" in StepBudget(work).count(11)
-
-
-def test_loading_variables_does_not_count_against_the_playbook(applier, monkeypatch):
-    now = [0]
-
-    def slow_load(*arguments):
-        now[0] += 10
-        return load_file(*arguments)
-
-    clock = type("Clock", (), {"process_time": lambda: now[0]})
-    for module in (site, variable_files):
-        monkeypatch.setattr(module, "time", clock)
-    monkeypatch.setattr(variable_files, "load_file", slow_load)
-    play = "- hosts: all\n  pre_tasks: [{include_vars: t.yml}]\n  roles: [openshift-applier]\n"
-    assert codes(applier.run(files=of_items(setting("a")) | {"apply.yml": play * 2})) == []

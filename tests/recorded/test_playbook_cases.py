@@ -5,7 +5,7 @@ import os
 import pytest
 
 from support.oracles import TOOLS, program
-from support.playbook_cases import RUNS, assert_case_holds
+from support.playbook_cases import RUNS, assert_case_holds, assert_second_run_holds, check_case
 from support.servers import real_provider
 
 
@@ -37,6 +37,13 @@ def test_it_holds_with_helm_and_kustomize(applier, applier_cluster, files, recor
 
 @pytest.mark.oracle
 @pytest.mark.usefixtures("_programs")
+@pytest.mark.parametrize(("files", "recorded"), [run for run in WITH_PROGRAMS if "second_run" in run.values[1]])
+def test_the_second_run_holds_with_helm_and_kustomize(applier, applier_cluster, files, recorded):
+    assert_second_run_holds(check_case(applier, applier_cluster, files, recorded, twice=True), recorded)
+
+
+@pytest.mark.oracle
+@pytest.mark.usefixtures("_programs")
 class TestOnARealServer:
     @pytest.fixture
     def applier_cluster(self):
@@ -47,3 +54,8 @@ class TestOnARealServer:
     @pytest.mark.parametrize(("files", "recorded"), RUNS)
     def test_it_holds(self, applier, applier_cluster, files, recorded):
         assert_case_holds(applier, applier_cluster, files, recorded)
+
+
+@pytest.mark.parametrize(("files", "recorded"), [run for run in WITHOUT_PROGRAMS if "second_run" in run.values[1]])
+def test_the_second_run_holds(applier, applier_cluster, files, recorded):
+    assert_second_run_holds(check_case(applier, applier_cluster, files, recorded, twice=True), recorded)

@@ -33,6 +33,16 @@ def assert_case_holds(applier, cluster, files, recorded):
         assert_cluster_holds(cluster, recorded)
 
 
+def assert_second_run_holds(run, recorded):
+    second = recorded["second_run"]
+    changed = [*second.get("changed", ()), *second.get("made", ())]
+    severities = {finding.severity for finding in run.findings if finding.code == "not-idempotent"}
+    if second["observed"] == "fails" or any(name.startswith("Secret/") for name in changed):
+        assert "error" in severities, run.findings
+    else:
+        assert severities == ({"warning"} if changed else set()), run.findings
+
+
 def assert_cluster_holds(cluster, recorded):
     for key, part in recorded["objects"].items():
         [body] = matching(cluster, key, part)

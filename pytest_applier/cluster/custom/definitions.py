@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, Refusal
-from pytest_applier.cluster.custom.search import Excerpt, excerpts_with_kind, keep_for_quoting
+from pytest_applier.cluster.custom.search import Excerpt, excerpts_with_kind, keep_for_quoting, likeliest_first
 from pytest_applier.cluster.fake.seeding import in_current_version
 from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.table import parse_type
@@ -20,8 +19,6 @@ from pytest_applier.values.traced import Traced
 
 _KIND = "CustomResourceDefinition"
 _SCHEMA_BLOCK = re.compile(r"^( +)openAPIV3Schema:[ \r]*\n(?:\1 .*\n|[ \r]*(?:#.*)?\n)*", re.MULTILINE)
-_RELEASE = re.compile(r"\d+(?:\.\d+)+")
-_COPIES = frozenset(("test", "tests", "testdata", "e2e", "molecule", "vendor", "third_party", "hack", "examples"))
 
 
 class ProjectDefinition(NamedTuple):
@@ -53,22 +50,13 @@ def find_definition(project: Project, folder: str, group: str, kind: str) -> Tra
 
 def project_definitions(project: Project, folder: str) -> dict[tuple[str, str], ProjectDefinition]:
     """By group and kind. Projects keep many copies of one, so the likeliest to be current is taken."""
-    excerpts = sorted(excerpts_with_kind(project, folder, _KIND), key=lambda each: _rank(each.file, folder))
+    excerpts = likeliest_first(excerpts_with_kind(project, folder, _KIND), folder)
     found: dict[tuple[str, str], ProjectDefinition] = {}
     for excerpt in excerpts:
         for outline in _outlines(excerpt):
             spec = outline["spec"]
             found.setdefault((spec["group"], spec["names"]["kind"]), ProjectDefinition(outline, excerpt))
     return found
-
-
-def _rank(path: str, folder: str) -> tuple[bool, bool, bool, list[int], int, str]:
-    """The SDK's place comes first. Tests' copies come last, and before them those of past releases, newest first."""
-    relative = os.path.relpath(path, folder).replace(os.sep, "/")
-    segments = relative.split("/")
-    release = [-int(number[:9]) for found in _RELEASE.findall(relative) for number in found.split(".")]
-    is_copy = not _COPIES.isdisjoint(segments)
-    return is_copy, bool(release), "config/crd/" not in relative, release, len(segments), relative
 
 
 @lru_cache(maxsize=4096)

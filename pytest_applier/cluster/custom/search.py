@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -22,6 +22,8 @@ _MOST_FOLDERS = 20_000
 _MOST_BYTES = 256 * 2**20
 _OWN_KIND = re.compile(r"""^kind: *["']?(\w+)""", re.MULTILINE)
 _SEPARATOR = re.compile(r"\n---[ \t]*(?:#[^\n]*)?\r?(?=\n)")
+_RELEASE = re.compile(r"\d+(?:\.\d+)+")
+_COPIES = frozenset(("test", "tests", "testdata", "e2e", "molecule", "vendor", "third_party", "hack", "examples"))
 
 
 class Excerpt(NamedTuple):
@@ -60,6 +62,20 @@ def excerpts_with_kind(project: Project, folder: str, kind: str) -> Iterator[Exc
         listed[folder] = list(_manifest_files(project, folder))
     for path, size, changed in listed[folder]:
         yield from _excerpts(path, size, changed, kind)
+
+
+def likeliest_first(excerpts: Iterable[Excerpt], folder: str) -> list[Excerpt]:
+    """Projects keep many copies of a manifest. The one that is likeliest to be current comes first."""
+    return sorted(excerpts, key=lambda each: _rank(each.file, folder))
+
+
+def _rank(path: str, folder: str) -> tuple[bool, bool, bool, list[int], int, str]:
+    """The SDK's place comes first. Tests' copies come last, and before them those of past releases, newest first."""
+    relative = os.path.relpath(path, folder).replace(os.sep, "/")
+    segments = relative.split("/")
+    release = [-int(number[:9]) for found in _RELEASE.findall(relative) for number in found.split(".")]
+    is_copy = not _COPIES.isdisjoint(segments)
+    return is_copy, bool(release), "config" not in segments, release, len(segments), relative
 
 
 def keep_for_quoting(project: Project, path: str) -> None:

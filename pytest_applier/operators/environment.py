@@ -1,0 +1,80 @@
+"""The environment of an operator's process, from its image and its Deployment."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pytest_applier.cluster.custom.search import excerpts_with_kind, keep_for_quoting, likeliest_first
+from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError, Location, unverified
+from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
+
+HOME = "/opt/ansible"
+_RUNS_ANSIBLE = r"\bANSIBLE_[A-Z]|\bWATCH_NAMESPACE\b|leader-election-id"
+_NOT_THE_OPERATOR = {"roles", "molecule", "testing", "test", "tests"}
+
+
+def read_environment(project: Project, root: str, namespace: str) -> dict[str, Traced] | None:
+    """None if the project has no Deployment for it. The operator is taken to run in its resource's namespace."""
+    pods = [*_pods(project, root, "ClusterServiceVersion"), *_pods(project, root, "Deployment")]
+    if not pods:
+        return None
+    environment = {"HOME": Traced(HOME), **dict(_of_image(project, root))}
+    for container in (container for pod in pods for container in pod.at(["containers"]).members()):
+        for entry in (container.get("env") or Traced(None)).members():
+            if name := entry.get("name"):
+                environment[str(name.value)] = _value(entry, str(name.value), namespace)
+    return environment
+
+
+def _pods(project: Project, root: str, kind: str) -> list[Traced]:
+    """Those of the likeliest manifest of that kind which loads."""
+    for excerpt in likeliest_first(excerpts_with_kind(project, root, kind), root):
+        folders = set(os.path.relpath(excerpt.file, root).split(os.sep))
+        if folders & _NOT_THE_OPERATOR or not ("manager" in folders or re.search(_RUNS_ANSIBLE, excerpt.text)):
+            continue
+        with suppress(ApplierError):
+            specs = [spec for one in excerpt.objects() for spec in _deployment_specs(one)]
+            pods = [spec.at(["template", "spec"]) for spec in specs]
+            if whole := [pod for pod in pods if any(one.get("image") for one in pod.at(["containers"]).members())]:
+                keep_for_quoting(project, excerpt.file)
+                return whole[:1]
+    return []
+
+
+def _deployment_specs(manifest: Traced) -> list[Traced]:
+    if manifest.value["kind"] == "Deployment":
+        return [manifest.at(["spec"])]
+    return [one.at(["spec"]) for one in manifest.at(["spec", "install", "spec", "deployments"]).members()]
+
+
+def _of_image(project: Project, root: str) -> Iterator[tuple[str, Traced]]:
+    for name in ("Dockerfile", "Containerfile", os.path.join("build", "Dockerfile")):
+        path = os.path.join(root, name)
+        with suppress(ApplierError):
+            for number, line in enumerate(project.read_text(path).splitlines(), 1):
+                if match := re.match(r"""ENV\s+(\w+)[= ]["']?([^\s"']*)""", line):
+                    yield match[1], _filled_in(Traced(match[2], Location(path, number)))
+
+
+def _value(entry: Traced, name: str, namespace: str) -> Traced:
+    source = entry.get("valueFrom")
+    if source is None:
+        value = entry.get("value") or Traced(None, entry.location)
+        return _filled_in(value.becomes("" if value.value is None else value.spelling or str(value.value)))
+    field = str(source.at(["fieldRef", "fieldPath"]).value)
+    if field == "metadata.name":
+        return Traced("operator", source.location, unsafe=True)
+    if field == "metadata.namespace" or "olm.targetNamespaces" in field:
+        return Traced(namespace, source.location, unsafe=True)
+    return unknown(unverified(f"the operator's `{name}` comes from the cluster", source.location))
+
+
+def _filled_in(value: Traced) -> Traced:
+    """A build fills in `${NAME}`, so a word stands for it."""
+    text = re.sub(r"\$\{(\w+)\}|^\$(\w+)$", lambda name: (name[1] or name[2]).lower().replace("_", "-"), value.value)
+    return Traced(text, value.location, unsafe=True)

@@ -1,0 +1,67 @@
+"""One resource on the cluster: created, read back for each run, and at last marked for deletion."""
+
+from __future__ import annotations
+
+from pytest_applier.cluster.backend import Manifest
+from pytest_applier.cluster.callers import COMMAND_LINE
+from pytest_applier.cluster.writer import Command
+from pytest_applier.operators.parameters import as_stored, extra_variables
+from pytest_applier.operators.reconciliation import Reconciliation
+from pytest_applier.playbook.world import World
+from pytest_applier.values.findings import unverified
+from pytest_applier.values.traced import Traced
+
+_DELETED_AT = "2025-11-18T16:00:00Z"
+_RUNNING = {
+    "type": "Running",
+    "status": "True",
+    "reason": "Running",
+    "message": "Running reconciliation",
+    "lastTransitionTime": "2025-11-18T14:25:35Z",
+}
+
+
+class Reconciler:
+    def __init__(self, world: World, reconciliation: Reconciliation) -> None:
+        self._world = world
+        self._reconciliation = reconciliation
+        self._stored: Manifest = {}
+
+    def create(self) -> bool:
+        """False if the cluster refuses the resource, which is then reported."""
+        world, (_, resource, label, *_) = self._world, self._reconciliation
+        check = world.tests.named(label, "", "resource", resource.location)
+        world.delivery.attend(check)
+        sent = world.delivery.client.run(Command("create", caller=COMMAND_LINE), resource)
+        if sent.already_exists:
+            sent = world.delivery.client.run(Command("apply", caller=COMMAND_LINE), resource)
+        world.secrets.note_object(resource, None, sent.object, hidden=False, accepted=not sent.failure)
+        if sent.failure and self._reconciliation.invented:
+            message = f"the operator has no sample of this kind, and a made-up one will not do: {sent.failure.message}"
+            check.add([unverified(message, resource.location, "add a sample, or pass `--applier-resource=FILE`")])
+        else:
+            check.add(sent.findings)
+        self._stored = sent.stored or sent.object
+        world.cluster.knowledge.owner = self._stored
+        return not sent.failure
+
+    def variables(self, finalizing: bool = False) -> dict[str, Traced]:
+        watch, given, _, schema, *_ = self._reconciliation
+        held = self._current()
+        metadata = {key: value for key, value in held["metadata"].items() if key != "managedFields"}
+        if watch.finalizer:
+            metadata["finalizers"] = [*(metadata.get("finalizers") or ()), watch.finalizer_name]
+        if finalizing:
+            metadata["deletionTimestamp"] = _DELETED_AT
+        held = {**held, "metadata": metadata}
+        if watch.manages_status:
+            status = held.get("status") or {}
+            held["status"] = {**status, "conditions": [_RUNNING, *(status.get("conditions") or ())]}
+        action = watch.finalizer if finalizing and watch.finalizer else watch.action
+        return extra_variables(watch, action, as_stored(held, given, schema))
+
+    def _current(self) -> Manifest:
+        cluster, watch, metadata = self._world.cluster, self._reconciliation.watch, self._stored["metadata"]
+        resource = cluster.backend().resource(watch.api_version, watch.kind)
+        held = resource and cluster.stored(resource, metadata.get("name", ""), metadata.get("namespace", ""))
+        return {"apiVersion": watch.api_version, "kind": watch.kind, **(held or self._stored)}
