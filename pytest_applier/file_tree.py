@@ -50,6 +50,8 @@ class FileTree:
         self._doubts: dict[str, Traced] = {}
         self._size = 0
         self.revision = 0
+        # Set once a task that is not run here may have written to any path.
+        self.may_hold_anything = False
 
     def write(self, path: str, content: Content, doubt: Traced | None = None) -> None:
         key = self._key(path)
@@ -106,7 +108,8 @@ class FileTree:
                 return "unknown"
             if os.path.exists(self.on_disk(path)):
                 return "folder" if os.path.isdir(self.on_disk(path)) else "file"
-        return "unknown" if self.possible_writer(path) or (has_unknown(path) and not emptied) else "absent"
+        may_be_there = self.may_hold_anything or self.possible_writer(path) or (has_unknown(path) and not emptied)
+        return "unknown" if may_be_there else "absent"
 
     def exists(self, path: str) -> bool:
         """Like the next two, for a reader that is about to be told if the path is out of sight."""
@@ -145,7 +148,7 @@ class FileTree:
 
     def is_listed_whole(self, folder: str) -> bool:
         seen = self._is_emptied(self._key(folder)) or bool(self._is_visible and self._is_visible(folder))
-        return seen and not self.possible_writer(os.path.join(folder, ""))
+        return seen and not self.may_hold_anything and not self.possible_writer(os.path.join(folder, ""))
 
     def names_in(self, folder: str) -> list[str]:
         """In byte order. Raises OSError if the disk refuses."""

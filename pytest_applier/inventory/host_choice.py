@@ -10,7 +10,7 @@ from pytest_applier.inventory.site import Site
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
 from pytest_applier.values.near_misses import near_miss
 
-_STAND_IN = "stand-in"
+STAND_IN = "stand-in"
 
 
 def hosts_for(site: Site, terms: list[str], location: Location | None, notes: list[str]) -> list[str]:
@@ -31,7 +31,7 @@ def hosts_for(site: Site, terms: list[str], location: Location | None, notes: li
 
 
 def add_stand_in(site: Site, group: str) -> str:
-    name = _STAND_IN if group in (SEED_GROUP, "all") else f"{_STAND_IN}-{group}"
+    name = STAND_IN if group in (SEED_GROUP, "all") else f"{STAND_IN}-{group}"
     place = site.hosts.add_group(group, Location(os.path.join(site.directory, "hosts"))).location
     site.hosts.add_host(name, group, place or Location(site.path), {})
     site.hosts.settle()

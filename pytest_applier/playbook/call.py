@@ -10,6 +10,7 @@ from pytest_applier.checks.marks import marks_of
 from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.casting import cast
+from pytest_applier.playbook.connections import may_be_local, remote_host
 from pytest_applier.playbook.excuses import excuse
 from pytest_applier.playbook.hosts import HostRun
 from pytest_applier.playbook.losses import lost_condition
@@ -260,7 +261,10 @@ class Call:
         """Notes that this task is not interpreted, and gives the reason why its result is unknown."""
         what = what or f"the `{self.task.module}` module"
         reason = unverified(f"{what} is not run here, so its result is unknown", self.location, self.remedy())
-        if writes_files:
+        host = remote_host(self.scope) if writes_files else None
+        if host and not may_be_local(host):
+            self.world.project.seen_from(host).files.may_hold_anything = True
+        elif writes_files:
             self.world.file_writer = reason
         return reason
 

@@ -8,6 +8,8 @@ from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.lossy_text import LossyText
 
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
 
 def read_for_client(project: Project, path: str, asked_at: Location | None, utf_16: bool = True) -> str:
     try:
@@ -19,7 +21,7 @@ def read_for_client(project: Project, path: str, asked_at: Location | None, utf_
 
 def decode_for_client(project: Project, name: str, data: bytes, utf_16: bool = True) -> str:
     """A byte order mark decides the encoding. Without one, a byte that is not UTF-8 becomes U+FFFD."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if data.startswith(UTF_16_MARKS):
         is_readable = utf_16 and not data.startswith(codecs.BOM_UTF32_LE)
         return project.decode(name, data.decode("utf-16", "replace").encode() if is_readable else data)
     repaired = data if data.startswith(codecs.BOM_UTF8) else data.decode(errors="replace").encode()

@@ -377,3 +377,15 @@ steps:
 - run: oc process --local -f template.yml NAME=n OTHER=1
   rc: 1
   stderr: '...'
+- run: |-
+    sed -e 's|name: a}|name: filled}|; s/o.e/a\/b/g' a.yml | kubectl create -f -
+    kubectl get cm filled -o jsonpath={.data.level}
+  stdout: |-
+    configmap/filled created
+    a/b
+- run: cp a.yml copy.yml; sed -i 's/one/${LEVEL}/' copy.yml; LEVEL=set; sed "s/\${LEVEL}/$LEVEL/" < copy.yml | cat
+  stdout: |-
+    apiVersion: v1
+    kind: ConfigMap
+    metadata: {name: a}
+    data: {level: set}

@@ -57,6 +57,25 @@ temporary_folder:
     - set_fact:
         out: "{{ [made.path[-2:], before.stat, after.stat.size, after.stat.isreg, folder.stat.isdir, made.path is exists] }}"
   expected: [.x, {exists: false}, 0, true, true, false]
+edits:
+  tasks: |
+    - copy: {content: "a: 1\nb: 2\nb: 3\nc: 4", dest: &path "{{ here }}/a"}
+    - replace: {path: *path, regexp: '^(a): \d$', replace: '\1: [one]'}
+    - lineinfile: {path: *path, regexp: "^b:", line: "b: last"}
+    - lineinfile: {path: *path, regexp: '^(c): (\d)', line: '\2: \1', backrefs: true}
+    - lineinfile: {path: *path, line: after, insertafter: "^b", firstmatch: true}
+    - {lineinfile: {path: *path, line: after}, register: again}
+    - lineinfile: {path: *path, search_string: "b: 2", state: absent}
+    - blockinfile: {path: *path, block: old, insertbefore: "^4"}
+    - blockinfile: {path: *path, block: "new\nlines"}
+    - lineinfile: {path: "{{ here }}/b", line: made, create: true}
+    - set_fact: {out: "{{ lookup('file', here ~ '/a').splitlines() + [again.changed, lookup('file', here ~ '/b')] }}"}
+  expected:
+    ["a: [one]", after, "b: last", "# BEGIN ANSIBLE MANAGED BLOCK", new, lines, "# END ANSIBLE MANAGED BLOCK", "4: c",
+     false, made]
+edit_of_nothing:
+  tasks: |
+    - lineinfile: {path: "{{ here }}/a", line: a}
 no_such_folder:
   tasks: |
     - copy: {content: a, dest: "{{ here }}/none/a"}

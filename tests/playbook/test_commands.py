@@ -89,7 +89,7 @@ def test_which_tasks_may_write(task, writes):
         ("kubectl apply --prune -f a.yml", "`--prune`"),
         ("kubectl get pods -o name | xargs kubectl delete", "`xargs` starts it"),
         ("curl -s https://example.test/a.yml | kubectl apply -f -", "`curl` is not run"),
-        ("sed -i s/a/b/ a.yml; kubectl apply -f a.yml", "`sed` is not run"),
+        ("sed -i /a/d a.yml; kubectl apply -f a.yml", "`sed` is not run"),
         ("jq . a.yml > b.yml; kubectl apply -f b.yml", "`jq` is not run"),
         ("kubectl apply -f /etc/kubernetes/a.yml", "outside the project"),
         ("kubectl apply -f a.yml $FLAGS", "`$FLAGS`"),
@@ -141,6 +141,39 @@ def test_a_finding_in_a_here_document_leads_to_its_line_and_its_variable(tmp_pat
         ("vars.yml", 2),
         ("main.yml", 8),
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_manifest_as_editors_save_it(tmp_path, encoding):
+    (tmp_path / "a.yml").write_bytes(f"# é\n{RECORDED['files']['a.yml']}".replace("\n", "\r\n").encode(encoding))
+    host = Host(tmp_path, empty_cluster=True)
+    result = host.run("- {shell: 'cp a.yml /tmp && kubectl apply -f /tmp/a.yml -f a.yml', register: r}")
+    assert (result.findings, host["r"]["stdout_lines"]) == ([], ["configmap/a created", "configmap/a unchanged"])
+
+
+def test_a_secret_is_masked_in_a_command_that_is_refused(applier):
+    task = "command: kubectl create secret generic a --from-literal=k=not-for-logs extra"
+    (finding,) = applier.check("site.yml", files={"site.yml": f"- hosts: localhost\n  tasks:\n  - {task}\n"}).findings
+    assert finding.code == "rejected"
+    assert "not-for-logs" not in repr(finding)
+
+
+def test_kubesprays_module_on_a_host_of_its_own(applier):
+    play = """
+    - hosts: masters
+      tasks:
+      - template: {src: a.j2, dest: /etc/kubernetes/a.yml}
+      - command: prepare
+      - kube: {name: a, filename: /etc/kubernetes/a.yml, state: latest}
+      - template: {src: missing.j2, dest: /etc/kubernetes/b.yml}
+    """
+    manifest = RECORDED["files"]["a.yml"].replace("one", "{{ inventory_hostname }}")
+    files = {"site.yml": play, "a.j2": manifest, "hosts": "[masters]\nfirst\nsecond\n"}
+    run = applier.check("site.yml", files=files, inventory="hosts")
+    assert [each["data"]["level"] for each in run.objects] == ["first", "second"]
+    assert {(finding.code, finding.line) for finding in run.findings if finding.severity != "warning"} == {
+        ("bad-source", 7)
+    }
 
 
 def test_the_task_gives_its_folder_its_environment_and_its_guards(tmp_path):

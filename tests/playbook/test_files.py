@@ -58,7 +58,7 @@ def test_a_finding_leads_back_to_the_template(tmp_path):
         "get_url: {url: 'https://example.test/a', dest: '{{ playbook_dir }}/new/a.yml'}",
         "unarchive: {src: a.tgz, dest: '{{ playbook_dir }}/new'}",
         "git: {repo: 'https://example.test/a', dest: new}",
-        "lineinfile: {path: '{{ playbook_dir }}/new/a.yml', line: a, create: true}",
+        "synchronize: {mode: pull, src: /a, dest: '{{ playbook_dir }}/new'}",
     ],
 )
 def test_what_another_module_writes_is_unknown_and_the_rest_is_still_missing(tmp_path, writer):
@@ -66,6 +66,16 @@ def test_what_another_module_writes_is_unknown_and_the_rest_is_still_missing(tmp
     result = Host(tmp_path).run(f"- {writer}\n- {read % 'new'}\n- {read % 'other'}")
     assert summary(result) == [("not-verified", 2), ("bad-source", 3)]
     assert result.findings[1].reason is Reason.MISSING_FILE
+
+
+def test_an_edit_keeps_the_way_back_of_the_other_lines(tmp_path):
+    tasks = """
+        - template: {src: web.j2, dest: /tmp/web.yml}
+        - lineinfile: {path: /tmp/web.yml, insertbefore: BOF, line: "# edited"}
+        - kubernetes.core.k8s: {src: /tmp/web.yml}
+    """
+    (finding,) = Host(tmp_path, variables="port: http").run(tasks, {"templates/web.j2": SERVICE}).findings
+    assert (Path(finding.trail[-1].location.file).name, finding.trail[-1].location.line) == ("web.j2", 6)
 
 
 def test_another_host_has_files_of_its_own(tmp_path):

@@ -16,7 +16,12 @@ from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons, unknown
 
-_WRITES_NO_FILES = ("find", "gather_facts", "meta", "pause", "ping", "setup", "slurp", "stat", "wait_for")
+# None that a later task could read as a manifest or a template, at least.
+_WRITES_NO_FILES = frozenset(
+    """apt apt_key apt_repository dnf firewalld gather_facts getent group hostname iptables meta modprobe package pause
+    ping pip reboot rpm_key selinux service setup sysctl systemd systemd_service timezone ufw wait_for
+    wait_for_connection yum yum_repository""".split()  # noqa: SIM905
+)
 _JINJA_WORDS = ("true", "false", "none", "True", "False", "None", "not")
 _SHOWN_CHARACTERS = 300
 

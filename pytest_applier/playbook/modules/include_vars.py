@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping
 
 from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.modules.files.patterns import matching
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons
-from pytest_applier.values.variables import Level
 
 _TYPES = {
     "file": "str",
@@ -93,7 +93,4 @@ def _folder_files(call: Call, top: str, arguments: Mapping[str, Traced]) -> list
 
 
 def _matches(call: Call, pattern: str, name: str) -> bool:
-    """Through the evaluator, which bounds the time that a user's regular expression may take."""
-    operands = {"pattern": Traced(pattern, unsafe=True), "file_name": Traced(name, unsafe=True)}
-    evaluator = call.scope.defining(Level.MAGIC, operands).evaluator
-    return not pattern or evaluator.condition(Traced("file_name is search(pattern)", call.location)).value is True
+    return not pattern or bool(matching(call, pattern, [name]))

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.commands.invocation import NOTHING, Result, joined
+from pytest_applier.playbook.modules.commands.programs import not_interpreted
 from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
 from pytest_applier.playbook.modules.commands.shell.interpreter import Shell
 from pytest_applier.playbook.modules.files.machine import Machine
@@ -17,7 +19,7 @@ from pytest_applier.playbook.modules.files.texts import Composition, as_content
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.assumed import assumption_in
-from pytest_applier.values.findings import ApplierError, error, unverified
+from pytest_applier.values.findings import ApplierError, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
@@ -53,13 +55,24 @@ def command(call: Call) -> Outcome:
         for finding in result.failures:
             call.report(finding)
         return Outcome(unknown=runs if isinstance(runs, Traced) else result.status)  # type: ignore[arg-type]
-    failure = None
-    if result.status:
-        ended = error("rejected", f"this command ends with the status {result.status}", call.location)
-        failure, *others = result.failures or (ended,)
-        for finding in others:
-            call.report(finding)
-    return Outcome(_fields(call, shown, result, plain(arguments)), failure, live=True)
+    fields = _fields(call, shown, result, plain(arguments))
+    if not result.status:
+        return Outcome(fields, live=True)
+    ended = error("bad-item", f"this command ends with the status {result.status}", call.location)
+    failure, *others = result.failures or (ended._replace(reason=Reason.DELIBERATE_STOP),)
+    return Outcome(fields, failure, live=True, other_failures=tuple(others))
+
+
+def script(call: Call) -> Outcome:
+    """The file is only searched for commands that write."""
+    arguments = call.given_arguments()
+    line = call.evaluate(call.task.free_form) if call.task.free_form else arguments.get("cmd")
+    library, text = call.world.library, ""
+    with suppress(ApplierError):
+        if line and (words := str(line.value).split()):
+            folders = library.search_path(call.scope.role, call.location.file)
+            text = call.world.project.read_text(library.find(line.becomes(words[0]), "files", folders, call.location))
+    return Outcome(unknown=not_interpreted(call, text, "a script file is not interpreted").stdout.text)
 
 
 def _guards_allow(machine: Machine, workdir: str, arguments: Mapping[str, Traced]) -> bool | Traced:
@@ -85,7 +98,7 @@ def _run(machine: Machine, workdir: str, line: Traced, arguments: Mapping[str, T
         stdin = joined([stdin, Content(Traced("\n", call.location))])
     if isinstance(line.value, str) and len(line.value) > _LONGEST:
         return shell.give_up(line.value, f"it is longer than the limit of {_LONGEST // 1024} KiB"), line.value
-    if call.task.module == "shell" and isinstance(line.value, str):
+    if call.task.module != "command" and isinstance(line.value, str):
         return shell.run(line, stdin), line.value
     words = _words(call, line)
     if words is None:

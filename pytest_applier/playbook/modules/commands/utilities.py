@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import first_unknown
 from pytest_applier.playbook.modules.commands.invocation import NOTHING, Invocation, Result, joined, not_known
+from pytest_applier.playbook.modules.commands.sed import sed
 from pytest_applier.playbook.modules.files.paths import make_temporary
 from pytest_applier.playbook.modules.files.texts import as_content
 from pytest_applier.values.findings import unverified
@@ -176,6 +177,7 @@ def _holds(invocation: Invocation, words: list[str]) -> bool | None:
 UTILITIES: dict[str, Callable[[Invocation], Result | None]] = {
     **{utility.__name__.rstrip("_"): utility for utility in (echo, printf, cat, tee, base64_, envsubst)},
     **{utility.__name__: utility for utility in (mkdir, rm, touch, cp, mktemp, test)},
+    "sed": sed,
     "mv": cp,
     "[": test,
     "[[": test,

@@ -84,6 +84,31 @@ def fetch(call: Call) -> Outcome:
     return Outcome({"dest": controller.path(destination), **measures(content), **of_the_machine(call, "changed")})
 
 
+def synchronize(call: Call) -> Outcome:
+    arguments = call.given_arguments()
+    options = {name: str(value) for name, value in plain(arguments).items()}
+    if "src" not in options or "dest" not in options:
+        return Outcome(unknown=unknown(call.opaque()))
+    controller, machine = Machine(call, controller=True), Machine(call)
+    reason = call.opaque(writes_files=False)
+    pulls = options.get("mode") == "pull"
+    destination = controller if pulls else machine
+    target = destination.path(options["dest"])
+    try:
+        path = (
+            None if pulls or "rsync_opts" in options else _find(call, arguments["src"].becomes(options["src"]), "files")
+        )
+    except ApplierError:
+        path = None
+    if path is None or "delegate_to" in call.scope.inherited:
+        destination.files.may_be_filled(target, reason)
+    else:
+        is_folder = controller.files.is_folder(path) or machine.files.is_folder(target) or options["dest"].endswith("/")
+        name = os.path.basename(options["src"]) if is_folder else ""
+        machine.copy_from(controller, path, os.path.normpath(os.path.join(target, name)))
+    return Outcome(unknown=unknown(reason))
+
+
 def _find(call: Call, name: Traced, subfolder: str) -> str:
     library, controller = call.world.library, Machine(call, controller=True)
     if has_unknown(name.value):

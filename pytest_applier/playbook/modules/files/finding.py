@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.files.patterns import matching
 from pytest_applier.playbook.modules.files.reading import described
 from pytest_applier.playbook.modules.files.results import CHECKSUMS
 from pytest_applier.playbook.modules.specification import Specification, plain
@@ -16,7 +17,6 @@ from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
-from pytest_applier.values.variables import Level
 
 _FIND = Specification(
     {
@@ -115,7 +115,4 @@ class _Search:
     def matches(self, name: str, pattern: str) -> bool:
         if not self.options.get("use_regex"):
             return fnmatch.fnmatchcase(name, pattern)
-        # The evaluator bounds the work that a user's regular expression may take.
-        operands = {"pattern": Traced(pattern, unsafe=True), "file_name": Traced(name, unsafe=True)}
-        evaluator = self.call.scope.defining(Level.MAGIC, operands).evaluator
-        return evaluator.condition(Traced("file_name is match(pattern)", self.call.location)).value is True
+        return bool(matching(self.call, pattern, [name], "match"))

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 
 from pytest_applier.file_names import joined
 from pytest_applier.file_tree import Content, Kind
 from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.connections import may_be_local, remote_host
 from pytest_applier.render.spans import own_origin
 from pytest_applier.sources.files import missing
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, reasons, unknown
 
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
-
 
 class Machine:
     def __init__(self, call: Call, controller: bool = False) -> None:
         """`controller` asks for the machine that runs Ansible, wherever the task runs."""
         self.call = call
-        self.host = None if controller else _remote_host(call)
+        named = None if controller else remote_host(call.scope)
+        self.host = None if named is None or may_be_local(named) else named
         self.project = call.world.project.seen_from(self.host) if self.host else call.world.project
         self.files = self.project.files
-        self.workdir = os.path.expanduser("~") if self.host else call.world.library.playbook_dir
+        self.workdir = os.path.expanduser("~") if named else call.world.library.playbook_dir
 
     def path(self, text: str, workdir: str = "") -> str:
         if "\0" in text:
@@ -36,7 +35,7 @@ class Machine:
     def kind(self, path: str) -> Kind:
         """What is missing is unknown once a task that is not run here may have written it."""
         kind = self.files.kind(path)
-        return "unknown" if kind == "absent" and self.call.world.file_writer else kind
+        return "unknown" if kind == "absent" and not self.host and self.call.world.file_writer else kind
 
     def read(self, path: str, named_by: Traced | None = None) -> Content:
         """Raises ApplierError: `not-verified` unless some of the text is known or the file is known to be missing."""
@@ -113,20 +112,3 @@ class Machine:
 
     def show(self, path: str) -> str:
         return self.project.show(path) if self.project.is_inside(path) else path
-
-
-def _remote_host(call: Call) -> str | None:
-    """None if the task runs where Ansible does."""
-    evaluator, inherited = call.scope.evaluator, call.scope.inherited
-
-    def text(raw: Traced | None) -> str:
-        return str(evaluator.evaluate_partly(raw).value or "") if raw else ""
-
-    delegate = text(inherited.get("delegate_to"))
-    variables: Mapping[str, Traced] = evaluator.variables
-    if delegate:
-        variables = evaluator.variables.hostvars.get(delegate) or {}
-    host = delegate or text(evaluator.variables.get("inventory_hostname")) or "localhost"
-    connection = text(variables.get("ansible_connection")) or text(inherited.get("connection"))
-    is_local = connection.rpartition(".")[2] == "local" or (text(variables.get("ansible_host")) or host) in _LOCAL_NAMES
-    return None if is_local else host

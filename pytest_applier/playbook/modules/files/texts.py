@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache
 
 from pytest_applier.file_tree import Content
@@ -64,3 +67,24 @@ def as_content(text: Traced, call: Call) -> Content:
 
 def _is_same(source: Traced, text: Traced) -> bool:
     return isinstance(source.value, str) and source.value.rstrip() == text.value.rstrip()
+
+
+def edited(before: Content, text: str, written: Sequence[Traced], call: Call) -> Content:
+    """A line that is still there leads back as it did. Any other leads to the task, and to what the task wrote."""
+    old_starts: dict[str, list[int]] = {}
+    for line in re.finditer(r".*\n?", before.text.value):
+        old_starts.setdefault(line[0], []).append(line.start())
+    lines = list(re.finditer(r".*\n?", text))
+    starts = [line.start() for line in lines]
+    remaining = {line: iter(offsets) for line, offsets in old_starts.items()}
+    earlier = [next(remaining.get(line[0], iter(())), None) for line in lines]
+
+    def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        index = bisect_right(starts, start) - 1
+        old, part = earlier[index], text[start:end]
+        if old is not None and before.origin and before.text.value.startswith(part, old + start - starts[index]):
+            return before.origin(old + start - starts[index], old + end - starts[index])
+        sources = [source for one in written for source in Composition(one, call.location).sources_of(part)]
+        return call.location, (*sources, *((before.text,) if MARKER.search(part) else ()))
+
+    return Content(Traced(text, before.text.location, sources=(before.text, *written), unsafe=True), origin)

@@ -29,6 +29,10 @@ def generate(line: Line) -> Result:
     words = [operand.value for operand in line.operands]
     length = 2 if words[0] == "secret" else 1
     what = " ".join(_ALIASES.get(word, word) for word in words[:length])
+    # Before the command may be refused, and its line quoted.
+    for name, given in line.flags.given if words[0] == "secret" else ():
+        if name in ("from-literal", "docker-password"):
+            line.call.world.secrets.add(given.becomes(given.value.partition("=")[2] or given.value))
     if what not in _GENERATORS:
         raise line.invocation.not_modelled(f"`create {what}`")
     kind, flags, build, prefix = _GENERATORS[what]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -13,6 +12,7 @@ from pytest_applier.playbook.modules.commands.client.printing import Printed
 from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.spans import own_origin
+from pytest_applier.sources.client_text import UTF_16_MARKS
 from pytest_applier.sources.fetch import is_url
 from pytest_applier.sources.files import has_wildcard, manifests_in
 from pytest_applier.sources.pages import refuse_web_page
@@ -60,7 +60,7 @@ def decoded(text: str) -> str:
     if text.isascii() or not re.search("[\udc80-\udcff]", text):
         return text
     data = text.encode(errors="surrogateescape")
-    is_utf_16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    is_utf_16 = data.startswith(UTF_16_MARKS)
     return data.decode("utf-16", "replace") if is_utf_16 else LossyText(data.decode(errors="replace"))
 
 

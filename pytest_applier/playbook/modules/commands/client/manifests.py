@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pytest_applier.checks.definitions import defined_too_late
 from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import last_applied_in
 from pytest_applier.playbook.modules.commands.client import inputs
@@ -98,4 +99,6 @@ def _documents(line: Line) -> tuple[list[Traced], bool]:
         raise ApplierError(
             error("bad-template", f"this gives no objects, and `{line.verb}` refuses that", line.call.location)
         )
+    for finding in defined_too_late(documents, line.verb, line.cluster.backend()):
+        line.call.report(finding)
     return documents, listed
