@@ -6,6 +6,7 @@ from itertools import count
 
 from pytest_applier.checks.changes import changes_in, once_for_each_value
 from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.redrawn import Redrawn
 from pytest_applier.checks.second_run import Repeat
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.shipment import Shipment
@@ -47,6 +48,7 @@ class Delivery:
         self.repeats: list[Repeat] | None = None
         self._numbers = count()
         self.shipment = Shipment(client)
+        self.redrawn = Redrawn()
 
     def attend(self, check: Check) -> None:
         """What happens from now on is this test's doing."""

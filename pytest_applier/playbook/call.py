@@ -133,6 +133,8 @@ class Call:
         used = [*parts_used(command, document), *filter(None, [command.patch])]
         self.handled.extend(used)
         check.add(lost_condition(self.task.keywords.get("when")))
+        for part in used:
+            check.add(delivery.redrawn.check(part, self.scope.evaluator.surroundings.stand_ins))
         if not self.scope.step:
             self.host.timeline.item_applied(check, [read for part in used for read in marks_of(part).reads], {})
         elif command.verb != "delete":

@@ -99,7 +99,9 @@ class Scope:
         """To draw from. What is being evaluated is then not kept, since Ansible draws again on each read."""
         for entry in self.shared.open:
             entry.valid = False
-        return self.surroundings.stand_ins or self.shared.stand_ins
+        stand_ins = self.surroundings.stand_ins or self.shared.stand_ins
+        stand_ins.drawing_variables.update(re.split(r"[.[]", path)[0] for path, _ in self.shared.names)
+        return stand_ins
 
     def definition(self, name: str) -> Traced | None:
         self.watch(name)

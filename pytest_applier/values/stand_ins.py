@@ -61,6 +61,8 @@ class StandIns:
 
     def __init__(self, run_number: int = 1) -> None:
         self.run_number = run_number
+        # The variables whose definitions have drawn, and so draw again on each read.
+        self.drawing_variables: set[str] = set()
         self._draws: Counter[str] = Counter()
         self._seconds = self._clock_reads = 0
         self._read_this_second = False

@@ -181,7 +181,7 @@ def ipsubnet(value: Any, query: Any = "", index: Any = None) -> Any:
     return -count <= int(index) < count and f"{network[int(index) % count * (it.size // count)]}/{prefix}"
 
 
-def _parses(parse: Callable[[str], object]) -> Callable[[Any], bool]:
+def _parses(parse: Any) -> Callable[[Any], bool]:
     def test(value: Any) -> bool:
         try:
             parse(str(value))

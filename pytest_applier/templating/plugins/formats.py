@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import datetime
 import json
-from collections.abc import Callable, MappingView
+from collections.abc import Callable, ItemsView, KeysView, ValuesView
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -45,8 +45,8 @@ def _bytes(run: Expressions, value: Any, encoding: str = "utf-8") -> bytes:
 
 
 def _as_json(run: Expressions, value: Any) -> Any:
-    if run.ansible.data_tagging and isinstance(value, range | MappingView):
-        return list(value)  # type: ignore[call-overload]
+    if run.ansible.data_tagging and isinstance(value, range | KeysView | ValuesView | ItemsView):
+        return list(value)
     if isinstance(value, datetime.date):
         return value.isoformat()
     raise TypeError

@@ -29,7 +29,7 @@ _MODULES = {
         *("passwords", "outside_lookups", "table_lookups"),
     ),
 }
-_COLLECTION_MODULES = {
+_COLLECTION_MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "filter": {
         "community.general": ("queries", "chance", "general"),
         "kubernetes.core": ("kubernetes",),

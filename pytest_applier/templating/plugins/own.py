@@ -95,7 +95,9 @@ def _plain(value: Any) -> Any:
     """Without the plugin's own classes, whose code would otherwise run wherever the value goes."""
     if isinstance(value, bool | None | datetime.date | datetime.timedelta):
         return value
-    for kind in (str, int, float, bytes):
+    if isinstance(value, bytes):
+        return bytes(value)
+    for kind in (str, int, float):
         if isinstance(value, kind):
             return kind(value)
     if isinstance(value, Mapping):
