@@ -34,9 +34,12 @@ class Content(NamedTuple):
 class FileTree:
     """Paths are absolute. The disk is never written, and is looked at only where `is_visible` allows."""
 
-    def __init__(self, is_visible: Callable[[str], bool] | None = None) -> None:
+    def __init__(
+        self, is_visible: Callable[[str], bool] | None = None, real_path: Callable[[str], str] = os.path.normpath
+    ) -> None:
         """Without `is_visible` it is another machine, of which nothing is known but what tasks write."""
         self._is_visible = is_visible
+        self._key = real_path
         self._files: dict[str, Content] = {}
         # The names that tasks made in each folder that exists for certain.
         self._folders: dict[str, set[str]] = {}
@@ -174,9 +177,6 @@ class FileTree:
 
     def is_link(self, path: str) -> bool:
         return self._is_visible is not None and os.path.islink(path)
-
-    def _key(self, path: str) -> str:
-        return os.path.realpath(path) if self._is_visible else os.path.normpath(path)
 
     def _is_changed(self, path: str) -> bool:
         if self._is_visible is None:

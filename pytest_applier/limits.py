@@ -28,8 +28,6 @@ SHARED_STEPS = 1_500_000
 SHARED_CHARACTERS = 8 * RENDERED_CHARACTERS
 # Processor time, for regular expressions alone: their work cannot be counted.
 PATTERN_SECONDS = 2.0
-# For host patterns.
-EVALUATION_SECONDS = 3.0
 
 RAISE_THEM = "if this much work is meant, raise the limits with `--applier-limits=10`"
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pytest_applier import limits
@@ -37,6 +38,8 @@ class Project:
         """`roots` may be read. Messages give paths relative to `base`."""
         self.roots = [os.path.realpath(root) for root in roots]
         self.base = base
+        # Following links takes a system call for each folder, and a run asks about the same paths many times.
+        self._real_path: Callable[[str], str] = lru_cache(maxsize=8192)(os.path.realpath)
         self.host = ""
         # As the machine that runs Ansible sees it.
         self.at_home = self
@@ -51,7 +54,7 @@ class Project:
 
     def forget_writes(self) -> None:
         """Begins a run, in which no task has written a file yet."""
-        self.files = FileTree(self.is_inside)
+        self.files = FileTree(self.is_inside, self._real_path)
         self._other_machines: dict[str, FileTree] = {}
 
     def seen_from(self, host: str) -> Project:
@@ -77,8 +80,8 @@ class Project:
 
     def is_inside(self, path: str) -> bool:
         """Whether the disk may be looked at there."""
-        real = os.path.join(os.path.realpath(joined(path)), "")
-        return any(real.startswith(os.path.join(root, "")) for root in self.roots)
+        real = self._real_path(joined(path)).rstrip(os.sep) + os.sep
+        return any(real.startswith(root.rstrip(os.sep) + os.sep) for root in self.roots)
 
     def require_inside(self, path: str, asked_at: Location | None) -> None:
         if "\0" in path:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from pytest_applier.values.findings import ApplierError, Severity, error
@@ -249,6 +250,7 @@ _KEYS = ("role", "ansible", "native", "python", "platform")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
+@lru_cache(maxsize=64)
 def parse_toolchain(text: str = "") -> Toolchain:
     """The toolchain for text such as "role=v2.1.2,ansible=2.9,native=true,python=2.7,platform=any"."""
     return choose_toolchain(text, {})[0]

@@ -18,6 +18,9 @@ class Work:
         self.factor = factor
         self.refusals = 0
         self.steps_done = 0
+        # Hosts take turns, so the steps since the last task began belong to whoever began it.
+        self.running: StepBudget | None = None
+        self.steps_assigned = 0
         self.renew()
 
     def renew(self) -> None:
@@ -50,15 +53,19 @@ class StepBudget:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._tasks = 0
-        self._steps_before = work.steps_done
+        self._steps = 0
 
     def count(self, tasks: int = 1) -> str | None:
         """Call it for each task, with the length of each loop, and with 0 for each turn. Gives a refusal's message."""
         work = self._work
+        if work.running:
+            # One task may be the applier role, whose items have their own limits however many they are.
+            work.running._steps += min(work.steps_done - work.steps_assigned, work.limit(limits.STEPS_PER_STEP) // 4)
+        work.running, work.steps_assigned = self, work.steps_done
         self._tasks += tasks
         if self._tasks > (most := work.limit(limits.TASKS_PER_STEP)):
             return work.refuse(f"this runs more than the limit of {most:,} tasks and loop items")
-        if work.steps_done - self._steps_before > (most := work.limit(limits.STEPS_PER_STEP)):
+        if self._steps > (most := work.limit(limits.STEPS_PER_STEP)):
             return work.refuse(f"the templates of these tasks take more steps than the limit of {most:,}")
         unpaid = min(tasks * _STEPS_PER_TASK, self._tasks * _STEPS_PER_TASK - work.free_steps())
         if unpaid > 0:

@@ -66,6 +66,15 @@ def refuse_too_many_values(text: str, file: str, dialect: Dialect, origin: Origi
             _Reader(text, file, dialect, origin).count_only()
 
 
+def _place_by_ends(origin: Origin, start: int, end: int) -> Location:
+    """Asking about the whole span would gather the history of all that it holds."""
+    if end - start < 3:
+        return origin(start, end)[0]
+    first, last = origin(start, start + 1)[0], origin(end - 1, end)[0]
+    is_later = last.file == first.file and last[3:] > first[3:]
+    return Location(*first[:3], *last[3:]) if is_later else first
+
+
 class _Reader:
     """Works from the parser's events, since libyaml's own composer overflows the C stack on deep nesting."""
 
@@ -104,7 +113,7 @@ class _Reader:
 
     def place(self, start: Any, end: Any) -> Location:
         if self.origin:
-            return self.origin(start.index + self.shift, end.index + self.shift)[0]
+            return _place_by_ends(self.origin, start.index + self.shift, end.index + self.shift)
         return Location(self.file, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
 
     def refuse(self, message: str, event: Any, help: str = "") -> ApplierError:

@@ -68,7 +68,7 @@ class Cache:
 
     def definition(self, variables: Variables, name: str) -> Traced | None:
         if name not in self._definitions:
-            self._definitions[name] = variables.get(name)
+            self._definitions[name] = variables.find(name)
         return self._definitions[name]
 
     def refresh(self, variables: Variables, surroundings: object, excused: object) -> None:
@@ -82,7 +82,7 @@ class Cache:
         if suspects := self._suspects(variables):
             stale.append(ANY_VARIABLE)
         for name in suspects:
-            if name in self._definitions and self._definitions[name] is not variables.get(name):
+            if name in self._definitions and self._definitions[name] is not variables.find(name):
                 del self._definitions[name]
                 stale.append(name)
         pending = [reader for name in stale for reader in self._readers.pop(name, {}).values()]

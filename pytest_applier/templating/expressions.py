@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 
 from pytest_applier.templating import operators
-from pytest_applier.templating.budget import require_size
+from pytest_applier.templating.budget import MEMBER_SIZE, require_size
 from pytest_applier.templating.compiled import reference
-from pytest_applier.templating.growth import extended
+from pytest_applier.templating.growth import extended, has_grown
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.members import Table, follow, solid
 from pytest_applier.templating.operations import Operations
@@ -249,7 +249,9 @@ class Expressions(Operations):
             require_size(self.survey(left.value).size + self.survey(right.value).size)
             if len(left.value) < _LONG_LIST or self.copying:
                 return Traced.sequence(self.each(left) + self.each(right), self.place)
-            return extended(left, right, self.place, self.survey)
+            if not has_grown(left):
+                self.budget.spend(MEMBER_SIZE * len(left.value))
+            return extended(left, self.each(right), self.place, self.survey)
         joins_text = symbol == "+" and kinds == {str} and not all(is_unknown(operand.value) for operand in operands)
         if not joins_text and (self.has_unknown(left) or self.has_unknown(right)):
             return self.unknown_from(left, right)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pytest_applier.templating.statements import Renderer
 
 _SWITCH_THAT_IS_NO_BOOLEAN = r"#jinja2:.{0,999}(trim|lstrip)_blocks *: *['\"\d]"
+_STEPS_PER_PATH = 5
 _OF_THE_REAL_RUN = ("template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath")
 
 
@@ -37,11 +38,16 @@ def candidates(run: Expressions, name: str, subfolder: str, first: Iterable[str]
 def find(run: Expressions, paths: list[str]) -> str | None:
     """The first that exists. What lies outside the project is not even looked at."""
     project = run.scope.surroundings.project
-    outside = [path for path in paths if "\0" in path or not project.contains(path)]
-    found = next((path for path in paths if path not in outside and project.files.exists(path)), None)
-    if found is None and outside:
+    run.budget.step(_STEPS_PER_PATH * len(paths))
+    outside = []
+    for path in paths:
+        if "\0" in path or not project.contains(path):
+            outside.append(path)
+        elif project.files.exists(path):
+            return path
+    if outside:
         project.require_inside(outside[0], run.place)
-    return found
+    return None
 
 
 def not_found(run: Expressions, what: str, paths: list[str]) -> Finding:

@@ -14,7 +14,6 @@ from pytest_applier.templating.provenance import (
     Rearranged,
     View,
     bundled,
-    each_member,
     member_of,
     rearranged,
     shortened,
@@ -26,13 +25,16 @@ from pytest_applier.values.traced import Traced
 
 _MOST_REASONS = 16
 _SLACK = 16
+_NO_START = Traced([])
 
 
 class _Version:
     """The first `length` members of a log."""
 
     def __init__(self) -> None:
-        self.log: list[Traced] = []
+        # None stands for the member of `start`, a list, at that position.
+        self.log: list[Traced | None] = []
+        self.start = _NO_START
         # For a mapping: where in the log each key has been set.
         self.positions: dict[Any, list[int]] = {}
         self.length = 0
@@ -47,7 +49,7 @@ class _Version:
         version = base.parts
         if not isinstance(version, _Version) or version.length != len(version.log):
             return False
-        self.log, self.positions = version.log, version.positions
+        self.log, self.start, self.positions = version.log, version.start, version.positions
         self.unsafe_before = version.length if earlier.unsafe else version.unsafe_before
         self.reasons = {**version.reasons, **dict.fromkeys(reasons, version.length)}
         if len(self.reasons) > _MOST_REASONS:
@@ -56,7 +58,7 @@ class _Version:
 
     def member(self, position: int) -> Traced:
         if position not in self._members:
-            member = self.log[position]
+            member = self.log[position] or member_of(self.start, position)
             also = tuple(reason for reason, end in self.reasons.items() if position < end)
             unsafe = position < self.unsafe_before
             self._members[position] = View(member, member.location, also, unsafe) if also or unsafe else member
@@ -105,18 +107,17 @@ def is_combined(mapping: Traced) -> bool:
     return bool(mapping.value) and (has_grown(mapping) or isinstance(unwrapped(mapping)[0], Rearranged))
 
 
-def extended(left: Traced, right: Traced, location: Location | None, survey: Surveyor) -> Traced:
-    """`left + right`, of two lists."""
+def extended(left: Traced, added: list[Traced], location: Location | None, survey: Surveyor) -> Traced:
+    """The list `left`, with more members."""
     parts = _ListParts()
     continued = parts.continue_from(left)
     if not continued:
-        survey.count(4 * len(left.value))
-        parts.log += each_member(left)
-    survey.count(4 * len(right.value))
-    parts.log += each_member(right)
+        parts.start, parts.log = left, [None] * len(left.value)
+    parts.log += added
     parts.length = len(parts.log)
-    value = left.value + right.value
-    survey.derive(value, left.value, survey(right.value), None, forget=continued)
+    more = [member.value for member in added]
+    value = left.value + more
+    survey.derive(value, left.value, survey.once(more), None, forget=continued)
     return Traced(value, location, parts=parts)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from pytest_applier.templating import diagnostics, operators
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.members import Table
-from pytest_applier.templating.provenance import View, each_member
+from pytest_applier.templating.provenance import View, each_member, unwrapped
 from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
 from pytest_applier.templating.values import Generator, Misuse, NotModelled, Undefined
 from pytest_applier.values.causes import Change
@@ -21,6 +21,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
 
 _COMPARED_PER_STEP = 1024
+_STEPS_TO_TRACE_A_MEMBER = 6
 _SPELT_LIST = re.compile(r"""(?s)\s*\[\s*['"{].*\]\s*|\[\d+,[\d, ]*\]\s*""")
 
 
@@ -59,9 +60,9 @@ class Operations(Run):
         if isinstance(traced.value, str):
             traced = self.as_sequence(traced)
             require_size(len(traced.value) * 16)
-        self.budget.step(
-            len(traced.value.members) if isinstance(traced.value, Generator) else length_hint(traced.value)
-        )
+        count = len(traced.value.members) if isinstance(traced.value, Generator) else length_hint(traced.value)
+        is_computed = isinstance(traced.value, list) and unwrapped(traced)[0].parts is None
+        self.budget.step(count * _STEPS_TO_TRACE_A_MEMBER if is_computed else count)
         members: list[Traced] = self.guarded("a loop", [traced], lambda: list(each_member(traced)))
         return members
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _KEEP_SCALARS = frozenset({"indent", "trim", "string"})
 _MOST_SUSPECTS = 50
 _WIDEST_LINE = 500
+_KEY_BACKWARDS = re.compile(r":[\"']?([\w./-]+)")
 _LeafIndex = dict[tuple[str, str | None], list[Traced]]
 
 
@@ -161,16 +162,18 @@ class _Origins:
     def _sources(self, index: int, start: int, end: int) -> list[Traced]:
         piece, text = self.run.pieces[index], self.texts[index]
         place = piece.source.place(piece.span)
-        if start > self.starts[index] or end < self._ends[index]:
-            note, leaves = self._leaves_of(index)
+        is_a_part = start > self.starts[index] or end < self._ends[index]
+        note, leaves = self._leaves_of(index) if is_a_part else ("", {})
+        if leaves:
             written = self.text[start:end]
-            key = re.search(r"([\w./-]+)[\"']?: *$", self.text[max(start - 100, 0) : start])
+            before = self.text[max(start - 100, 0) : start].rstrip(" ")
+            key = _KEY_BACKWARDS.match(before[::-1])
             scalar = _unquoted(written)
-            found = leaves.get((scalar, key[1] if key else None)) or leaves.get((scalar, None))
+            found = leaves.get((scalar, key[1][::-1] if key else None)) or leaves.get((scalar, None))
             if found is not None:
                 cause = WrittenAsMember(note if note in SERIALISERS else "")
                 return [Traced(leaf.value, place, sources=(leaf,), note=note, cause=cause) for leaf in found[:8]]
-            if note and not self._is_pythons(piece, written):
+            if not self._is_pythons(piece, written):
                 return []
         if index not in self._whole:
             whole = output.in_pythons_spelling(self.run, piece, text)

@@ -59,11 +59,16 @@ class Variables(Mapping[str, Traced]):
     def level_of(self, name: str) -> Level | None:
         return next((level for level, definitions in self.layers if name in definitions), None)
 
-    def __getitem__(self, name: str) -> Traced:
+    def find(self, name: str) -> Traced | None:
         for _, definitions in self.layers:
             if name in definitions:
                 return definitions[name]
-        raise KeyError(name)
+        return None
+
+    def __getitem__(self, name: str) -> Traced:
+        if (definition := self.find(name)) is None:
+            raise KeyError(name)
+        return definition
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys(name for _, definitions in reversed(self.layers) for name in definitions))
