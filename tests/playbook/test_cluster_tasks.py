@@ -157,7 +157,9 @@ def test_k8s_sends_completed_definitions(host):
         "templates/b.j2": "kind: ConfigMap\nmetadata: {name: {{ role_name }}, namespace: default}",
     }
     result = host.run("- k8s: {src: a.yml, namespace: demo}\n- k8s: {template: b.j2, namespace: demo}", files)
-    assert result.findings == []
+    assert [(finding.code, finding.severity, finding.line) for finding in result.findings] == [
+        ("bad-item", "warning", 2)
+    ]
     kind = {"apiVersion": "v1", "kind": "ConfigMap"}
     assert [each.value for each in result.objects] == [
         {**kind, "metadata": {"name": "a", "namespace": "demo"}, "data": {"1": "2020-01-02"}},
