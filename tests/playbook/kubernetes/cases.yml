@@ -96,3 +96,43 @@ discovery: |
       - "{{ r.apis['apps/v1'].Deployment }}"
       - "{{ lookup('k8s', cluster_info='api_groups') | select('in', ['', 'apps', 'example.com', 'other.io']) | sort }}"
       - "{{ lookup('k8s', cluster_info='version').kubernetes.major }}"
+empty_definitions: |
+  - {k8s: {kind: ConfigMap, name: bare, namespace: demo, definition: "{{ item }}"}, loop: [[], ""], register: r}
+  - set_fact: {out: "{{ r.results | map(attribute='method') | list }}"}
+empty_list_alone: "- k8s: {definition: []}"
+list_of_mixed_kinds: |
+  - {k8s: {namespace: demo, definition: {kind: List, items: [{kind: ConfigMap, metadata: {name: listed}}, {kind: Namespace, metadata: {name: listed}}]}}, register: r}
+  - set_fact: {out: "{{ r.result.results | map(attribute='result.metadata') | map(attribute='namespace', default='') | list }}"}
+date_in_text: |
+  - {k8s: {definition: "kind: ConfigMap\nmetadata: {name: dated, namespace: demo}\ndata:\n  a: 2020-01-02\n  b: 2020-01-02T03:04:05Z\n  c:"}, register: r}
+  - set_fact: {out: "{{ r.result.data }}"}
+date_in_applied_text: |
+  - k8s: {apply: true, definition: "kind: ConfigMap\nmetadata: {name: dated-2, namespace: demo}\ndata:\n  a: 2020-01-02"}
+null_metadata: "- k8s: {kind: ConfigMap, name: a, namespace: demo, definition: {metadata: null}}"
+null_namespace: "- k8s: {kind: ConfigMap, name: nulled, namespace: demo, definition: {metadata: {namespace: null}}}"
+null_annotations_applied: "- k8s: {kind: ConfigMap, name: unannotated, namespace: demo, apply: true, definition: {metadata: {annotations: null}}}"
+null_removes_a_key: |
+  - {k8s: {kind: ConfigMap, name: nulls, namespace: demo, definition: {data: "{{ item }}"}}, loop: [{a: x, b: y}, {a: null}], register: r}
+  - set_fact: {out: "{{ r.results[1].result.data }}"}
+delete_all: |
+  - {k8s: {kind: ServiceAccount, name: "{{ item }}", namespace: demo}, loop: [a, b]}
+  - {k8s: {kind: ServiceAccount, namespace: demo, state: absent, delete_all: true}, register: r}
+  - set_fact: {out: "{{ [r.changed, r.result.results | length, query('k8s', kind='ServiceAccount', namespace='demo')] }}"}
+absent_without_name: |
+  - {k8s: {kind: Deployment, namespace: demo, state: absent}, register: r}
+  - set_fact: {out: "{{ r.changed }}"}
+patched_in_no_namespace: |
+  - {k8s: {kind: ConfigMap, name: a, namespace: nowhere, state: patched}, register: r}
+  - set_fact: {out: "{{ [r.changed, r.result, 'method' in r] }}"}
+info_with_a_bad_name: |
+  - {k8s_info: {kind: ConfigMap, name: "{{ item }}", namespace: demo}, loop: [Bad_Name, a/b], register: r}
+  - set_fact: {out: "{{ r.results | map(attribute='resources') | list }}"}
+info_with_a_bad_field: |
+  - {k8s_info: {kind: ConfigMap, namespace: demo, field_selectors: [data.a=b]}, register: r}
+  - set_fact: {out: "{{ [r.resources, r.api_found] }}"}
+info_with_spaced_selector: |
+  - {k8s_info: {kind: Namespace, namespace: other, label_selectors: ["kubernetes.io/metadata.name = demo"]}, register: r}
+  - set_fact: {out: "{{ r.resources | map(attribute='metadata.name') | list }}"}
+scale_by_label: |
+  - {k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: demo, replicas: 0, wait: false, label_selectors: [app=none]}, register: r}
+  - set_fact: {out: "{{ [r.changed, r.result, 'duration' in r] }}"}

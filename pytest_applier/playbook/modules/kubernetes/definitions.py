@@ -47,6 +47,10 @@ def definitions(call: Call, arguments: Mapping[str, Traced], finds_files: bool =
         documents = _from_templates(call, template, "kind" in arguments)
     else:
         return completed(call, Traced.mapping({}, call.location), arguments)
+    # Ansible turns a date into text, but not one that the module itself reads from text.
+    is_read_by_module = any(isinstance(member.value, str) for member in listed(definition or source))
+    if is_read_by_module and "apply" in arguments and arguments["apply"].value:
+        _refuse_dates(documents)
     documents = [as_json(document) for document in documents if document.value]
     if source and not definition:
         warn_of_placeholders(call, documents)
@@ -144,6 +148,13 @@ def _read(text: Traced, file: str, origin: Origin | None = None) -> list[Traced]
         if has_unknown(text.value):
             return [first_unknown(text)]
         raise
+
+
+def _refuse_dates(documents: list[Traced]) -> None:
+    leaves = (leaf for document in documents if not _is_json(document.value) for _, leaf in document.leaves())
+    if date := next((leaf for leaf in leaves if isinstance(leaf.value, datetime.date)), None):
+        message = "YAML reads this as a date, which the module cannot send with `apply: true`"
+        raise ApplierError(error("type-mismatch", message, date.location, "put it in quotes"))
 
 
 def _is_json(value: Any) -> bool:

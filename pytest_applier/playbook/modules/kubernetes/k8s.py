@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_applier.cluster.backend import PatchType, Refusal
+from pytest_applier.cluster.backend import Manifest, PatchType, Refusal
 from pytest_applier.cluster.knowledge import Absence
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
@@ -176,7 +176,11 @@ class Work:
         call = self._call
         deletes_all = self._given.get("delete_all") and not self._given.keys() & {"resource_definition", "src"}
         if not query.name and (self._labels or deletes_all):
-            return self._delete_selected(document, query._replace(labels=self._labels))
+            query = query._replace(labels=self._labels)
+            found = self._cluster.fetch(query)
+            if deletes_all and found:
+                return self.perform_all([naming_stored(document, stored) for stored in found])
+            return self._delete_selected(document, query, found)
         if not query.name or results.lacks_namespace(call, query, document):
             return self._waited({"changed": False, "method": "delete", "result": {}})
         sent = results.send(call, results.command_for(call, "delete"), document)
@@ -185,9 +189,8 @@ class Work:
         result: Any = {} if sent.changed is False else results.not_known(call, "the server's answer")
         return self._waited({"changed": results.changed_by(call, sent), "method": "delete", "result": result})
 
-    def _delete_selected(self, document: Traced, query: Query) -> Outcome:
+    def _delete_selected(self, document: Traced, query: Query, found: list[Manifest]) -> Outcome:
         call, knowledge = self._call, self._cluster.knowledge
-        found = self._cluster.fetch(query)
         for stored in found:
             sent = results.send(call, results.command_for(call, "delete"), naming_stored(document, stored))
             if sent.failure:

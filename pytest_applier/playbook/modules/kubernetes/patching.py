@@ -86,7 +86,7 @@ def k8s_scale(call: Call) -> Outcome:
     if failed := next((outcome for outcome in outcomes if outcome.failure), None):
         return failed
     if len(outcomes) < 2:
-        return outcomes[0] if outcomes else Outcome({"changed": False, "result": {}, "duration": 0})
+        return outcomes[0] if outcomes else _unscaled(arguments)
     changed = results.any_changed(outcome.fields["changed"] for outcome in outcomes)
     return Outcome({"changed": changed, "results": [dict(outcome.fields) for outcome in outcomes]}, live=True)
 
@@ -97,18 +97,25 @@ def _scale(call: Call, arguments: Mapping[str, Traced], document: Traced, stored
     field = "parallelism" if is_job else "replicas"
     if resource and resource.has_schema and not is_job and "scale" not in resource.subresources:
         return results.refused(call, error("rejected", f"a {resource.kind} cannot be scaled", call.location))
-    waits = "wait" not in arguments or bool(arguments["wait"].value)
     expected = {"current_replicas": ("spec", field), "resource_version": ("metadata", "resourceVersion")}
     for name, path in expected.items():
         actual = dig(stored, *path)
         wanted = arguments[name].value if stored and name in arguments else actual
         if wanted != actual and not has_unknown([wanted, actual]):
             warning = results.not_known(call, "the wording of the warning")
-            return Outcome({"changed": False, "result": {}, "warning": warning, **({"duration": 0} if waits else {})})
+            return _unscaled(arguments, warning=warning)
     patch = Traced.mapping({"spec": Traced.mapping({field: arguments["replicas"]}, call.location)}, call.location)
     subresource = "scale" if resource and "scale" in resource.subresources else ""
     command = results.command_for(call, "patch")._replace(patch=patch, patch_type="merge", subresource=subresource)
-    return _outcome(call, results.send(call, command, document), query, waits)
+    return _outcome(call, results.send(call, command, document), query, _waits_to_scale(arguments))
+
+
+def _waits_to_scale(arguments: Mapping[str, Traced]) -> bool:
+    return "wait" not in arguments or bool(arguments["wait"].value)
+
+
+def _unscaled(arguments: Mapping[str, Traced], **more: Traced) -> Outcome:
+    return Outcome({"changed": False, "result": {}, **more, **({"duration": 0} if _waits_to_scale(arguments) else {})})
 
 
 def _outcome(call: Call, sent: Sent, query: Query, waits: bool) -> Outcome:
