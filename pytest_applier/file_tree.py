@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pytest_applier import limits
+from pytest_applier.file_names import joined
 from pytest_applier.values.findings import Finding, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, reasons, unknown
+from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown, reasons, unknown
 
 if TYPE_CHECKING:
     from pytest_applier.yaml_reader import Origin
@@ -198,6 +199,11 @@ class FileTree:
             folder, name = os.path.split(path)
             if name:
                 self._folders.setdefault(folder, set()).add(name)
+
+
+def anchored(workdir: str, path: str) -> str:
+    """A path that starts with an unknown is taken to be absolute, and so the same from any folder."""
+    return joined(os.sep if MARKER.match(path) else workdir, path)
 
 
 def _lineage(path: str) -> Iterator[str]:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 
-from pytest_applier.file_names import joined
+from pytest_applier.file_tree import anchored
 from pytest_applier.project import Project
+from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.values.findings import ApplierError, Location, Reason, error, nearest
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
 
 
 def existing_path(text: str, place: Location | None, project: Project, workdir: str) -> str:
     """The real path of a file or folder inside the project."""
-    path = joined(workdir, text)
+    path = anchored(workdir, text)
     project.require_inside(path, place)
     if not project.files.exists(path):
         folder, name = os.path.split(os.path.realpath(path))
@@ -21,6 +23,12 @@ def existing_path(text: str, place: Location | None, project: Project, workdir: 
         missing = error("bad-source", f"`{project.show(path)}` does not exist", place, help)
         raise ApplierError(missing._replace(reason=Reason.MISSING_FILE))
     return os.path.normpath(path) if project.host else os.path.realpath(path)
+
+
+def require_known(path: Traced, project: Project, workdir: str) -> None:
+    """A path with an unknown part will do only if a task wrote to that very path."""
+    if has_unknown(path.value) and project.files.kind(anchored(workdir, path.value)) == "unknown":
+        raise ApplierError(why_unknown(path))
 
 
 def unquoted_path(where: Traced, project: Project, workdir: str) -> str:

@@ -10,8 +10,9 @@ from contextlib import suppress
 
 import yaml
 
+from pytest_applier.file_tree import anchored
 from pytest_applier.render import go_yaml
-from pytest_applier.render.command_paths import existing_path
+from pytest_applier.render.command_paths import existing_path, require_known
 from pytest_applier.render.helm_chart import ChartGuard, LinkGuard
 from pytest_applier.render.helm_release import Option, Release, Site
 from pytest_applier.render.staging import Stage
@@ -71,17 +72,14 @@ class Inputs:
                     error("bad-source", "with a repository's address, the chart is a name and not a path", place)
                 )
             return self._fetched(repository.value, chart, repository.source)
+        require_known(release.chart, project, workdir)
         alias, _, name = chart.partition("/")
-        if not project.files.is_folder(os.path.join(workdir, chart)) and re.fullmatch(r"\w[-.\w]*/\w[-.\w]*", chart):
+        if not project.files.is_folder(anchored(workdir, chart)) and re.fullmatch(r"\w[-.\w]*/\w[-.\w]*", chart):
             if address := release.repositories.get(alias):
                 return self._fetched(str(address.value), name, address)
             if not project.files.is_folder(os.path.join(workdir, alias)):
-                if has_unknown(chart):
-                    raise ApplierError(go_yaml.why_unknown(release.chart))
                 message = f"`{chart}` is no folder here, and nothing says where the repository `{alias}` is"
                 raise ApplierError(unverified(message, place, release.repository_help.format(alias)))
-        if has_unknown(chart) and not project.contains(os.path.join(workdir, chart)):
-            raise ApplierError(go_yaml.why_unknown(release.chart))
         return self._local(existing_path(chart, place, project, workdir))
 
     def _local(self, path: str) -> str:
@@ -150,8 +148,7 @@ class Inputs:
 
     def _readable(self, text: str, option: Option) -> str:
         project, source = self._site.project, option.source
-        if has_unknown(text) and not project.contains(os.path.join(self._site.workdir, text)):
-            raise ApplierError(go_yaml.why_unknown(source))
+        require_known(source.becomes(text), project, self._site.workdir)
         if re.match(_URL, text):
             self._require_network(text, source)
             return self._plain(text, source)

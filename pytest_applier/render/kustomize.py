@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from pytest_applier.project import Project
-from pytest_applier.render.command_paths import existing_path, unquoted_path
+from pytest_applier.render.command_paths import existing_path, require_known, unquoted_path
 from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.kustomization import REMOTE, Survey
 from pytest_applier.render.manifests import read_manifests
@@ -40,8 +40,7 @@ def build(folder: Traced, project: Project, workdir: str, network: Network) -> t
     """What Kustomize prints, and the objects in it."""
     target, place = folder.value, folder.location
     survey, stage = Survey(project, network), Stage()
-    if has_unknown(target) and not project.contains(os.path.join(workdir, target)):
-        raise ApplierError(why_unknown(folder))
+    require_known(folder, project, workdir)
     if re.match(REMOTE, target):
         survey.remote(target, place)
         home = place or Location(workdir)

@@ -10,12 +10,12 @@ from functools import lru_cache
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
-from pytest_applier.playbook.modules.commands.invocation import NOTHING, Result, joined
+from pytest_applier.playbook.modules.commands.invocation import Result
 from pytest_applier.playbook.modules.commands.programs import not_interpreted
 from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
 from pytest_applier.playbook.modules.commands.shell.interpreter import Shell
 from pytest_applier.playbook.modules.files.machine import Machine
-from pytest_applier.playbook.modules.files.texts import Composition, as_content
+from pytest_applier.playbook.modules.files.texts import NOTHING, Composition, as_content, joined
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.assumed import assumption_in

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from pytest_applier.cluster.client import Sent
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
-from pytest_applier.values.findings import ApplierError, Code, Finding, Location, error, unverified
+from pytest_applier.playbook.modules.files.texts import NOTHING
+from pytest_applier.values.findings import ApplierError, Code, Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, reasons, unknown
 
-NOTHING = Content(Traced("", unsafe=True))
 _PASS_IN_SILENCE = ("value-changed", "layer-collision", "overwritten", "dangling-reference")
 
 
@@ -87,25 +85,3 @@ def refusals_in(sent: Sent, call: Call) -> list[Finding]:
 
 def not_known(cause: Traced) -> Result:
     return Result(cause, Content(cause), cause)
-
-
-def joined(contents: Sequence[Content]) -> Content:
-    """One after another. Each keeps its way back."""
-    parts = [content for content in contents if content.text.value]
-    if not parts:  # an empty text may still say why it is empty
-        return next((content for content in contents if content.text.sources), NOTHING)
-    if len(parts) == 1:
-        return parts[0]
-    texts = [part.text for part in parts]
-    starts = list(accumulate((len(text.value) for text in texts), initial=0))
-
-    def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
-        index = min(bisect_right(starts, start), len(parts)) - 1
-        (text, inner), offset = parts[index], starts[index]
-        if inner is None:
-            return text.location or Location(""), (text,)
-        return inner(start - offset, min(end, starts[index + 1]) - offset)
-
-    return Content(
-        Traced("".join(text.value for text in texts), texts[0].location, sources=tuple(texts), unsafe=True), origin
-    )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.commands import programs
-from pytest_applier.playbook.modules.commands.invocation import NOTHING, Invocation
+from pytest_applier.playbook.modules.commands.invocation import Invocation
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.files.texts import NOTHING
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.traced import Traced

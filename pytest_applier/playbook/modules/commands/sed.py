@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, joined
-from pytest_applier.playbook.modules.files.texts import edited
+from pytest_applier.playbook.modules.commands.invocation import Invocation, Result
+from pytest_applier.playbook.modules.files.texts import edited, joined
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 

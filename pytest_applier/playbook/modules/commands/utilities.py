@@ -7,12 +7,13 @@ import os
 import re
 from collections.abc import Callable
 
+from pytest_applier import limits
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import first_unknown
-from pytest_applier.playbook.modules.commands.invocation import NOTHING, Invocation, Result, joined, not_known
+from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
 from pytest_applier.playbook.modules.commands.sed import sed
 from pytest_applier.playbook.modules.files.paths import make_temporary
-from pytest_applier.playbook.modules.files.texts import as_content
+from pytest_applier.playbook.modules.files.texts import NOTHING, as_content, joined
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
@@ -103,6 +104,8 @@ def envsubst(invocation: Invocation) -> Result:
             f"`envsubst` puts in `${name}`, which depends on the machine", place, "set it with `environment`"
         )
         used.append(invocation.variables.get(name) or unknown(reason))
+        if len(used) * len(used[-1].value) > limits.FILE_BYTES:
+            raise invocation.not_modelled("a text of this size")
         return str(used[-1].value)
 
     result = re.sub(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", value, text.value)

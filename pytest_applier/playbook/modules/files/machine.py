@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
-from pytest_applier.file_names import joined
-from pytest_applier.file_tree import Content, Kind
+from pytest_applier.file_tree import Content, Kind, anchored
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.connections import may_be_local, remote_host
 from pytest_applier.render.spans import own_origin
 from pytest_applier.sources.files import missing
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import MARKER, has_unknown, reasons, unknown
+from pytest_applier.values.unknown import has_unknown, reasons, unknown
+
+_MOST_COPIED = 5_000
+# About as much work as one task, for the limit on a run.
+_FILES_PER_TASK = 2
 
 
 class Machine:
@@ -28,9 +32,7 @@ class Machine:
     def path(self, text: str, workdir: str = "") -> str:
         if "\0" in text:
             raise self.call.fault("a path holds a NUL character", code="bad-source")
-        # What is unknown at the start is probably absolute, and so the same from any folder.
-        start = os.sep if MARKER.match(text) else workdir or self.workdir
-        return os.path.normpath(joined(start, os.path.expanduser(text)))
+        return os.path.normpath(anchored(workdir or self.workdir, os.path.expanduser(text)))
 
     def kind(self, path: str) -> Kind:
         """What is missing is unknown once a task that is not run here may have written it."""
@@ -81,7 +83,14 @@ class Machine:
         if source.files.kind(path) != "folder":
             self.write(destination, source.read_or_unknown(path))
             return
-        for folder, _, names in list(source.files.walk(path)):
+        folders = list(islice(source.files.walk(path), _MOST_COPIED))
+        count = sum(1 + len(names) for _, _, names in folders)
+        if count >= _MOST_COPIED:
+            message = f"a folder with more than the limit of {_MOST_COPIED:,} files is not copied here"
+            self.files.may_be_filled(destination, unverified(message, self.call.location))
+            return
+        self.call.host.count(self.call.scope, self.call.location, count // _FILES_PER_TASK)
+        for folder, _, names in folders:
             target = os.path.normpath(os.path.join(destination, os.path.relpath(folder, path)))
             self.files.make_folder(target, self.call.scope.doubt)
             if writer := source.files.possible_writer(folder):

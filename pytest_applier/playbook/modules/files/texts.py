@@ -6,17 +6,24 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
 
+from pytest_applier import limits
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
 from pytest_applier.render.typed_lines import TypedLines
 from pytest_applier.templating.origins import origin_of
-from pytest_applier.values.findings import Location
+from pytest_applier.values.findings import Location, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import MARKER
+from pytest_applier.values.unknown import MARKER, unknown
+from pytest_applier.yaml_reader import Origin
 
 # Past this many expressions, searching them for each part would take quadratic time.
 _MOST_INGREDIENTS = 200
+# A file that is changed more often than this loses the way back to its lines.
+_MOST_LAYERS = 100
+NOTHING = Content(Traced("", unsafe=True))
 
 
 class Composition:
@@ -87,4 +94,47 @@ def edited(before: Content, text: str, written: Sequence[Traced], call: Call) ->
         sources = [source for one in written for source in Composition(one, call.location).sources_of(part)]
         return call.location, (*sources, *((before.text,) if MARKER.search(part) else ()))
 
-    return Content(Traced(text, before.text.location, sources=(before.text, *written), unsafe=True), origin)
+    return _layered(Traced(text, before.text.location, sources=(before.text, *written), unsafe=True), origin, [before])
+
+
+def joined(contents: Sequence[Content]) -> Content:
+    """One after another. Each keeps its way back."""
+    parts = [content for content in contents if content.text.value]
+    if not parts:  # an empty text may still say why it is empty
+        return next((content for content in contents if content.text.sources), NOTHING)
+    if len(parts) == 1:
+        return parts[0]
+    texts = [part.text for part in parts]
+    starts = list(accumulate((len(text.value) for text in texts), initial=0))
+    if starts[-1] > limits.FILE_BYTES:
+        return Content(
+            unknown(unverified(f"a text grows past the limit of {limits.FILE_BYTES // 2**20} MiB", texts[0].location))
+        )
+
+    def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        index = min(bisect_right(starts, start), len(parts)) - 1
+        (text, inner), offset = parts[index], starts[index]
+        if inner is None:
+            return text.location or Location(""), (text,)
+        return inner(start - offset, min(end, starts[index + 1]) - offset)
+
+    whole = Traced("".join(text.value for text in texts), texts[0].location, sources=tuple(texts), unsafe=True)
+    return _layered(whole, origin, parts)
+
+
+class _Layered(NamedTuple):
+    """An origin that asks other origins."""
+
+    find: Origin
+    depth: int
+
+    def __call__(self, start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
+        return self.find(start, end)
+
+
+def _layered(text: Traced, origin: Origin, below: Sequence[Content]) -> Content:
+    depth = 1 + max(content.origin.depth if isinstance(content.origin, _Layered) else 0 for content in below)
+    if depth <= _MOST_LAYERS:
+        return Content(text, _Layered(origin, depth))
+    place = Location(text.location.file) if text.location else Location("")
+    return Content(text, lambda start, end: (place, (text,) if MARKER.search(text.value, start, end) else ()))

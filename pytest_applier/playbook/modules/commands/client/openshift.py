@@ -13,6 +13,7 @@ from pytest_applier.render.parameter_file import read_parameter_file
 from pytest_applier.render.process import process as process_template
 from pytest_applier.render.template import API_VERSION, Template, as_template, load_template
 from pytest_applier.values.findings import ApplierError, unverified
+from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
@@ -36,7 +37,7 @@ def process(line: Line) -> Result:
         file_parameters=from_files,
         parameters=_assignments(line, pairs),
         ignore_unknown=flags.is_on("ignore-unknown-parameters"),
-        seed=f"{call.world.project.show(call.location.file)}:{call.location.line}",
+        seed=str((call.scope.evaluator.surroundings.stand_ins or StandIns()).chance(call.location).random()),
         asked_at=call.location,
         labels=_assignments(line, [*flags.listed("labels"), *flags.listed("selector")]),
     )

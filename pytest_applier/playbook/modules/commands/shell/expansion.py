@@ -7,19 +7,20 @@ import os
 import re
 from collections.abc import Callable
 
-from pytest_applier.playbook.modules.commands.shell.words import Part, Word
+from pytest_applier.playbook.modules.commands.shell.words import Part, Unreadable, Word
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.texts import Composition
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
+LONGEST_TEXT = 2**20
 ValueOf = Callable[[Part], Traced]
 
 
 def one_text(word: Word, value_of: ValueOf, script: Composition) -> Traced:
     """Where the shell does not split: an assignment, a redirection or a here-document."""
-    values = [None if part.kind == "text" else value_of(part) for part in word]
+    values = _values(word, value_of)
     text = "".join(value.value if value else part.text for part, value in zip(word, values, strict=True))
     return script.part(text, *filter(None, values))
 
@@ -29,12 +30,9 @@ def arguments(word: Word, value_of: ValueOf, script: Composition, machine: Machi
     if re.search(r"\{[^{}]*(,|\.\.)[^{}]*\}", bare):
         return [unknown(unverified("whether braces are expanded depends on the shell", script.place))]
     fields: list[list[str]] = [[]]
-    sources = []
-    for part in word:
-        text = part.text
-        if part.kind != "text":
-            sources.append(value_of(part))
-            text = sources[-1].value
+    values = _values(word, value_of)
+    for part, value in zip(word, values, strict=True):
+        text = value.value if value else part.text
         if part.quoted or part.kind == "text":
             fields[-1].append(text)
             continue
@@ -44,7 +42,14 @@ def arguments(word: Word, value_of: ValueOf, script: Composition, machine: Machi
     texts = ["".join(field) for field in fields if field]
     if "*" in bare or "?" in bare:
         texts = [match for text in texts for match in matching_files(machine, workdir, text) or [text]]
-    return [script.part(text, *sources) for text in texts]
+    return [script.part(text, *filter(None, values)) for text in texts]
+
+
+def _values(word: Word, value_of: ValueOf) -> list[Traced | None]:
+    values = [None if part.kind == "text" else value_of(part) for part in word]
+    if sum(len(value.value) for value in values if value) > LONGEST_TEXT:
+        raise Unreadable("a word grows past the limit of 1 MiB")
+    return values
 
 
 def matching_files(machine: Machine, workdir: str, pattern: str) -> list[str]:

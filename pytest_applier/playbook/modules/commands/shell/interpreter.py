@@ -10,14 +10,14 @@ from contextlib import contextmanager
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands import programs
-from pytest_applier.playbook.modules.commands.invocation import NOTHING, Invocation, Result, not_known
+from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
 from pytest_applier.playbook.modules.commands.shell import expansion, redirecting, syntax
 from pytest_applier.playbook.modules.commands.shell.syntax import Choice, Group, Loop, Pipeline, Script, Simple
 from pytest_applier.playbook.modules.commands.shell.transcript import Transcript
 from pytest_applier.playbook.modules.commands.shell.words import Part, Unreadable, Word
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.paths import make_temporary
-from pytest_applier.playbook.modules.files.texts import Composition
+from pytest_applier.playbook.modules.files.texts import NOTHING, Composition
 from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
@@ -25,7 +25,7 @@ from pytest_applier.values.unknown import is_unknown, unknown
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _DECLARATIONS = ("export", "readonly", "declare", "local")
 _MOST_COMMANDS = 5_000
-_LONGEST_TEXT = 2**20
+_COST_OF_AN_ARGUMENT = 200
 _DEEPEST = 5
 
 
@@ -40,8 +40,8 @@ class Shell:
         # Whether the script has ended, and the unknown on which it depends whether it has.
         self._ended = False
         self._may_have_ended: Traced | None = None
-        # Whether the status of what runs now is tested, so that `set -e` does not apply.
-        self._tested = False
+        # Whether `set -e` leaves what runs now alone, and whether the script is also ready for it to fail.
+        self._spared = self._tested = False
         self._depth = 0
         # That of the latest `$(…)`, whose status an assignment takes.
         self._last_output = Result()
@@ -66,6 +66,7 @@ class Shell:
         name = programs.name_of(words[0], self.machine.call)
         if name in ("sh", "bash") and len(words) > 2 and re.fullmatch(r"-\w*c", words[1].value):
             inner = self._subshell()
+            inner._spared = False
             inner.is_bash, inner._options, inner._depth = name == "bash", set(words[1].value), self._depth + 1
             return (
                 inner.run(words[2], stdin) if self._depth < _DEEPEST else inner.give_up(words[2].value, "it is nested")
@@ -93,13 +94,14 @@ class Shell:
         return inner
 
     @contextmanager
-    def _within(self, doubt: Traced | None = None, tested: bool = False) -> Iterator[None]:
+    def _within(self, doubt: Traced | None = None, tested: bool = False, spared: bool = False) -> Iterator[None]:
         """What is set under a doubt is unknown afterwards."""
-        machine, was_tested, variables, workdir = self.machine, self._tested, dict(self.variables), self.workdir
+        machine, variables, workdir = self.machine, dict(self.variables) if doubt else {}, self.workdir
+        was_tested, was_spared = self._tested, self._spared
         self.machine = Machine(machine.call.under(doubt)) if doubt else machine
-        self._tested = was_tested or tested
+        self._tested, self._spared = was_tested or tested, was_spared or tested or spared
         yield
-        self.machine, self._tested = machine, was_tested
+        self.machine, self._tested, self._spared = machine, was_tested, was_spared
         if doubt:
             self.variables |= {
                 name: doubt for name, value in self.variables.items() if variables.get(name) is not value
@@ -118,9 +120,10 @@ class Shell:
             if pipeline.joint and not unsure and (before == 0) != (pipeline.joint == "&&"):
                 continue
             following = script[position + 1].joint if position + 1 < len(script) else ""
-            with self._within(unsure or self._may_have_ended, tested=following == "||" or pipeline.negated):
+            tested = following == "||" or pipeline.negated
+            with self._within(unsure or self._may_have_ended, tested, spared=following == "&&"):
                 result = self._pipeline(pipeline, stdin)
-                is_fatal = "e" in self._options and not (self._tested or following)
+                is_fatal = "e" in self._options and not self._spared and not _decides_for_itself(pipeline)
                 self._ended |= is_fatal and isinstance(result.status, int) and result.status != 0
             if unsure:
                 # `a || true` succeeds and `a && false` fails, whatever `a` does.
@@ -150,6 +153,8 @@ class Shell:
     def _redirected(self, command: Simple | syntax.Redirected, stdin: Content) -> Result:
         if next(self._budget, None) is None:
             raise Unreadable(f"it runs more than the limit of {_MOST_COMMANDS:,} commands")
+        call = self.machine.call
+        call.host.count(call.scope, call.location)
         streams = redirecting.Streams(self.machine, self.workdir, stdin)
         try:
             for redirection in command.redirections:
@@ -166,7 +171,7 @@ class Shell:
             return (self._subshell() if command.is_subshell else self)._sequence(command.body, stdin)
         transcript = Transcript(self.machine.call)
         if isinstance(command, Loop) and command.variable:
-            for value in [value for word in command.words for value in self._arguments(word)]:
+            for value in self._arguments(command.words):
                 self.variables[command.variable] = value
                 self._branch(transcript, command.body, stdin, value if is_unknown(value.value) else None)
             return transcript.result()
@@ -197,7 +202,7 @@ class Shell:
         while rest and (name := _assigned_name(rest[0])):
             value = self._text(rest.pop(0))
             assigned[name] = value.becomes(value.value.partition("=")[2])
-        arguments = [argument for word in rest for argument in self._arguments(word)]
+        arguments = self._arguments(rest)
         if not arguments:
             self.variables.update(assigned)
             return Result() if declares else self._last_output._replace(stdout=NOTHING)
@@ -227,8 +232,16 @@ class Shell:
             return None
         return Result()
 
-    def _arguments(self, word: Word) -> list[Traced]:
-        return expansion.arguments(word, self._value_of, self._script, self.machine, self.workdir)
+    def _arguments(self, words: Sequence[Word]) -> list[Traced]:
+        arguments: list[Traced] = []
+        size = 0
+        for word in words:
+            more = expansion.arguments(word, self._value_of, self._script, self.machine, self.workdir)
+            size += sum(len(argument.value) + _COST_OF_AN_ARGUMENT for argument in more)
+            if size > 2 * expansion.LONGEST_TEXT:
+                raise Unreadable("a command grows past the limit of 2 MiB")
+            arguments += more
+        return arguments
 
     def _text(self, word: Word) -> Traced:
         return expansion.one_text(word, self._value_of, self._script)
@@ -246,9 +259,15 @@ class Shell:
                 self.machine.write(path, result.stdout)
                 return Traced(path, self._script.place)
             value = result.stdout.text.becomes(result.stdout.text.value.rstrip("\n"))
-        if len(value.value) > _LONGEST_TEXT:
-            return unknown(unverified("a value in a script is longer than the limit of 1 MiB", self._script.place))
         return value
+
+
+def _decides_for_itself(pipeline: Pipeline) -> bool:
+    """In `if`, a loop or braces, `set -e` has been applied to each command already."""
+    first, *others = pipeline.commands
+    if others or isinstance(first, Simple):
+        return False
+    return not (isinstance(first.command, Group) and first.command.is_subshell)
 
 
 def _assigned_name(word: Word) -> str:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.modules.commands.invocation import NOTHING, Result, joined
+from pytest_applier.playbook.modules.commands.invocation import Result
 from pytest_applier.playbook.modules.commands.shell.transcript import as_stream
 from pytest_applier.playbook.modules.files.machine import Machine
-from pytest_applier.playbook.modules.files.texts import as_content
+from pytest_applier.playbook.modules.files.texts import NOTHING, as_content, joined
 from pytest_applier.values.traced import Traced
 
 _STDOUT, _STDERR, _NOWHERE = "/dev/stdout", "/dev/stderr", "/dev/null"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
-from pytest_applier.playbook.modules.commands.invocation import Result, joined
+from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.files.texts import joined
 from pytest_applier.values.findings import Finding, Reason
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
