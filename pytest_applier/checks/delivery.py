@@ -71,7 +71,7 @@ class Delivery:
         check.objects.append(sent.object)
         if self.repeats is not None:
             self.repeats.append(Repeat(check, command, document, sent))
-        elif self.records_writes:
+        if self.records_writes:
             resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
             check.writes.append(
                 record_write(next(self._numbers), command, document, sent.object, resource, not accepted)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from pytest_applier.values.findings import Finding, Location, unverified
@@ -69,6 +69,11 @@ class Ledger:
         if other.kind == "task":
             own.kind, own.no_log = "task", own.no_log or other.no_log
         return own
+
+    def adopt(self, others: Sequence[Check]) -> None:
+        """Takes checks from another run of the job, in place of any that have their ids."""
+        ids = {check.id for check in others}
+        self.checks = [*(check for check in self.checks if check.id not in ids), *others]
 
     def tests(self) -> list[Check]:
         return [check for check in self.checks if check.kind != "inventory" or check.is_test or check.findings]

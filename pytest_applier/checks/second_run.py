@@ -12,7 +12,7 @@ from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, field_name
 from pytest_applier.cluster.writer import Command
-from pytest_applier.values.findings import Finding, Related, Severity
+from pytest_applier.values.findings import Finding, Reason, Related, Severity
 from pytest_applier.values.stand_ins import stand_ins_behind
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.unknown import has_unknown
@@ -40,11 +40,29 @@ def failures(first: Sequence[Check], second: Sequence[Check]) -> Iterator[tuple[
             yield check, finding._replace(code="not-idempotent", message=message, variable="", reason=None)
 
 
+def passing_on_retry(first: Sequence[Check], second: Sequence[Check]) -> None:
+    """An operator is run again after a failure. A member that was missing may be one that it has set by then."""
+    recurring = {finding for check in second for finding in check.findings}
+    note = "the operator is run again after a failure, and its second run does not meet this"
+    for check in first:
+        check.findings = {
+            (
+                finding._replace(severity="warning", notes=(*finding.notes, note))
+                if finding.reason is Reason.UNDEFINED_MEMBER
+                and finding.severity == "error"
+                and finding not in recurring
+                else finding
+            ): None
+            for finding in check.findings
+        }
+
+
 def changes(repeats: Sequence[Repeat]) -> Iterator[tuple[Check, Finding]]:
     """By the object as it was before its first write and after its last, so that making one anew changes nothing."""
     by_object: dict[Key, list[Repeat]] = {}
     for repeat in repeats:
-        if held := repeat.sent.stored or repeat.sent.before:
+        held = repeat.sent.stored or repeat.sent.before
+        if held and dig(held, "metadata", "name"):  # a review is answered, and not stored
             by_object.setdefault(key_of({**repeat.sent.object, "metadata": held.get("metadata")}), []).append(repeat)
     for key, writes in by_object.items():
         done = [one for one in writes if not one.sent.failure and not one.command.dry_run]

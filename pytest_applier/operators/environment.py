@@ -24,32 +24,36 @@ def read_environment(project: Project, root: str, namespace: str) -> dict[str, T
     if not pods:
         return None
     environment = {"HOME": Traced(HOME), **dict(_of_image(project, root))}
-    for container in (container for pod in pods for container in pod.at(["containers"]).members()):
-        for entry in (container.get("env") or Traced(None)).members():
+    for container in (container for pod in pods for container in _members(pod.get("containers"))):
+        for entry in _members(container.get("env")):
             if name := entry.get("name"):
                 environment[str(name.value)] = _value(entry, str(name.value), namespace)
     return environment
 
 
 def _pods(project: Project, root: str, kind: str) -> list[Traced]:
-    """Those of the likeliest manifest of that kind which loads."""
+    """Of the likeliest ClusterServiceVersion, or of each Deployment and patch. A later one's variables win."""
+    pods: list[Traced] = []
     for excerpt in likeliest_first(excerpts_with_kind(project, root, kind), root):
         folders = set(os.path.relpath(excerpt.file, root).split(os.sep))
         if folders & _NOT_THE_OPERATOR or not ("manager" in folders or re.search(_RUNS_ANSIBLE, excerpt.text)):
             continue
         with suppress(ApplierError):
-            specs = [spec for one in excerpt.objects() for spec in _deployment_specs(one)]
-            pods = [spec.at(["template", "spec"]) for spec in specs]
-            if whole := [pod for pod in pods if any(one.get("image") for one in pod.at(["containers"]).members())]:
-                keep_for_quoting(project, excerpt.file)
-                return whole[:1]
-    return []
+            pods[:0] = [spec.at(["template", "spec"]) for one in excerpt.objects() for spec in _deployment_specs(one)]
+            keep_for_quoting(project, excerpt.file)
+        if pods and kind != "Deployment":
+            break
+    return pods
 
 
 def _deployment_specs(manifest: Traced) -> list[Traced]:
     if manifest.value["kind"] == "Deployment":
         return [manifest.at(["spec"])]
     return [one.at(["spec"]) for one in manifest.at(["spec", "install", "spec", "deployments"]).members()]
+
+
+def _members(node: Traced | None) -> list[Traced]:
+    return node.members() if node else []
 
 
 def _of_image(project: Project, root: str) -> Iterator[tuple[str, Traced]]:

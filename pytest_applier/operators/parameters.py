@@ -39,6 +39,9 @@ def as_stored(stored: Any, given: Traced | None, schema: Traced | None) -> Trace
         items = schema.get("items") if schema else None
         pairs = zip(stored, [*members, *[None] * len(stored)], strict=False)
         node = Traced.sequence([as_stored(value, member, items) for value, member in pairs], place)
+    elif isinstance(stored, bool):
+        # How it was typed is no concern of a field that takes a boolean.
+        node = Traced(stored, place)
     elif given and given.value == stored and type(given.value) is type(stored):
         return given
     else:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from pytest_applier.cluster.backend import Manifest
 from pytest_applier.cluster.callers import COMMAND_LINE
+from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import Command
 from pytest_applier.operators.parameters import as_stored, extra_variables
 from pytest_applier.operators.reconciliation import Reconciliation
+from pytest_applier.operators.samples import with_required
 from pytest_applier.playbook.world import World
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
@@ -28,19 +30,20 @@ class Reconciler:
         self._stored: Manifest = {}
 
     def create(self) -> bool:
-        """False if the cluster refuses the resource, which is then reported."""
-        world, (_, resource, label, *_) = self._world, self._reconciliation
+        """False if the cluster refuses the resource. A refusal is reported."""
+        world, (_, resource, label, schema, *_) = self._world, self._reconciliation
         check = world.tests.named(label, "", "resource", resource.location)
         world.delivery.attend(check)
-        sent = world.delivery.client.run(Command("create", caller=COMMAND_LINE), resource)
-        if sent.already_exists:
-            sent = world.delivery.client.run(Command("apply", caller=COMMAND_LINE), resource)
+        sent = self._send(resource)
         world.secrets.note_object(resource, None, sent.object, hidden=False, accepted=not sent.failure)
         if sent.failure and self._reconciliation.invented:
             message = f"the operator has no sample of this kind, and a made-up one will not do: {sent.failure.message}"
             check.add([unverified(message, resource.location, "add a sample, or pass `--applier-resource=FILE`")])
         else:
             check.add(sent.findings)
+        if sent.failure and schema:
+            # The operator is still worth checking with a sample that only lacks a field.
+            sent = self._send(with_required(resource, schema.value))
         self._stored = sent.stored or sent.object
         world.cluster.knowledge.owner = self._stored
         return not sent.failure
@@ -59,6 +62,18 @@ class Reconciler:
             held["status"] = {**status, "conditions": [_RUNNING, *(status.get("conditions") or ())]}
         action = watch.finalizer if finalizing and watch.finalizer else watch.action
         return extra_variables(watch, action, as_stored(held, given, schema))
+
+    def _send(self, resource: Traced) -> Sent:
+        client = self._world.delivery.client
+        sent = client.run(Command("create", caller=COMMAND_LINE), resource)
+        return client.run(Command("apply", caller=COMMAND_LINE), resource) if sent.already_exists else sent
+
+    @property
+    def namespace(self) -> str:
+        return str(self._stored["metadata"].get("namespace", ""))
+
+    def status(self) -> object:
+        return self._current().get("status")
 
     def _current(self) -> Manifest:
         cluster, watch, metadata = self._world.cluster, self._reconciliation.watch, self._stored["metadata"]

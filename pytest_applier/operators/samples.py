@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 from pytest_applier import limits
 from pytest_applier.cluster.custom.search import find_manifests
 from pytest_applier.operators.watches import Watch
 from pytest_applier.project import Project
-from pytest_applier.values.traced import Traced, as_traced
+from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced, as_traced, rebuilt
 
 _SAMPLE_FOLDERS = {"samples", "crds", "examples", "example", "deploy"}
 # What lies there is a test's input, often wrong on purpose, or an object that the operator writes.
@@ -35,7 +37,9 @@ def _is_concrete(sample: Traced) -> bool:
     """Not a template for `envsubst` or Jinja, and not a patch."""
     metadata = sample.value.get("metadata")
     named = isinstance(metadata, dict) and (metadata.get("name") or metadata.get("generateName"))
-    return bool(named) and not any(sign in repr(metadata) for sign in ("${", "{{"))
+    texts = (leaf.value for _, leaf in sample.leaves() if isinstance(leaf.value, str))
+    has_placeholders = any(re.fullmatch(r"\$\{?[A-Z_]+\}?", text) for text in texts)
+    return bool(named) and not has_placeholders and not any(sign in repr(metadata) for sign in ("${", "{{"))
 
 
 def schema_of(definition: Traced | None, version: str) -> Traced | None:
@@ -54,6 +58,16 @@ def smallest_resource(watch: Watch, schema: Traced | None) -> Traced:
     labels = {"labels": {key: label.value for key, label in watch.labels.items()}} if watch.labels else {}
     body = {**fields, "apiVersion": watch.api_version, "kind": watch.kind, "metadata": {"name": "example", **labels}}
     return as_traced(body, watch.location)
+
+
+def with_required(given: Traced, schema: Any) -> Traced:
+    """With the smallest value for each field that the schema requires and it lacks."""
+    if not isinstance(given.value, dict) or not isinstance(schema, dict):
+        return given
+    properties = schema.get("properties") or {}
+    lacking = (name for name in schema.get("required") or () if name not in given.value)
+    parts = {name: as_traced(smallest_value(properties.get(name)), given.location or Location("")) for name in lacking}
+    return rebuilt(given, {**{key: with_required(one, properties.get(key)) for key, one in given.items()}, **parts})
 
 
 def smallest_value(schema: Any, depth: int = 0) -> Any:

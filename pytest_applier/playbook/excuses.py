@@ -70,9 +70,12 @@ def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Findi
     implicated = [
         reading
         for reading in readings_in(values)
-        if reading.variable in call.scope.evaluator.variables
-        and (reading.variable == finding.variable or call.location in places or _is_near(reading.location, places))
+        if reading.variable == finding.variable or call.location in places or _is_near(reading.location, places)
     ]
+    if unset := next((reading for reading in implicated if reading.variable.startswith("$")), None):
+        message = f"`{unset.variable[1:]}` is empty only since the operator's Deployment here does not set it"
+        return unverified(message, unset.location, "add it to that Deployment, if a release does not")
+    implicated = [reading for reading in implicated if reading.variable in call.scope.evaluator.variables]
     inputs = call.host.inputs
     cause = inputs.skipped_for_absence(finding.variable) or assumed_absence(implicated)
     return cause or inputs.left_blank(implicated, call.scope.evaluator)

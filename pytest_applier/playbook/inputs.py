@@ -51,7 +51,7 @@ class Inputs:
             name = reading.variable
             level = evaluator.variables.level_of(name)
             if level is None:
-                is_input = name not in self._world.registered
+                is_input = name not in self._world.registered and name.isidentifier()
             else:
                 is_input = level is Level.ROLE_DEFAULTS and _is_blank(
                     evaluator.evaluate_partly(evaluator.variables[name])

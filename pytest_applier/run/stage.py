@@ -10,6 +10,7 @@ from pytest_applier.applier_role.native import ApplierRole
 from pytest_applier.checks import second_run
 from pytest_applier.checks.delivery import Delivery
 from pytest_applier.checks.ledger import Check, Ledger
+from pytest_applier.checks.second_run import Repeat
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
@@ -140,20 +141,35 @@ class Stage:
         assert self.surroundings.stand_ins
         job, delivery, secrets = self.job, self.world.delivery, self.world.secrets
         job.project.work.renew()
+        has_moved_on = self._reconciler is not None and bool(self._reconciler.status())
         tests = TaskTests(job.new_ledger(), self._native_uses, job.part)
         world = replace(self.world, tests=tests, native=self.applier.anew(), rerun_mark="/again")
         surroundings = self.surroundings._replace(stand_ins=self.surroundings.stand_ins.next_run())
         delivery.repeats, delivery.shipment.writes_are_tentative = [], True
         self._run(world, surroundings, self.target, self._reconciler.variables() if self._reconciler else {})
-        found = [*second_run.failures(self.ledger.checks, tests.ledger.checks), *second_run.changes(delivery.repeats)]
-        delivery.repeats = None
-        for again, finding in found:
+        repeats, delivery.repeats = delivery.repeats, None
+        failures = list(second_run.failures(self.ledger.checks, tests.ledger.checks))
+        if has_moved_on:
+            repeats = self._adopt_next_stage(tests, repeats)
+        for again, finding in (*failures, *second_run.changes(repeats)):
             check = self.ledger.counterpart(again)
             check.add([finding])
             secrets.by_owner[check] |= secrets.by_owner[again]
 
+    def _adopt_next_stage(self, again: TaskTests, repeats: list[Repeat]) -> list[Repeat]:
+        """An operator that keeps its progress in `status` goes on from there. Gives the writes that do repeat."""
+        failed_at_first = any(check.failed for check in self.ledger.checks)
+        second_run.passing_on_retry(self.ledger.checks, again.ledger.checks)
+        done = {check.id for check in self.ledger.checks if check.kind == "task"}
+        later = [check for check in again.ledger.checks if check.kind == "task" and check.id not in done]
+        self.ledger.adopt([check for check in later if not check.failed or failed_at_first])
+        self.world.tests.reached |= again.reached
+        return [repeat for repeat in repeats if repeat.check.id in done]
+
     def finish(self) -> Performance:
         for user, name, used_at, created_at in self.client.namespaces.created_late:
+            if self._reconciler and name == self._reconciler.namespace:
+                continue
             what = "task" if user.kind == "task" else "item"
             message = f"namespace `{name}` is used before a later {what} creates it"
             finding = warning("rejected", message, used_at, f"move that {what} up, or a first run fails")

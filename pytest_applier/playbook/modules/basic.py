@@ -22,6 +22,8 @@ _WRITES_NO_FILES = frozenset(
     ping pip reboot rpm_key selinux service setup sysctl systemd systemd_service timezone ufw wait_for
     wait_for_connection yum yum_repository""".split()  # noqa: SIM905
 )
+# What these set is under `ansible_facts`, which is unknown anyway.
+_GATHER_FACTS = ("gather_facts", "package_facts", "service_facts", "mount_facts")
 _JINJA_WORDS = ("true", "false", "none", "True", "False", "None", "not")
 _SHOWN_CHARACTERS = 300
 
@@ -119,7 +121,8 @@ def not_modelled(call: Call) -> Outcome:
     if module.startswith(("k8s", "helm", "oc", "openshift")) and not module.endswith(("_info", "_facts", "_log")):
         names = [str(arguments["name"].value)] if "name" in arguments else []
         call.world.cluster.may_have_changed(names, reason)
-    if module.endswith("_facts") or module == "getent" or is_template(call.task.module) or _is_own_module(call):
+    sets_names = module.endswith("_facts") and module not in _GATHER_FACTS
+    if sets_names or module == "getent" or is_template(call.task.module) or _is_own_module(call):
         message = f"the `{call.task.module}` module is not run here, and may set facts"
         call.lose_sight(reason._replace(message=message))
     return Outcome(unknown=unknown(reason))

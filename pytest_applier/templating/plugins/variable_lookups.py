@@ -42,7 +42,7 @@ def _environment_variable(run: Expressions, term: Traced, fallback: Traced | Non
         run.require_defined(fallback)
         return depending(fallback, term)
     if known is not None:
-        return Traced("", run.place, sources=(term,), note=f"{note}, which is not set")
+        return Traced("", run.place, sources=(term,), note=f"{note}, which is not set", variable=f"${name}")
     # The real run's environment may well have it, so neither its value nor its absence can be assumed.
     help = "set it for this run, or give a fallback with `| default('...', true)`"
     reason = unverified(f"the environment variable `{name}` is not set here", run.place, help)
