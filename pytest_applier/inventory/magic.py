@@ -28,6 +28,7 @@ class Lazy(Mapping[str, Traced]):
     def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
         self._makers = makers
         self._made: dict[str, Traced] = {}
+        self.revision = 0  # tells evaluators that a value may have changed
 
     def __contains__(self, name: object) -> bool:
         return name in self._makers
@@ -39,6 +40,7 @@ class Lazy(Mapping[str, Traced]):
 
     def forget(self, name: str) -> None:
         self._made.pop(name, None)
+        self.revision += 1
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._makers)

@@ -13,7 +13,8 @@ ANY_VARIABLE = "<any variable>"
 BLIND_SPOT = "<blind spot>"
 SURROUNDINGS = "<surroundings>"
 OUTSIDE = "<outside>"  # the cluster, the environment, the user's own lookups: they may differ on every call
-# A larger set of definitions at these levels is taken not to change, and so is any mapping that is not a `dict`.
+# A larger set of definitions at these levels is taken not to change, and so is a mapping that is not a `dict`,
+# unless it has a `revision` that says so.
 _FIXED_LEVELS = (Level.INVENTORY, Level.EXTRA)
 _COMPARED_DEFINITIONS = 64
 _NONE: Mapping[str, Finding] = {}
@@ -45,11 +46,12 @@ Entries = dict[tuple[int, int], Entry]
 class _Layer:
     """Definitions of one level, and what they were at the last call."""
 
-    __slots__ = ("definitions", "seen")
+    __slots__ = ("definitions", "revision", "seen")
 
     def __init__(self, level: Level, definitions: Mapping[str, Traced]) -> None:
         self.definitions = definitions
-        is_fixed = level in _FIXED_LEVELS and not _is_small(definitions, _COMPARED_DEFINITIONS)
+        self.revision = getattr(definitions, "revision", None)
+        is_fixed = level in _FIXED_LEVELS and isinstance(definitions, dict) and len(definitions) > _COMPARED_DEFINITIONS
         self.seen = dict(definitions) if isinstance(definitions, dict) and not is_fixed else definitions
 
 
@@ -111,12 +113,14 @@ class Cache:
             if layer.seen is not layer.definitions and layer.seen != layer.definitions:
                 suspects += (name for name, _ in layer.seen.items() ^ layer.definitions.items())
                 layer.seen = dict(layer.definitions)
+            elif layer.revision is not None and layer.revision != (revision := layer.definitions.revision):  # type: ignore[attr-defined]
+                suspects += (ANY_VARIABLE, *self._definitions)
+                layer.revision = revision
         return suspects
 
     def _known(self, layer: Mapping[str, Traced]) -> Iterable[str]:
-        return layer if _is_small(layer, len(self._definitions)) else [ANY_VARIABLE, *self._definitions]
-
-
-def _is_small(layer: Mapping[str, Traced], size: int) -> bool:
-    # Another kind of mapping may answer for names that it does not list.
-    return isinstance(layer, dict) and len(layer) <= size
+        if isinstance(layer, dict):
+            return [ANY_VARIABLE, *(self._definitions.keys() & layer.keys())] if layer else ()
+        if hasattr(layer, "revision"):  # it may have lost a name since that was read
+            return [ANY_VARIABLE, *self._definitions]
+        return [ANY_VARIABLE, *(name for name in self._definitions if name in layer)]

@@ -21,6 +21,7 @@ class Traced:
 
     __slots__ = (
         "_by_content",
+        "_twin",
         "cause",
         "finding",
         "key_location",
@@ -71,7 +72,8 @@ class Traced:
         self.unsafe = unsafe
         self.key_location: Location | None = None
         self.marks: Any = None  # the summary of its history that `run.marks` keeps
-        self._by_content: dict[str, Traced] | None = None
+        self._twin: Traced | None = None  # an earlier value with the same content
+        self._by_content: _ContentIndex | None = None
 
     def __repr__(self) -> str:
         return f"Traced({self.value!r}, {self.location})"
@@ -106,7 +108,7 @@ class Traced:
         if self.parts is not None:
             return self.parts[key]
         value = self.value[key]
-        twin = self.twin_in_sources(key, value)
+        twin = self._twin.child(key) if self._twin else self._twin_in_sources(key, value)
         if twin is None:
             return Traced(value, self.location, sources=(self,), unsafe=self.unsafe)
         # Which variables led to the whole still counts for the member, but its siblings' history does not.
@@ -114,6 +116,7 @@ class Traced:
         member = Traced(value, twin.location, sources=(twin, *reads), unsafe=self.unsafe or twin.unsafe)
         member.key_location = twin.key_location
         member.template = twin.template
+        member._twin = twin
         return member
 
     def get(self, key: Any) -> Traced | None:
@@ -157,11 +160,11 @@ class Traced:
                     seen.add(id(earlier))
                     pending.append(earlier)
 
-    def twin_in_sources(self, key: Any, value: Any) -> Traced | None:
+    def _twin_in_sources(self, key: Any, value: Any) -> Traced | None:
         """An equal value in the nearest sources that have one, under the same key if possible."""
         if self._by_content is None:
-            self._by_content = _index_by_content(self.sources)
-        return self._by_content.get(repr((key, value))) or self._by_content.get(repr(value))
+            self._by_content = _ContentIndex(self.sources)
+        return self._by_content.find(key, value)
 
     def direct_parts(self) -> Iterable[Traced]:
         return () if self.parts is None else self.parts.values() if isinstance(self.parts, Mapping) else self.parts
@@ -187,22 +190,38 @@ def rebuilt(original: Traced, parts: dict[Any, Traced] | list[Traced]) -> Traced
     return node
 
 
-def _index_by_content(sources: tuple[Traced, ...]) -> dict[str, Traced]:
-    index: dict[str, Traced] = {}
-    seen: set[int] = set()
-    level: list[tuple[Any, Traced]] = [(None, source) for source in sources]
-    while level:
-        following: list[tuple[Any, Traced]] = []
+class _ContentIndex:
+    """The values in a history, nearest first. It is searched a level at a time, and no further than needed."""
+
+    def __init__(self, sources: tuple[Traced, ...]) -> None:
+        self._found: dict[Any, Traced] = {}
+        # A structure that is passed on is at many stages, and is spelt once.
+        self._spellings: dict[int, str] = {}
+        self._seen: set[Traced] = set()
+        self._level: list[tuple[Any, Traced]] = [(None, source) for source in sources]
+
+    def find(self, key: Any, value: Any) -> Traced | None:
+        content = repr(value)
+        while (key, content) not in self._found and self._level:
+            self._descend()
+        return self._found.get((key, content)) or self._found.get(content)
+
+    def _descend(self) -> None:
+        level, self._level = self._level, []
         for key, node in level:
-            if id(node) in seen:
+            if node in self._seen:
                 continue
-            seen.add(id(node))
-            index.setdefault(repr(node.value), node)
+            self._seen.add(node)
+            content = self._spelling(node.value)
+            self._found.setdefault(content, node)
             if key is not None:
-                index.setdefault(repr((key, node.value)), node)
+                self._found.setdefault((key, content), node)
             if node.parts is None:
-                following.extend((key, source) for source in node.sources)
+                self._level += ((key, source) for source in node.sources)
             else:
-                following.extend(node.items())
-        level = following
-    return index
+                self._level += node.items()
+
+    def _spelling(self, value: Any) -> str:
+        if id(value) not in self._spellings:
+            self._spellings[id(value)] = repr(value)
+        return self._spellings[id(value)]

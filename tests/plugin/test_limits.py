@@ -75,7 +75,7 @@ def test_a_step_counts_its_tasks_and_a_refusal_lowers_the_limits():
     work = Work(0.01)
     assert StepBudget(work).count(200) is None
     assert "limit of 200" in StepBudget(work).count(201)
-    assert "limit of 10, which an earlier refusal has lowered" in StepBudget(work).count(11)
+    assert "limit of 10 tasks and loop items, which an earlier refusal has lowered" in StepBudget(work).count(11)
 
 
 def test_hosts_that_take_turns_do_not_pay_for_each_other():

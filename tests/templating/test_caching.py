@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import UserDict
 
 import pytest
 
@@ -73,3 +74,17 @@ def test_plain_templates_do_not_import_jinja():
     folder = __file__.rpartition("templating")[0]
     done = subprocess.run([sys.executable, "-c", program], cwd=folder, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["1-x", "False"]
+
+
+def test_a_layer_that_changes_in_place_is_seen():
+    class Revised(UserDict):
+        revision = 0
+
+    large, revised = {f"v{number}": traced(number) for number in range(100)}, Revised(b=traced("old"))
+    model = evaluator({"both": "{{ v1 }} {{ b }}"})
+    model = model.scoped(model.variables.overlaid(Level.ROLE_VARS, large).overlaid(Level.PLAY, revised))
+    assert model.variable("both").value == "1 old"
+    large["v1"] = traced("one")
+    assert model.variable("both").value == "one old"
+    revised["b"], revised.revision = traced("new"), 1
+    assert model.variable("both").value == "one new"
