@@ -11,7 +11,7 @@ from pytest_applier.options import BARE, OPTIONS, SWITCH, TEXTS
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError, Code, Location, error, nearest
 
-REPORT_SUFFIXES = (".json", ".sarif", ".md")
+REPORT_SUFFIXES = (".json", ".sarif", ".md", ".lcov")
 
 
 class Ignore(NamedTuple):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pytest_applier.api.run import Run
 from pytest_applier.api.values import EvaluatedVariables, PublishedErrors, Resolved, is_users_mistake, known_value
 from pytest_applier.applier_role.templates import Templates
+from pytest_applier.checks.coverage import united
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Publisher
 from pytest_applier.checks.secrets import Secrets
@@ -145,7 +146,8 @@ class Applier:
             from pytest_applier.report.content import Report
             from pytest_applier.report.files import write_report
 
-            write_report(path, Report([result for one in executions for result in one.results], host.root))
+            results = [result for one in executions for result in one.results]
+            write_report(path, Report(results, host.root, coverage=united(one.coverage for one in executions)))
         return run
 
     def evaluate(self, template: Any, vars: Mapping[str, Any] | None = None, *, toolchain: str | None = None) -> Any:

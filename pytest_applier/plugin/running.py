@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pytest
 
 from pytest_applier.checks.baseline import Baseline, accept, baseline_of, count_mended
+from pytest_applier.checks.coverage import Coverage, united
 from pytest_applier.checks.results import Result
 from pytest_applier.checks.verdicts import does_not_load
 from pytest_applier.plugin.baseline_file import BaselineFile
@@ -30,7 +31,7 @@ class Executed(NamedTuple):
 
     results: dict[str, Result]  # of every test of the plans that ran
     selected: frozenset[str]
-    unreached_tasks: int = 0
+    coverage: Coverage = Coverage()
     remarks: Sequence[str] = ()
     failures: Sequence[str] = ()
     toolchains: Sequence[Comparison] = ()
@@ -81,8 +82,8 @@ class Runner:
             everything = baseline_of(results)
             results = [accept(result, everything) for result in results]
         remarks = [remark for execution in executions for remark in execution.remarks]
-        unreached = sum(execution.unreached_tasks for execution in executions)
-        executed = Executed({result.item.id: result for result in results}, selected, unreached, remarks)
+        coverage = united(execution.coverage for execution in executions)
+        executed = Executed({result.item.id: result for result in results}, selected, coverage, remarks)
         return self._compared(executed, [(plan.job, one) for plan, one in zip(plans, executions, strict=True)])
 
     def _runs_anyway(self, plan: Plan) -> bool:
@@ -118,7 +119,7 @@ class Runner:
             shown,
             str(self._config.rootpath),
             [result for result in shown if result.item.id not in executed.selected and result.item.outcome == "failed"],
-            executed.unreached_tasks,
+            executed.coverage,
             [*executed.remarks, *(() if idle else self._idle_ignores(ran))],
             executed.failures,
             {

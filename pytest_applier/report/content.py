@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.results import Item, Result
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.plain import counted
@@ -42,7 +43,7 @@ class Report(NamedTuple):
     root: str  # what the findings' files are relative to
     # Those of `results` that fail the run though pytest ran no test for them.
     unselected: Sequence[Result] = ()
-    unreached_tasks: int = 0
+    coverage: Coverage = Coverage()
     # Sentences for the end of the summary.
     remarks: Sequence[str] = ()
     # Why the run fails, whatever its tests say.
@@ -68,7 +69,8 @@ class Report(NamedTuple):
 
     def verified_sentence(self) -> str:
         verified, total = self.verified_share()
-        unreached = f"; {counted(self.unreached_tasks, 'writing task')} not reached" if self.unreached_tasks else ""
+        left = sum(not ran for ran in self.coverage.tasks.values())
+        unreached = f"; {counted(left, 'writing task')} not reached" if left else ""
         if verified:
             return f"verified {verified} of {total} items ({100 * verified // total}%){unreached}"
         reason = f"0 of {total} items could be checked" if total else "no item or task is selected and reached"

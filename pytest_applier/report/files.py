@@ -12,6 +12,7 @@ _FORMATS = {
     ".json": ("json_file", "json_report"),
     ".sarif": ("sarif", "sarif_report"),
     ".md": ("markdown", "markdown_report"),
+    ".lcov": ("coverage", "lcov_report"),
 }
 
 

@@ -13,6 +13,8 @@ from pytest_applier.values.findings import Finding
 
 def json_report(report: Report) -> str:
     content: dict[str, Any] = {"version": 1, "items": list(map(_item, report.results))}
+    if any(report.coverage):
+        content["coverage"] = report.coverage.counts()
     if report.diff is not None:
         content["changes"] = [
             change._asdict() | ({"target": comparison.target} if len(report.diff) > 1 else {})

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from pytest_applier.report import variables_file
 from pytest_applier.report.causes import Cause, by_cause, is_missing_name, missing_names
 from pytest_applier.report.content import Report, by_finding
+from pytest_applier.report.coverage import coverage_sentence, not_run_lines
 from pytest_applier.report.differences import comparison_lines, diff_title, differing_verdicts
 from pytest_applier.values.explanation import columns, explain, headline, place
 from pytest_applier.values.plain import counted, plain, some
@@ -39,6 +40,11 @@ def summary_lines(report: Report, verbose: bool) -> Iterator[Line]:
     for finding, ids in by_finding(result.item for result in report.unselected).items():
         yield Line(f"FAILED, though no selected test shows it: {ids[0]}", "alarm")
         yield from map(Line, explain(finding).splitlines())
+    if not_run := list(not_run_lines(report, verbose)):
+        yield Line("not run, by line:", "heading")
+        yield from (Line(f"  {line}") for line in not_run)
+    if sentence := coverage_sentence(report.coverage):
+        yield Line(sentence)
     yield from (Line(plain(remark)) for remark in report.remarks)
     yield Line(report.verified_sentence(), "" if report.verified_share()[0] else "alarm")
     yield from (Line(f"FAILED: {plain(failure)}", "alarm") for failure in report.failures)

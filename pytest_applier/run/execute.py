@@ -84,4 +84,4 @@ def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, kee
 def _settled(plan: Plan, performance: Performance, keep_traces: bool) -> Applied:
     checks = performance.ledger.settle(plan.checks)
     assumed = {check.id: names for check, names in performance.assumed_namespaces.items()}
-    return Applied(checks, assumed, performance.timelines if keep_traces else [], (), performance.unreached_tasks)
+    return Applied(checks, assumed, performance.timelines if keep_traces else [], (), performance.coverage)

@@ -16,6 +16,7 @@ from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
 from pytest_applier.project import Project, git_work_tree
 from pytest_applier.registry import Registry
+from pytest_applier.run.coverage import Extent
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
@@ -55,6 +56,8 @@ class Job(NamedTuple):
     # For the summary.
     remarks: tuple[str, ...] = ()
     reconciliation: Reconciliation | None = None
+    # Filled in on first use, and shared by the jobs of one target: for an operator, by the watch.
+    extents: dict[Location | None, Extent] | None = None
 
     @property
     def part(self) -> str:
@@ -66,6 +69,13 @@ class Job(NamedTuple):
 
     def new_ledger(self) -> Ledger:
         return Ledger(self.name, self.id_suffix(), self.id_suffix(with_variant=False))
+
+    def extent(self) -> Extent:
+        known = {} if self.extents is None else self.extents
+        key = self.reconciliation.watch.location if self.reconciliation else None
+        if key not in known:
+            known[key] = Extent(self.survey())
+        return known[key]
 
     def survey(self) -> Survey:
         """Of all that the job may reach."""
@@ -109,7 +119,7 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
         variant = text if len(variants) > 1 else ""
         job = Job(
             name, path, profile, variant, settings, host, project, toolchain, None, (), (title, *notes, *chosen), kind
-        )
+        )._replace(extents={})
         library = first.library.for_release(toolchain.ansible) if (first := parts[0][0]) else None
         for target, reconciliation in parts:
             own = target._replace(library=library) if target and library else None

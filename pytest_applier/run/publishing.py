@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from pytest_applier.checks.baseline import Baseline, accept
+from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.masking import Masker
 from pytest_applier.checks.results import Publisher, Result
@@ -26,7 +27,7 @@ class Applied(NamedTuple):
     timelines: Sequence[Timeline] = ()
     # Each writes a file, or raises ApplierError.
     outputs: Sequence[Callable[[], None]] = ()
-    unreached_tasks: int = 0
+    coverage: Coverage = Coverage()
     started: bool = True
 
 
@@ -36,7 +37,7 @@ class Execution(NamedTuple):
     checks: list[Check]
     timelines: Sequence[Timeline]
     publisher: Publisher
-    unreached_tasks: int = 0
+    coverage: Coverage = Coverage()
     remarks: Sequence[str] = ()  # for the summary
 
 
@@ -111,7 +112,7 @@ def _results(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | 
     results = [result if result.item.id in planned else result._replace(is_test=False) for result in results]
     if baseline is not None:
         results = [accept(result, baseline) for result in results]
-    return Execution(results, applied.checks, applied.timelines, publisher, applied.unreached_tasks)
+    return Execution(results, applied.checks, applied.timelines, publisher, applied.coverage)
 
 
 def _with_outputs(job: Job, applied: Applied, execution: Execution) -> Execution:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pytest_applier.applier_role.native import ApplierRole
 from pytest_applier.checks import second_run
+from pytest_applier.checks.coverage import Coverage, Listener
 from pytest_applier.checks.delivery import Delivery
 from pytest_applier.checks.ledger import Check, Ledger
 from pytest_applier.checks.second_run import Repeat
@@ -51,7 +52,7 @@ class Performance(NamedTuple):
     secrets: Secrets
     assumed_namespaces: dict[Check, list[str]]
     timelines: list[Timeline]
-    unreached_tasks: int
+    coverage: Coverage
 
 
 class Stage:
@@ -69,7 +70,9 @@ class Stage:
         settings, config = job.settings, self.target.site.config
         # An applier inventory's tests were promised before any task ran.
         is_applier = job.kind == "inventory"
-        self.survey = None if is_applier else job.survey()
+        self.extent = None if is_applier else job.extent()
+        self.survey = self.extent.survey if self.extent else None
+        self.listener = Listener()
         knowledge = self.client.knowledge
         knowledge.empty = settings.empty_cluster
         if self.survey:
@@ -98,6 +101,7 @@ class Stage:
         self.surroundings = surroundings_of(self.world, job.host.registry)._replace(
             allow_broken_conditionals=is_applier or config.allow_broken_conditionals,
             environment=job.reconciliation.environment if job.reconciliation else None,
+            observer=None if is_applier else self.listener,
         )
         self._native_uses = native_uses
         self._reconciler = Reconciler(self.world, job.reconciliation) if job.reconciliation else None
@@ -147,6 +151,7 @@ class Stage:
         surroundings = self.surroundings._replace(stand_ins=self.surroundings.stand_ins.next_run())
         delivery.repeats, delivery.shipment.writes_are_tentative = [], True
         self._run(world, surroundings, self.target, self._reconciler.variables() if self._reconciler else {})
+        self.world.tests.reached |= tests.reached
         repeats, delivery.repeats = delivery.repeats, None
         failures = list(second_run.failures(self.ledger.checks, tests.ledger.checks))
         if has_moved_on:
@@ -174,6 +179,9 @@ class Stage:
             message = f"namespace `{name}` is used before a later {what} creates it"
             finding = warning("rejected", message, used_at, f"move that {what} up, or a first run fails")
             user.add([finding._replace(related=(Related(created_at, "created here"),) if created_at else ())])
+        for fault in list(self.extent.unreadable_files(self.ledger)) if self.extent else ():
+            name = self.job.project.show(fault.file or "")
+            self.ledger.open("inventory", filter(None, (self.job.part, name)), fault.location).add([fault])
         if self.survey and not self.ledger.tests():
             message = "the run reaches no task that writes to the cluster, so nothing is verified"
             help = "give the variables or tags that lead to one, or try `--applier-explore`"
@@ -185,6 +193,6 @@ class Stage:
         for name, (user, _) in self.client.namespaces.assumed.items():
             assumed.setdefault(user, []).append(name)
         of_tasks = [host.timeline for engine in self.engines for host in engine.hosts.values() if host.timeline.uses]
-        writing = {found.task.location for found in self.survey.tasks if found.writes} if self.survey else set()
+        coverage = self.extent.coverage(self.world.tests.reached, self.listener.branches) if self.extent else Coverage()
         timelines = [*self.applier.timelines.values(), *of_tasks]
-        return Performance(self.ledger, self.world.secrets, assumed, timelines, len(writing - self.world.tests.reached))
+        return Performance(self.ledger, self.world.secrets, assumed, timelines, coverage)

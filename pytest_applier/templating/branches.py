@@ -69,16 +69,14 @@ def condition_source(expression: str, location: Location | None) -> Source:
     return Source(f"{{% if {expression} %}}{{% endif %}}", location)
 
 
-def named_templates(body: list[Node]) -> Iterator[str]:
-    """The files that it includes, imports, extends or renders with the `template` lookup, where a name is literal."""
+def names_of_templates(body: list[Node]) -> Iterator[Node]:
+    """The expressions that name what it includes, imports, extends or renders with the `template` lookup."""
     for node in body:
-        names: list[Node] = []
         if node.kind in ("Include", "Import", "FromImport", "Extends"):
-            names = node.template.items if node.template.kind in ("List", "Tuple") else [node.template]
+            yield from node.template.items if node.template.kind in ("List", "Tuple") else [node.template]
         elif node.kind == "Call" and _calls_template_lookup(node):
-            names = node.args[1:]
-        yield from (name.value for name in names if name.kind == "Const" and isinstance(name.value, str))
-        yield from named_templates(list(node.children()))
+            yield from node.args[1:]
+        yield from names_of_templates(list(node.children()))
 
 
 def _calls_template_lookup(call: Node) -> bool:

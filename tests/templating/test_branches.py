@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_applier.templating.branches import Arm, named_templates, routes, tree_of
+from pytest_applier.templating.branches import Arm, names_of_templates, routes, tree_of
 from pytest_applier.values.findings import ApplierError
 
 from support.templating import evaluator, traced
@@ -56,7 +56,7 @@ def test_a_file_that_is_looked_up_is_heard_and_a_variable_is_not(tmp_path):
     heard, raw = Heard(), traced("{% if size %}{{ lookup('template', 'a.j2') }}{% endif %}")
     evaluator({"size": 3, "ports": []}, folder=tmp_path, observer=heard).evaluate(raw)
     assert heard.branches == {routes(TEXT, str(tmp_path / "a.j2"))[2].branch}
-    assert list(named_templates(tree_of(raw))) == ["a.j2"]
+    assert [getattr(name, "value", None) for name in names_of_templates(tree_of(raw))] == ["a.j2"]
 
 
 def test_each_condition_is_heard_until_one_is_false():
