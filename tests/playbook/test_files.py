@@ -68,6 +68,24 @@ def test_what_another_module_writes_is_unknown_and_the_rest_is_still_missing(tmp
     assert result.findings[1].reason is Reason.MISSING_FILE
 
 
+@pytest.mark.parametrize(
+    "writer",
+    [
+        "command: openssl genrsa -out {{ made.path }}",
+        "shell: generate --into={{ made.path }}",
+        "shell: case a in a) echo > {{ made.path }};; esac",
+        "community.crypto.openssl_privatekey: {path: '{{ made.path }}'}",
+        "kubernetes.core.k8s_cp: {state: from_pod, local_path: '{{ made.path }}'}",
+    ],
+)
+def test_a_file_that_is_named_by_what_is_not_run_is_unknown(tmp_path, writer):
+    host = Host(tmp_path)
+    host.run(
+        f"- {{tempfile: {{}}, register: made}}\n- {writer}\n- set_fact: {{key: \"{{{{ lookup('file', made.path) }}}}\"}}"
+    )
+    assert "is not run here" in host.why_unknown("key").message
+
+
 def test_an_edit_keeps_the_way_back_of_the_other_lines(tmp_path):
     tasks = """
         - template: {src: web.j2, dest: /tmp/web.yml}

@@ -99,7 +99,7 @@ def run(root, scripts):
 
 @pytest.mark.slow
 def test_as_the_real_shell(tmp_path):
-    choose = random.Random(11)
+    choose = random.Random(77)
     scripts = [f"X='1  2'; Y=y; E=; : > f\n{script(choose)}" for _ in range(300)]
     (tmp_path / "real").mkdir()
     host, _ = run(tmp_path, scripts)

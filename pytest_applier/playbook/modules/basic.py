@@ -8,6 +8,7 @@ import re
 
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.inputs import readings_in
+from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import read_as_boolean, restated
@@ -117,7 +118,10 @@ def not_modelled(call: Call) -> Outcome:
     if call.task.free_form:
         call.evaluate(call.task.free_form)
     module = call.task.module.rpartition(".")[2]
-    reason = call.opaque(writes_files=module not in _WRITES_NO_FILES and not module.endswith(("_info", "_facts")))
+    writes_files = module not in _WRITES_NO_FILES and not module.endswith(("_info", "_facts"))
+    reason = call.opaque(writes_files=writes_files)
+    if writes_files:
+        Machine(call).may_change((value.value for value in arguments.values() if isinstance(value.value, str)), reason)
     if module.startswith(("k8s", "helm", "oc", "openshift")) and not module.endswith(("_info", "_facts", "_log")):
         names = [str(arguments["name"].value)] if "name" in arguments else []
         call.world.cluster.may_have_changed(names, reason)

@@ -72,7 +72,11 @@ def script(call: Call) -> Outcome:
         if line and (words := str(line.value).split()):
             folders = library.search_path(call.scope.role, call.location.file)
             text = call.world.project.read_text(library.find(line.becomes(words[0]), "files", folders, call.location))
-    return Outcome(unknown=not_interpreted(call, text, "a script file is not interpreted").stdout.text)
+    return Outcome(
+        unknown=not_interpreted(
+            Machine(call), f"{line.value if line else ''}\n{text}", "a script file is not interpreted"
+        ).stdout.text
+    )
 
 
 def _guards_allow(machine: Machine, workdir: str, arguments: Mapping[str, Traced]) -> bool | Traced:

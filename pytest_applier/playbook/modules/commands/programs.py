@@ -10,6 +10,7 @@ from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.commands import writing
 from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
 from pytest_applier.playbook.modules.commands.utilities import UTILITIES
+from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.module import load
 from pytest_applier.values.findings import ApplierError, Finding, unverified
 from pytest_applier.values.traced import Traced
@@ -27,8 +28,8 @@ _WRAPPERS = ("sudo", "env", "time", "exec", "nohup", "timeout", "k3s", "k0s", "m
 _WRAPPERS_OWN = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?", re.DOTALL)
 # These only print, unless they are told to edit a file in place.
 _FILTERS = frozenset(
-    """awk basename column cut date diff dirname egrep expr grep head hostname id jq ls md5sum readlink realpath rev sed
-    seq sha256sum sort source . tail tr uname uniq wc which whoami yq""".split()  # noqa: SIM905
+    """awk basename column cut date diff dirname egrep expr grep head hostname id jq kubeconform ls md5sum readlink
+    realpath rev sed seq sha256sum sort source . tail tr uname uniq wc which whoami yamllint yq""".split()  # noqa: SIM905
 )
 
 
@@ -66,8 +67,10 @@ def run(invocation: Invocation) -> Result:
         return not_known(unknown(excuse))
 
 
-def not_interpreted(call: Call, text: str, why: str) -> Result:
+def not_interpreted(machine: Machine, text: str, why: str) -> Result:
+    call = machine.call
     reason = call.opaque(f"a `{call.task.module}` task")
+    machine.may_change([text], reason)
     for name in dict.fromkeys(writing.writing_commands(text)):
         _unverified_write(call, unverified(f"`{name}` is not checked: {why}", call.location), text)
     return not_known(unknown(reason))
@@ -84,6 +87,8 @@ def _other_program(invocation: Invocation) -> Result:
     name = MARKER.sub("…", invocation.program)
     edits = name in ("sed", "yq") and any(re.match(r"-[a-zA-Z]*i|--in-?place", word) for word in words)
     reason = call.opaque(f"`{name}`", writes_files=name not in _FILTERS)
+    if name not in _FILTERS:
+        invocation.machine.may_change(words, reason, invocation.workdir)
     for argument in invocation.arguments if edits else ():
         if invocation.machine.files.kind(invocation.path(argument)) == "file":
             invocation.machine.lose(invocation.path(argument), reason)

@@ -77,6 +77,8 @@ class _Search:
                     found += (
                         [fields | {"path": typed}] if fields[_TYPE_FIELDS[options.get("file_type", "file")]] else []
                     )
+        if not found and (writer := self.call.world.file_writer):
+            raise ApplierError(writer)
         return found
 
     def entries(self, top: Traced) -> Iterator[tuple[str, str]]:

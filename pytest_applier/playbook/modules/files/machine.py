@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 
 from pytest_applier.file_tree import Content, Kind, anchored
@@ -14,6 +17,7 @@ from pytest_applier.values.findings import ApplierError, Finding, Location, Reas
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons, unknown
 
+_LONGEST_PATH = 1024
 _MOST_COPIED = 5_000
 # About as much work as one task, for the limit on a run.
 _FILES_PER_TASK = 2
@@ -77,6 +81,19 @@ class Machine:
     def lose(self, path: str, reason: Finding) -> None:
         """The file is there, and what it holds is unknown."""
         self.files.write(path, Content(unknown(reason)), self.call.scope.doubt)
+
+    def may_change(self, texts: Iterable[object], reason: Finding, workdir: str = "") -> None:
+        """What is not run here may change any file that it names, of those that tasks wrote, or that are empty."""
+        words = {word for text in texts for word in (str(text), *re.findall(r"[^\s'\"=,;:<>|&()]+", str(text)))}
+        for path in {self.path(word, workdir) for word in words if 0 < len(word) < _LONGEST_PATH and "\0" not in word}:
+            is_placeholder = self.files.kind(path) == "file" and not self.files.written(path) and self._is_empty(path)
+            if is_placeholder or self.files.written(path):
+                self.lose(path, reason)
+
+    def _is_empty(self, path: str) -> bool:
+        with suppress(OSError):
+            return os.path.getsize(path) == 0
+        return False
 
     def copy_from(self, source: Machine, path: str, destination: str) -> None:
         """A file, or all that is in a folder."""

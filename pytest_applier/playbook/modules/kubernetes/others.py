@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.playbook.call import Call
+from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.unknown import unknown
@@ -20,6 +21,10 @@ def unmodelled_writer(call: Call) -> Outcome:
 
 def unknown_result(call: Call) -> Outcome:
     """For those that change no object: they reach into a Pod, log in, or speak to the operator's runner."""
-    state = call.given_arguments().get("state")
+    arguments = call.given_arguments()
+    state = arguments.get("state")
     fetches_files = call.module_name == "kubernetes.core.k8s_cp" and state is not None and state.value != "to_pod"
-    return Outcome(unknown=unknown(call.opaque(writes_files=fetches_files)))
+    reason = call.opaque(writes_files=fetches_files)
+    if fetches_files and "local_path" in arguments:
+        Machine(call).may_change([arguments["local_path"].value], reason)
+    return Outcome(unknown=unknown(reason))

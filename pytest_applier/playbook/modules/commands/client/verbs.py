@@ -29,7 +29,11 @@ def run(invocation: Invocation) -> Result:
         raise invocation.not_modelled("this command" if name != invocation.program else "a verb that is unknown")
     what = f"`{invocation.program} {line.verb}`" if line.verb and not has_unknown(line.verb) else "this command"
     is_plugin = line.verb not in verbs and "-" in line.verb and not line.verb.startswith(("api-", "cluster-"))
-    return not_known(unknown(invocation.call.opaque(what, writes_files=is_plugin or line.verb in _WRITE_FILES)))
+    writes_files = is_plugin or line.verb in _WRITE_FILES
+    reason = invocation.call.opaque(what, writes_files)
+    if writes_files:
+        invocation.machine.may_change(invocation.words, reason, invocation.workdir)
+    return not_known(unknown(reason))
 
 
 def kustomize(invocation: Invocation) -> Result | None:

@@ -56,7 +56,7 @@ class Shell:
             return self.give_up(script.value, str(problem))
 
     def give_up(self, text: str, problem: str) -> Result:
-        return programs.not_interpreted(self.machine.call, text, f"this script is not interpreted, since {problem}")
+        return programs.not_interpreted(self.machine, text, f"this script is not interpreted, since {problem}")
 
     def start(self, words: Sequence[Traced], stdin: Content) -> Result:
         """One program, with its arguments as it gets them."""
@@ -177,6 +177,8 @@ class Shell:
             return transcript.result()
         with self._within(tested=True):
             verdict = self._sequence(command.condition, stdin)
+        if self._ended:
+            return verdict
         transcript.add(verdict)
         transcript.add(Result(), handled=True)
         if isinstance(command, Loop):
@@ -190,7 +192,7 @@ class Shell:
         return transcript.result()
 
     def _branch(self, transcript: Transcript, script: Script, stdin: Content, doubt: Traced | None) -> None:
-        if script:
+        if script and not self._ended:
             with self._within(doubt):
                 result = self._sequence(script, stdin)
             transcript.add(_if_it_runs(result, doubt) if doubt else result)
