@@ -130,7 +130,8 @@ def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None
     if plugin is None and kind == "filter" and run.ansible.tests_as_filters:
         plugin = find("test", short)
     if plugin and "." in name and not run.ansible.data_tagging and _is_only_jinjas(kind, short):
-        raise run.failure(f"the {kind} `{short}` is Jinja's own, so it takes no prefix", f"write `{short}`")
+        message = f"Ansible {run.ansible.release} has no {kind} `{name}`: Jinja's own take a prefix only from 2.19"
+        raise run.failure(message, f"write `{short}`")
     return plugin
 
 
