@@ -94,4 +94,5 @@ def test_any_arguments_give_a_value_or_an_error_that_quotes_none(tmp_path):
                 answer = our_answer(
                     ours, {"template": f"{{{{ {form.format(name, chance.choice(values), arguments)} }}}}"}
                 )
-                assert "café" not in (answer or {}).get("error", "")
+                names_a_file = kind == "lookup"
+                assert names_a_file or "café" not in (answer or {}).get("error", "")
