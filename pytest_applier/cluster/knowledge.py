@@ -48,6 +48,8 @@ class Knowledge:
         self.may_create: Callable[[str], bool] = lambda kind: False
         # The resource that an operator reconciles, as it is stored.
         self.owner: Manifest | None = None
+        # Whether the operator's runner keeps conditions in that resource's status.
+        self.runner_sets_conditions = True
         # Taken to be there, with unknown content, though nothing seeded them.
         self.existing: set[Key] = set()
         # The same, since a task waited for them.

@@ -169,7 +169,8 @@ class Sending:
             return self._sent._replace(before=live)
         if command.subresource == "scale":
             written = written._replace(object=self._live() or live)
-        return self._accepted(written, live, patch)._replace(object=without_server_fields(written.object))
+        patched = writer.without_copy(without_server_fields(written.object))
+        return self._accepted(written, live, patch)._replace(object=patched)
 
     def delete(self) -> Sent:
         command, target = self._command, self._target

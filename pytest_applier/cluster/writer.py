@@ -178,18 +178,19 @@ def _with_copy(body: Manifest, caller: Caller) -> Manifest:
     if caller.program == "module":
         copy = json.dumps(body, separators=(",", ":"), sort_keys=True, default=str)
     else:
-        copy = _as_go_writes(_without_copy(ownership.annotated(body, {}))) + "\n"
+        copy = _as_go_writes(ownership.annotated(without_copy(body), {})) + "\n"
     if len(LAST_APPLIED) + len(copy.encode(errors="replace")) > _ANNOTATION_BYTES:
         message = f"`apply` copies it into an annotation, which may hold {_ANNOTATION_BYTES} bytes"
         raise TooLarge(422, "Invalid", message)
     return ownership.annotated(body, {LAST_APPLIED: copy})
 
 
-def _without_copy(body: Manifest) -> Manifest:
+def without_copy(body: Manifest) -> Manifest:
     if dig(body, "metadata", "annotations", LAST_APPLIED) is None:
         return body
-    others = {key: value for key, value in body["metadata"]["annotations"].items() if key != LAST_APPLIED}
-    return {**body, "metadata": {**body["metadata"], "annotations": others}}
+    metadata = dict(body["metadata"])
+    others = {key: value for key, value in metadata.pop("annotations").items() if key != LAST_APPLIED}
+    return {**body, "metadata": {**metadata, "annotations": others} if others else metadata}
 
 
 def _as_go_writes(body: Manifest) -> str:

@@ -46,6 +46,7 @@ class Reconciler:
             sent = self._send(with_required(resource, schema.value))
         self._stored = sent.stored or sent.object
         world.cluster.knowledge.owner = self._stored
+        world.cluster.knowledge.runner_sets_conditions = self._reconciliation.watch.manages_status
         return not sent.failure
 
     def variables(self, finalizing: bool = False) -> dict[str, Traced]:

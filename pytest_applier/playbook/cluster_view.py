@@ -145,8 +145,9 @@ class ClusterView:
             return []
         owner = self.knowledge.owner
         if owner and dig(owner, "metadata", "uid") == manifest["metadata"].get("uid"):
-            # The controller of this one is the run itself, and the operator's runner, which keeps the conditions.
-            return [] if dig(manifest, "status", "conditions") else [("status", "conditions")]
+            # The controller of this one is the run itself, and the operator's runner.
+            is_whole = dig(manifest, "status", "conditions") or not self.knowledge.runner_sets_conditions
+            return [] if is_whole else [("status", "conditions")]
         return controllers.missing_fields(manifest, resource)
 
     def _unseen_writer(self, query: Query, found: list[Manifest]) -> Finding | None:

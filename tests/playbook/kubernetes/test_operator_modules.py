@@ -122,3 +122,10 @@ def test_the_openshift_module_requests_a_project(host):
     result = host.run("- redhat.openshift.k8s: {api_version: project.openshift.io/v1, kind: Project, name: new}")
     assert (result.findings, result.objects[0].value["kind"]) == ([], "ProjectRequest")
     assert stored(host, "v1", "Namespace", "new", "")
+
+
+@pytest.mark.parametrize("managed", [True, False])
+def test_a_new_resource_has_a_status_only_if_the_runner_manages_it(host, managed):
+    host.knowledge.runner_sets_conditions = managed
+    host.run(f"- {{k8s_info: {{{SHOP}}}, register: r}}")
+    assert ("status" in host["r"]["resources"][0]) == managed
