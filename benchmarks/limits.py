@@ -24,7 +24,12 @@ objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: "${NAME}"}, data: {
 """
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: "
 SLOW = "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}"
-BELOW_THE_LIMIT = "{% for a in range(400) %}{% for b in range(400) %}{% endfor %}{% endfor %}"
+BELOW_THE_LIMIT = "{% for a in range(600) %}{% for b in range(600) %}{% endfor %}{% endfor %}"
+# The dearest steps that are known.
+FILTERS = "{% for a in range(300000) %}{{ a | string | upper | default(1) }}{% endfor %}"
+DUMPS = "{% for a in range(9999) %}{{ range(999) | list | to_nice_yaml | from_yaml | length }}{% endfor %}"
+MACROS = "{% macro m(n) %}{% if n %}{{ m(n - 1) }}{{ m(n - 1) }}{% endif %}{% endmacro %}{{ m(30) }}"
+LOOKUPS = "{% for a in range(999999) %}{{ lookup('template', 't.j2') }}{% endfor %}"
 REGEX = "{{ ('a' * 40 ~ '!') | regex_search('(a+)+$') }}"
 PLAY = "- hosts: all\n  roles: [openshift-applier]\n"
 MANY = limits.YAML_VALUES
@@ -110,9 +115,13 @@ REFUSED = {
     "rendered size, doubling": lambda: variables(
         "a0: x\n" + "".join(f"a{n + 1}: '{{{{ a{n} }}}}{{{{ a{n} }}}}'\n" for n in range(40)), "{{ a40 }}"
     ),
-    "time": lambda: inventory(setting(SLOW)),
+    "work": lambda: inventory(setting(SLOW)),
+    "work, filters": lambda: inventory(setting(FILTERS)),
+    "work, YAML": lambda: inventory(setting(DUMPS)),
+    "work, macros": lambda: inventory(setting(MACROS)),
+    "work, lookups": lambda: inventory(setting(LOOKUPS), files={"t.j2": "{{ 1 }}"}),
     "time, regular expression": lambda: inventory(setting(REGEX)),
-    "time, step": lambda: steps(LOOP % 19_000 * 9),
+    "work, step": lambda: steps(LOOP % 19_000 * 9),
     "many slow items": lambda: inventory(*(setting(f"{n}{SLOW}") for n in range(500))),
     "many slow expressions": lambda: inventory(*(setting(f"{n}{REGEX}") for n in range(500))),
     "many slow hosts": lambda: inventory(

@@ -10,17 +10,19 @@ from enum import Enum
 from typing import Any
 
 from pytest_applier.checks.marks import marks_of
+from pytest_applier.inventory import ansible_yaml
 from pytest_applier.render.shell import Unescaped
 from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
-from pytest_applier.values.findings import Finding
+from pytest_applier.values.findings import ApplierError, Finding
 from pytest_applier.values.quoting import Quoting, quoting_help, quoting_of
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.trail import hops, stages, stages_through
 from pytest_applier.values.type_advice import KEEP_LOOKUP_TEXT
+from pytest_applier.yaml_reader import read_documents
 
 # A quantity is a number in text, so `0.50` and `0.5` are the same.
 _QUANTITY_FIELDS = {"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min"}
@@ -118,6 +120,12 @@ def _changes(
             continue
         if finding and finding.code == "value-changed" and not isinstance(leaf.value, str | None):
             continue
+        if (
+            finding
+            and finding.reason is Change.PYTHONS_SPELLING
+            and _is_at_home(path, text, node.sources[0].value, node.value)
+        ):
+            continue
         if finding is None and isinstance(leaf.value, str):
             finding = _respelling(field, path, leaf, text, node, toolchain, texts)
         if isinstance(node, Repeat) and finding:
@@ -139,7 +147,12 @@ def _respelling(
     if isinstance(node.value, dict | list):
         if ("[" if isinstance(node.value, list) else "{") not in text or len(node.value) > len(text):
             return None
+        first = next(iter(node.value), "")
+        if isinstance(first, str) and first.isidentifier() and first not in text:
+            return None
         printed = python_text(node.value, toolchain)
+        if _is_at_home(path, text, node.value, printed):
+            return None
         # The shell removes Python's quotes.
         if not python_spelling(node.value, printed) or printed.replace("'", "") not in text.replace("'", ""):
             return None
@@ -154,6 +167,8 @@ def _respelling(
     if isinstance(node.value, float) and not _QUANTITY_FIELDS.isdisjoint(path[-2:-1]):
         return None
     harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
+    if harmless and "\n" in text.strip() and not _is_json(path, text):
+        return None  # YAML, Python and INI all take `True`
     message = f"`{node.spelling}` arrives as `{printed}` in {field}"
     help = quoting_help(node)
     reason: Quoting | None = None
@@ -164,6 +179,24 @@ def _respelling(
     else:
         reason = quoting_of(node)
     return Finding("value-changed", "warning" if harmless else "error", message, node.location, help, reason=reason)
+
+
+def _is_at_home(path: Path, text: str, structure: Any, printed: str) -> bool:
+    """Whether the field holds a file in which Python's spelling of the structure means the same."""
+    if path and str(path[-1]).endswith(".py"):
+        return True
+    before, found, after = text.partition(printed)
+    is_whole_value = found and before.endswith((": ", "- ")) and not after.partition("\n")[0].strip()
+    if not is_whole_value or "\n" not in text or _is_json(path, text):
+        return False
+    try:
+        return bool(read_documents(printed, "", ansible_yaml.DIALECT)[0].value == structure)
+    except ApplierError:
+        return False
+
+
+def _is_json(path: Path, text: str) -> bool:
+    return bool(path and str(path[-1]).endswith(".json")) or text.lstrip().startswith(("{", "[{", '["'))
 
 
 def _typed_on_the_way(token: re.Pattern[str], leaf: Traced, node: Traced, texts: dict[str, str]) -> bool:

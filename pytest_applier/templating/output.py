@@ -167,7 +167,7 @@ def in_pythons_spelling(run: Renderer, piece: Piece, text: str) -> Traced:
     place = piece.source.place(piece.span)
     message = f"{type_name(value.value)} is written into text in Python's spelling"
     finding = error("value-changed", message, place, "write it with `| to_json`, or `| join` for a list")
-    return value.becomes(text, "printed as Python does", place, finding)
+    return value.becomes(text, "printed as Python does", place, finding._replace(reason=Change.PYTHONS_SPELLING))
 
 
 def value_of(run: Renderer, text: str) -> Traced:

@@ -15,6 +15,7 @@ class Change(Enum):
     CONVERTED_BY_LOOKUP = "the `template` lookup read a file's text as a Python literal"
     READ_AS_BOOLEAN = "`set_fact` read its text as a boolean"
     PRINTED_UNDEFINED = "a structure was printed with an undefined member"
+    PYTHONS_SPELLING = "a structure was printed into text as Python spells it"
     UNROLLED_RANGE = "a `range` was turned into a list"
     # The whole of a templated value, by what the toolchain does with a number that its expression gives.
     RESULT_KEEPS_TYPE = "it is a template's result, and a number would stay one"

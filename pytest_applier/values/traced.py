@@ -110,7 +110,9 @@ class Traced:
         value = self.value[key]
         twin = self._twin.child(key) if self._twin else self._twin_in_sources(key, value)
         if twin is None:
-            return Traced(value, self.location, sources=(self,), unsafe=self.unsafe)
+            member = Traced(value, self.location, sources=(self,), unsafe=self.unsafe)
+            member._by_content = self._by_content
+            return member
         # Which variables led to the whole still counts for the member, but its siblings' history does not.
         reads = tuple(Traced(None, read.location, variable=read.variable) for read in self.sources if read.variable)
         member = Traced(value, twin.location, sources=(twin, *reads), unsafe=self.unsafe or twin.unsafe)

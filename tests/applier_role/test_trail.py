@@ -228,3 +228,21 @@ def test_a_respelt_value_that_is_refused_is_one_finding(applier):
     (finding,) = applier.run(files=plain(config_map("a-{{ v }}"), "f.j2", "v: yes")).findings
     assert (finding.code, finding.help) == ("rejected", 'put it in quotes: `"yes"`')
     assert "`yes` arrives as `True`" in finding.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "value", "expected"),
+    [
+        ("a.yml", "a: 1|b: {{ m }}", "{k: [x, true]}", []),
+        ("a.py", "A = 1|B = {{ m }}", "{k: null}", []),
+        ("a.ini", "[a]|b = {{ m }}", "true", []),
+        ("a.yml", "a: 1|b: {{ m }}", "{k: null}", [("value-changed", "error")]),
+        ("a.yml", "a: 1|b: x{{ m }}", "{k: x}", [("value-changed", "error")]),
+        ("a", '{|"b": {{ m }}|}', "{k: x}", [("value-changed", "error")]),
+        ("a", '{|"b": {{ m }}|}', "true", [("value-changed", "warning")]),
+    ],
+)
+def test_pythons_spelling_in_a_file_that_a_config_map_holds(applier, name, lines, value, expected):
+    block = "".join(f"    {line}\n" for line in lines.split("|"))
+    manifest = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  {name}: |\n{block}"
+    assert codes(applier.run(files=plain(manifest, "f.j2", f"m: {value}"))) == expected
