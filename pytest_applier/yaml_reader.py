@@ -34,12 +34,13 @@ class Dialect(NamedTuple):
 Origin = Callable[[int, int], tuple[Location, tuple[Traced, ...]]]
 
 
-class Shifted(NamedTuple):
-    """The origin of the piece of a text that starts at `offset`."""
+class Shifted:
+    """The origin of the piece of a text that starts at `offset`. Every part of it depends on `also`."""
 
-    origin: Origin
-    offset: int
-    also: tuple[Traced, ...] = ()  # what every part of it depends on
+    def __init__(self, origin: Origin, offset: int, also: tuple[Traced, ...] = ()) -> None:
+        self.origin = origin
+        self.offset = offset
+        self.also = also
 
     def __call__(self, start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
         place, sources = self.origin(start + self.offset, end + self.offset)
@@ -224,9 +225,11 @@ class _Reader:
             message = _TOO_DEEP
         stop = Break(message, mark.index, failure.context_mark.index if failure.context_mark else None)
         finding = unreadable(self.dialect.code, message, self.place(mark, mark), help_for(self.text, stop))
-        origin, offset = self.origin, self.shift
+        origin: object = self.origin
+        offset = self.shift
         while isinstance(origin, Shifted):
-            origin, offset = origin.origin, offset + origin.offset
+            offset += origin.offset
+            origin = origin.origin
         if isinstance(origin, TemplateOrigin):
             return with_rendering(finding, self.text, stop, origin, offset)
         return finding

@@ -63,7 +63,8 @@ def _differences(before: Any, after: Any, path: Path) -> Iterator[tuple[Path, An
         return
     if isinstance(before, dict) and (isinstance(after, dict) or after is _ABSENT):
         for key, value in before.items():
-            yield from _differences(value, _ABSENT if after is _ABSENT else after.get(key, _ABSENT), (*path, key))
+            kept = after.get(key, _ABSENT) if isinstance(after, dict) else _ABSENT
+            yield from _differences(value, kept, (*path, key))
     elif _are_named(before) and _are_named(after):
         positions = {member["name"]: position for position, member in enumerate(after)}
         for member in before:

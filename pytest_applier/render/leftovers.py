@@ -63,7 +63,7 @@ def leftovers(document: Traced, declared: Declared | None = None) -> Iterator[Fi
 
 
 def _use_of(document: Traced, path: Path, text: str) -> _Use:
-    keys = [key for key in path if isinstance(key, str)]
+    keys = [key for key in path if isinstance(key, str)] or [""]
     if path[:2] in (("metadata", "name"), ("metadata", "namespace")):
         return _Use.LITERAL
     in_environment = keys[-2:] == ["env", "value"]

@@ -85,10 +85,10 @@ def _unindented(printed: Printed) -> Iterator[Finding]:
         else:
             yield _needs_json(piece, "this prints several lines after a key")
     elif indented != len(before):
-        width = str(len(before))
+        width = len(before)
         help = f"end the expression with `| indent({width})`" if indented is None else f"write `indent({width})`"
         cause = f"only the first line of this value is indented by {width}"
-        yield _found(piece, piece.span, cause, help, Misprint.INDENT, width)
+        yield _found(piece, piece.span, cause, help, Misprint.INDENT, str(width))
 
 
 def _filters_of(value: Traced) -> tuple[int | None, bool]:

@@ -163,3 +163,15 @@ def test_slips(one, other):
 def test_siblings(one, other):
     assert not is_slip(one, other)
     assert not is_slip(other, one)
+
+
+def test_service_without_a_selector_beside_its_namesake(applier):
+    (finding,) = run_with(applier, {"Service.spec.selector": None}).findings
+    assert "has no `selector`" in finding.message
+
+
+@pytest.mark.parametrize(("namespace", "expected"), [("", ["add `namespace: shop` to this item"]), ("other", [])])
+def test_item_that_has_lost_its_namespace(applier, namespace, expected):
+    files = {"s.yml": yaml.safe_dump(manifest("v1", "Secret", "apart"))}
+    run = run_with(applier, {f"{REFERENCE}.name": "apart"}, f"{{file: s.yml, namespace: '{namespace}'}}", files=files)
+    assert [(finding.help, finding.line) for finding in run.findings] == [(help, 5) for help in expected]

@@ -6,7 +6,7 @@ import yaml
 from pytest_applier import assert_clean
 
 from support.clusters import widget, widget_definition
-from support.inventories import as_template, codes, config_map, deployment, of_items, setting, value_of
+from support.inventories import TEMPLATE, as_template, codes, config_map, deployment, of_items, setting, value_of
 
 ERROR, WARNING = [("layer-collision", "error")], [("layer-collision", "warning")]
 SCRIPT = "command: [sh, -c, 'echo %s']"
@@ -123,3 +123,35 @@ def test_valid_placeholder_in_raw_survives_the_role(applier, placeholder):
 def test_placeholder_in_raw_that_fails_stops_the_role(applier):
     run = applier.run(files=of_items(setting(RAW % "{{ pod + 1 }}"), variables="pod: other"))
     assert [finding.severity for finding in run.findings] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("module", "meant"), [("set_fatc", "set_fact"), ("kuberntes.core.k8s", "kubernetes.core.k8s"), ("mail", "")]
+)
+def test_misspelt_module(applier, module, meant):
+    run = applier.check("site.yml", files={"site.yml": f"- hosts: localhost\n  tasks:\n  - {module}: {{a: b}}\n"})
+    helps = [finding.help for finding in run.findings if finding.severity == "warning"]
+    assert helps == ([f"did you mean `{meant}`?"] if meant else [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "help"),
+    [
+        ("parameters:", "lables: {a: b}\nparameters:", "rename `lables` to `labels`"),
+        ("  data:", "data:", "indent it under its object"),
+        ("value: unset", "generate: expression, form: '[a-z]{3}'", "rename `form` to `from`"),
+        ("value: unset", "generate: expression", "add the pattern"),
+        ("value: unset", "value: a, requierd: true", "rename `requierd` to `required`"),
+    ],
+)
+def test_key_that_oc_process_ignores(applier, old, new, help):
+    (finding,) = applier.run(files=of_items("{template: t.yml}", files={"t.yml": TEMPLATE.replace(old, new)})).findings
+    assert (finding.code, finding.severity) == ("unknown-field", "warning")
+    assert finding.help.startswith(help)
+
+
+def test_misspelt_override_of_a_parameter_file(applier):
+    run = applier.run(
+        files=of_items("{template: t.yml, params: p, params_from_vars: {VALU: b}}", files={"p": "VALUE=a"})
+    )
+    assert codes(run) == [("bad-parameter", "warning")]

@@ -44,7 +44,7 @@ def dangling_names(made: Made, own: Name, write: Write) -> Iterator[Finding]:
 
 def _misspelt(made: Made, who: str, reference: Reference, wanted: Name) -> Iterator[Finding]:
     meant = made.nearly(wanted)
-    if meant and (other := made.get(meant)) and not made.held(wanted, other.object["apiVersion"]):
+    if meant and (other := made.get(meant)) and not made.held(wanted, str(other.object.get("apiVersion"))):
         message = f"{who} refers to {wanted.kind}/{wanted.name}, and the run makes {meant.kind}/{meant.name}"
         help = f"write `{meant.name}` here, or rename the {meant.kind}"
         yield dangling(Dangling.NAME, message, reference.name, help, other.document.at(["metadata", "name"]))
@@ -54,7 +54,12 @@ def _adrift(made: Made, write: Write, reference: Reference, wanted: Name) -> Ite
     """The two were meant to lie together, and one of them has no namespace."""
     found = None if reference.namespace else made.only_elsewhere(wanted)
     other = made.get(found) if found else None
-    if found and other and other.is_adrift != write.is_adrift and not made.held(wanted, other.object["apiVersion"]):
+    if (
+        found
+        and other
+        and other.is_adrift != write.is_adrift
+        and not made.held(wanted, str(other.object.get("apiVersion")))
+    ):
         adrift, namespace = (other, wanted.namespace) if other.is_adrift else (write, found.namespace)
         who, what = label(write.document), label(other.document)
         message = f"{who} refers to {what}, and only one of the two is given the namespace `{namespace}`"

@@ -9,10 +9,11 @@ import re
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.table import probably_meant
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import read_as_boolean, restated
-from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons, unknown
@@ -129,6 +130,9 @@ def not_modelled(call: Call) -> Outcome:
     if sets_names or module == "getent" or is_template(call.task.module) or _is_own_module(call):
         message = f"the `{call.task.module}` module is not run here, and may set facts"
         call.lose_sight(reason._replace(message=message))
+    if (meant := probably_meant(call.task.action)) and not _is_own_module(call):
+        message = f"`{call.task.action}` is no module that is known here, and Ansible stops if it finds none"
+        call.report(warning("bad-item", message, call.location, f"did you mean `{meant}`?"))
     return Outcome(unknown=unknown(reason))
 
 

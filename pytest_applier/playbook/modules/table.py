@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from pytest_applier.playbook.modules import commands, files, helm, kubernetes
 from pytest_applier.playbook.modules.module import Module
+from pytest_applier.render.spelling import is_slip
 
 _PACKAGES = (commands, files, helm, kubernetes)
 MODULES: dict[str, Module] = {
@@ -49,6 +50,17 @@ def qualified_name(typed: str, collections: Iterable[str] = ()) -> str:
 @lru_cache(maxsize=1024)
 def module_of(typed: str, collections: tuple[str, ...]) -> Module:
     return MODULES.get(qualified_name(typed, collections), _NOT_MODELLED)
+
+
+@lru_cache(maxsize=1024)
+def probably_meant(typed: str) -> str | None:
+    """The module of which an unknown name is a slip. A short one may be another, as `mail` is not `fail`."""
+    if qualified_name(typed) in MODULES:
+        return None
+    names = MODULES if "." in typed else (name.rpartition(".")[2] for name in MODULES)
+    meant = next((name for name in names if is_slip(typed, name)), "")
+    short = meant.rpartition(".")[2]
+    return meant if len(short) > len("assert") or (short and typed.endswith(f".{short}")) else None
 
 
 def takes_defaults(module: str, key: str, collections: Iterable[str]) -> bool:
