@@ -76,6 +76,8 @@ def _delete(holdings: Holdings, key: Key, write: Write) -> None:
 def _written(earlier: Held | None, write: Write) -> Held:
     body = write.body
     applied = body if write.verb in ("apply", "install") else None
+    if earlier and earlier.refused and write.verb != "patch":
+        earlier = None  # the cluster never held it
     if earlier is None and write.verb == "patch":
         metadata = {name: value for name, value in zip(("namespace", "name"), _key(write)[2:], strict=True) if value}
         earlier = Held({"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata}, partial=True)
@@ -85,7 +87,8 @@ def _written(earlier: Held | None, write: Write) -> Held:
     if write.verb == "create" or body.get("kind") == "ProjectRequest":
         return earlier
     try:
-        live = earlier.body if earlier.body["apiVersion"] == body["apiVersion"] else as_kubernetes(earlier.body)
+        keeps_shape = earlier.refused or earlier.body["apiVersion"] == body["apiVersion"]
+        live = earlier.body if keeps_shape else as_kubernetes(earlier.body)
         if write.verb == "patch":
             return earlier._replace(body=_patched(live, write.patch, write.patch_type, write))
         patch: Any = body
@@ -105,4 +108,6 @@ def _patched(live: Manifest, patch: Any, patch_type: PatchType, write: Write) ->
         patched = strategic_patch(live, patch, described)
     else:
         patched = merge_patch(live, patch)
-    return patched if isinstance(patched, dict) and "apiVersion" in patched else live
+    # The server refuses a patch that changes which object it is.
+    is_same_object = isinstance(patched, dict) and key_of(patched) == key_of(live)
+    return patched | {"apiVersion": live["apiVersion"], "kind": live["kind"]} if is_same_object else live

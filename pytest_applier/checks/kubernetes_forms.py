@@ -25,5 +25,6 @@ def as_kubernetes(body: Manifest) -> Manifest:
         from pytest_applier.cluster.fake.views import VIEWS
 
         view = VIEWS[body["apiVersion"], body["kind"]]
-        return {**view.store(body, None), "apiVersion": view.api_version}
+        decoded = {name: value for name, value in body.items() if value is not None}
+        return {**view.store(decoded, None), "apiVersion": view.api_version}
     return body

@@ -15,8 +15,10 @@ from pytest_applier.checks.results import Result
 from pytest_applier.checks.verdicts import does_not_load
 from pytest_applier.plugin.baseline_file import BaselineFile
 from pytest_applier.plugin.clusters import provider_for
+from pytest_applier.plugin.configuration import host_of
 from pytest_applier.plugin.selection import PastedId
 from pytest_applier.report.content import Cell, Comparison, Report
+from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.execute import execute
 from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan
@@ -84,7 +86,15 @@ class Runner:
         remarks = [remark for execution in executions for remark in execution.remarks]
         coverage = united(execution.coverage for execution in executions)
         executed = Executed({result.item.id: result for result in results}, selected, coverage, remarks)
-        return self._compared(executed, [(plan.job, one) for plan, one in zip(plans, executions, strict=True)])
+        try:
+            return self._compared(executed, [(plan.job, one) for plan, one in zip(plans, executions, strict=True)])
+        except ApplierError as failure:
+            return executed._replace(failures=[failure.finding.message])
+        except Exception as crash:
+            if not host_of(self._config).survives_crashes:
+                raise
+            finding = crash_finding(crash, "")
+            return executed._replace(failures=[f"comparing the objects: {finding.message}; {finding.help}"])
 
     def _runs_anyway(self, plan: Plan) -> bool:
         """A baseline or an export must not lose a target to a selection, and a target may have no planned test."""
@@ -100,12 +110,7 @@ class Runner:
         if self._revision:
             from pytest_applier.plugin.diffing import diff_against
 
-            try:
-                return executed._replace(
-                    diff=diff_against(self._revision, self._config, self._pasted, self._plans, runs)
-                )
-            except ApplierError as failure:
-                return executed._replace(failures=[failure.finding.message])
+            return executed._replace(diff=diff_against(self._revision, self._config, self._pasted, self._plans, runs))
         return executed
 
     def conclude(self, executed: Executed) -> Report:

@@ -19,7 +19,7 @@ def crash_finding(crash: Exception, target: str) -> Finding:
     notes = tuple(f"in {_short(frame.filename)}:{frame.lineno}, {frame.name}" for frame in frames)
     # What an exception quotes may be a secret that the run has not learnt of yet.
     words = re.sub(r"""(?s)(: |^)['"].*""", r"\1***", str(crash)).partition("\n")[0]
-    message = f"an internal error of pytest-applier left this target unchecked: {type(crash).__name__}: {words}"
+    message = f"pytest-applier stopped at an internal error: {type(crash).__name__}: {words}"
     help = (
         "report it to pytest-applier's issue tracker, with these lines and the smallest input that causes it"
         f" (pytest-applier {version('pytest-applier')}, Python {platform.python_version()});"

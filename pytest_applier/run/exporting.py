@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pytest_applier.checks.holdings import final_objects
 from pytest_applier.report.changes import Side
 from pytest_applier.report.export import write_export
+from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.job import Job
 from pytest_applier.run.publishing import Execution, with_unwritten_output
 from pytest_applier.values.findings import ApplierError
@@ -24,6 +25,10 @@ def with_exports(jobs: Sequence[Job], executions: Sequence[Execution]) -> list[E
             remarks = list(_export(directory, [(jobs[position], done[position]) for position in sharing]))
         except ApplierError as failure:
             done[last] = with_unwritten_output(jobs[last], done[last], "export", failure.finding)
+        except Exception as crash:
+            if not jobs[last].host.survives_crashes:
+                raise
+            done[last] = with_unwritten_output(jobs[last], done[last], "export", crash_finding(crash, directory))
         else:
             done[last] = done[last]._replace(remarks=[*done[last].remarks, *remarks])
     return done

@@ -7,6 +7,7 @@ import pytest
 
 from support.inventories import SECRET_TEMPLATE, TEMPLATE, config_map, deployment, of_items, setting
 
+pytestmark = pytest.mark.slow  # each starts git
 DIFF = ("--applier-inventory", "--applier-diff=HEAD")
 GENERATING = TEMPLATE.replace("value: unset", "generate: expression, from: '[a-z]{12}'")
 
@@ -127,7 +128,6 @@ def test_broken_revision_changes_no_verdict(gate):
     result.stdout.fnmatch_lines(["*note: 1 test at HEAD stopped before making any object*"])
 
 
-@pytest.mark.slow
 def test_under_xdist(gate):
     commit(gate, of_items(setting("a"))).write(of_items(setting("b"))).run(*DIFF, "-n", "2", process=True)
     assert changes(gate) == [("ConfigMap/settings", "data.value", "a", "b")]

@@ -1,5 +1,6 @@
 """`--applier-export`, and the marks in `--applier-render`."""
 
+import random
 import subprocess
 
 import pytest
@@ -12,7 +13,8 @@ from support.servers import real_provider
 
 EXPORT = ("--applier-inventory", "--applier-export=out")
 OPENSHIFT = """\
-{apiVersion: v1, kind: RoleBinding, metadata: {name: edit, namespace: shop}, roleRef: {name: edit}, groupNames: [devs]}
+{apiVersion: v1, kind: RoleBinding, metadata: {name: edit, namespace: shop}, roleRef: {name: edit},
+ groupNames: [devs], userNames: null}
 ---
 {apiVersion: v1, kind: ProjectRequest, metadata: {name: shop}, displayName: Shop}
 ---
@@ -142,3 +144,35 @@ def test_the_corpus_builds_with_kustomize_and_applies_in_order(gate):
 
 def name_of(body):
     return body["kind"], body["metadata"].get("namespace", ""), body["metadata"]["name"]
+
+
+def test_a_stand_in_marks_only_its_own_field_of_a_template(gate):
+    template = config_map("made", '"id-{{ 99999 | random }}"') + "  hash: {{ key | hash('md5') }}x\n  size: '5'\n"
+    tasks = "[{kubernetes.core.k8s: {namespace: a, definition: \"{{ lookup('template', 'f.j2') | from_yaml }}\"}}]"
+    play = f"- hosts: localhost\n  vars: {{key: \"{{{{ lookup('password', '/dev/null') }}}}\"}}\n  tasks: {tasks}"
+    gate.write({"site.yml": play, "f.j2": template}).run("--applier-check=site.yml", "--applier-render=out")
+    (rendered,) = (gate.path / "out").glob("*/*.yml")
+    marked = [line.partition(":")[0] for line in rendered.read_text().splitlines() if line.startswith("#")]
+    assert marked == ["# `data.value`", "# `data.hash`"]
+
+
+@pytest.mark.slow
+def test_malformed_objects_crash_no_output(applier, tmp_path):
+    chance = random.Random(3)
+    sound = [*yaml.safe_load_all(OPENSHIFT), *map(yaml.safe_load, (deployment(), config_map(), SECRET_TEMPLATE))]
+    sound.append(yaml.safe_load(deployment().replace("apps/v1", "extensions/v1beta1")))
+
+    def spoilt(value):
+        if not isinstance(value, dict) or not value or chance.random() < 0.25:
+            return chance.choice([3, "text", None, [1], {}, {1: 2}, True, [{"name": []}]])
+        key = chance.choice(list(value))
+        return {**value, key: spoilt(value[key])}
+
+    for number in range(150):
+        body = chance.choice(sound)
+        files = {name: yaml.dump(one) for name, one in zip("abc", (spoilt(body), spoilt(body), body), strict=True)}
+        actions = chance.choices(["apply", "apply", "create", "replace", "delete", "patch, params: b"], k=3)
+        items = [f"{{file: {chance.choice('abc')}, action: {action}}}" for action in actions]
+        folders = {name: tmp_path / f"{name}{number}" for name in ("export", "render")}
+        applier.run(files=of_items(*items, files=files), **folders)
+        assert (folders["export"] / "kustomization.yaml").exists()
