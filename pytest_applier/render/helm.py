@@ -20,6 +20,7 @@ from pytest_applier.values.findings import ApplierError, Finding, Location, erro
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, reasons
 
+_DECIMAL = re.compile(r"(?<![\d.])\d+\.\d+(?![\d.e])")
 _EXPONENT = re.compile(r"(?<![\d.])\d(?:\.\d+)?e\+\d\d")
 
 
@@ -98,7 +99,7 @@ class _Output:
             markers = set(MARKER.findall(written))
             leaves = (leaf for value in self._unknown for _, leaf in value.leaves())
             return place, tuple(leaf for leaf in leaves if markers & set(MARKER.findall(str(leaf.value))))
-        changed = self._with_exponents(written, place)
+        changed = (*self._with_exponents(written, place), *(self._decimals_in(written) if computed else ()))
         return place, (*changed, Traced(None, cause=Change.WRITTEN_BY_CHART)) if computed else changed
 
     def _with_exponents(self, written: str, place: Location) -> tuple[Traced, ...]:
@@ -111,6 +112,19 @@ class _Output:
                 finding = error("value-changed", message, number.location or place, help)
                 changed.append(number.becomes(printed, "Helm prints it as a float", place, finding))
         return tuple(changed)
+
+    def _decimals_in(self, written: str) -> Iterator[Traced]:
+        """The values that may have been typed otherwise, such as `1.10`, and that the chart has put into a text."""
+        printed = _DECIMAL.findall(written)
+        if printed != [written]:
+            yield from (self._decimals[text] for text in printed if text in self._decimals)
+
+    @cached_property
+    def _decimals(self) -> dict[str, Traced]:
+        leaves = [leaf for values in self._inputs.values() for _, leaf in values.leaves()]
+        leaves += [option.source for option in self._release.options if option.name.startswith("--set")]
+        # The last of them wins in the chart too.
+        return {text: leaf for leaf in leaves for text in _DECIMAL.findall(str(leaf.value)[:200])}
 
     @cached_property
     def _large_integers(self) -> dict[float, Traced]:

@@ -124,6 +124,25 @@ def test_a_refusal_counts_unless_the_script_expects_it(tmp_path, script, codes):
     assert [finding.code for finding in Host(tmp_path).run(f"- shell: {json.dumps(script)}").findings] == codes
 
 
+@pytest.mark.parametrize(
+    ("line", "code", "help"),
+    [
+        ("cat a.yml | kubectl apply -f -", "bad-item", "use `shell`"),
+        ("kubectl aply -f a.yml", "rejected", "`apply`"),
+        ("kubectl apply -f a.yml --namespce shop", "rejected", "`--namespace`"),
+        ("kubectl apply -f a.yaml", "bad-source", "`a.yml`"),
+        ('kubectl patch cm a -p {"data":{"a":"b"}}', "rejected", "apostrophes"),
+        ("kubectl apply -f plain.yml", "layer-collision", "`template`"),
+    ],
+)
+def test_everyday_mistakes(tmp_path, line, code, help):
+    manifest = RECORDED["files"]["a.yml"]
+    write_files(tmp_path, {"a.yml": manifest, "plain.yml": manifest.replace("one", "'{{ level }}'")})
+    (finding,) = Host(tmp_path, variables="level: one").run(f"- command: {json.dumps(line)}").findings
+    assert finding.code == code
+    assert help in finding.help
+
+
 def test_a_finding_in_a_here_document_leads_to_its_line_and_its_variable(tmp_path):
     result = Host(tmp_path, variables="other: a\nport: http").run("""
         - shell: |

@@ -80,9 +80,8 @@ def test_what_another_module_writes_is_unknown_and_the_rest_is_still_missing(tmp
 )
 def test_a_file_that_is_named_by_what_is_not_run_is_unknown(tmp_path, writer):
     host = Host(tmp_path)
-    host.run(
-        f"- {{tempfile: {{}}, register: made}}\n- {writer}\n- set_fact: {{key: \"{{{{ lookup('file', made.path) }}}}\"}}"
-    )
+    read = """set_fact: {key: "{{ lookup('file', made.path) }}"}"""
+    host.run(f"- {{tempfile: {{}}, register: made}}\n- {writer}\n- {read}")
     assert "is not run here" in host.why_unknown("key").message
 
 

@@ -88,6 +88,14 @@ class TestWithThePrograms:
         (finding,) = host.run(INSTALL % "values: {level: 3}").findings
         assert (finding.code, Path(finding.file).name, finding.line) == ("type-mismatch", "settings.yaml", 8)
 
+    @pytest.mark.parametrize(
+        ("typed", "changed"), [("1.10", True), ("'1.10'", False), ("1.1", False), ("2000000", True)]
+    )
+    def test_a_number_that_arrives_spelt_otherwise(self, host, typed, changed):
+        template = CHART["chart/templates/settings.yaml"].replace("{{ .Values.level }}", "web:{{ .Values.level }}")
+        write_files(host.root, {"chart/templates/settings.yaml": template})
+        assert summary(host.run(INSTALL % f"values: {{level: {typed}}}")) == [("value-changed", 1)] * changed
+
     def test_what_helm_template_prints_can_be_applied(self, host):
         result = host.run("""
             - {kubernetes.core.helm_template: {chart_ref: chart, name: one, values: {level: a}}, register: r}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ from pytest_applier.playbook.modules.commands.invocation import Result
 from pytest_applier.playbook.modules.commands.programs import not_interpreted
 from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
 from pytest_applier.playbook.modules.commands.shell.interpreter import Shell
+from pytest_applier.playbook.modules.commands.writing import writing_commands
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.texts import NOTHING, Composition, as_content, joined
 from pytest_applier.playbook.modules.specification import Specification, plain
@@ -30,6 +32,8 @@ _NAMES = {
 }
 _COMMAND = Specification(_NAMES)
 _WITH_WARN = Specification({**_NAMES, "bool": f"{_NAMES['bool']} warn"})
+# These hand the rest of the line to a shell elsewhere, or may.
+_STARTERS = frozenset({"--", "-c", "debug", "exec", "rsh", "ssh", "watch"})
 # Linux passes no longer argument to a program, and a script is one argument of the shell.
 _LONGEST = 128 * 1024
 
@@ -107,9 +111,20 @@ def _run(machine: Machine, workdir: str, line: Traced, arguments: Mapping[str, T
     words = _words(call, line)
     if words is None:
         return shell.give_up(line.value, "an unknown value stands beside an open quote"), line.value
+    _require_no_shell(call, [word.value for word in words])
     if options.get("expand_argument_vars", True):
         words = [_with_variables(word, shell) for word in words]
     return shell.start(words, stdin), [word.value for word in words]
+
+
+def _require_no_shell(call: Call, words: list[str]) -> None:
+    """After `|` or `&&`, a client is only more arguments for the first program."""
+    at = next((at for at, word in enumerate(words) if word in ("|", "&&", "||")), None)
+    if at is None or not _STARTERS.isdisjoint(map(os.path.basename, words[:at])):
+        return
+    if name := next(writing_commands(" ".join(words[at + 1 :])), None):
+        call.note_write()
+        raise call.fault(f"`command` starts no shell, so `{name}` never runs after `{words[at]}`", "use `shell`")
 
 
 def _words(call: Call, line: Traced) -> list[Traced] | None:

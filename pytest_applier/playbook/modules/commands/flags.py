@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from pytest_applier.playbook.modules.commands.invocation import Invocation
+from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced
+
+_SHORT_NAME = 5
 
 
 class Flags:
@@ -62,5 +65,9 @@ class Flags:
         """Any other flag might change what the command does."""
         allowed = set(names)
         for name, _ in self.given:
-            if name not in allowed:
-                raise self._invocation.not_modelled(f"the flag `{'-' if len(name) == 1 else '--'}{name}`")
+            if name in allowed:
+                continue
+            # Short names that differ by a letter may both be real.
+            if len(name) > _SHORT_NAME and (meant := near_miss(name, sorted(allowed))):
+                raise self._invocation.refusal(f"it has no flag `--{name}`", f"change it to `--{meant}`")
+            raise self._invocation.not_modelled(f"the flag `{'-' if len(name) == 1 else '--'}{name}`")

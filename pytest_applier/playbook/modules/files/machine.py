@@ -23,6 +23,12 @@ _MOST_COPIED = 5_000
 _FILES_PER_TASK = 2
 
 
+class AsSaved(Traced):
+    """The text of a project's file, which Jinja has not seen."""
+
+    __slots__ = ()
+
+
 class Machine:
     def __init__(self, call: Call, controller: bool = False) -> None:
         """`controller` asks for the machine that runs Ansible, wherever the task runs."""
@@ -61,7 +67,7 @@ class Machine:
         if text.startswith("$ANSIBLE_VAULT;"):
             raise ApplierError(unverified(f"`{self.show(path)}` is encrypted with Ansible Vault", asked_at))
         self.project.texts.setdefault(path, text.encode(errors="replace").decode())
-        traced = Traced(text, Location(path), note=f"read from {os.path.basename(path)}", unsafe=True)
+        traced = AsSaved(text, Location(path), note=f"read from {os.path.basename(path)}", unsafe=True)
         return Content(traced, own_origin(text, path))
 
     def read_or_unknown(self, path: str, named_by: Traced | None = None) -> Content:

@@ -31,10 +31,11 @@ def warn_of_idle_arguments(call: Call, document: Traced, arguments: Mapping[str,
             call.report(related_to(finding, document.at(path), "this wins"))
 
 
-def warn_of_placeholders(call: Call, documents: list[Traced]) -> None:
+def warn_of_placeholders(call: Call, documents: list[Traced], what: str = "a `src`", help: str = "") -> None:
     variables = call.scope.evaluator.variables
-    help = "write `template` in place of `src`" if call.ansible.kubernetes_core else "use `lookup('template', ...)`"
+    if not help:
+        help = "write `template` in place of `src`" if call.ansible.kubernetes_core else "use `lookup('template', ...)`"
     for name, place in (found for document in documents for found in jinja_placeholders(document)):
         if variables.level_of(name) not in (None, Level.MAGIC):
-            message = f"`{{{{ {name} }}}}` ships as written, since a `src` is not rendered"
+            message = f"`{{{{ {name} }}}}` ships as written, since {what} is not rendered"
             call.report(warning("layer-collision", message, place, help))

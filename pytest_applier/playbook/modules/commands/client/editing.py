@@ -53,16 +53,23 @@ def _patch_body(line: Line) -> Traced:
         raise line.invocation.refusal("`patch` needs either `-p` or `--patch-file`")
     content = line.invocation.read(file) if file else as_content(text or Traced(""), line.call)
     typed = inputs.decoded(content.text.value)
+    if typed.lstrip().startswith("{") and not _is_json(typed):
+        if has_unknown(typed):
+            raise ApplierError(go_yaml.why_unknown(content.text))
+        help = "put its keys and texts between double quotes, and the whole patch between apostrophes"
+        raise line.invocation.refusal("a patch that starts with `{` must be JSON", help)
     documents = inputs.parsed(content, go_yaml.read, line.call.location)
     if documents and is_unknown(documents[0].value):
         raise ApplierError(go_yaml.why_unknown(documents[0]))
-    try:
-        if typed.lstrip().startswith("{"):
-            json.loads(typed)
-    except (ValueError, RecursionError):
-        help = "put its keys and texts between double quotes, and the whole patch between apostrophes"
-        raise line.invocation.refusal("a patch that starts with `{` must be JSON", help) from None
     return documents[0] if documents else content.text.becomes(None)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def label(line: Line) -> Result:

@@ -10,6 +10,8 @@ from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.client.printing import Printed
 from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
+from pytest_applier.playbook.modules.files.machine import AsSaved
+from pytest_applier.playbook.modules.kubernetes.slips import warn_of_placeholders
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.spans import own_origin
 from pytest_applier.sources.client_text import UTF_16_MARKS
@@ -43,7 +45,10 @@ def objects(line: Line) -> tuple[list[Traced], bool]:
         if isinstance(text, Printed):
             found, listed = found + text.objects, listed or text.listed
         else:
-            found += parsed(content, read_manifests, line.call.location)
+            documents = parsed(content, read_manifests, line.call.location)
+            if isinstance(text, AsSaved):
+                warn_of_placeholders(line.call, documents, "this file", "render it first, with the `template` module")
+            found += documents
     return found, listed
 
 

@@ -11,9 +11,11 @@ from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.flags import Flags
 from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
 from pytest_applier.values.findings import unverified
+from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 
+_WRITING_VERBS = ("apply", "create", "replace", "patch", "delete", "label", "annotate", "scale")
 _WRITE_FILES = ("adm", "config", "cp", "extract", "image", "login", "mirror", "registry", "rsync")
 
 
@@ -23,6 +25,10 @@ def run(invocation: Invocation) -> Result:
     result = verbs[line.verb](line) if line.verb in verbs and not line.flags.is_on("help") else None
     if result:
         return result
+    meant = near_miss(line.verb, _WRITING_VERBS) if line.verb != "watch" else None  # that one is a common plugin
+    if meant:
+        invocation.call.note_write()
+        raise invocation.refusal(f"it has no verb `{line.verb}`", f"change it to `{meant}`")
     if has_unknown(line.verb):
         invocation.call.note_write()
     if name := writing.writing_command(invocation.program, invocation.words):
