@@ -27,7 +27,7 @@ SHARED_STEPS = 1_500_000
 # Of all the values over 1 MiB that a run makes, since trails keep them alive.
 SHARED_CHARACTERS = 8 * RENDERED_CHARACTERS
 # Processor time, for regular expressions alone: their work cannot be counted.
-PATTERN_SECONDS = 2.0
+PATTERN_SECONDS = 1.0
 
 RAISE_THEM = "if this much work is meant, raise the limits with `--applier-limits=10`"
 

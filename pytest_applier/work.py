@@ -16,7 +16,7 @@ class Work:
 
     def __init__(self, factor: float = 1) -> None:
         self.factor = factor
-        self.refusals = 0
+        self.refusals = self._runs_refused = 0
         self.steps_done = 0
         # Hosts take turns, so the steps since the last task began belong to whoever began it.
         self.running: StepBudget | None = None
@@ -24,7 +24,9 @@ class Work:
         self.renew()
 
     def renew(self) -> None:
-        """Begins another run. After a refusal the limits stay low, since the same input would be refused again."""
+        """Begins another run. After two runs with a refusal the limits stay low: all later ones would meet it too."""
+        self._runs_refused += bool(self.refusals)
+        self.refusals = 0 if self._runs_refused < 2 else self.refusals
         self.spare_steps = self.limit(limits.SHARED_STEPS)
         self.spare_characters = self.limit(limits.SHARED_CHARACTERS)
         self.spare_seconds = self.share() * limits.PATTERN_SECONDS

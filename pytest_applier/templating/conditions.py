@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
-from pytest_applier.templating import output
+from pytest_applier.templating.attempts import value_of
 from pytest_applier.templating.branches import condition_source
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import Literal, depending
+from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.values import UNDEFINED, first_undefined
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, warning
 from pytest_applier.values.kinds import is_template, type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import hops, stages
 from pytest_applier.values.unknown import has_unknown, is_unknown
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.statements import Renderer
 
 _PATH = r"[\w.]+(\[[^\[\]]+\][\w.]*)*"
 _FALSE_WORDS = ("false", "no", "off")
@@ -119,7 +116,7 @@ def _as_expression(run: Renderer, raw: Traced) -> Traced:
 def _rendered(run: Renderer, text: str, raw: Traced) -> Traced:
     run.source = Source(text, raw.location)
     run.pieces = []
-    return output.value_of(run, text)
+    return value_of(run, text)
 
 
 def _tested(run: Renderer, expression: Traced, raw: Traced) -> Traced:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from pytest_applier import limits
-from pytest_applier.templating import conditions, rendered
+from pytest_applier.templating import attempts, conditions, rendered
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source, file_source, is_undefined
-from pytest_applier.templating.members import solid
 from pytest_applier.templating.omit import without_omitted
 from pytest_applier.templating.output import finished
 from pytest_applier.templating.provenance import View
@@ -16,6 +15,7 @@ from pytest_applier.templating.rendered import Rendered
 from pytest_applier.templating.scope import Scope, Shared, failed, too_large
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
+from pytest_applier.templating.tables import solid
 from pytest_applier.templating.values import OMIT
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
@@ -33,7 +33,7 @@ class Evaluator:
         self.toolchain = toolchain
         self.variables = variables
         self.surroundings = surroundings
-        self._shared = Shared(toolchain, surroundings.project.work)
+        self._shared = Shared(toolchain, surroundings.project.work, attempts.evaluate_text)
 
     def scoped(self, variables: Variables, surroundings: Surroundings | None = None) -> Evaluator:
         """An evaluator for other variables, which shares this one's caches."""
@@ -118,7 +118,7 @@ class Evaluator:
     def _attempt(self, source: Source, work: Callable[[Renderer], Traced], native: bool | None = None) -> Entry:
         def attempt(scope: Scope) -> Entry:
             entry = Entry(Traced(None))
-            scope.attempt(entry, source, work)
+            attempts.attempt(scope, entry, source, work)
             return entry
 
         entry = self._excusing(attempt, self.toolchain.native if native is None else native)

@@ -10,12 +10,13 @@ from pytest_applier.templating.budget import MEMBER_SIZE, require_size
 from pytest_applier.templating.compiled import reference
 from pytest_applier.templating.growth import extended, has_grown
 from pytest_applier.templating.loops import Loop
-from pytest_applier.templating.members import Table, follow, solid
-from pytest_applier.templating.operations import Operations
+from pytest_applier.templating.members import follow
+from pytest_applier.templating.pieces import Printer
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.provenance import Excused, Literal, UnsetEnvironment, began_as, depending
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.syntax import Node
+from pytest_applier.templating.tables import Table, solid
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import OMIT, UNDEFINED, Function, Undefined, first_undefined
 from pytest_applier.values.causes import Change
@@ -32,10 +33,7 @@ _LONG_LIST = 8
 _PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_]\w*)[^{}]{0,200}\}\}")
 
 
-class Expressions(Operations):
-    # The tests and loops that enclose what is being evaluated.
-    control: tuple[Traced, ...] = ()
-
+class Expressions(Printer):
     def value(self, node: Node) -> Traced:
         budget = self.budget
         budget.left -= 2

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 from pytest_applier.templating import diagnostics
 from pytest_applier.templating.budget import require_count
+from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import rearranged
 from pytest_applier.templating.values import ADDRESS, Function, Record
 from pytest_applier.values.findings import error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
 
 _SHOWN = {
     "namespace": "<class 'jinja2.utils.Namespace'>",
@@ -28,7 +25,7 @@ Arguments = list[Traced]
 Options = dict[str, Traced]
 
 
-def global_function(run: Expressions, name: str) -> Traced:
+def global_function(run: Operations, name: str) -> Traced:
     place = run.place
 
     def call(arguments: Arguments, options: Options) -> Traced:
@@ -47,7 +44,7 @@ def global_function(run: Expressions, name: str) -> Traced:
     return Traced(function, place, sources=(Traced(None, place, variable=name, note=name),))
 
 
-def _range(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _range(run: Operations, arguments: Arguments, options: Options) -> Traced:
     if any(map(run.has_unknown, arguments)):
         return run.unknown_from(*arguments)
     run.require_defined(*arguments)
@@ -56,7 +53,7 @@ def _range(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     return Traced(numbers, run.place, sources=tuple(arguments), note="range")
 
 
-def _dict(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _dict(run: Operations, arguments: Arguments, options: Options) -> Traced:
     if any(isinstance(argument.value, str) and has_unknown(argument.value) for argument in arguments):
         return run.unknown_from(*arguments)
     if run.ansible.data_tagging:
@@ -65,17 +62,17 @@ def _dict(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     return rearranged(mapping, run.place, [*options.values(), *arguments])
 
 
-def _namespace(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _namespace(run: Operations, arguments: Arguments, options: Options) -> Traced:
     return Traced(Record(dict(run.decided(_dict(run, arguments, options)).items())), run.place)
 
 
-def _joiner(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _joiner(run: Operations, arguments: Arguments, options: Options) -> Traced:
     pending = [Traced("", run.place)]
     separator = next(iter([*arguments, *options.values()]), Traced(", ", run.place))
     return Traced(Function(lambda *_: pending.pop() if pending else separator, "<Joiner>"), run.place)
 
 
-def _cycler(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _cycler(run: Operations, arguments: Arguments, options: Options) -> Traced:
     following = cycle(arguments)
     fields = {"current": next(following)}
 
@@ -87,7 +84,7 @@ def _cycler(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     return Traced(Record(fields), run.place)
 
 
-def _now(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _now(run: Operations, arguments: Arguments, options: Options) -> Traced:
     from pytest_applier.templating.plugins.clock import now
 
     inputs = [*arguments, *options.values()]
@@ -97,12 +94,12 @@ def _now(run: Expressions, arguments: Arguments, options: Options) -> Traced:
     return now(run, *(given.value for given in arguments), **{key: option.value for key, option in options.items()})
 
 
-def _undef(run: Expressions, arguments: Arguments, options: Options) -> Traced:
+def _undef(run: Operations, arguments: Arguments, options: Options) -> Traced:
     help = "override the variable that calls it"
     return run.undefined(lambda place: error("undefined-variable", "`undef()` marks this as required", place, help))
 
 
-_FUNCTIONS: dict[str, Callable[[Expressions, Arguments, Options], Traced]] = {
+_FUNCTIONS: dict[str, Callable[[Operations, Arguments, Options], Traced]] = {
     "range": _range,
     "dict": _dict,
     "namespace": _namespace,

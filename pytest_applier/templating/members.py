@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
-
-from pytest_applier.templating import cache, diagnostics
+from pytest_applier.templating import diagnostics
+from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import depending, member_of, read_of
 from pytest_applier.templating.run import Step, holds
+from pytest_applier.templating.tables import Table
 from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined
 from pytest_applier.values.findings import Finding, Location, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
-    from pytest_applier.templating.scope import Scope
 
 # Their public attributes give only plain values.
 _OPEN_TYPES = frozenset({"str", "bytes", "int", "bool", "float", "list", "tuple", "dict", "set", "date", "datetime"})
@@ -24,72 +19,7 @@ _OPEN_TYPES |= {"timedelta", "_GroupTuple"}
 _CLOSED_METHODS = frozenset({"now", "today", "utcnow", "astimezone", "fromtimestamp"})
 
 
-class Table(Mapping[str, Any]):
-    """`hostvars`, one host in it, or `vars`. A member is evaluated only when it is taken."""
-
-    def __init__(self, run: Expressions, scope: Scope, of_hosts: bool = False, evaluate: bool = True) -> None:
-        self.run = run
-        self.scope = scope
-        self.of_hosts = of_hosts
-        self.evaluate = evaluate
-
-    def take(self, name: str, steps: list[Step]) -> Traced:
-        run, scope = self.run, self.scope
-        if self.of_hosts:
-            if name in scope.variables.hostvars:
-                return Traced(Table(run, scope.of_host(name)), run.place)
-            return run.undefined(
-                lambda place: diagnostics.undefined_member("`hostvars` has no such host", place, "", "hostvars")
-            )
-        raw = scope.definition(name)
-        if raw is None:
-            return run.missing(scope, name)
-        evaluate = self.evaluate
-        if evaluate and not run.ansible.data_tagging:
-            # `hostvars` hands over a definition as it was typed, if it reads an undefined name.
-            failure = scope.named(name, raw).failure
-            evaluate = not (failure and diagnostics.is_undefined(failure))
-        return run.read(scope, name, raw, steps, evaluate)
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self:
-            raise KeyError(name)
-        return self.take(name, []).value
-
-    def __contains__(self, name: object) -> bool:
-        if self.of_hosts:
-            return name in self.scope.variables.hostvars
-        return isinstance(name, str) and self.scope.definition(name) is not None
-
-    def __iter__(self) -> Iterator[str]:
-        self.scope.watch(cache.ANY_VARIABLE)
-        return iter(self.scope.variables.hostvars if self.of_hosts else self.scope.variables)
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-    def __hash__(self) -> int:
-        return id(self)
-
-    def __repr__(self) -> str:
-        return "hostvars" if self.of_hosts else "the variables of a host"
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-def solid(traced: Traced) -> Traced:
-    """The value, with a Table turned into a mapping."""
-    table = traced.value
-    if type(table) is not Table:
-        return traced
-    if not table.of_hosts:
-        # Ansible adds facts and variables of its own, which are not known here.
-        return unknown(diagnostics.not_modelled("using all of a host's variables at once", traced.location))
-    return Traced.mapping({name: solid(table.take(name, [])) for name in table}, traced.location)
-
-
-def follow(run: Expressions, value: Traced, steps: list[Step]) -> Traced:
+def follow(run: Operations, value: Traced, steps: list[Step]) -> Traced:
     while steps:
         step = steps.pop(0)
         key = step.key.value
@@ -106,7 +36,7 @@ def _is_name(step: Step) -> bool:
     return isinstance(key, str) and not has_unknown(key) and not (step.dotted and hasattr({}, key))
 
 
-def _member(run: Expressions, owner: Traced, step: Step) -> Traced:
+def _member(run: Operations, owner: Traced, step: Step) -> Traced:
     value, key = owner.value, step.key.value
     if isinstance(value, Undefined):
         return owner if run.ansible.chains_undefined and not value.prints_empty else value.fail()
@@ -132,7 +62,7 @@ def _reads_of(owner: Traced) -> tuple[Traced, ...]:
     return (owner,)
 
 
-def _attribute(run: Expressions, owner: Traced, name: str) -> Traced | None:
+def _attribute(run: Operations, owner: Traced, name: str) -> Traced | None:
     value = owner.value
     if isinstance(value, Record):
         field: Traced | None = value.field(name)
@@ -164,7 +94,7 @@ def _attribute(run: Expressions, owner: Traced, name: str) -> Traced | None:
     return Traced(Function(call, shown, printed), place, sources=_reads_of(owner))
 
 
-def _no_member(run: Expressions, owner: Traced, step: Step, place: Location | None) -> Finding:
+def _no_member(run: Operations, owner: Traced, step: Step, place: Location | None) -> Finding:
     value, key = owner.value, step.key.value
     subject = f"`{owner.note}`" if owner.variable else "this value"
     written = step.dotted or not step.key.sources

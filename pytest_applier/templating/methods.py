@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pytest_applier.templating.budget import CHARACTERS_PER_STEP, require_size, require_widths
-from pytest_applier.templating.members import Table, follow, solid
+from pytest_applier.templating.members import follow
+from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import depending, read_of, rearranged
 from pytest_applier.templating.run import NeedsCopies, Step
+from pytest_applier.templating.tables import Table, solid
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
 
 _MUTATORS = {"append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear", "update", "setdefault"}
 _MUTATORS |= {
@@ -33,7 +32,7 @@ _TAKE_A_WIDTH = {"center", "ljust", "rjust", "zfill", "to_bytes"}
 
 
 def call_method(
-    run: Expressions, owner: Traced, name: str, arguments: list[Traced], options: dict[str, Traced]
+    run: Operations, owner: Traced, name: str, arguments: list[Traced], options: dict[str, Traced]
 ) -> Traced:
     if name in ("get", "has_key") and arguments:
         return _get(run, owner, name, arguments)
@@ -65,7 +64,7 @@ def call_method(
     return run.made(result, inputs, name)
 
 
-def _steps(run: Expressions, name: str, owner: Any) -> int:
+def _steps(run: Operations, name: str, owner: Any) -> int:
     if name in ("append", "add", "update", "setdefault", "extend"):
         return _CALL_STEPS
     if isinstance(owner, str) and name.startswith("format"):
@@ -77,7 +76,7 @@ def _plain(options: dict[str, Traced]) -> dict[str, Any]:
     return {key: option.value for key, option in options.items()}
 
 
-def _is_undecidable(run: Expressions, name: str, inputs: list[Traced]) -> bool:
+def _is_undecidable(run: Operations, name: str, inputs: list[Traced]) -> bool:
     if name in ("append", "insert", "__setitem__"):
         return any(map(run.has_unknown, inputs[1:-1]))
     if name in _BLIND_TO_MEMBERS:
@@ -85,7 +84,7 @@ def _is_undecidable(run: Expressions, name: str, inputs: list[Traced]) -> bool:
     return any(map(run.has_unknown, inputs))
 
 
-def _get(run: Expressions, owner: Traced, name: str, arguments: list[Traced]) -> Traced:
+def _get(run: Operations, owner: Traced, name: str, arguments: list[Traced]) -> Traced:
     key = arguments[0]
     if run.has_unknown(key):
         return run.unknown_from(key)
@@ -103,7 +102,7 @@ def _get(run: Expressions, owner: Traced, name: str, arguments: list[Traced]) ->
     return depending(arguments[1] if len(arguments) > 1 else Traced(None, run.place), key, read)
 
 
-def _invoke(run: Expressions, owner: Any, name: str, arguments: list[Any], options: dict[str, Any]) -> Any:
+def _invoke(run: Operations, owner: Any, name: str, arguments: list[Any], options: dict[str, Any]) -> Any:
     if isinstance(owner, str) and name in ("format", "format_map"):
         return _BoundedFormatter().vformat(owner, arguments, arguments[0] if name == "format_map" else options)
     if run.python2 and isinstance(owner, str) and name in ("encode", "decode"):
@@ -117,7 +116,7 @@ def _invoke(run: Expressions, owner: Any, name: str, arguments: list[Any], optio
     return result
 
 
-def _largest_result(run: Expressions, owner: Any, name: str, arguments: list[Any]) -> int:
+def _largest_result(run: Operations, owner: Any, name: str, arguments: list[Any]) -> int:
     numbers = [argument for argument in arguments if isinstance(argument, int)]
     if name in _TAKE_A_WIDTH:
         return max(numbers, default=0)

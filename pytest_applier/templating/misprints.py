@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from pytest_applier.templating.output import Piece
+from pytest_applier.templating.pieces import Piece
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import SERIALISERS

@@ -9,12 +9,13 @@ from typing import Any
 
 from pytest_applier.templating import diagnostics, operators
 from pytest_applier.templating.budget import require_size
-from pytest_applier.templating.members import Table
 from pytest_applier.templating.provenance import View, each_member, unwrapped
 from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
-from pytest_applier.templating.values import Generator, Misuse, NotModelled, Undefined
+from pytest_applier.templating.tables import Table
+from pytest_applier.templating.text import spelt
+from pytest_applier.templating.values import Generator, Misuse, NotModelled, Undefined, first_undefined
 from pytest_applier.values.causes import Change
-from pytest_applier.values.findings import ApplierError, Hop, error, warning
+from pytest_applier.values.findings import ApplierError, Hop, Severity, error, warning
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Traced
@@ -34,6 +35,9 @@ def _are_unlike(left: Any, right: Any) -> bool:
 
 
 class Operations(Run):
+    # The tests and loops that enclose what is being evaluated.
+    control: tuple[Traced, ...] = ()
+
     def made(self, value: Any, inputs: Sequence[Traced], note: str, cause: Change | None = Change.FILTER) -> Traced:
         # First, since surveying a long text is slow.
         if isinstance(value, (str, list, dict)):
@@ -76,6 +80,14 @@ class Operations(Run):
         report = warning if self.source.file else error
         flagged.finding = report("value-changed", message, self.place, "put `| from_yaml` after it")
         return flagged
+
+    def printed_with_undefined(self, structure: Traced, severity: Severity) -> Traced:
+        """Before data tagging, Python prints the name of the class that stands for an undefined member, and goes on."""
+        finding = first_undefined(structure.value).explain()._replace(severity=severity)
+        text = spelt(structure, self.python2)
+        return structure.becomes(
+            text, "printed with an undefined member", self.place, finding, Change.PRINTED_UNDEFINED
+        )
 
     def printed_null(self, null: Traced) -> Traced:
         subject = f"`{null.note}`" if null.variable else "this value"

@@ -3,184 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pytest_applier.templating import cache, values
-from pytest_applier.templating.budget import require_size
-from pytest_applier.templating.diagnostics import Source, not_modelled
-from pytest_applier.templating.members import Table, solid
-from pytest_applier.templating.operations import Operations
+from pytest_applier.templating import values
+from pytest_applier.templating.pieces import UNROLLED, Folded, Nothing, Piece, Printer, in_pythons_spelling, text_of
 from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member, shortened
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
-from pytest_applier.templating.syntax import Node, Span
-from pytest_applier.templating.text import spelt
-from pytest_applier.templating.values import Function, Generator, Undefined, first_undefined, fresh_copy, scalars
+from pytest_applier.templating.values import Function, Generator
 from pytest_applier.values.causes import Change
-from pytest_applier.values.findings import ApplierError, Finding, Reason, Severity, error
+from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.unknown import has_unknown, is_unknown
 
-if TYPE_CHECKING:
-    from pytest_applier.templating.statements import Renderer
-
-_UNROLLED: tuple[type, ...] = (range, type({}.keys()), type({}.values()), type({}.items()))
 _NAMES_A_TEXT_FILTER = r"\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]{0,999}\))?[\s)]*\}\}"
 
 
-class Piece(NamedTuple):
-    """Literal text, or the value of one `{{ }}`."""
-
-    value: Traced
-    literal: bool
-    source: Source
-    span: Span
-    control: tuple[Traced, ...]
-
-
-class _Nothing(Traced):
-    """The empty text that `a if b` prints when `b` is false."""
-
-    __slots__ = ()
-
-
-class _Folded(Traced):
-    """The text of a constant expression."""
-
-    __slots__ = ()
-
-
-def literal_piece(run: Renderer, node: Node) -> Piece:
-    if node.compiled is None:
-        node.compiled = Traced(node.data)
-    run.budget.left -= 1
-    run.written += len(node.data) + 8
-    require_size(run.written)
-    return Piece(node.compiled, True, run.source, node.span, run.control)
-
-
-def piece(run: Renderer, value: Traced, node: Node) -> Piece:
-    traced = value if type(value.value) is str else _printable(run, solid(value))
-    size = run.survey(traced.value).size
-    run.budget.left -= 2
-    run.written += size + 8
-    require_size(run.written)
-    if node.kind == "Name" and run.source.parameter_at(node.span) and not run.frame.find(node.name):
-        traced = View(traced, run.place)
-        traced.finding = run.source.eaten_parameter(node.span)
-    if run.scope.native and not run.ansible.marks_text and _is_constant(node):
-        # Jinja works it out while compiling, and from then on it is text like the literal text around it.
-        traced = _Folded(spelt(traced, run.python2), run.place, sources=(traced,))
-    return Piece(traced, False, run.source, node.span, run.control)
-
-
-def _printable(run: Renderer, traced: Traced) -> Traced:
-    value = traced.value
-    if isinstance(value, str | int | None):
-        return traced
-    if isinstance(value, Undefined):
-        return _Nothing(str(value), run.place, sources=traced.sources)
-    if run.copying and isinstance(value, dict | list):
-        require_size(run.survey(value).size)
-        traced = Traced(fresh_copy(value), run.place, sources=(traced, *bundled(run.mutations)))
-    if isinstance(value, _UNROLLED) and run.ansible.unrolls_generators:
-        traced = Traced.sequence(run.each(traced), run.place)
-        traced.cause = Change.UNROLLED_RANGE if isinstance(value, range) else None
-    survey = run.survey(traced.value)
-    require_size(survey.size)
-    if survey.holds & values.UNDEFINED and run.ansible.data_tagging and isinstance(traced.value, dict | list):
-        return _with_holes(run, traced)
-    if survey.holds & values.UNDEFINED:
-        if run.ansible.defers_undefined:
-            first_undefined(traced.value).fail()
-        return printed_with_undefined(run, traced, "error")
-    if survey.holds & values.FOREIGN and any(isinstance(leaf, Table) for leaf in scalars(traced.value)):
-        return unknown(not_modelled("using all of a host's variables at once", run.place), traced)
-    if survey.holds & values.FOREIGN and (finding := _printed_object(run, traced.value)):
-        if isinstance(value, Function) and is_unknown((unset := run.missing(run.scope, finding.variable)).value):
-            return unset  # a step that could not be read may have set a variable of this name
-        if finding.reason is Reason.UNDEFINED_NAME and (explain := run.scope.variables.state.explain_undefined):
-            run.scope.watch(cache.OUTSIDE)
-            if excuse := explain(finding.variable, finding.location):
-                return unknown(excuse, *traced.sources)
-        if run.ansible.data_tagging and not run.source.file:
-            raise ApplierError(finding)
-        traced = View(traced, run.place)
-        traced.finding = finding
-    return traced
-
-
-def printed_with_undefined(run: Operations, structure: Traced, severity: Severity) -> Traced:
-    """Before data tagging, Python prints the name of the class that stands for an undefined member, and goes on."""
-    finding = first_undefined(structure.value).explain()._replace(severity=severity)
-    text = spelt(structure, run.python2)
-    return structure.becomes(text, "printed with an undefined member", run.place, finding, Change.PRINTED_UNDEFINED)
-
-
-def _with_holes(run: Renderer, traced: Traced) -> Traced:
-    """With data tagging, an undefined member only fails whoever uses it."""
-    value = traced.value
-    if not run.survey(value).holds & values.UNDEFINED:
-        return traced
-    if isinstance(value, dict):
-        return Traced.mapping({key: _with_holes(run, member) for key, member in traced.items()}, traced.location)
-    if isinstance(value, list):
-        return Traced.sequence([_with_holes(run, member) for member in traced.members()], traced.location)
-    failure = first_undefined(value).explain()
-    hole = unknown(failure, *traced.sources)
-    run.holes[id(hole)] = {hole.value: failure}
-    return hole
-
-
-def _is_constant(node: Node) -> bool:
-    if node.kind == "Name" or (node.kind == "Filter" and node.name.startswith(("map", "select", "reject"))):
-        return False
-    return all(map(_is_constant, node.children()))
-
-
-def _printed_object(run: Renderer, value: Any) -> Finding | None:
-    if isinstance(value, (Generator, *_UNROLLED)):
-        message = f"Ansible {run.ansible.release} prints the description of a generator here, not its members"
-        return error("value-changed", message, run.place, "end the expression with `| list`")
-    if isinstance(value, dict | list | tuple):
-        members = value.values() if isinstance(value, dict) else value
-        return next(filter(None, (_printed_object(run, member) for member in members)), None)
-    return value.printed() if isinstance(value, Function) and value.printed else None
-
-
-def text_of(run: Renderer, piece: Piece) -> str:
-    value = piece.value.value
-    if isinstance(value, str):
-        return "" if value == values.OMIT and run.ansible.data_tagging else value
-    if isinstance(value, bytes) and run.ansible.core_plugins:
-        return value.decode(errors="surrogateescape")
-    if value is None:
-        return "None" if run.scope.shared.toolchain.native and not run.ansible.data_tagging else ""
-    return spelt(piece.value, run.python2)
-
-
-def in_pythons_spelling(run: Renderer, piece: Piece, text: str) -> Traced:
-    """The piece as part of a text, which is a finding if it is a structure that JSON would spell otherwise."""
-    value = piece.value
-    if not isinstance(value.value, dict | list) or not re.search(r"'|True|False|None", text):
-        return value
-    place = piece.source.place(piece.span)
-    message = f"{type_name(value.value)} is written into text in Python's spelling"
-    finding = error("value-changed", message, place, "write it with `| to_json`, or `| join` for a list")
-    return value.becomes(text, "printed as Python does", place, finding._replace(reason=Change.PYTHONS_SPELLING))
-
-
-def value_of(run: Renderer, text: str) -> Traced:
-    """The value of a variable whose definition is `text`."""
-    template = run.load(run.source, literal_backslashes=True)
-    run.render(template)
-    is_outermost = run.scope.shared.templates_open == 1 and len(run.pieces) == 1
-    if run.ansible.data_tagging and is_outermost and run.pieces[0].value.cause is Change.UNROLLED_RANGE:
-        raise run.failure(f"Ansible {run.ansible.release} refuses a `range` as a value", "end it with `| list`")
-    return combined(run, text)
-
-
-def combined(run: Renderer, text: str) -> Traced:
+def combined(run: Printer, text: str) -> Traced:
     """The value of the template `text`, which has been run."""
     spared = not run.ansible.marks_text and "|" in text and _names_a_text_filter(text)
     newlines = len(text) - len(text.rstrip("\n"))
@@ -193,7 +31,7 @@ def _names_a_text_filter(text: str) -> bool:
     return match is not None and "\n" not in text[: match.start()]
 
 
-def finished(run: Renderer, result: Traced) -> Traced:
+def finished(run: Printer, result: Traced) -> Traced:
     """The result as a plain value of its own, which no later pass evaluates if Ansible would not."""
     holds = run.survey(result.value).holds
     if holds & (values.TUPLE | values.FOREIGN):
@@ -213,7 +51,7 @@ def _plain(traced: Traced) -> Traced:
         plain = Traced.mapping({key: _plain(member) for key, member in traced.items()}, traced.location)
     elif isinstance(value, list | tuple | set):
         plain = Traced.sequence([_plain(member) for member in each_member(traced)], traced.location)
-    elif isinstance(value, (Generator, Function, values.Record, bytes, *_UNROLLED)):
+    elif isinstance(value, (Generator, Function, values.Record, bytes, *UNROLLED)):
         return traced.becomes(value.decode(errors="replace") if isinstance(value, bytes) else repr(value))
     else:
         return traced
@@ -221,7 +59,7 @@ def _plain(traced: Traced) -> Traced:
     return plain
 
 
-def block_value(run: Renderer, pieces: list[Piece]) -> Traced:
+def block_value(run: Printer, pieces: list[Piece]) -> Traced:
     """The value of a macro or a `{% set %}` block."""
     if run.ansible.data_tagging or (run.ansible.marks_text and run.reads_back):
         return _combined(run, pieces, 0, spared=False)
@@ -230,7 +68,7 @@ def block_value(run: Renderer, pieces: list[Piece]) -> Traced:
     return joined(run, pieces)
 
 
-def joined(run: Renderer, pieces: list[Piece], spelling_counts: bool = False) -> Traced:
+def joined(run: Printer, pieces: list[Piece], spelling_counts: bool = False) -> Traced:
     texts = [text_of(run, piece) for piece in pieces]
     text = "".join(texts)
     run.budget.spend(len(text))
@@ -249,7 +87,7 @@ def joined(run: Renderer, pieces: list[Piece], spelling_counts: bool = False) ->
     return Traced(text, run.place, sources=tuple(sources), note="joined as text", cause=Change.JOINED)
 
 
-def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -> Traced:
+def _combined(run: Printer, pieces: list[Piece], newlines: int, spared: bool) -> Traced:
     ansible, native = run.ansible, run.scope.native
     if ansible.data_tagging:
         pieces = [piece for piece in pieces if piece.value.value is not None]
@@ -260,7 +98,7 @@ def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -
         lone = joined(run, pieces)
     if native and lone and lone.finding and lone.cause is Change.PRINTED_UNDEFINED:
         raise ApplierError(lone.finding)  # the structure is not printed after all, and its user fails on it
-    if ansible.data_tagging and isinstance(lone, _Nothing) and run.scope.shared.templates_open == 1:
+    if ansible.data_tagging and isinstance(lone, Nothing) and run.scope.shared.templates_open == 1:
         raise run.failure("this `if` is false and has no `else`, so there is no value", "add `else ''`")
     if lone and (kept := _kept_as_it_is(run, lone, spared)):
         return _with_newlines(lone, newlines) if kept == "text" else lone
@@ -277,10 +115,10 @@ def _combined(run: Renderer, pieces: list[Piece], newlines: int, spared: bool) -
 
 
 def _is_one_constant(pieces: list[Piece]) -> bool:
-    return all((piece.literal or isinstance(piece.value, _Folded)) and not piece.control for piece in pieces)
+    return all((piece.literal or isinstance(piece.value, Folded)) and not piece.control for piece in pieces)
 
 
-def _kept_as_it_is(run: Renderer, lone: Traced, spared: bool) -> str:
+def _kept_as_it_is(run: Printer, lone: Traced, spared: bool) -> str:
     """Whether a template's only piece is its value: "text", "value", or "" if it is printed and perhaps read back."""
     value = lone.value
     if isinstance(value, str):
@@ -302,7 +140,7 @@ def _with_newlines(text: Traced, newlines: int) -> Traced:
     return text.becomes(text.value + "\n" * absent) if absent > 0 else text
 
 
-def _read_back(run: Renderer, text: Traced) -> Traced | None:
+def _read_back(run: Printer, text: Traced) -> Traced | None:
     written: str = text.value
     native = run.scope.native
     if not native and not written.startswith(("{", "[")) and written not in ("True", "False"):

@@ -7,27 +7,29 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pytest_applier.templating import files, output
+from pytest_applier.templating import output
+from pytest_applier.templating.diagnostics import not_modelled
 from pytest_applier.templating.misprints import TO_JSON_HELP, Misprint, Printed, first_misprint
 from pytest_applier.templating.omit import OMIT_HELP
 from pytest_applier.templating.origins import PlacedText
-from pytest_applier.templating.output import Piece
+from pytest_applier.templating.pieces import Piece, in_pythons_spelling, text_of
+from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.values import OMIT
 from pytest_applier.values.causes import Change, WrittenAsMember
 from pytest_applier.values.findings import Finding, Location, RenderedLine, error, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import SERIALISERS
+from pytest_applier.values.unknown import unknown
 from pytest_applier.yaml_reader import Origin
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.statements import Renderer
 
 _KEEP_SCALARS = frozenset({"indent", "trim", "string"})
 _MOST_SUSPECTS = 50
 _WIDEST_LINE = 500
 _KEY_BACKWARDS = re.compile(r":[\"']?([\w./-]+)")
+_SWITCH_THAT_IS_NO_BOOLEAN = r"#jinja2:.{0,999}(trim|lstrip)_blocks *: *['\"\d]"
+_OF_THE_REAL_RUN = ("template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath")
 _LeafIndex = dict[tuple[str, str | None], list[Traced]]
 
 
@@ -42,8 +44,8 @@ class Rendered(NamedTuple):
 def render(run: Renderer) -> Rendered:
     source = run.source
     newlines = len(source.text) - len(source.text.rstrip("\n"))
-    newline = files.render(run)
-    texts = [output.text_of(run, piece) for piece in run.pieces]
+    newline = _run_file(run)
+    texts = [text_of(run, piece) for piece in run.pieces]
     text = "".join(texts)
     run.budget.spend(len(text))
     text += newline * (newlines - (len(text) - len(text.rstrip("\n"))))
@@ -56,13 +58,33 @@ def render(run: Renderer) -> Rendered:
 def as_value(run: Renderer) -> Traced:
     """Runs the file as the `template` lookup does, whose result is read back like a variable's."""
     source = run.source.text
-    files.render(run)
+    _run_file(run)
     value = output.combined(run, source)
     if not isinstance(value.value, str):
         return value
-    texts = [output.text_of(run, piece) for piece in run.pieces]
+    texts = [text_of(run, piece) for piece in run.pieces]
     is_as_written = value.value.rstrip("\n") == "".join(texts).rstrip("\n")
     return PlacedText(value, _Origins(run, value.value, texts)) if is_as_written else value
+
+
+def _run_file(run: Renderer) -> str:
+    """Runs the run's file, and gives the line end that it writes."""
+    source = run.source
+    names = run.frame.names
+    if run.scope.definition("ansible_managed") is None or not run.ansible.data_tagging:
+        names["ansible_managed"] = Traced("Ansible managed")
+    names["template_path"] = names["template_fullpath"] = Traced(source.file)
+    if run.looked_up_as and run.ansible.core_plugins:
+        names["template_path"] = Traced(run.looked_up_as)
+    for name in _OF_THE_REAL_RUN:
+        if name in source.text:
+            names[name] = unknown(not_modelled(f"`{name}`", source.location))
+    if run.ansible.data_tagging and re.match(_SWITCH_THAT_IS_NO_BOOLEAN, source.text):
+        message = f"the `#jinja2:` header takes only `True` or `False` for a switch on Ansible {run.ansible.release}"
+        raise run.failure(message, "write it without quotes")
+    template = run.load(source)
+    run.render(template)
+    return template.newline
 
 
 class _Origins:
@@ -176,7 +198,7 @@ class _Origins:
             if not self._is_pythons(piece, written):
                 return []
         if index not in self._whole:
-            whole = output.in_pythons_spelling(self.run, piece, text)
+            whole = in_pythons_spelling(self.run, piece, text)
             self._whole[index] = whole if whole is not piece.value else whole.becomes(text, "written as text", place)
             self._whole[index].cause = Change.WRITTEN
         return [self._whole[index]]

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import Excused, View, depending, member_of, read_of
+from pytest_applier.templating.scope import Scope
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.scope import Scope
 
 _KEYS = (str, int, float, type(None))
 

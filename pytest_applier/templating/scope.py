@@ -7,14 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_applier import limits
-from pytest_applier.templating import cache, output
+from pytest_applier.templating import cache
 from pytest_applier.templating.budget import Budget, PastLimit, require_size
 from pytest_applier.templating.cache import Cache, Entry
-from pytest_applier.templating.diagnostics import Source, Suggester
+from pytest_applier.templating.diagnostics import Suggester
 from pytest_applier.templating.growth import has_grown
 from pytest_applier.templating.provenance import View, depending
-from pytest_applier.templating.run import NeedsCopies, Undecidable
-from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import TEMPLATE, Surveyor
 from pytest_applier.toolchain import Toolchain
@@ -33,8 +31,10 @@ _LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 class Shared:
     """What all the evaluators of one run have in common."""
 
-    def __init__(self, toolchain: Toolchain, work: Work) -> None:
+    def __init__(self, toolchain: Toolchain, work: Work, evaluate_text: Callable[[Scope, Entry], None]) -> None:
         self.toolchain = toolchain
+        # A template reads definitions, which are templates. This is the one place where that circle closes.
+        self.evaluate_text = evaluate_text
         self.budget = Budget(work)
         self.survey = Surveyor(self.budget)
         self.suggest = Suggester()
@@ -194,7 +194,7 @@ class Scope:
         if self.shared.templates_open and type(raw) is Traced and not raw.sources:
             self.shared.budget.credit((raw.location, raw.value))
         if not self.lone_name(entry):
-            self.attempt(entry, Source(raw.value, raw.location), lambda run: output.value_of(run, raw.value))
+            self.shared.evaluate_text(self, entry)
         if raw.sources or raw.finding:
             cause, entry.traced = entry.traced.cause, depending(entry.traced, raw)
             entry.traced.cause = cause
@@ -211,58 +211,6 @@ class Scope:
         entry.traced.variable = entry.traced.note = match[1]
         entry.traced.cause = Change.RESULT_KEEPS_TYPE
         return True
-
-    def attempt(self, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:
-        """Fills in `entry` with what `work` gives. If that fails, whatever can be saved of a structure is."""
-        run, entry.traced, entry.failure = self._run(source, work, tolerant=False)
-        if entry.failure is None:
-            entry.unsafe = entry.traced.unsafe and not is_unknown(entry.traced.value)
-            entry.holes = run.holes_in(entry.traced.value)
-            entry.failure = next(iter(entry.holes.values()), None)
-            if entry.failure and isinstance(entry.traced.value, str):
-                failed(entry, entry.failure, *run.reads)
-            return
-        failure = entry.failure
-        failed(entry, failure, *run.reads)
-        if run.holes and not source.file:
-            run, partial, second_failure = self._run(source, work, tolerant=True)
-            if second_failure is None and isinstance(partial.value, dict | list):
-                entry.traced, entry.holes = partial, run.holes_in(partial.value)
-                if failure not in entry.holes.values():
-                    entry.traced = View(partial, partial.location)
-                    entry.traced.finding = failure
-
-    def _run(
-        self, source: Source, work: Callable[[Renderer], Traced], tolerant: bool, copying: bool = False
-    ) -> tuple[Renderer, Traced, Finding | None]:
-        shared = self.shared
-        if not shared.templates_open:
-            shared.budget.start_template()
-        run = Renderer(self, source, tolerant, copying)
-        shared.templates_open += 1
-        try:
-            result = work(run)
-            require_size(run.survey(result.value).size)
-            return run, result, None
-        except NeedsCopies:
-            return self._run(source, work, tolerant, copying=True)
-        except Undecidable as stop:
-            return run, View(stop.value, source.location, tuple(run.reads)), None
-        except ApplierError as stop:
-            if stop.finding.severity != "error":
-                return run, unknown(stop.finding, *run.reads), None
-            failure = stop.finding
-        except PastLimit as stop:
-            failure = limits.refusal(f"this template {stop}", run.place, stop.help, run.source.code)
-        except RecursionError:
-            message = "this template is nested too deeply, or calls itself for ever"
-            failure = limits.refusal(message, run.place, code=run.source.code)
-        finally:
-            shared.templates_open -= 1
-            run.ended = True
-            if not shared.templates_open:
-                shared.budget.end_template()
-        return run, Traced(None), failure
 
 
 def failed(entry: Entry, failure: Finding, *reads: Traced) -> Entry:

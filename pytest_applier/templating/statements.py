@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from pytest_applier.templating import output
 from pytest_applier.templating.branches import Arm, branch_at
 from pytest_applier.templating.compiled import Evidence, names_in_body, quick_test
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
+from pytest_applier.templating.files import included_source
 from pytest_applier.templating.loops import Loop
-from pytest_applier.templating.output import Piece
+from pytest_applier.templating.pieces import literal_piece, piece
 from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
+from pytest_applier.templating.scope import Scope
 from pytest_applier.templating.syntax import Node, Template
 from pytest_applier.templating.values import Function, Record
-from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.scope import Scope
 
 
 class Renderer(Expressions):
@@ -30,18 +28,8 @@ class Renderer(Expressions):
 
     def __init__(self, scope: Scope, source: Source, tolerant: bool, copying: bool) -> None:
         super().__init__(scope, source, tolerant, copying)
-        self.pieces: list[Piece] = []
-        self.written = 0
-        self.looked_up_at: Location | None = None
         self.observer = scope.surroundings.observer
-        self.root_file = source.file
-        self.looked_up_as = ""  # the term, if the `template` lookup renders it
-        self.is_copy = False  # then the files beside it cannot be included
-        # Whether a macro's or a block's output is read back like a variable's, or stays text.
-        self.reads_back = not source.file
         self._blocks: dict[str, list[tuple[Node, Source]]] = {}
-        # What every test and loop so far has looked at.
-        self.decisions: Evidence = {}
         self._lists: dict[Traced, list[Traced]] = {}
         self._in_loop = False
 
@@ -88,7 +76,7 @@ class Renderer(Expressions):
 
     def write(self, value: Traced, node: Node) -> None:
         self.span = node.span
-        self.pieces.append(output.piece(self, value, node))
+        self.pieces.append(piece(self, value, node))
 
     def assign(self, target: Node, value: Traced) -> None:
         if target.kind == "Name":
@@ -109,7 +97,7 @@ class Renderer(Expressions):
         for child in node.nodes:
             if child.kind == "TemplateData":
                 self.span = child.span
-                self.pieces.append(output.literal_piece(self, child))
+                self.pieces.append(literal_piece(self, child))
             else:
                 self.write(self.value(child), child)
 
@@ -266,8 +254,6 @@ class Renderer(Expressions):
         return self.undefined(lambda place: error("undefined-variable", message, place))
 
     def _other_file(self, node: Node, optional: bool = False) -> Source | None:
-        from pytest_applier.templating.files import included_source
-
         return included_source(self, self.decided(self.value(node.template)), optional)
 
     def Include(self, node: Node) -> None:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from pytest_applier import limits
 from pytest_applier.templating.budget import MEMBER_SIZE, Budget, PastLimit, require_size
+from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.unknown import MARKER, has_unknown
-
-if TYPE_CHECKING:
-    from pytest_applier.templating.run import Run
 
 # The value of `omit`. Ansible ends it with random digits.
 OMIT = "__omit_place_holder__" + "0" * 40
@@ -28,13 +26,22 @@ class NotModelled(Exception):
     """Its text completes "... is not modelled"."""
 
 
+class _Template(Protocol):
+    """The run that an undefined value belongs to."""
+
+    ansible: Ansible
+    ended: bool
+
+
 class Undefined:
     """Fails when used. The finding is made only then, since most are met by `default`.
 
     Once its template has run it is only a part of history, and looking at it does no harm.
     """
 
-    def __init__(self, run: Run, explain: Callable[[], Finding], prints_empty: bool = False, name: str = "") -> None:
+    def __init__(
+        self, run: _Template, explain: Callable[[], Finding], prints_empty: bool = False, name: str = ""
+    ) -> None:
         self.run = run
         self.explain = explain
         self.name = name

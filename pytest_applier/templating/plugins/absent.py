@@ -13,10 +13,10 @@ from pytest_applier.templating.syntax import Span
 from pytest_applier.values.findings import Finding, nearest, unverified
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 
-def absent_plugin(run: Expressions, kind: str, name: str) -> Finding:
+def absent_plugin(run: Operations, kind: str, name: str) -> Finding:
     """Why its result is unknown. Raises if the real run cannot have it either."""
     own = names.own_names(kind)
     short = name.removeprefix("ansible.builtin.")
@@ -36,7 +36,7 @@ def absent_plugin(run: Expressions, kind: str, name: str) -> Finding:
     return finding
 
 
-def refuse_misspelt(run: Expressions, uses: Mapping[tuple[str, str], Span]) -> None:
+def refuse_misspelt(run: Operations, uses: Mapping[tuple[str, str], Span]) -> None:
     """Without data tagging, Ansible looks for each plugin that a template names, even in a branch that is not taken."""
     for (kind, name), span in uses.items():
         resolved = names.resolve(kind, name, run.ansible)
@@ -48,7 +48,7 @@ def refuse_misspelt(run: Expressions, uses: Mapping[tuple[str, str], Span]) -> N
         run.scope.shared.plugins_met.add((kind, name))
 
 
-def _project_plugins(run: Expressions) -> ProjectPlugins:
+def _project_plugins(run: Operations) -> ProjectPlugins:
     surroundings = run.scope.surroundings
     if surroundings.plugins:
         return surroundings.plugins

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 from jinja2 import StrictUndefined
 
-from pytest_applier.templating.plugins.structures import merged
+from pytest_applier.templating.plugins.merging import merged
 
 
 class AnsibleError(Exception):

@@ -13,7 +13,7 @@ from pytest_applier.templating.values import Misuse, NotModelled
 from pytest_applier.values.stand_ins import Origin, StandIn, seeded
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 _SALT_LETTERS = "./" + string.ascii_letters + string.digits
@@ -27,14 +27,14 @@ _SCHEMES = {
 _USUAL_ROUNDS = {"sha256": 535_000, "sha512": 656_000, "bcrypt": 12}
 
 
-def exact_chance(run: Expressions, seed: Any) -> Random:
+def exact_chance(run: Operations, seed: Any) -> Random:
     if run.python2:
         raise NotModelled("what Python 2 draws from a seed")
     return Random(seed)
 
 
 @FILTERS.add("random", takes_run=True)
-def random(run: Expressions, end: Any, start: Any = None, step: Any = None, seed: Any = None) -> Any:
+def random(run: Operations, end: Any, start: Any = None, step: Any = None, seed: Any = None) -> Any:
     if isinstance(end, int):
         choices: Any = range(start or 0, end, step or 1)
     elif start or step:
@@ -53,7 +53,7 @@ def random(run: Expressions, end: Any, start: Any = None, step: Any = None, seed
 
 
 @FILTERS.add("shuffle", sight="shape", takes_run=True)
-def shuffle(run: Expressions, members: Any, seed: Any = None) -> Any:
+def shuffle(run: Operations, members: Any, seed: Any = None) -> Any:
     if isinstance(members, int | float | None):
         return members
     listed = list(members)
@@ -66,7 +66,7 @@ def shuffle(run: Expressions, members: Any, seed: Any = None) -> Any:
 
 
 @FILTERS.add("community.general.random_mac", takes_run=True)
-def random_mac(run: Expressions, prefix: Any, seed: Any = None) -> Any:
+def random_mac(run: Operations, prefix: Any, seed: Any = None) -> Any:
     if not isinstance(prefix, str) or not re.fullmatch(r"[\da-f]{2}[^:]*(:[\da-f]{2}[^:]*){0,4}", prefix.lower()):
         raise Misuse("needs the first one to five bytes of an address, such as `52:54:00`")
     chance = run.scope.stand_ins().chance(run.place) if seed is None else exact_chance(run, seed)
@@ -77,7 +77,7 @@ def random_mac(run: Expressions, prefix: Any, seed: Any = None) -> Any:
 
 @FILTERS.add("password_hash", takes_run=True)
 def password_hash(
-    run: Expressions,
+    run: Operations,
     password: Any,
     hashtype: str = "sha512",
     salt: Any = None,

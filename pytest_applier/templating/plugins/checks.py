@@ -20,7 +20,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 TESTS = Plugins()
 
@@ -28,7 +28,7 @@ TESTS = Plugins()
 def _of_kind(name: str, check: Callable[[Any], bool]) -> None:
     """A test of a value's type, which is known even if parts of the value are not."""
 
-    def test(run: Expressions, value: Traced) -> Traced:
+    def test(run: Operations, value: Traced) -> Traced:
         if is_unknown(value.value):
             return run.unknown_from(value)
         passed_on = Failed if name.endswith("defined") else Undefined
@@ -62,8 +62,8 @@ for _name, _check in _KINDS.items():
     _of_kind(_name, _check)
 
 
-def _comparison(name: str) -> Callable[[Expressions, Traced, Traced], Traced]:
-    def test(run: Expressions, value: Traced, other: Traced) -> Traced:
+def _comparison(name: str) -> Callable[[Operations, Traced, Traced], Traced]:
+    def test(run: Operations, value: Traced, other: Traced) -> Traced:
         outcome = run.compare(name, value, other)
         return run.unknown_from(value, other) if outcome is None else Traced(outcome, run.place, sources=(value, other))
 
@@ -100,8 +100,8 @@ TESTS.add("nan", "isnan")(lambda value: isinstance(value, float) and math.isnan(
 TESTS.add("abs", "is_abs")(os.path.isabs)
 
 
-def _names_a_plugin(kind: str) -> Callable[[Expressions, str], bool]:
-    def test(run: Expressions, name: str) -> bool:
+def _names_a_plugin(kind: str) -> Callable[[Operations, str], bool]:
+    def test(run: Operations, name: str) -> bool:
         if not (name in names.own_names(kind) or names.find(kind, names.resolve(kind, name, run.ansible))):
             raise NotModelled(f"which other {kind}s are installed")
         return True
@@ -130,8 +130,8 @@ def truthy(value: Any, convert_bool: bool = False) -> bool:
 TESTS.add("falsy")(lambda value, convert_bool=False: not truthy(value, convert_bool))
 
 
-def _on_disk(check: Callable[[FileTree, str], bool]) -> Callable[[Expressions, str], bool]:
-    def test(run: Expressions, path: str) -> bool:
+def _on_disk(check: Callable[[FileTree, str], bool]) -> Callable[[Operations, str], bool]:
+    def test(run: Operations, path: str) -> bool:
         run.scope.watch(cache.SURROUNDINGS)
         project = run.scope.surroundings.project
         if not os.path.isabs(path):
@@ -150,7 +150,7 @@ TESTS.add("link_exists", takes_run=True)(_on_disk(lambda files, path: files.exis
 
 
 def _of_result(names: str, key: str, wanted: bool, when_absent: bool = False) -> None:
-    def test(run: Expressions, result: Traced) -> Traced:
+    def test(run: Operations, result: Traced) -> Traced:
         if is_unknown(result.value):
             return run.unknown_from(result)
         run.require_defined(result)
@@ -210,7 +210,7 @@ def _pep440(version: str) -> Any:
 
 @TESTS.add("version", "version_compare", takes_run=True)
 def version(
-    run: Expressions, value: Any, version: Any, operator: str = "eq", strict: Any = None, version_type: Any = None
+    run: Operations, value: Any, version: Any, operator: str = "eq", strict: Any = None, version_type: Any = None
 ) -> bool:
     readers = {"loose": loose_version, "strict": _strict, "semver": _semantic, "semantic": _semantic, "pep440": _pep440}
     order = _ORDERS.get(operator, operator)

@@ -16,14 +16,14 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 _NO = Traced(False)
 
 
 @FILTERS.add("default", "d", sight="traced")
-def default(run: Expressions, value: Traced, default_value: Traced | None = None, boolean: Traced = _NO) -> Traced:
+def default(run: Operations, value: Traced, default_value: Traced | None = None, boolean: Traced = _NO) -> Traced:
     fallback = default_value or Traced("", run.place)
     if isinstance(value.value, Failed):
         return value
@@ -39,14 +39,14 @@ def default(run: Expressions, value: Traced, default_value: Traced | None = None
 
 
 @FILTERS.add("mandatory", sight="traced")
-def mandatory(run: Expressions, value: Traced, msg: Traced | None = None) -> Traced:
+def mandatory(run: Operations, value: Traced, msg: Traced | None = None) -> Traced:
     run.require_defined(value)
     return value
 
 
 @FILTERS.add("ternary", sight="traced")
 def ternary(
-    run: Expressions, value: Traced, true_val: Traced, false_val: Traced, none_val: Traced | None = None
+    run: Operations, value: Traced, true_val: Traced, false_val: Traced, none_val: Traced | None = None
 ) -> Traced:
     if isinstance(value.value, Undefined) and run.ansible.data_tagging:
         return value
@@ -59,13 +59,13 @@ def ternary(
 
 
 @FILTERS.add("extract", sight="traced")
-def extract(run: Expressions, key: Traced, container: Traced, morekeys: Traced | None = None) -> Traced:
+def extract(run: Operations, key: Traced, container: Traced, morekeys: Traced | None = None) -> Traced:
     more = [] if morekeys is None else morekeys.members() if isinstance(morekeys.value, list) else [morekeys]
     return follow(run, container, [Step(step, False) for step in (key, *more)])
 
 
-def _at_end(position: int) -> Callable[[Expressions, Traced], Traced]:
-    def pick(run: Expressions, sequence: Traced) -> Traced:
+def _at_end(position: int) -> Callable[[Operations, Traced], Traced]:
+    def pick(run: Operations, sequence: Traced) -> Traced:
         if stopped := _stopped(run, sequence):
             return stopped
         if position and isinstance(sequence.value, Generator):
@@ -84,13 +84,13 @@ FILTERS.add("first", sight="traced")(_at_end(0))
 FILTERS.add("last", sight="traced")(_at_end(-1))
 
 
-def _stopped(run: Expressions, sequence: Traced) -> Traced | None:
+def _stopped(run: Operations, sequence: Traced) -> Traced | None:
     if isinstance(sequence.value, Undefined) and run.ansible.data_tagging:
         return sequence
     return run.unknown_from(sequence) if isinstance(sequence.value, str) and has_unknown(sequence.value) else None
 
 
-def _attribute(run: Expressions, member: Traced, path: Traced) -> Traced:
+def _attribute(run: Operations, member: Traced, path: Traced) -> Traced:
     if is_unknown(path.value):
         return path
     keys = path.value.split(".") if isinstance(path.value, str) else [path.value]
@@ -98,17 +98,17 @@ def _attribute(run: Expressions, member: Traced, path: Traced) -> Traced:
     return depending(follow(run, member, steps), path)
 
 
-def _members(run: Expressions, sequence: Traced) -> list[Traced]:
+def _members(run: Operations, sequence: Traced) -> list[Traced]:
     return [run.touched(member) for member in run.each(sequence)] if sequence.value else []
 
 
-def _result(run: Expressions, members: list[Traced], name: str, *also: Traced) -> Traced:
+def _result(run: Operations, members: list[Traced], name: str, *also: Traced) -> Traced:
     listed = depending(Traced.sequence(members, run.place), *also)
     return listed if run.ansible.unrolls_generators else listed.becomes(Generator(listed.value, name))
 
 
 @FILTERS.add("map", sight="traced")
-def map_(run: Expressions, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
+def map_(run: Operations, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
     if stopped := _stopped(run, sequence):
         return stopped
     members = _members(run, sequence)
@@ -125,7 +125,7 @@ def map_(run: Expressions, sequence: Traced, /, *arguments: Traced, **options: T
 
 
 def _selector(wanted: bool, by_attribute: bool) -> Callable[..., Traced]:
-    def select(run: Expressions, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
+    def select(run: Operations, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
         if stopped := _stopped(run, sequence):
             return stopped
         test = arguments[by_attribute:]
@@ -149,7 +149,7 @@ for _name in ("select", "reject", "selectattr", "rejectattr"):
 
 
 @FILTERS.add("list", sight="traced")
-def list_(run: Expressions, sequence: Traced) -> Traced:
+def list_(run: Operations, sequence: Traced) -> Traced:
     if stopped := _stopped(run, sequence):
         return stopped
     members = run.each(sequence)
@@ -159,6 +159,6 @@ def list_(run: Expressions, sequence: Traced) -> Traced:
 
 
 @FILTERS.add("attr", sight="traced")
-def attr(run: Expressions, owner: Traced, name: Traced) -> Traced:
+def attr(run: Operations, owner: Traced, name: Traced) -> Traced:
     # Unlike a dot, it never looks at a mapping's keys.
     return follow(run, owner.becomes({}) if isinstance(owner.value, dict) else owner, [Step(name, True)])

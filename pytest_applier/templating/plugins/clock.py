@@ -13,7 +13,7 @@ from pytest_applier.templating.values import Misuse
 from pytest_applier.values.stand_ins import Origin, StandIn, epoch_seconds
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 _ISO_8601 = {"": "%F", "date": "%F", "hours": "%FT%H%:z", "minutes": "%FT%H:%M%:z", "seconds": "%FT%T%:z"}
@@ -37,7 +37,7 @@ def _formatted(moment: datetime, form: str, nanoseconds: bool = False) -> str:
     return moment.strftime(re.sub(r"%(:z|\dN|.)", lambda directive: fixed.get(directive[1], directive[0]), form))
 
 
-def now(run: Expressions, utc: Any = False, fmt: str | None = None) -> StandIn:
+def now(run: Operations, utc: Any = False, fmt: str | None = None) -> StandIn:
     moment = run.scope.stand_ins().now()
     if not fmt:
         return StandIn(moment, run.place, Origin.CLOCK, "now()")
@@ -46,7 +46,7 @@ def now(run: Expressions, utc: Any = False, fmt: str | None = None) -> StandIn:
 
 
 @FILTERS.add("strftime", takes_run=True)
-def strftime(run: Expressions, string_format: str, second: Any = None, utc: bool = False) -> Any:
+def strftime(run: Operations, string_format: str, second: Any = None, utc: bool = False) -> Any:
     if second is None:
         return StandIn(_formatted(run.scope.stand_ins().now(), string_format), run.place, Origin.CLOCK, "strftime")
     try:
@@ -56,7 +56,7 @@ def strftime(run: Expressions, string_format: str, second: Any = None, utc: bool
     return text if utc else StandIn(text, run.place, Origin.CLOCK, "strftime", stable=True)
 
 
-def date_output(run: Expressions, command: str) -> StandIn | None:
+def date_output(run: Operations, command: str) -> StandIn | None:
     """What the command prints, if it is nothing but a call of `date` that is understood."""
     if re.search(r"[|;&<>`$\n]", command):
         return None

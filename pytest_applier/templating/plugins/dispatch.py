@@ -12,12 +12,11 @@ from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require
 from pytest_applier.templating.costs import plugin_steps
 from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.growth import is_combined, updated
-from pytest_applier.templating.members import solid
-from pytest_applier.templating.output import printed_with_undefined
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.names import find, resolve
 from pytest_applier.templating.plugins.registry import Hidden, Plugin
 from pytest_applier.templating.provenance import KeptText, read_of, rearranged
+from pytest_applier.templating.tables import solid
 from pytest_applier.templating.values import UNDEFINED, Generator, Undefined, fresh_copy, scalars
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.stand_ins import StandIn
@@ -25,7 +24,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 _TAKE_TEXT_APART = frozenset({"join", "sort", "unique", "union", "intersect", "difference"})
 _PRINT_THEIR_INPUT = frozenset(
@@ -35,7 +34,7 @@ _TAKE_UNDEFINED = frozenset({"default", "d", "mandatory", "ternary", "type_debug
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
 
 
-def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+def apply(run: Operations, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
     if not run.ansible.data_tagging or name.rpartition(".")[2] in _TAKE_UNDEFINED:
         return _apply(run, kind, name, arguments, options)
     # With data tagging, a plugin that meets an undefined value gives that value, and `default` can make up for it.
@@ -51,7 +50,7 @@ def apply(run: Expressions, kind: str, name: str, arguments: list[Traced], optio
         return Traced(Undefined(run, lambda: finding), run.place, sources=tuple(map(read_of, arguments)))
 
 
-def _apply(run: Expressions, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+def _apply(run: Operations, kind: str, name: str, arguments: list[Traced], options: dict[str, Traced]) -> Traced:
     run.budget.step(2)
     what = f"the {kind} `{name}`"
     short = resolve(kind, name, run.ansible)
@@ -99,23 +98,23 @@ def _apply(run: Expressions, kind: str, name: str, arguments: list[Traced], opti
     return _traced(run, short, plugin, result, inputs)
 
 
-def _operand(run: Expressions, name: str, given: Traced) -> Traced:
+def _operand(run: Operations, name: str, given: Traced) -> Traced:
     if name in _TAKE_TEXT_APART:
         return run.as_sequence(given)
     if given.value is None and name == "string":
         return run.printed_null(given)
     is_printed = name in _PRINT_THEIR_INPUT and isinstance(given.value, dict | list) and not run.ansible.data_tagging
     if is_printed and run.survey(given.value).holds & UNDEFINED:
-        return printed_with_undefined(run, given, "warning")
+        return run.printed_with_undefined(given, "warning")
     return given
 
 
-def _adds_to_a_combination(run: Expressions, plugin: Plugin, inputs: list[Traced], positional: int) -> bool:
+def _adds_to_a_combination(run: Operations, plugin: Plugin, inputs: list[Traced], positional: int) -> bool:
     mappings = positional == 2 and all(isinstance(given.value, dict) for given in inputs[:2])
     return mappings and not run.copying and plugin is find("filter", "combine") and is_combined(inputs[0])
 
 
-def _plugin(run: Expressions, kind: str, name: str, short: str) -> Plugin | None:
+def _plugin(run: Operations, kind: str, name: str, short: str) -> Plugin | None:
     run.scope.watch(watched.SURROUNDINGS)
     surroundings = run.scope.surroundings
     if kind == "filter" and (own := surroundings.filters.get(name)):
@@ -142,7 +141,7 @@ def _is_only_jinjas(kind: str, name: str) -> bool:
     return name in (filters.FILTERS if kind == "filter" else tests.TESTS) and name not in replaced_by_ansible
 
 
-def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:
+def _stopped(run: Operations, kind: str, plugin: Plugin, inputs: list[Traced]) -> Traced | None:
     """The result, if an undefined or unknown input decides it."""
     for given in inputs:
         value = given.value
@@ -161,7 +160,7 @@ def _stopped(run: Expressions, kind: str, plugin: Plugin, inputs: list[Traced]) 
     return run.unknown_from(*inputs) if hidden else None
 
 
-def _is_hidden(run: Expressions, plugin: Plugin, given: Traced, position: int) -> bool:
+def _is_hidden(run: Operations, plugin: Plugin, given: Traced, position: int) -> bool:
     value = given.value
     if not run.has_unknown(given):
         return False
@@ -174,7 +173,7 @@ def _is_hidden(run: Expressions, plugin: Plugin, given: Traced, position: int) -
     return plugin.sight == "members" and any(isinstance(member, str) and has_unknown(member) for member in value)
 
 
-def _unrolled(run: Expressions, name: str, result: Any) -> Any:
+def _unrolled(run: Operations, name: str, result: Any) -> Any:
     if not isinstance(result, Iterator):
         return result
     members = list(islice(result, limits.RENDERED_CHARACTERS // MEMBER_SIZE + 1))
@@ -182,7 +181,7 @@ def _unrolled(run: Expressions, name: str, result: Any) -> Any:
     return members if run.ansible.unrolls_generators else Generator(members, name)
 
 
-def _traced(run: Expressions, name: str, plugin: Plugin, result: Any, inputs: list[Traced]) -> Traced:
+def _traced(run: Operations, name: str, plugin: Plugin, result: Any, inputs: list[Traced]) -> Traced:
     if isinstance(result, StandIn):
         result.sources = tuple(inputs)
     if isinstance(result, Traced):

@@ -16,13 +16,13 @@ from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 LOOKUPS = Lookups()
 
 
-def read_file(run: Expressions, name: str, lookup: str) -> tuple[str, str]:
+def read_file(run: Operations, name: str, lookup: str) -> tuple[str, str]:
     """The path of the file that a lookup finds, and its text."""
     paths = files.candidates(run, name, "templates" if lookup == "template" else "files")
     path = files.find(run, paths)
@@ -40,7 +40,7 @@ def read_file(run: Expressions, name: str, lookup: str) -> tuple[str, str]:
 
 
 @LOOKUPS.add("file", needs="terms")
-def _file(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _file(run: Operations, terms: Terms, options: Options) -> Terms:
     left, right = taken(options, "lstrip", False), taken(options, "rstrip", True)
     found = []
     for term in terms:
@@ -53,7 +53,7 @@ def _file(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @LOOKUPS.add("fileglob", needs="terms")
-def _fileglob(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _fileglob(run: Operations, terms: Terms, options: Options) -> Terms:
     project = run.scope.surroundings.project
     found = []
     for term in terms:
@@ -73,7 +73,7 @@ def _fileglob(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @FILTERS.add("fileglob", sight="traced")
-def _fileglob_filter(run: Expressions, pattern: Traced) -> Traced:
+def _fileglob_filter(run: Operations, pattern: Traced) -> Traced:
     run.require_defined(pattern)
     if run.has_unknown(pattern):
         return run.unknown_from(pattern)
@@ -84,7 +84,7 @@ def _fileglob_filter(run: Expressions, pattern: Traced) -> Traced:
 
 
 @LOOKUPS.add("first_found", needs="terms")
-def _first_found(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _first_found(run: Operations, terms: Terms, options: Options) -> Terms:
     settings = {key: option.value for key, option in options.items()}
     names: list[str] = []
 

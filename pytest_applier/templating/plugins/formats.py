@@ -22,29 +22,29 @@ from pytest_applier.values.unknown import has_unknown
 from pytest_applier.yaml_reader import Dialect, Origin, read_documents
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 _JSON_OPTIONS = {"indent", "sort_keys", "separators", "ensure_ascii", "allow_nan", "skipkeys"}
 _ANSIBLE_JSON_OPTIONS = {"vault_to_text", "preprocess_unsafe"}
 
 
-def _require_room(run: Expressions, value: Any, *padding: Any) -> None:
+def _require_room(run: Operations, value: Any, *padding: Any) -> None:
     survey = run.survey(value)
     width = sum(pad if isinstance(pad, int) else run.survey(pad).size for pad in padding)
     require_size(survey.size / 16 * survey.depth * max(width - 16, 0))
 
 
-def _refuse_omit(run: Expressions, value: Any) -> None:
+def _refuse_omit(run: Operations, value: Any) -> None:
     if run.ansible.data_tagging and run.survey(value).holds & OMITTED:
         raise Misuse(f"cannot write `omit` on Ansible {run.ansible.release}")
 
 
-def _bytes(run: Expressions, value: Any, encoding: str = "utf-8") -> bytes:
+def _bytes(run: Operations, value: Any, encoding: str = "utf-8") -> bytes:
     return value if isinstance(value, bytes) else text(run, value).encode(encoding, "surrogateescape")
 
 
-def _as_json(run: Expressions, value: Any) -> Any:
+def _as_json(run: Operations, value: Any) -> Any:
     if run.ansible.data_tagging and isinstance(value, range | KeysView | ValuesView | ItemsView):
         return list(value)
     if isinstance(value, datetime.date):
@@ -53,7 +53,7 @@ def _as_json(run: Expressions, value: Any) -> Any:
 
 
 @FILTERS.add("to_json", sight="text", takes_run=True)
-def to_json(run: Expressions, value: Any, **options: Any) -> str:
+def to_json(run: Operations, value: Any, **options: Any) -> str:
     _refuse_omit(run, value)
     if options.keys() - _JSON_OPTIONS - _ANSIBLE_JSON_OPTIONS:
         raise NotModelled("this option of `to_json`")
@@ -65,14 +65,14 @@ def to_json(run: Expressions, value: Any, **options: Any) -> str:
 
 
 @FILTERS.add("to_nice_json", sight="text", takes_run=True)
-def to_nice_json(run: Expressions, value: Any, indent: Any = 4, sort_keys: bool = True, **options: Any) -> str:
+def to_nice_json(run: Operations, value: Any, indent: Any = 4, sort_keys: bool = True, **options: Any) -> str:
     if run.ansible.core_plugins:
         options.pop("separators", None)
     return str(to_json(run, value, indent=indent, sort_keys=sort_keys, separators=(",", ": "), **options))
 
 
 @FILTERS.add("to_yaml", sight="text", takes_run=True)
-def to_yaml(run: Expressions, value: Any, *ignored: Any, default_flow_style: bool | None = None, **options: Any) -> str:
+def to_yaml(run: Operations, value: Any, *ignored: Any, default_flow_style: bool | None = None, **options: Any) -> str:
     _refuse_omit(run, value)
     if options.keys() & {"stream", "Dumper", "encoding"}:
         raise NotModelled("this option of `to_yaml`")
@@ -85,7 +85,7 @@ def to_yaml(run: Expressions, value: Any, *ignored: Any, default_flow_style: boo
 
 
 @FILTERS.add("to_nice_yaml", sight="text", takes_run=True)
-def to_nice_yaml(run: Expressions, value: Any, indent: int = 4, *ignored: Any, **options: Any) -> str:
+def to_nice_yaml(run: Operations, value: Any, indent: int = 4, *ignored: Any, **options: Any) -> str:
     return str(to_yaml(run, value, indent=indent, **{"default_flow_style": False, **options}))
 
 
@@ -108,7 +108,7 @@ def _documents(value: str) -> list[Any]:
         raise Misuse(f"cannot read line {failure.finding.line} of its text: {failure.finding.message}") from None
 
 
-def _from_file(run: Expressions, text: Traced, origin: Origin, name: str) -> Traced | None:
+def _from_file(run: Operations, text: Traced, origin: Origin, name: str) -> Traced | None:
     """Each value points at the line of the file that wrote it. None where `_document` has more to say."""
     try:
         documents = read_documents(text.value, origin(0, 0)[0].file, _DIALECT, origin)
@@ -138,7 +138,7 @@ def _json(value: Any) -> Any:
 def _reader(name: str, read: Callable[[Any], Any], only_text: bool) -> None:
     """Text with unknown values in it is read all the same, so that the rest can be checked."""
 
-    def parse(run: Expressions, value: Traced) -> Traced:
+    def parse(run: Operations, value: Traced) -> Traced:
         if only_text:
             run.require_defined(value)
         if value.value is None and name == "from_yaml_all" and run.ansible.data_tagging:
@@ -168,12 +168,12 @@ _reader("from_yaml_all", _documents, only_text=False)
 
 
 @FILTERS.add("b64encode", takes_run=True)
-def b64encode(run: Expressions, value: Any, encoding: str = "utf-8", *, urlsafe: bool = False) -> str:
+def b64encode(run: Operations, value: Any, encoding: str = "utf-8", *, urlsafe: bool = False) -> str:
     return base64.b64encode(_bytes(run, value, encoding), b"-_" if urlsafe else None).decode()
 
 
 @FILTERS.add("b64decode", takes_run=True)
-def b64decode(run: Expressions, value: Any, encoding: str = "utf-8", *, urlsafe: bool = False) -> str:
+def b64decode(run: Operations, value: Any, encoding: str = "utf-8", *, urlsafe: bool = False) -> str:
     try:
         return base64.b64decode(_bytes(run, value), b"-_" if urlsafe else None).decode(encoding, "surrogateescape")
     except ValueError:
@@ -181,7 +181,7 @@ def b64decode(run: Expressions, value: Any, encoding: str = "utf-8", *, urlsafe:
 
 
 @FILTERS.add("hash", takes_run=True)
-def digest(run: Expressions, value: Any, hashtype: str = "sha1") -> str | None:
+def digest(run: Operations, value: Any, hashtype: str = "sha1") -> str | None:
     import hashlib
 
     if hashtype.lower() not in hashlib.algorithms_available and not run.ansible.core_plugins:
@@ -194,7 +194,7 @@ FILTERS.add("md5", takes_run=True)(lambda run, value: digest(run, value, "md5"))
 
 
 @FILTERS.add("to_uuid", takes_run=True)
-def to_uuid(run: Expressions, value: Any, namespace: str = "361E6D51-FAEC-444A-9079-341386DA8E2E") -> str:
+def to_uuid(run: Operations, value: Any, namespace: str = "361E6D51-FAEC-444A-9079-341386DA8E2E") -> str:
     import uuid
 
     return str(uuid.uuid5(uuid.UUID(namespace), text(run, value)))

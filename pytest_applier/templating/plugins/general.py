@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.plugins.checks import loose_version
+from pytest_applier.templating.plugins.merging import merged
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.plugins.structures import Bag, distinct, merged, rekey_on_member, require
+from pytest_applier.templating.plugins.structures import Bag, distinct, rekey_on_member, require
 from pytest_applier.templating.values import Misuse
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 _PREFIX = "community.general."
@@ -43,7 +44,7 @@ FILTERS.add(_PREFIX + "groupby_as_dict", sight="members")(
 
 
 @FILTERS.add(_PREFIX + "accumulate", takes_run=True)
-def accumulate(run: Expressions, members: Any) -> list[Any]:
+def accumulate(run: Operations, members: Any) -> list[Any]:
     if not all(isinstance(member, int | float) for member in members):
         require_size(len(members) * run.survey(members).size / 2)
     return list(itertools.accumulate(members))

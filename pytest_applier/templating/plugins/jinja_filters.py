@@ -14,7 +14,7 @@ from pytest_applier.templating.plugins.texts import text
 from pytest_applier.values.findings import ApplierError, error
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 
@@ -62,7 +62,7 @@ def _plain(value: Any) -> Any:
 
 
 def _wrapped(name: str) -> Callable[..., Any]:
-    def call(run: Expressions, value: Any, /, *arguments: Any, **options: Any) -> Any:
+    def call(run: Operations, value: Any, /, *arguments: Any, **options: Any) -> Any:
         _require_room(name, value, [*arguments, *options.values()])
         if name == "groupby" and run.ansible.data_tagging:
             arguments = arguments[:1]

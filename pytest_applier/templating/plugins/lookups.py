@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from pytest_applier.templating import cache
 from pytest_applier.templating.diagnostics import is_undefined
-from pytest_applier.templating.members import solid
 from pytest_applier.templating.plugins import names
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.registry import Options, Terms, plain, taken
 from pytest_applier.templating.provenance import depending
+from pytest_applier.templating.tables import solid
 from pytest_applier.templating.values import TEMPLATE, Undefined, fresh_copy
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError
@@ -18,10 +18,10 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 
-def call_lookup(run: Expressions, arguments: Terms, options: Options, as_list: bool) -> Traced:
+def call_lookup(run: Operations, arguments: Terms, options: Options, as_list: bool) -> Traced:
     """`lookup(...)` or `query(...)` in a template."""
     if arguments and isinstance(arguments[0].value, Undefined):
         return arguments[0] if run.ansible.data_tagging else arguments[0].value.fail()
@@ -48,7 +48,7 @@ def call_lookup(run: Expressions, arguments: Terms, options: Options, as_list: b
     return run.private(found if as_list or is_unknown(found.value) else _as_one_value(run, found))
 
 
-def loop_items(run: Expressions, name: str, terms: Traced) -> Traced:
+def loop_items(run: Operations, name: str, terms: Traced) -> Traced:
     """The items of a `with_<name>` loop."""
     if is_unknown(terms.value):
         return terms
@@ -57,7 +57,7 @@ def loop_items(run: Expressions, name: str, terms: Traced) -> Traced:
     return found
 
 
-def _evaluated_again(run: Expressions, term: Traced) -> Traced:
+def _evaluated_again(run: Operations, term: Traced) -> Traced:
     """Ansible evaluates a lookup's terms once more, which is why `'{{ folder }}/x'` works among them."""
     if not run.survey(term.value).holds & TEMPLATE:
         return term
@@ -67,7 +67,7 @@ def _evaluated_again(run: Expressions, term: Traced) -> Traced:
     return entry.traced
 
 
-def _as_one_value(run: Expressions, found: Traced) -> Traced:
+def _as_one_value(run: Operations, found: Traced) -> Traced:
     members = found.members()
     if len(members) == 1:
         return members[0]
@@ -76,7 +76,7 @@ def _as_one_value(run: Expressions, found: Traced) -> Traced:
     return found
 
 
-def _run(run: Expressions, name: str, terms: Terms, options: Options) -> Traced:
+def _run(run: Operations, name: str, terms: Terms, options: Options) -> Traced:
     scope, what, inputs = run.scope, f"the lookup `{name}`", [*terms, *options.values()]
     scope.watch(cache.SURROUNDINGS)
     resolved = names.resolve("lookup", name, run.ansible)

@@ -16,40 +16,40 @@ from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 LOOKUPS = Lookups()
 _SHORT_SEQUENCE = r"(?:(\w+)-)?(0x[\da-fA-F]+|\d+)(?:/(\w+))?(?::(.+))?"
 
 
-def _spread(run: Expressions, terms: Terms) -> Terms:
+def _spread(run: Operations, terms: Terms) -> Terms:
     return [member for term in terms for member in (run.each(term) if isinstance(term.value, list | tuple) else [term])]
 
 
-def _row(run: Expressions, members: Terms) -> Traced:
+def _row(run: Operations, members: Terms) -> Traced:
     return Traced.sequence(members, run.place)
 
 
-def _lists(run: Expressions, terms: Terms) -> list[Terms]:
+def _lists(run: Operations, terms: Terms) -> list[Terms]:
     if not terms:
         raise Misuse("needs at least one list")
     return [run.each(term) if isinstance(term.value, list | tuple | dict) else [run.decided(term)] for term in terms]
 
 
 @LOOKUPS.add("community.general.flattened", needs="nothing")
-def _flattened(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _flattened(run: Operations, terms: Terms, options: Options) -> Terms:
     while any(isinstance(term.value, list | tuple) for term in terms):
         terms = _spread(run, terms)
     return terms
 
 
 @LOOKUPS.add("indexed_items", needs="nothing")
-def _indexed_items(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _indexed_items(run: Operations, terms: Terms, options: Options) -> Terms:
     return [_row(run, [Traced(index), member]) for index, member in enumerate(_spread(run, terms))]
 
 
 @LOOKUPS.add("dict", needs="nothing")
-def _dict(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _dict(run: Operations, terms: Terms, options: Options) -> Terms:
     pairs = []
     for term in terms:
         if not isinstance(run.decided(term).value, dict):
@@ -61,20 +61,20 @@ def _dict(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @LOOKUPS.add("nested", "community.general.cartesian", needs="nothing")
-def _nested(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _nested(run: Operations, terms: Terms, options: Options) -> Terms:
     lists = _lists(run, terms)
     require_count(math.prod(float(len(members)) for members in lists) * len(lists) * 4)
     return [_row(run, _spread(run, list(row))) for row in itertools.product(*lists)]
 
 
 @LOOKUPS.add("together", needs="nothing")
-def _together(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _together(run: Operations, terms: Terms, options: Options) -> Terms:
     rows = itertools.zip_longest(*_lists(run, terms), fillvalue=Traced(None))
     return [_row(run, _spread(run, list(row))) for row in rows]
 
 
 @LOOKUPS.add("subelements", needs="nothing")
-def _subelements(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _subelements(run: Operations, terms: Terms, options: Options) -> Terms:
     if len(terms) not in (2, 3) or not isinstance(run.decided(terms[0]).value, list | dict):
         raise Misuse("needs a list of mappings, and a key")
     skip_missing = len(terms) == 3 and terms[2].value.get("skip_missing") in (True, "yes", "true", "True")
@@ -105,7 +105,7 @@ def _without(mapping: Traced, path: list[str]) -> Traced:
 
 
 @LOOKUPS.add("sequence", needs="nothing")
-def _sequence(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _sequence(run: Operations, terms: Terms, options: Options) -> Terms:
     found = []
     for term in terms or ([Traced("")] if options and "sequence(no term)" not in run.ansible.lacks else []):
         written = str(run.decided(term).value)

@@ -10,17 +10,17 @@ from pytest_applier.templating.plugins.registry import Lookups, Options, Terms
 from pytest_applier.values.findings import ApplierError
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 LOOKUPS = Lookups()
 
 
-def _never_run(run: Expressions, name: str) -> ApplierError:
+def _never_run(run: Operations, name: str) -> ApplierError:
     return ApplierError(not_modelled(f"the lookup `{name}`", run.place, f'add_lookup("{name}", function)'))
 
 
 @LOOKUPS.add("pipe")
-def pipe(run: Expressions, terms: Terms, options: Options) -> Terms:
+def pipe(run: Operations, terms: Terms, options: Options) -> Terms:
     found: Terms = []
     for term in terms:
         printed = date_output(run, str(term.value))
@@ -32,10 +32,10 @@ def pipe(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @LOOKUPS.add("lines")
-def lines(run: Expressions, terms: Terms, options: Options) -> Terms:
+def lines(run: Operations, terms: Terms, options: Options) -> Terms:
     raise _never_run(run, "lines")
 
 
 @LOOKUPS.add("url")
-def url(run: Expressions, terms: Terms, options: Options) -> Terms:
+def url(run: Operations, terms: Terms, options: Options) -> Terms:
     raise _never_run(run, "url")

@@ -13,17 +13,17 @@ from jinja2 import Environment, StrictUndefined, UndefinedError
 
 from pytest_applier import limits
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count
-from pytest_applier.templating.members import solid
 from pytest_applier.templating.plugins.plugin_loader import NotLoaded
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.templating.plugins.registry import Plugin
+from pytest_applier.templating.tables import solid
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined, fresh_copy, scalars
 from pytest_applier.values.findings import Finding, Location, Related, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 
 def loaded_plugin(plugins: ProjectPlugins, kind: str, name: str, path: str) -> Plugin | None:
@@ -35,12 +35,12 @@ def loaded_plugin(plugins: ProjectPlugins, kind: str, name: str, path: str) -> P
     except NotLoaded as failure:
         function = failure
 
-    def cannot_run(run: Expressions, failure: NotLoaded) -> Finding:
+    def cannot_run(run: Operations, failure: NotLoaded) -> Finding:
         message = f"the {kind} `{name}` is not run, since `{plugins.project.show(path)}` {failure.problem}"
         finding = unverified(message, run.place, failure.help)
         return finding._replace(related=(Related(Location(path), "the plugin"),))
 
-    def call(run: Expressions, /, *arguments: Traced, **options: Traced) -> Traced:
+    def call(run: Operations, /, *arguments: Traced, **options: Traced) -> Traced:
         inputs = [solid(given) for given in (*arguments, *options.values())]
         undefined = [given for given in inputs if isinstance(given.value, Undefined)]
         if undefined and run.ansible.data_tagging:

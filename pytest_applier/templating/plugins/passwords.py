@@ -18,7 +18,7 @@ from pytest_applier.values.stand_ins import Origin, StandIn, seeded
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 LOOKUPS = Lookups()
 _PASSWORD_DEFAULTS = {"length": 20, "chars": ["ascii_letters", "digits", ".,:-_"], "encrypt": None, "ident": None}
@@ -58,7 +58,7 @@ def _alphabet(chars: Any) -> str:
     return "".join(named).replace('"', "").replace("'", "")
 
 
-def _password_settings(run: Expressions, term: str, options: Options) -> tuple[str, dict[str, Any]]:
+def _password_settings(run: Operations, term: str, options: Options) -> tuple[str, dict[str, Any]]:
     path, _, written = term.partition(" ")
     pairs, rest = read_free_form(written)
     path = f"{path} {rest}" if rest else path
@@ -71,11 +71,11 @@ def _password_settings(run: Expressions, term: str, options: Options) -> tuple[s
 
 
 @LOOKUPS.add("password")
-def password(run: Expressions, terms: Terms, options: Options) -> Terms:
+def password(run: Operations, terms: Terms, options: Options) -> Terms:
     return [_password(run, term, options) for term in terms]
 
 
-def _password(run: Expressions, term: Traced, options: Options) -> Traced:
+def _password(run: Operations, term: Traced, options: Options) -> Traced:
     path, settings = _password_settings(run, term.value, options)
     alphabet, length = _alphabet(settings["chars"]), int(settings["length"])
     surroundings = run.scope.surroundings
@@ -103,7 +103,7 @@ def _password(run: Expressions, term: Traced, options: Options) -> Traced:
     return hashed
 
 
-def _saved_password(run: Expressions, path: str) -> Traced | None:
+def _saved_password(run: Operations, path: str) -> Traced | None:
     project = run.scope.surroundings.project
     if not (project.contains(path) and project.files.is_file(path)):
         return None
@@ -113,7 +113,7 @@ def _saved_password(run: Expressions, path: str) -> Traced | None:
 
 
 @LOOKUPS.add("community.general.random_string")
-def random_string(run: Expressions, terms: Terms, options: Options) -> Terms:
+def random_string(run: Operations, terms: Terms, options: Options) -> Terms:
     given = plain(options)
     similar = given.get("similar_chars", "il1LoO0") if given.get("ignore_similar_chars") else ""
 
@@ -155,7 +155,7 @@ def _mild(chance: Random, alphabet: str, length: int) -> str:
 
 
 @LOOKUPS.add("random_choice", needs="nothing")
-def random_choice(run: Expressions, terms: Terms, options: Options) -> Terms:
+def random_choice(run: Operations, terms: Terms, options: Options) -> Terms:
     if len(terms) < 2:
         return terms
     chosen = terms[run.scope.stand_ins().index(run.place, len(terms))]

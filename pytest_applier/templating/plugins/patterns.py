@@ -13,7 +13,7 @@ from pytest_applier.templating.plugins.texts import text
 from pytest_applier.templating.values import Misuse
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 TESTS = Plugins()
@@ -30,7 +30,7 @@ def compiled(pattern: str, ignorecase: bool = False, multiline: bool = False) ->
 
 @FILTERS.add("regex_replace", takes_run=True, slow=True)
 def regex_replace(
-    run: Expressions,
+    run: Operations,
     value: Any = "",
     pattern: str = "",
     replacement: str = "",
@@ -57,7 +57,7 @@ def regex_replace(
 
 
 @FILTERS.add("regex_search", takes_run=True, slow=True)
-def regex_search(run: Expressions, value: Any, regex: str, *groups: str, **flags: Any) -> Any:
+def regex_search(run: Operations, value: Any, regex: str, *groups: str, **flags: Any) -> Any:
     wanted: list[int | str] = []
     for group in groups:
         reference = re.match(r"\\(\d+)|\\g<(\S+)>", group)
@@ -70,7 +70,7 @@ def regex_search(run: Expressions, value: Any, regex: str, *groups: str, **flags
 
 
 @FILTERS.add("regex_findall", takes_run=True, slow=True)
-def regex_findall(run: Expressions, value: Any, regex: str, multiline: bool = False, ignorecase: bool = False) -> Any:
+def regex_findall(run: Operations, value: Any, regex: str, multiline: bool = False, ignorecase: bool = False) -> Any:
     subject = text(run, value) if run.ansible.core_plugins else value
     pattern, size = compiled(regex, ignorecase, multiline), 0
     for match in pattern.finditer(subject):
@@ -80,7 +80,7 @@ def regex_findall(run: Expressions, value: Any, regex: str, multiline: bool = Fa
 
 
 @FILTERS.add("regex_escape", takes_run=True)
-def regex_escape(run: Expressions, value: Any, re_type: str = "python") -> str:
+def regex_escape(run: Operations, value: Any, re_type: str = "python") -> str:
     if re_type == "posix_basic":
         return re.sub(r"[].[^$*\\]", r"\\\g<0>", text(run, value))
     if re_type != "python":
@@ -90,7 +90,7 @@ def regex_escape(run: Expressions, value: Any, re_type: str = "python") -> str:
 
 @TESTS.add("regex", takes_run=True, slow=True)
 def regex(
-    run: Expressions,
+    run: Operations,
     value: Any = "",
     pattern: str = "",
     ignorecase: bool = False,
@@ -105,7 +105,7 @@ def regex(
 
 def _matcher(kind: str) -> Callable[..., bool]:
     def matches(
-        run: Expressions, value: Any, pattern: str = "", ignorecase: bool = False, multiline: bool = False
+        run: Operations, value: Any, pattern: str = "", ignorecase: bool = False, multiline: bool = False
     ) -> bool:
         return bool(regex(run, value, pattern, ignorecase, multiline, kind))
 

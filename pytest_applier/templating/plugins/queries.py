@@ -15,7 +15,7 @@ from pytest_applier.templating.values import Misuse
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 _LONGEST_QUERY = 10_000
@@ -60,7 +60,7 @@ class _Interpreter(visitor.TreeInterpreter):  # type: ignore[misc]
 
 
 @FILTERS.add("community.general.json_query", sight="outline", takes_run=True)
-def json_query(run: Expressions, data: Any, expr: str) -> Any:
+def json_query(run: Operations, data: Any, expr: str) -> Any:
     if len(expr) > _LONGEST_QUERY:
         raise Misuse(f"gets a query longer than the limit of {_LONGEST_QUERY:,} characters")
     try:

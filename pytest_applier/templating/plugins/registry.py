@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 Terms = list[Traced]
 Options = dict[str, Traced]
-LookupFunction = Callable[["Expressions", Terms, Options], Terms]
+LookupFunction = Callable[["Operations", Terms, Options], Terms]
 
 # How much of its input a plugin looks at, and so which unknown values make its result unknown:
 #   all      every value

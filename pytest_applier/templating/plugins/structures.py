@@ -9,23 +9,16 @@ from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_count
+from pytest_applier.templating.plugins.merging import merged
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.values import UNDEFINED, Misuse, first_undefined
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
-_LIST_MERGES: dict[str, Callable[[list[Any], list[Any]], list[Any]]] = {
-    "replace": lambda old, new: new,
-    "keep": lambda old, new: old,
-    "append": lambda old, new: old + new,
-    "prepend": lambda old, new: new + old,
-    "append_rp": lambda old, new: [member for member in old if member not in new] + new,
-    "prepend_rp": lambda old, new: new + [member for member in old if member not in new],
-}
 
 
 def require(value: Any, kind: type | UnionType, wanted: str) -> None:
@@ -33,25 +26,8 @@ def require(value: Any, kind: type | UnionType, wanted: str) -> None:
         raise Misuse(f"needs {wanted}, and gets {type_name(value)}")
 
 
-def merged(old: dict[Any, Any], new: dict[Any, Any], recursive: bool, list_merge: str) -> dict[Any, Any]:
-    merge_lists = _LIST_MERGES[list_merge]
-    if not old or old == new:
-        return new
-    result = dict(old)
-    for key, member in new.items():
-        earlier = old.get(key)
-        if isinstance(member, dict) and recursive and is_unknown(earlier):
-            member = earlier
-        elif isinstance(member, dict) and recursive and isinstance(earlier, dict):
-            member = merged(earlier, member, recursive, list_merge)
-        elif isinstance(member, list) and isinstance(earlier, list):
-            member = merge_lists(earlier, member)
-        result[key] = member
-    return result
-
-
 @FILTERS.add("combine", sight="members", takes_run=True)
-def combine(run: Expressions, *mappings: Any, recursive: bool = False, list_merge: str = "replace") -> Any:
+def combine(run: Operations, *mappings: Any, recursive: bool = False, list_merge: str = "replace") -> Any:
     if run.ansible.core_plugins and not run.ansible.data_tagging and run.survey.once(mappings).holds & UNDEFINED:
         first_undefined(mappings).fail()
     result: dict[Any, Any] = {}
@@ -83,7 +59,7 @@ def items2dict(members: Any, key_name: str = "key", value_name: str = "value") -
 
 
 @FILTERS.add("flatten", sight="members", takes_run=True)
-def flatten(run: Expressions, members: Any, levels: int | None = None, skip_nulls: bool = True) -> list[Any]:
+def flatten(run: Operations, members: Any, levels: int | None = None, skip_nulls: bool = True) -> list[Any]:
     flat = []
     for member in members:
         if skip_nulls and member in (None, "None", "null"):
@@ -157,7 +133,7 @@ class Bag:
 
 
 @FILTERS.add("unique", sight="members", takes_run=True)
-def unique(run: Expressions, members: Any, case_sensitive: bool | None = None, attribute: Any = None) -> list[Any]:
+def unique(run: Operations, members: Any, case_sensitive: bool | None = None, attribute: Any = None) -> list[Any]:
     case_sensitive = case_sensitive or "unique(case_sensitive)" in run.ansible.lacks
     members = list(members)
     # Jinja's own filter, which ignores case, is tried first, and only copes with scalars.
@@ -172,7 +148,7 @@ def unique(run: Expressions, members: Any, case_sensitive: bool | None = None, a
 
 
 def _set_operation(name: str, keep: Callable[[bool, bool], bool]) -> None:
-    def operate(run: Expressions, left: Any, right: Any) -> list[Any]:
+    def operate(run: Operations, left: Any, right: Any) -> list[Any]:
         # Ansible's order is arbitrary for scalars on later releases. This is the order of the earlier ones.
         left, right = list(left), list(right)
         in_left, in_right = Bag(left), Bag(right)

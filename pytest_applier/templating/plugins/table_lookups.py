@@ -16,7 +16,7 @@ from pytest_applier.templating.values import Misuse, NotModelled
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 LOOKUPS = Lookups()
 _INI = {"file": "ansible.ini", "section": "global", "type": "ini", "default": "", "interpolation": True}
@@ -41,7 +41,7 @@ def _settings(term: Traced, options: Options, defaults: dict[str, Any]) -> tuple
 
 
 @LOOKUPS.add("ini")
-def ini(run: Expressions, terms: Terms, options: Options) -> Terms:
+def ini(run: Operations, terms: Terms, options: Options) -> Terms:
     found = []
     for term in terms:
         key, settings = _settings(term, options, _INI)
@@ -67,7 +67,7 @@ def ini(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @LOOKUPS.add("csvfile")
-def csvfile(run: Expressions, terms: Terms, options: Options) -> Terms:
+def csvfile(run: Operations, terms: Terms, options: Options) -> Terms:
     found = []
     for term in terms:
         key, settings = _settings(term, options, _CSV)

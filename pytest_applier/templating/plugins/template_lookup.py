@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating import rendered
+from pytest_applier.templating.attempts import attempt
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import file_source
 from pytest_applier.templating.origins import as_typed_in
@@ -17,7 +18,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
     from pytest_applier.templating.scope import Scope
     from pytest_applier.templating.statements import Renderer
 
@@ -37,7 +38,7 @@ def _is_on(value: Any) -> bool:
 
 
 @LOOKUPS.add("template", needs="terms")
-def template(run: Expressions, terms: Terms, options: Options) -> Terms:
+def template(run: Operations, terms: Terms, options: Options) -> Terms:
     converts = _is_on(taken(options, "convert_data", True)) or run.ansible.data_tagging
     native = run.scope.native and _is_on(taken(options, "jinja2_native", not run.ansible.marks_text))
     settings = {
@@ -56,7 +57,7 @@ def template(run: Expressions, terms: Terms, options: Options) -> Terms:
     return found
 
 
-def _scope(run: Expressions, more: Traced | None, native: bool) -> Scope:
+def _scope(run: Operations, more: Traced | None, native: bool) -> Scope:
     scope = run.scope
     if more is None or more.value is None:
         return scope if native == scope.native else scope.variant(scope.variables, native)
@@ -67,7 +68,7 @@ def _scope(run: Expressions, more: Traced | None, native: bool) -> Scope:
 
 
 def _render(
-    run: Expressions, scope: Scope, term: Traced, path: str, text: str, settings: dict[str, Any], converts: bool
+    run: Operations, scope: Scope, term: Traced, path: str, text: str, settings: dict[str, Any], converts: bool
 ) -> Traced:
     source = file_source(text, path, settings)
     # Text without any Jinja is handed over as it is, and not read back.
@@ -85,7 +86,7 @@ def _render(
 
     entry = Entry(Traced(source.text, source.location))
     if not scope.lone_name(entry):
-        scope.attempt(entry, source, work)
+        attempt(scope, entry, source, work)
     if entry.failure:
         run.reads += entry.traced.sources
         raise ApplierError(entry.failure)

@@ -8,27 +8,27 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.templating.budget import require_size
-from pytest_applier.templating.members import solid
 from pytest_applier.templating.operators import remainder
 from pytest_applier.templating.plugins.registry import Plugins
+from pytest_applier.templating.tables import solid
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 
 
 @FILTERS.add("string", sight="text", takes_run=True)
-def text(run: Expressions, value: Any) -> str:
+def text(run: Operations, value: Any) -> str:
     return spelt(Traced(value), run.python2)
 
 
 @FILTERS.add("bool", takes_run=True)
-def boolean(run: Expressions, value: Any) -> bool | None:
+def boolean(run: Operations, value: Any) -> bool | None:
     if value is None and not run.ansible.data_tagging:
         return None
     return (value.lower() if isinstance(value, str) else value) in ("yes", "on", "1", "true", 1)
@@ -80,7 +80,7 @@ def relpath(path: str, start: str = ".") -> str:
 
 
 @FILTERS.add("realpath", takes_run=True)
-def realpath(run: Expressions, path: str) -> str:
+def realpath(run: Operations, path: str) -> str:
     if not posixpath.isabs(path):
         raise NotModelled("`realpath` from the real run's working directory")
     run.scope.surroundings.project.require_inside(path, run.place)
@@ -102,28 +102,28 @@ def expandvars(path: str) -> str:
 
 
 @FILTERS.add("replace", takes_run=True)
-def replace(run: Expressions, value: Any, old: Any, new: Any, count: int | None = None) -> str:
+def replace(run: Operations, value: Any, old: Any, new: Any, count: int | None = None) -> str:
     whole, old, new = text(run, value), text(run, old), text(run, new)
     require_size(whole.count(old) * len(new))
     return str(whole.replace(old, new, -1 if count is None else count))
 
 
 @FILTERS.add("format", takes_run=True)
-def format_(run: Expressions, value: Any, /, *arguments: Any, **options: Any) -> Any:
+def format_(run: Operations, value: Any, /, *arguments: Any, **options: Any) -> Any:
     if arguments and options:
         raise Misuse("takes either positional or named arguments, not both")
     return remainder(text(run, value), options or arguments)
 
 
 @FILTERS.add("quote", takes_run=True)
-def quote(run: Expressions, value: Any) -> str:
+def quote(run: Operations, value: Any) -> str:
     import shlex
 
     return shlex.quote("" if value is None and run.ansible.core_plugins else text(run, value))
 
 
 @FILTERS.add("type_debug", sight="traced")
-def type_debug(run: Expressions, traced: Traced) -> Traced:
+def type_debug(run: Operations, traced: Traced) -> Traced:
     value, tagging = solid(traced).value, run.ansible.data_tagging
     if is_unknown(value):
         return run.unknown_from(solid(traced))

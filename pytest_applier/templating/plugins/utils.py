@@ -13,7 +13,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 FILTERS = Plugins()
 LOOKUPS = Lookups()
@@ -62,7 +62,7 @@ def keep_keys(data: Any, target: Any, matching_parameter: str = "equality") -> A
 
 @FILTERS.add("ansible.utils.index_of", sight="traced")
 def index_of(
-    run: Expressions,
+    run: Operations,
     data: Traced,
     test: Traced,
     value: Traced | None = None,
@@ -91,6 +91,6 @@ def index_of(
 
 
 @LOOKUPS.add("ansible.utils.index_of", needs="nothing")
-def _index_of(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _index_of(run: Operations, terms: Terms, options: Options) -> Terms:
     found: Traced = index_of(run, *terms, **options)
     return found.members() if isinstance(found.value, list) else [found]

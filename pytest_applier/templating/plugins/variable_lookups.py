@@ -18,19 +18,19 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.expressions import Expressions
+    from pytest_applier.templating.operations import Operations
 
 LOOKUPS = Lookups()
 
 
 @LOOKUPS.add("env", needs="terms")
-def _env(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _env(run: Operations, terms: Terms, options: Options) -> Terms:
     run.scope.watch(cache.OUTSIDE)
     fallback = options.get("default") if run.ansible.core_plugins else None
     return [_environment_variable(run, term, fallback) for term in terms]
 
 
-def _environment_variable(run: Expressions, term: Traced, fallback: Traced | None) -> Traced:
+def _environment_variable(run: Operations, term: Traced, fallback: Traced | None) -> Traced:
     name = term.value.split()[0]
     note = f"environment variable {name}"
     known = run.scope.surroundings.environment
@@ -51,7 +51,7 @@ def _environment_variable(run: Expressions, term: Traced, fallback: Traced | Non
 
 
 @LOOKUPS.add("vars", needs="terms")
-def _vars(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _vars(run: Operations, terms: Terms, options: Options) -> Terms:
     found = []
     for term in terms:
         if not isinstance(term.value, str):
@@ -69,7 +69,7 @@ def _vars(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @LOOKUPS.add("varnames", needs="terms")
-def _varnames(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _varnames(run: Operations, terms: Terms, options: Options) -> Terms:
     for name in (cache.ANY_VARIABLE, cache.BLIND_SPOT):
         run.scope.watch(name)
     if blind_spot := run.scope.variables.state.blind_spot:
@@ -80,7 +80,7 @@ def _varnames(run: Expressions, terms: Terms, options: Options) -> Terms:
 
 
 @LOOKUPS.add("community.general.merge_variables", needs="terms")
-def _merge_variables(run: Expressions, terms: Terms, options: Options) -> Terms:
+def _merge_variables(run: Operations, terms: Terms, options: Options) -> Terms:
     initial = [given for given in [options.pop("initial_value", None)] if given and given.value is not None]
     form = {"regex": "{}", "prefix": "^{}", "suffix": "{}$"}[taken(options, "pattern_type", "regex")]
     overrides = taken(options, "override", "error") != "error"
