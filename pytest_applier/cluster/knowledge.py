@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend, Manifest
 from pytest_applier.values.findings import Finding
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.traced import Path, Traced
 
 NAMESPACE_KINDS = ("Namespace", "Project", "ProjectRequest")
 _OPENSHIFTS_OWN = tuple(
@@ -57,6 +57,8 @@ class Knowledge:
         # The reads that were answered without knowing, in order.
         self.guesses: dict[Key, Absence] = {}
         self.doubts: dict[Key, Doubt] = {}
+        # Unknown values that the server could not store as they are, such as a number.
+        self.unknown_values: dict[Key, dict[Path, str]] = {}
         self.failed: set[Key] = set()
         self.deleted: set[Key] = set()
         self.new_namespaces: set[str] = set()
@@ -92,6 +94,7 @@ class Knowledge:
         self.existing.discard(key)
         self.awaited.discard(key)
         self.doubts.pop(key, None)
+        self.unknown_values.pop(key, None)
         if key.kind in NAMESPACE_KINDS:
             self.deleted.add(Key("Namespace", "", key.name))
             self.doubts = {other: doubt for other, doubt in self.doubts.items() if other.namespace != key.name}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Written
@@ -13,7 +13,21 @@ from pytest_applier.values.unknown import has_unknown
 _ABOUT_A_VALUE = ("FieldValueInvalid", "FieldValueNotSupported", "FieldValueTooLong")
 
 
-def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> Written | None:
+def write_as_far_as_known(body: Any, live: Manifest | None, write: Callable[[Any], Written]) -> Written | None:
+    """None if it is refused, but only for what is unknown in it or in the stored object."""
+    try:
+        return _write_known_parts(body, write) if has_unknown(body) else write(body)
+    except Refusal as refusal:
+        if not refusal.causes or refusal.status not in (400, 422) or not has_unknown(live):
+            raise
+        if not any(has_unknown(dig(live, *cause.path)) for cause in refusal.causes):
+            raise
+        if faults := _faults_of_change(body, refusal):
+            raise Refusal(refusal.status, refusal.reason, refusal.message, faults) from None
+        return None
+
+
+def _write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> Written | None:
     """Raises a Refusal only for faults that hold whatever the unknown values are. None if it was not stored."""
     removed: list[Path] = []
     for _ in range(3):
@@ -34,6 +48,26 @@ def write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> W
                 body = _without(body, path)
             removed += unreadable
     return None
+
+
+def _faults_of_change(body: Any, refusal: Refusal) -> tuple[Cause, ...]:
+    """Where what is stored is itself partly unknown, only a complaint about what was sent counts."""
+    return tuple(cause for cause in faults_of_values(body, refusal) if _is_known(dig(body, *cause.path)))
+
+
+def _is_known(value: Any) -> bool:
+    return value is not None and not has_unknown(value)
+
+
+def unknowns_left_out(earlier: Mapping[Path, str], body: Any, stored: Manifest) -> dict[Path, str]:
+    """The unknown values that the stored object does not show as such, after `body` has been merged into it."""
+    sent = {_as_stored(path): leaf.value for path, leaf in Traced(body).leaves()}
+    kept = {path: marker for path, marker in earlier.items() if path not in sent}
+    return kept | {path: value for path, value in sent.items() if has_unknown(value) and dig(stored, *path) != value}
+
+
+def _as_stored(path: Path) -> Path:
+    return ("data", *path[1:]) if path[:1] == ("stringData",) else path
 
 
 def field_of_any_whole(body: Manifest, refusal: Refusal) -> str | None:

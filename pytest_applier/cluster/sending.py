@@ -8,7 +8,11 @@ from typing import Any, NamedTuple
 from pytest_applier.cluster import writer
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, WriteOptions, Written
 from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge
-from pytest_applier.cluster.partly_known import field_of_any_whole, write_known_parts
+from pytest_applier.cluster.partly_known import (
+    field_of_any_whole,
+    unknowns_left_out,
+    write_as_far_as_known,
+)
 from pytest_applier.cluster.refusals import (
     explain_refusal,
     label,
@@ -87,16 +91,30 @@ class Sending:
             return writer.write(self._backend, command, target, body, live, self._knowledge.owner)
 
         try:
-            written = write_known_parts(body, write) if has_unknown(body) else write(body)
+            written = write_as_far_as_known(body, live, write)
         except Refusal as refusal:
             return self._refused(refusal, live)
         if written:
             return self._accepted(written, live, self._document)
-        if not command.dry_run:
-            with suppress(Refusal):
-                self._backend.seed(body, target.namespace or "default")
+        if live is not None and not has_unknown(body):
+            self._findings.extend(self._unseeded.faults_in(self._document))
+        if self._sent.failure:
+            return self._sent._replace(before=live)
         self._note_written(live)
-        return self._sent._replace(before=live)
+        stored = self._store_unchecked(body, None if command.verb == "replace" else live)
+        return self._sent._replace(before=live, stored=live and stored)
+
+    def _store_unchecked(self, body: Manifest, live: Manifest | None) -> Manifest:
+        """The server refuses it only for its unknown values, and later tasks may need it."""
+        from pytest_applier.cluster.patches.json_patch import merge_patch
+
+        merged: Manifest = merge_patch(live, body) if live else body
+        try:
+            if not self._command.dry_run:
+                self._backend.seed(merged, self._target.namespace or "default")
+        except Refusal:
+            self._doubt(unverified(f"{self._label} is written with a value that is unknown", self._place), exists=True)
+        return merged
 
     def _is_refused_as_strict(self, body: Manifest, live: Manifest | None) -> bool:
         """A dry run names the unknown fields, for which the real request would be refused whole."""
@@ -159,14 +177,14 @@ class Sending:
             return self._backend.patch(resource, name, body, patch_type, namespace, options)
 
         try:
-            written = write_known_parts(patch.value, write) if has_unknown(patch.value) else write(patch.value)
+            written = write_as_far_as_known(patch.value, live, write)
         except Refusal as refusal:
             of_the_patch = refusal.status in (400, 415) or any(cause.expected for cause in refusal.causes)
             self._explain(refusal, patch, rests_on_state=not of_the_patch)
             return self._sent._replace(before=live, refusal=refusal)
         if written is None:
-            self._doubt(unverified(f"{self._label} is patched with a value that is unknown", self._place), exists=True)
-            return self._sent._replace(before=live)
+            self._doubt(unverified(f"{self._label} is patched, and part of it is unknown", self._place), exists=True)
+            return self._sent._replace(before=live, stored=live)
         if command.subresource == "scale":
             written = written._replace(object=self._live() or live)
         patched = writer.without_copy(without_server_fields(written.object))
@@ -223,6 +241,8 @@ class Sending:
             changed = None
         if live is None:
             self._findings.extend(self._unseeded.lost_patch(written.object))
+        if self._note_unknown_values(content.value, written.object) and live is not None and not changed:
+            changed = None
         if changed is not False:
             self._note_written(live)
         return self._sent._replace(before=live, stored=written.object, changed=changed)
@@ -230,6 +250,14 @@ class Sending:
     def _unknown_fields(self, written: Written, content: Traced) -> list[Finding]:
         is_strict = self._command.refuses_unknown_fields
         return unknown_fields(self._label, content, self._target.resource, written.unknown_fields, is_strict)
+
+    def _note_unknown_values(self, content: Any, stored: Manifest) -> bool:
+        """Whether the write holds any, so that what is stored may not show a change."""
+        known, key, is_partly_unknown = self._knowledge.unknown_values, self._target.key, has_unknown(content)
+        if isinstance(content, dict) and (is_partly_unknown or key in known) and not self._is_trial:
+            earlier = {} if self._command.verb == "replace" else known.get(key, {})
+            known[key] = unknowns_left_out(earlier, content, stored)
+        return is_partly_unknown
 
     def _note_written(self, live: Manifest | None) -> None:
         if self._is_trial:

@@ -19,7 +19,7 @@ from pytest_applier.playbook import controllers
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, unverified
-from pytest_applier.values.traced import Traced
+from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 
 _OWN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease", "openshift")
@@ -131,10 +131,13 @@ class ClusterView:
         for path in self._missing_fields(manifest, resource):
             message = f"`{'.'.join(path)}` of {label} is unknown: a running cluster fills it in"
             manifest = _with_field(manifest, path, unknown(unverified(message, place, seed_help(query, remedy))))
+        left_out = self.knowledge.unknown_values.get(query.key, {})
+        for place_in_it, marker in left_out.items():
+            manifest = _with_field(manifest, place_in_it, Traced(marker, place, unsafe=True))
         for field, cause in self.doubted_status.get(query.key, {}).items():
             manifest = _with_field(manifest, ("status", field), unknown(cause))
         seen = traced(manifest, place, f"read from {label}")
-        if has_unknown(stored):
+        if left_out or has_unknown(stored):
             _explain_unknowns(seen, label, place)
         if resource.kind == "Secret":
             self._add_secret(seen)
@@ -224,9 +227,14 @@ def _explain_unknowns(seen: Traced, label: str, place: Location | None) -> None:
             leaf.sources = (reason,)
 
 
-def _with_field(holder: Any, path: tuple[str, ...], value: Traced) -> Any:
+def _with_field(holder: Any, path: Path, value: Traced) -> Any:
     if isinstance(holder, Traced):
         return holder
+    if isinstance(path[0], int):
+        members = holder if isinstance(holder, list) else []
+        if not path[1:] or path[0] >= len(members):  # the member was left out
+            return [*members[: path[0]], value, *members[path[0] :]]
+        return [_with_field(one, path[1:], value) if index == path[0] else one for index, one in enumerate(members)]
     holder = holder if isinstance(holder, dict) else {}
     return {**holder, path[0]: _with_field(holder.get(path[0]), path[1:], value) if path[1:] else value}
 

@@ -155,3 +155,23 @@ def test_an_unknown_quantity_is_not_a_missing_one(host):
     claim = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: '{{ answer.stdout }}'}}}"
     task = f"- k8s: {{kind: PersistentVolumeClaim, name: a, namespace: demo, definition: {{spec: {claim}}}}}"
     assert {finding.code for finding in host.run(UNSURE + task).findings} == {"not-verified"}
+
+
+def test_an_unknown_that_the_server_cannot_store_is_read_back_as_one(host):
+    made = (WEB % ("a", "a")).replace("spec:\n", "spec:\n        replicas: '{{ answer.stdout }}'\n")
+    secret = "- k8s: {kind: Secret, name: s, namespace: demo, definition: {stringData: {a: '{{ answer.stdout }}'}}}\n"
+    reads = (READ % ("Deployment", "web")).replace(": r}", ": web}") + (READ % ("Secret", "s")).replace(
+        ": r}", ": login}"
+    )
+    host.run(UNSURE + made + secret + reads + PART % 3 + READ % ("Deployment", "web"))
+    assert is_unknown(host["web"]["resources"][0]["spec"]["replicas"])
+    assert is_unknown(host["login"]["resources"][0]["data"]["a"])
+    assert host["r"]["resources"][0]["spec"]["replicas"] == 3
+
+
+@pytest.mark.parametrize(("label", "errors"), [("fine", []), ("not fine", ["rejected"])])
+def test_a_patch_is_not_blamed_for_what_is_unknown_in_its_object(host, label, errors):
+    task = "- k8s: {kind: Secret, name: s, namespace: demo, definition: {%s}}\n"
+    data = "type: kubernetes.io/tls, data: {tls.crt: '{{ answer.stdout }}', tls.key: '{{ answer.stdout }}'}"
+    result = host.run(UNSURE + task % data + task % f"metadata: {{labels: {{a: {label}}}}}")
+    assert [finding.code for finding in result.findings if finding.severity == "error"] == errors
