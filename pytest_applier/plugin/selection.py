@@ -186,7 +186,8 @@ def _ignored_by(config: pytest.Config) -> Callable[[str], bool]:
     """What `--ignore`, `--ignore-glob` and `norecursedirs` leave out, below the folder that is searched."""
     here = config.invocation_params.dir
     paths = [os.path.normpath(here / path) for path in config.getoption("ignore") or ()]
-    globs = [os.path.normpath(here / pattern) for pattern in config.getoption("ignore_glob") or ()]
+    # A lone `*` is how a command asks for our checks and none of the project's own tests.
+    globs = [os.path.normpath(here / pattern) for pattern in config.getoption("ignore_glob") or () if pattern != "*"]
     names = set(config.getini("norecursedirs")) - _IGNORED_BY_DEFAULT
 
     def is_ignored(path: str) -> bool:

@@ -27,10 +27,10 @@ def test_sarif_follows_its_schema(gate, applier_http):
     early = setting("'{{ zone }}'", more=", pre_steps: [{role: r}]")
     items = [
         early,
-        setting("true"),
+        setting("true", "warns"),
         "{template: openshift//absent}",
         f"{{file: '{url.replace(' ', '%20')}'}}",
-        setting("'{{ v }}'"),
+        setting("'{{ v }}'", "undefined"),
     ]
     gate.write(of_items(*items, variables="zone: a", files=role("r", "- set_fact: {zone: b}")))
     gate.run("--applier-inventory", "--applier-report=out.sarif", "--applier-var=v={{ nope }}")

@@ -3,8 +3,10 @@
 import json
 
 import pytest
+import yaml
 
 from support.inventories import VARIABLES, config_map, of_items, setting
+from support.oracles import CHECKOUT
 
 GOOD = of_items(setting("x", "shop"), setting("x", "web"))
 BROKEN = {**GOOD, "inventory/group_vars/seed-hosts.yml": "a: [\n"}
@@ -139,3 +141,9 @@ def test_sarif_places_every_result_in_a_file_of_the_repository(gate, applier_htt
         (VARIABLES, 4),
         (VARIABLES, 5),
     ]
+
+
+def test_pre_commit_hook_checks_inventories_and_imports_nothing(gate):
+    (hook,) = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+    gate.write(GOOD | dict.fromkeys(["test_a.py", "conftest.py", "tests/conftest.py"], "import absent"))
+    gate.run(*hook["entry"].split()[1:]).assert_outcomes(passed=2)
