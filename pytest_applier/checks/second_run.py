@@ -66,7 +66,8 @@ def changes(repeats: Sequence[Repeat]) -> Iterator[tuple[Check, Finding]]:
             by_object.setdefault(key_of({**repeat.sent.object, "metadata": held.get("metadata")}), []).append(repeat)
     for key, writes in by_object.items():
         done = [one for one in writes if not one.sent.failure and not one.command.dry_run]
-        if done and not any(one.command.doubt for one in writes):
+        is_unsure = any(one.command.doubt or (one.sent.before and one.sent.changed is None) for one in writes)
+        if done and not is_unsure:
             yield from _changes_of(key, done)
 
 

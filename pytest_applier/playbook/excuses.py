@@ -77,7 +77,9 @@ def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Findi
         return unverified(message, unset.location, "add it to that Deployment, if a release does not")
     implicated = [reading for reading in implicated if reading.variable in call.scope.evaluator.variables]
     inputs = call.host.inputs
-    cause = inputs.skipped_for_absence(finding.variable) or assumed_absence(implicated)
+    # A failure inside a variable's own definition brings no evidence of what that read.
+    lacking = filter(None, [call.scope.evaluator.variables.get(finding.variable)])
+    cause = inputs.skipped_for_absence(finding.variable) or assumed_absence([*implicated, *lacking])
     return cause or inputs.left_blank(implicated, call.scope.evaluator)
 
 

@@ -175,3 +175,17 @@ def test_a_patch_is_not_blamed_for_what_is_unknown_in_its_object(host, label, er
     data = "type: kubernetes.io/tls, data: {tls.crt: '{{ answer.stdout }}', tls.key: '{{ answer.stdout }}'}"
     result = host.run(UNSURE + task % data + task % f"metadata: {{labels: {{a: {label}}}}}")
     assert [finding.code for finding in result.findings if finding.severity == "error"] == errors
+
+
+def test_a_variable_that_fails_on_assumed_absence_is_not_verified(applier):
+    playbook = """
+    - hosts: localhost
+      tasks:
+      - k8s: {kind: Namespace, name: demo}
+      - {k8s_info: {kind: Secret, name: issued, namespace: demo}, register: found}
+      - kubernetes.core.k8s: {template: a.j2}
+        vars: {authority: "{{ found.resources[0].data.ca }}"}
+    """
+    files = {"site.yml": playbook, "a.j2": "{kind: ConfigMap, data: {ca: '{{ authority }}'}}"}
+    [finding] = applier.check("site.yml", files=files).findings
+    assert (finding.code, "oc get secret issued -n demo" in finding.help) == ("not-verified", True)
