@@ -73,9 +73,8 @@ class Delivery:
             self.repeats.append(Repeat(check, command, document, sent))
         if self.records_writes:
             resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
-            check.writes.append(
-                record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
-            )
+            write = record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
+            check.writes.append(write._replace(tentative=self.shipment.writes_are_tentative))
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
         findings = self.shipment.judge(check, command, document, sent)

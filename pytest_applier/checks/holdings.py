@@ -25,6 +25,7 @@ class Held(NamedTuple):
     # The run only patches it, so `body` holds just the patched fields.
     partial: bool = False
     last_applied: Manifest | None = None
+    tentative: bool = False
 
 
 Holdings = dict[Key, Held]
@@ -48,7 +49,9 @@ def final_objects(checks: Iterable[Check]) -> Holdings:
         earlier = holdings.get(key)
         held = _written(earlier, write)
         holdings[key] = held._replace(
-            hidden=check.no_log or bool(earlier and earlier.hidden), refused=held.refused or write.refused
+            hidden=check.no_log or bool(earlier and earlier.hidden),
+            refused=held.refused or write.refused,
+            tentative=write.tentative or bool(earlier and earlier.tentative),
         )
     return holdings
 
@@ -67,10 +70,12 @@ def _gets_a_new_name(write: Write) -> bool:
 def _delete(holdings: Holdings, key: Key, write: Write) -> None:
     if write.refused or write.body.get("kind") == "ProjectRequest":
         return
-    holdings.pop(key, None)
-    if key[:2] == ("", "Namespace"):
-        for inside in [other for other in holdings if other.namespace == key.name]:
-            del holdings[inside]
+    inside = [other for other in holdings if other.namespace == key.name] if key[:2] == ("", "Namespace") else []
+    for gone in filter(holdings.__contains__, [key, *inside]):
+        if write.tentative:
+            holdings[gone] = holdings[gone]._replace(tentative=True)
+        else:
+            del holdings[gone]
 
 
 def _written(earlier: Held | None, write: Write) -> Held:

@@ -30,6 +30,7 @@ class Write(NamedTuple):
     resource: Resource | None
     changes_nothing: bool  # a dry run, or a write to `status`
     refused: bool
+    tentative: bool = False  # under a condition that is not known
 
 
 def record_write(

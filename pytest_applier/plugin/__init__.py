@@ -60,8 +60,8 @@ def pytest_configure(config):
         return
     if not HAS_CORE:
         raise pytest.UsageError(
-            "--applier-check and --applier-inventory need Python 3.10 or later: run them there, with --applier-toolchain=python=2.7"
-            " to check what the role does on Python 2"
+            "--applier-check and --applier-inventory need Python 3.10 or later: run them there, with"
+            " --applier-toolchain=python=2.7 to check what the role does on Python 2"
         )
     from pytest_applier.plain_imports import import_plainly
 

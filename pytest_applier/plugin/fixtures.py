@@ -58,7 +58,7 @@ def applier_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
 
 @pytest.fixture
 def applier(request: pytest.FixtureRequest, applier_cluster: Cluster, applier_toolchain: str) -> Applier:
-    """Checks playbooks and inventories, evaluates variables, and resolves and processes Templates, against `applier_cluster`."""
+    """Checks playbooks and inventories, evaluates variables and processes Templates, against `applier_cluster`."""
     from pytest_applier.api.applier import Applier
     from pytest_applier.plugin.configuration import host_of, read_settings
 

@@ -24,6 +24,8 @@ class NotExportable(Exception):
 def exportable(key: Key, held: Held) -> Manifest:
     if held.refused:
         raise NotExportable("it is refused")
+    if held.tentative:
+        raise NotExportable("a task writes or deletes it under a condition that is not known")
     if held.partial:
         raise NotExportable("the run only patches it, so the rest of it is not known")
     if not dig(held.body, "metadata", "name"):

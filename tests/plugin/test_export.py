@@ -85,6 +85,14 @@ def test_what_is_secret_or_made_up_is_left_out_and_listed(gate):
     assert (gate.path / "out/kustomization.yaml").read_text().splitlines()[:4] == [f"# {one}" for one in reasons]
 
 
+def test_write_under_an_unknown_condition_is_left_out(gate):
+    task = "  - kubernetes.core.k8s: {kind: Namespace, name: %s}\n"
+    play = "- hosts: localhost\n  tasks:\n" + task % "sure" + task % "maybe" + "    when: lookup('pipe', 'id') == 'a'"
+    result = gate.write({"site.yml": play}).run("--applier-check=site.yml", "--applier-export=out")
+    assert [one["metadata"]["name"] for one in exported(gate.path / "out")] == ["sure"]
+    result.stdout.fnmatch_lines(["  left out: Namespace/maybe: *a condition that is not known"])
+
+
 def test_render_marks_each_such_value(gate):
     result = gate.write(UNFIT).run("--applier-inventory", "--applier-render=out")
     comments = [path.read_text().splitlines()[1] for path in sorted((gate.path / "out/inventory").iterdir())]
