@@ -70,6 +70,7 @@ def test_the_recording_is_what_the_real_clients_do(tmp_path):
         ("command: kubectl create token robot", False),
         ("command: kubectl rollout status deploy/web", False),
         ("command: oc rsh client openstack network create a", False),
+        ("acme.tools.run: {script: oc apply -f x}", True),
         ("command: helm diff upgrade a b", False),
         ("command: ibmcloud oc cluster create", False),
         ("command: '{{ program }} delete'", False),
@@ -141,6 +142,12 @@ def test_everyday_mistakes(tmp_path, line, code, help):
     (finding,) = Host(tmp_path, variables="level: one").run(f"- command: {json.dumps(line)}").findings
     assert finding.code == code
     assert help in finding.help
+
+
+@pytest.mark.parametrize("task", ["script: deploy.sh now", "expect: {command: kubectl delete cm a}"])
+def test_a_write_inside_another_module_is_named(tmp_path, task):
+    (finding,) = Host(tmp_path).run(f"- {task}", {"files/deploy.sh": "kubectl delete cm a"}).findings
+    assert "`kubectl delete` is not checked" in finding.message
 
 
 def test_a_finding_in_a_here_document_leads_to_its_line_and_its_variable(tmp_path):

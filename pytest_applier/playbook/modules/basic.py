@@ -8,7 +8,9 @@ import re
 
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.inputs import readings_in
+from pytest_applier.playbook.modules.commands.writing import COMMAND_ARGUMENTS
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.module import load
 from pytest_applier.playbook.modules.table import probably_meant
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
@@ -119,6 +121,9 @@ def not_modelled(call: Call) -> Outcome:
     if call.task.free_form:
         call.evaluate(call.task.free_form)
     module = call.task.module.rpartition(".")[2]
+    if lines := [str(arguments[name].value) for name in COMMAND_ARGUMENTS if name in arguments]:
+        report_writes = load("commands.programs:report_writes")
+        report_writes(call, "\n".join(lines), f"the `{call.task.module}` module is not modelled")
     writes_files = module not in _WRITES_NO_FILES and not module.endswith(("_info", "_facts"))
     reason = call.opaque(writes_files=writes_files)
     if writes_files:

@@ -22,7 +22,7 @@ MODULES: dict[str, Module] = {
 }
 # By each name that a template may use: `file:function`, which takes the `World`, terms, options and location.
 LOOKUPS: dict[str, str] = {name: handler for package in _PACKAGES for name, handler in package.LOOKUPS.items()}
-_NOT_MODELLED = Module("basic:not_modelled")
+_NOT_MODELLED = Module("basic:not_modelled", writes="commands.writing:may_write")
 
 _BUILTIN = ("ansible.builtin", "ansible.legacy")
 # A collection that redirects to another, or is the same code under another name.

@@ -71,9 +71,14 @@ def not_interpreted(machine: Machine, text: str, why: str) -> Result:
     call = machine.call
     reason = call.opaque(f"a `{call.task.module}` task")
     machine.may_change([text], reason)
+    report_writes(call, text, why)
+    return not_known(unknown(reason))
+
+
+def report_writes(call: Call, text: str, why: str) -> None:
+    """Names each command that writes, in a text that is not interpreted."""
     for name in dict.fromkeys(writing.writing_commands(text)):
         _unverified_write(call, unverified(f"`{name}` is not checked: {why}", call.location), text)
-    return not_known(unknown(reason))
 
 
 def _unverified_write(call: Call, finding: Finding, text: str) -> None:
@@ -95,10 +100,8 @@ def _other_program(invocation: Invocation) -> Result:
     text = " ".join(words) + (f"\n{invocation.stdin.text.value}" if name in ("sh", "bash", "ssh") else "")
     if name in ("sh", "bash") or name.endswith(".sh"):
         text += _script_text(invocation)
-    for command in () if name in _FILTERS else dict.fromkeys(writing.writing_commands(text)):
-        _unverified_write(
-            call, unverified(f"`{command}` is not checked, since `{name}` starts it", call.location), text
-        )
+    if name not in _FILTERS:
+        report_writes(call, text, f"`{name}` starts it")
     return not_known(unknown(reason))
 
 

@@ -21,6 +21,8 @@ _FLAGS_WITH_VALUES = (
     "-n|-s|-v|--(?:namespace|kubeconfig|config|context|kube-context|server|token|as|user|cluster|request-timeout)"
 )
 _PROGRAM = r"""(?<![^\s/'"`(;&|])(kubectl(?:\.sh)?|oc|helm3?)["']?[ \t]+([^\n;&|)]*)"""
+# Where a command line is given, also to modules such as `expect`.
+COMMAND_ARGUMENTS = ("cmd", "argv", "_raw_params", "command", "script")
 _JINJA = r"(?s)\{\{.*?\}\}|\{%.*?%\}"
 # Stands for an expression whose value is not known yet.
 _ANYTHING = "\0"
@@ -32,7 +34,7 @@ def may_write(task: Task) -> bool:
 
 
 def _typed_text(task: Task) -> str:
-    lines = (task.free_form, *(task.arguments.get(name) for name in ("cmd", "argv", "_raw_params")))
+    lines = (task.free_form, *(task.arguments.get(name) for name in COMMAND_ARGUMENTS))
     values = (line.value for line in (*lines, *task.argument_expressions) if line)
     return "\n".join(" ".join(map(str, value)) if isinstance(value, list) else str(value) for value in values)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.file_tree import Content
@@ -122,7 +122,8 @@ def joined(contents: Sequence[Content]) -> Content:
     return _layered(whole, origin, parts)
 
 
-class _Layered(NamedTuple):
+@dataclass(frozen=True)
+class _Layered:
     """An origin that asks other origins."""
 
     find: Origin
