@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pytest_applier.playbook.inputs import assumed_absence, readings_in
+from pytest_applier.playbook.tags import Tags
 from pytest_applier.values.findings import Finding, Location, Reason, Related, unverified
 from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.stand_ins import left_to_chance
@@ -55,7 +56,7 @@ def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
         readings = readings_in([verdict])
         skipped = filter(None, (inputs.skipped_for_absence(reading.variable) for reading in readings))
         cause = assumed_absence([verdict]) or next(skipped, None) or left_to_chance(verdict)
-        cause = cause or _assumed_release(call, readings)
+        cause = cause or _unchosen_option(call, readings)
         if cause := cause or inputs.left_blank(readings, call.scope.evaluator):
             return cause
     return None
@@ -91,12 +92,15 @@ def _is_near(reading: Location | None, places: list[Location]) -> bool:
     return any(place.file == reading.file and abs(place.line - reading.line) <= reach for place in places)
 
 
-def _assumed_release(call: Call, readings: list[Traced]) -> Finding | None:
-    is_chosen = any("ansible=" in text for text in call.world.settings.toolchain)
-    if is_chosen or all(reading.variable != "ansible_version" for reading in readings):
-        return None
-    message = f"Ansible {call.ansible.release} is only the default here"
-    return unverified(message, None, "name your release, as in `--applier-toolchain=ansible=2.21`")
+def _unchosen_option(call: Call, readings: list[Traced]) -> Finding | None:
+    """A guard on the release or the tags, where those are our defaults and not the user's choice."""
+    names = {reading.variable for reading in readings}
+    if "ansible_version" in names and not any("ansible=" in text for text in call.world.settings.toolchain):
+        message = f"Ansible {call.ansible.release} is only the default here"
+        return unverified(message, None, "name your release, as in `--applier-toolchain=ansible=2.21`")
+    if "ansible_run_tags" in names and call.world.tags == Tags():
+        return unverified("no tags are given here", None, "name them with `--applier-tags=TAG,...`")
+    return None
 
 
 def _may_depend_on_doubt(call: Call, finding: Finding, evidence: Traced | None) -> bool:
