@@ -133,7 +133,7 @@ class Project:
             raise ApplierError(error(code, f"cannot read `{self.show(path)}`: {failure.strerror}", asked_at)) from None
         if too_large:
             message = f"`{self.show(path)}` is larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
-            raise ApplierError(error(code, message, asked_at or Location(path)))
+            raise ApplierError(limits.refusal(message, asked_at or Location(path), code=code))
         return data
 
     def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
@@ -170,7 +170,7 @@ class Project:
             self._bytes, self._lines_and_commas = size, lines_and_commas
             return
         message = f"`{self.show(name)}` takes this inventory's files past the limit of {limit}"
-        self._too_much[name] = error(code, message, Location(name))
+        self._too_much[name] = limits.refusal(message, Location(name), code=code)
         raise ApplierError(self._too_much[name])
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from pytest_applier import limits
 from pytest_applier.inventory.ansible_yaml import made_unsafe, vault_value
-from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
@@ -27,7 +27,7 @@ def read_json(text: str, file: str) -> Traced | None:
         return None
     if any(islice(_TOKEN.finditer(text), limits.YAML_VALUES, None)):
         message = f"this file holds more than the limit of {limits.YAML_VALUES:,} values"
-        raise ApplierError(error("bad-item", message, Location(file, 1)))
+        raise ApplierError(limits.refusal(message, Location(file, 1)))
     tokens = _tokens(text, file)
     return _node(next(tokens), tokens, 0)
 
@@ -45,7 +45,7 @@ def _node(token: _Token, tokens: Iterator[_Token], depth: int) -> Traced:
     text, start = token
     if depth > limits.NESTING_DEPTH:
         message = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
-        raise ApplierError(error("bad-item", message, start))
+        raise ApplierError(limits.refusal(message, start))
     if text not in ("[", "{"):
         return Traced(json.loads(text), start, spelling=None if text[0] == '"' else text)
     members = []

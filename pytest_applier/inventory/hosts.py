@@ -79,7 +79,7 @@ class HostList:
         self._mentions += 1 + len(variables) + len(name) // 64
         if self._mentions > limits.YAML_VALUES:
             message = f"the hosts expand to more than the limit of {limits.YAML_VALUES:,} values"
-            raise ApplierError(error("bad-item", message, location))
+            raise ApplierError(limits.refusal(message, location))
         if name not in self.hosts:
             if len(self.hosts) >= limits.HOSTS:
                 raise too_many_hosts(location)
@@ -111,7 +111,7 @@ class HostList:
         for group in ready:
             if group.depth > limits.NESTING_DEPTH:
                 message = f"groups are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
-                raise ApplierError(error("bad-item", message, group.location))
+                raise ApplierError(limits.refusal(message, group.location))
             for name in group.children:
                 child = self.groups[name]
                 child.depth = max(child.depth, group.depth + 1)
@@ -171,4 +171,4 @@ def _with_own_containers(member: _Member) -> _Member:
 
 
 def too_many_hosts(location: Location) -> ApplierError:
-    return ApplierError(error("bad-item", f"there are more hosts than the limit of {limits.HOSTS:,}", location))
+    return ApplierError(limits.refusal(f"there are more hosts than the limit of {limits.HOSTS:,}", location))

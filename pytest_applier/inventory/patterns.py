@@ -97,4 +97,4 @@ def matching_expression(expression: str, names: Collection[str], location: Locat
 def _require_time(deadline: float, location: Location | None) -> None:
     if time.process_time() > deadline:
         message = f"this host pattern takes longer than the limit of {limits.PATTERN_SECONDS:g} s"
-        raise ApplierError(error("bad-item", message, location))
+        raise ApplierError(limits.refusal(message, location))

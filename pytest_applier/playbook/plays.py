@@ -143,7 +143,7 @@ class Playbook:
             self._entries += 1
             if self._entries > limits.TASKS_PER_STEP:
                 message = f"the playbook expands to more than the limit of {limits.TASKS_PER_STEP:,} plays"
-                raise ApplierError(error("bad-item", message, entry.location))
+                raise ApplierError(limits.refusal(message, entry.location))
             if name := next(filter(None, map(entry.get, _IMPORTS)), None):
                 yield from self._imported(name, os.path.dirname(path), (*importers, entry), (*open_files, path))
             else:

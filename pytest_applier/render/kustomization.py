@@ -61,7 +61,7 @@ class Survey:
     def text(self, text: str, file: str, folder: str, depth: int) -> None:
         if depth > limits.NESTING_DEPTH:
             message = f"kustomizations are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
-            raise ApplierError(error("bad-template", message, Location(file)))
+            raise ApplierError(limits.refusal(message, Location(file), code="bad-template"))
         # The first reading enforces the limits. The second keeps repeated and merged keys, whichever of them wins.
         read_documents(text, file, GO)
         for document in yaml.compose_all(text, yaml.CBaseLoader):

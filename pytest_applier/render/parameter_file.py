@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.lossy_text import mark_losses
 from pytest_applier.values.quoting import Quoting
@@ -29,7 +30,7 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
         raise ApplierError(error("bad-parameter", message, Location(file, 1), "save it as UTF-8 without the mark"))
     if text.count("\n") > _MOST_LINES:
         message = f"this parameter file has more than the limit of {_MOST_LINES:,} lines"
-        raise ApplierError(error("bad-parameter", message, Location(file, _MOST_LINES)))
+        raise ApplierError(limits.refusal(message, Location(file, _MOST_LINES), code="bad-parameter"))
     if "\n" not in text.rstrip("\n") and re.search(r"\r *[-.\w]+ *[=:]", text):
         message = "`oc process` reads this whole file as one line, since its lines end with a carriage return alone"
         raise ApplierError(error("bad-parameter", message, Location(file, 1), "save it with LF or CRLF line ends"))

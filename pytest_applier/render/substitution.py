@@ -83,7 +83,7 @@ class Substitution:
         self.characters += characters
         if self.characters > limits.RENDERED_CHARACTERS:
             message = f"parameters expand past the limit of {limits.RENDERED_CHARACTERS // 2**20} MiB of rendered text"
-            raise ApplierError(error("bad-parameter", message, place))
+            raise ApplierError(limits.refusal(message, place, code="bad-parameter"))
 
 
 def _read_as_json(leaf: Traced) -> None:
@@ -101,7 +101,7 @@ def _read_as_json(leaf: Traced) -> None:
         return
     if too_deep:
         message = f"a parameter is nested deeper than the limit of {limits.NESTING_DEPTH} levels"
-        raise ApplierError(error("bad-parameter", message, leaf.sources[0].location))
+        raise ApplierError(limits.refusal(message, leaf.sources[0].location, code="bad-parameter"))
     if not isinstance(leaf.value, str | dict | list):
         leaf.spelling = text.strip()
 

@@ -91,8 +91,7 @@ class Source:
             return "tag the value `!unsafe`, so that Jinja leaves it alone"
         if name := self.parameter_at(span):
             return f"write `{{{{ '${{{{{name}}}}}' }}}}`"
-        line_end = self.text.find("\n", span[0])
-        if line_end >= 0 and self.text[:line_end].endswith("}"):
+        if re.match(r"[^}\n]*\}+\n", self.text[span[0] : span[0] + 1000]):
             # Jinja removes the line break after a tag.
             return "put `{% raw %}` before it, and `{% endraw %}` on the next line, alone"
         return "put it between `{% raw %}` and `{% endraw %}`"

@@ -166,3 +166,10 @@ def test_text_that_looks_like_a_list_is_taken_apart_with_a_finding(use):
 def test_a_bare_range_is_refused_from_2_19():
     assert failure("{{ range(2) }}", toolchain="2.21").help == "end it with `| list`"
     assert evaluate("{{ range(2) | list }}", toolchain="2.21").value == evaluate("{{ range(2) }}").value == [0, 1]
+
+
+def test_the_remedy_for_a_placeholder_that_ends_its_line_keeps_the_line_break():
+    assert "on the next line" in file_failure("a: {{ .Go }}\nb: 1\n").help
+    assert "between" in file_failure("a: '{{ .Go }}'\nb: 1\n").help
+    mended = "a: {% raw %}{{ .Go }}\n{% endraw %}\nb: 1\n"
+    assert evaluator().render_file(mended, "/project/a.j2").text == "a: {{ .Go }}\nb: 1\n"
