@@ -129,3 +129,15 @@ def test_a_new_resource_has_a_status_only_if_the_runner_manages_it(host, managed
     host.knowledge.runner_sets_conditions = managed
     host.run(f"- {{k8s_info: {{{SHOP}}}, register: r}}")
     assert ("status" in host["r"]["resources"][0]) == managed
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "k8s: {kind: ConfigMap, name: a, namespace: demo, merge_type: ''}",
+        "kubernetes.core.k8s_json_patch: {kind: List, name: a, patch: []}",
+        "operator_sdk.util.k8s_status: {kind: List, name: a}",
+    ],
+)
+def test_arguments_that_make_no_sense(host, task):
+    assert summary(host.run(f"- {task}")) == [("bad-item", 1)]

@@ -59,6 +59,14 @@ def definitions(call: Call, arguments: Mapping[str, Traced], finds_files: bool =
     return [each for document in documents for each in completed(call, document, arguments)]
 
 
+def named_object(call: Call, arguments: Mapping[str, Traced]) -> Traced:
+    """For a module that takes no definition."""
+    documents = completed(call, Traced.mapping({}, call.location), arguments)
+    if not documents:
+        raise call.fault(f"`{call.task.module}` needs the kind of one object, not of a list")
+    return documents[0]
+
+
 def _from_value(call: Call, definition: Traced) -> list[Traced]:
     if not isinstance(definition.value, str):
         return [definition]

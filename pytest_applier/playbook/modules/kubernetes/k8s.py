@@ -209,7 +209,8 @@ class Work:
 def _merge_types(call: Call, given: Traced | None) -> tuple[PatchType, ...]:
     types = _MERGE_TYPES if call.ansible.kubernetes_core else {**_MERGE_TYPES, "json": "json"}
     names = [str(name) for name in given.value] if given else []
-    if given and (wrong := next((name for name in names if name not in types), None)):
+    wrong = next((name for name in names if name not in types), None)
+    if given and wrong is not None:
         help = "use the `k8s_json_patch` module" if wrong == "json" else "use `merge` or `strategic-merge`"
         message = f"`{call.task.module}` has no `merge_type` named `{wrong}`"
         raise ApplierError(error("bad-item", message, given.location or call.location, help))

@@ -20,6 +20,7 @@ from pytest_applier.render.process import process
 from pytest_applier.render.template import Template, as_template
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import ApplierError, Location, Reason, error
+from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import type_mismatch
 from pytest_applier.values.unknown import is_unknown, unknown
@@ -47,7 +48,7 @@ def openshift_process(call: Call) -> Outcome:
     if cause:
         return results.unchecked(call, cause) if writes else Outcome(unknown=cause)
     template = as_template(document)
-    seed = f"{call.world.project.show(call.location.file)}:{call.location.line}"
+    seed = str((call.scope.evaluator.surroundings.stand_ins or StandIns()).chance(call.location).random())
     parameters = _parameters(call, arguments, template)
     objects, findings = process(template, parameters=parameters, ignore_unknown=True, seed=seed, asked_at=call.location)
     for finding in findings:

@@ -21,7 +21,7 @@ from pytest_applier.playbook.modules.kubernetes.arguments import (
     selector,
     unknown_among,
 )
-from pytest_applier.playbook.modules.kubernetes.definitions import as_json, definitions
+from pytest_applier.playbook.modules.kubernetes.definitions import as_json, definitions, named_object
 from pytest_applier.playbook.modules.kubernetes.resources import naming_stored, properly_named, query_of
 from pytest_applier.playbook.modules.specification import Specification
 from pytest_applier.playbook.outcome import Outcome
@@ -45,7 +45,7 @@ def k8s_json_patch(call: Call) -> Outcome:
     options_in(call, arguments)
     if cause := unknown_among(arguments, "kind", "api_version"):
         return results.unchecked(call, cause)
-    [document], patch = definitions(call, arguments), arguments["patch"]
+    document, patch = named_object(call, arguments), arguments["patch"]
     if is_unknown(patch.value):
         return results.unchecked(call, patch, [document])
     if not all(isinstance(operation, dict) or has_unknown(operation) for operation in patch.value):

@@ -14,7 +14,7 @@ from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import Query, describe
 from pytest_applier.playbook.modules.kubernetes import results
 from pytest_applier.playbook.modules.kubernetes.arguments import IDENTITY, joined, unknown_among
-from pytest_applier.playbook.modules.kubernetes.definitions import as_json, definitions
+from pytest_applier.playbook.modules.kubernetes.definitions import as_json, named_object
 from pytest_applier.playbook.modules.kubernetes.resources import query_of
 from pytest_applier.playbook.modules.specification import Specification
 from pytest_applier.playbook.outcome import Outcome
@@ -47,7 +47,7 @@ def k8s_status(call: Call) -> Outcome:
             raise call.fault("`k8s_status` takes conditions in `status` or in `conditions`, not both")
         conditions = as_json(arguments["conditions"])
         fields["conditions"] = rebuilt(conditions, [_condition(call, each) for each in conditions.members()])
-    [document] = definitions(call, arguments)
+    document = named_object(call, arguments)
     query = query_of(call.world.cluster, document)
     try:
         found = call.world.cluster.fetch(query)
