@@ -38,6 +38,7 @@ OPTIONS = (
     ("error", TEXTS, "CODE[:GLOB]", "fail on warnings and skips with this code, for item ids that match"),
     ("baseline", TEXT, "FILE", "accept the findings listed in FILE, and fail on any other; bare, applier-baseline.txt"),
     ("update_baseline", SWITCH, "", "write the findings of this run to the baseline (default: applier-baseline.txt)"),
+    ("fix", SWITCH, "", "edit the files where a rerun confirms that the edit mends a finding, and then check them"),
     ("diff", TEXT, "REF", "show how the objects differ from those of this git revision"),
     ("record", TEXT, "DIR", "save the URLs and cluster objects that the run reads"),
     ("replay", TEXT, "DIR", "read what was recorded, instead of the network and the cluster"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -30,14 +30,28 @@ if TYPE_CHECKING:
 
 _NEVER_SEARCHED = {".git", ".tox", ".nox", ".pytest_cache", ".mypy_cache", "__pycache__", "node_modules"}
 # What marks a virtual environment, and a role that `ansible-galaxy` installed with its own test inventories.
-_NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info", "MANIFEST.json")
+NOT_OURS = ("pyvenv.cfg", "conda-meta", "meta/.galaxy_install_info", "MANIFEST.json")
+
+
+class Overlay:
+    """Contents that are read in place of files, by real path, to try an edit without making it."""
+
+    def __init__(self, contents: Mapping[str, bytes]) -> None:
+        self._contents = contents
+        self.consulted: set[str] = set()
+
+    def read(self, path: str, on_disk: bytes) -> bytes:
+        real = os.path.realpath(path)
+        self.consulted.add(real)
+        return self._contents.get(real, on_disk)
 
 
 class Project:
-    def __init__(self, roots: Iterable[str], base: str, work_factor: float = 1) -> None:
+    def __init__(self, roots: Iterable[str], base: str, work_factor: float = 1, overlay: Overlay | None = None) -> None:
         """`roots` may be read. Messages give paths relative to `base`."""
         self.roots = [os.path.realpath(root) for root in roots]
         self.base = base
+        self.overlay = overlay
         # Following links takes a system call for each folder, and a run asks about the same paths many times.
         self._real_path: Callable[[str], str] = lru_cache(maxsize=8192)(os.path.realpath)
         self.host = ""
@@ -134,7 +148,7 @@ class Project:
         if too_large:
             message = f"`{self.show(path)}` is larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
             raise ApplierError(limits.refusal(message, asked_at or Location(path), code=code))
-        return data
+        return self.overlay.read(path, data) if self.overlay else data
 
     def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
         """The file as UTF-8, with its line ends and any byte order mark: each real program treats those its own way."""
@@ -182,7 +196,7 @@ def folders_below(top: str, skipped: Container[str] = ()) -> Iterator[tuple[str,
             for name in names
             if name not in _NEVER_SEARCHED
             and name not in skipped
-            and not any(os.path.exists(os.path.join(folder, name, sign)) for sign in _NOT_OURS)
+            and not any(os.path.exists(os.path.join(folder, name, sign)) for sign in NOT_OURS)
         )
         yield folder, sorted(files)
 

@@ -11,7 +11,7 @@ from pytest_applier.options import BARE, OPTIONS, SWITCH, TEXTS
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError, Code, Location, error, nearest
 
-REPORT_SUFFIXES = (".json", ".sarif", ".md", ".lcov")
+REPORT_SUFFIXES = (".json", ".sarif", ".md", ".lcov", ".patch")
 
 
 class Ignore(NamedTuple):
@@ -63,6 +63,7 @@ class Settings(NamedTuple):
     update_baseline: bool = False
     diff: str | None = None
     export: str | None = None
+    fix: bool = False
 
     def updated(self, given: Mapping[str, Any], directory: str, written_in: str | None = None) -> Settings:
         """With other options on top, their paths relative to `directory`. `var`, `ignore` and `error` add up."""
@@ -77,6 +78,10 @@ class Settings(NamedTuple):
         if changes.get("record") or changes.get("replay"):  # either one replaces both
             changes = {"record": None, "replay": None} | changes
         return self._replace(**changes)
+
+    @property
+    def reports_fixes(self) -> bool:
+        return any(path.endswith((".patch", ".sarif")) for path in self.report)
 
     def named_folders(self) -> list[str]:
         """What the options name may be read, wherever it is."""

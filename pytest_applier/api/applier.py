@@ -31,7 +31,7 @@ from pytest_applier.run.job import (
 )
 from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.run.publishing import Execution
-from pytest_applier.run.search import find_targets
+from pytest_applier.run.search import Found, find_targets
 from pytest_applier.run.stage import Setting, Stage
 from pytest_applier.run.uses import uses_of_role
 from pytest_applier.settings import Settings, mistake
@@ -62,6 +62,7 @@ _NOT_INHERITED = (
     "baseline",
     "update_baseline",
     "diff",
+    "fix",
     "export",
     "profile",
     "seed",
@@ -113,9 +114,7 @@ class Applier:
                 )
         except ApplierError as failure:
             return Run([_failed_to_start(failure, host)])
-        return self._execute(
-            [job for path in directories for job in prepare_jobs(path, settings, host)], settings, host
-        )
+        return self._execute([Found("inventory", path) for path in directories], settings, host)
 
     def check(self, path: PathLike | None = None, *, files: Mapping[str, str] | None = None, **options: Any) -> Run:
         """As `--applier-check`, on `applier_cluster`. `inventory` is the Ansible inventory of a playbook or role."""
@@ -129,10 +128,22 @@ class Applier:
                 raise mistake(f"no playbook, role, operator or inventory in `{path or '.'}` writes to a cluster")
         except ApplierError as failure:
             return Run([_failed_to_start(failure, host)])
-        jobs = [job for kind, target in found for job in prepare_jobs(target, settings, host, kind=kind)]
-        return self._execute(jobs, settings, host)
+        return self._execute(found, settings, host)
 
-    def _execute(self, jobs: list[Job], settings: Settings, host: Host) -> Run:
+    def _execute(self, targets: list[Found], settings: Settings, host: Host) -> Run:
+        def prepared() -> list[Job]:
+            return [job for kind, path in targets for job in prepare_jobs(path, settings, host, kind=kind)]
+
+        mending = None
+        if settings.fix or settings.reports_fixes:
+            from pytest_applier.fixes.mending import Mending
+
+            mending = Mending(prepared(), host.root)
+            if settings.fix:
+                mending.save()
+            if mending.failure:
+                return Run([_failed_to_start(mistake(mending.failure), host)])
+        jobs = prepared()
         # Nothing is collected, so a playbook needs no rehearsal.
         plans = [Plan(job, []) if job.target and job.kind != "inventory" else make_plan(job) for job in jobs]
         baseline = None
@@ -147,7 +158,8 @@ class Applier:
             from pytest_applier.report.files import write_report
 
             results = [result for one in executions for result in one.results]
-            write_report(path, Report(results, host.root, coverage=united(one.coverage for one in executions)))
+            report = Report(results, host.root, coverage=united(one.coverage for one in executions))
+            write_report(path, mending.add_to(report) if mending else report)
         return run
 
     def evaluate(self, template: Any, vars: Mapping[str, Any] | None = None, *, toolchain: str | None = None) -> Any:

@@ -17,6 +17,7 @@ from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding
 from pytest_applier.values.quoting import Quoting, quoting_help, quoting_of
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Path, Traced
@@ -73,6 +74,7 @@ def once_for_each_value(findings: list[Finding], changes: list[Finding]) -> list
             merged.append(change)
         elif (refusal := merged[position]).code == "rejected":  # a wrong type has its own explanation
             notes, help = (*refusal.notes, change.message), change.help or refusal.help
+            refusal = refusal if refusal.reason else refusal.mended_by(change.reason, change.wanted)
             merged[position] = refusal._replace(location=change.location, help=help, notes=notes)
     return merged
 
@@ -89,7 +91,9 @@ def python_structure(message: str, structure: Traced) -> Finding:
     """The finding for a mapping or list that is printed as Python does."""
     for _, node in stages(structure):
         if node.cause is Change.CONVERTED_BY_LOOKUP:
-            return Finding("value-changed", "error", message, node.location, KEEP_LOOKUP_TEXT)
+            return Finding(
+                "value-changed", "error", message, node.location, KEEP_LOOKUP_TEXT, reason=Remedy.KEEP_LOOKUP_TEXT
+            )
     # Text that Ansible has read back as a structure only needs to be kept as text, where that happened.
     read_back = next((stage.node for stage in stages(structure) if stage.node.cause is Change.READ_BACK), None)
     place, ending = (read_back.location, Ending.STRING) if read_back else (structure.location, Ending.TO_JSON)

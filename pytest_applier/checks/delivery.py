@@ -71,14 +71,15 @@ class Delivery:
         check.objects.append(sent.object)
         if self.repeats is not None:
             self.repeats.append(Repeat(check, command, document, sent))
-        if self.records_writes:
-            resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
-            write = record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
-            check.writes.append(write._replace(tentative=self.shipment.writes_are_tentative))
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
         findings = self.shipment.judge(check, command, document, sent)
-        return sent._replace(findings=once_for_each_value(findings, self._changes(command, document)))
+        findings = once_for_each_value(findings, self._changes(command, document))
+        if self.records_writes:
+            resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
+            write = record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
+            check.writes.append(write._replace(tentative=self.shipment.writes_are_tentative, findings=tuple(findings)))
+        return sent._replace(findings=findings)
 
     def _changes(self, command: Command, document: Traced) -> list[Finding]:
         name, toolchain, texts = label(document), self._toolchain, self._project.texts

@@ -125,8 +125,17 @@ class Publisher:
             ),
             trail=self.trail(finding.trail, check),
             excerpt=excerpt,
+            wanted=finding.wanted and text(finding.wanted),
             rendered=tuple(self._rendered(line, check) for line in finding.rendered),
         )
+
+    def masks_line(self, file: str, number: int) -> bool:
+        """Whether a report would hide any of this line of a file that the run has read."""
+        place = Location(file, number)
+        line = self._line(place)
+        if not line.strip():
+            return False
+        return without_credentials(self._masker.line(line, place, self._project.texts[file], True)) != line
 
     def _rendered(self, line: RenderedLine, check: Check | None) -> RenderedLine:
         typed = self._line(line.location)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, PatchType, Resource
 from pytest_applier.cluster.writer import Command
+from pytest_applier.values.findings import Finding
 from pytest_applier.values.stand_ins import Origin, StandIn, stand_ins_behind
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.unknown import MARKER
@@ -31,6 +32,7 @@ class Write(NamedTuple):
     changes_nothing: bool  # a dry run, or a write to `status`
     refused: bool
     tentative: bool = False  # under a condition that is not known
+    findings: tuple[Finding, ...] = ()  # what is wrong with this very object
 
 
 def record_write(

@@ -10,7 +10,7 @@ from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
 from pytest_applier.cluster.callers import COMMAND_LINE
-from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.legacy import legacy_api, plain_successor
 from pytest_applier.cluster.models import is_model, model_fields, model_object
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
@@ -18,6 +18,7 @@ from pytest_applier.cluster.writer import Command, Target, write
 from pytest_applier.render.manifests import require_kind, require_text
 from pytest_applier.values.findings import ApplierError, Location, error, nearest
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 
 
@@ -61,7 +62,8 @@ def _served_as(document: Traced) -> Manifest:
         return {**body, "apiVersion": legacy.successor}
     message = f"`{body['apiVersion']}` {body['kind']} was removed in {legacy.removed_in}"
     help = f"use `{legacy.successor}`" if legacy.successor else ""
-    raise ApplierError(error("legacy-api", message, document.child("apiVersion").location, help))
+    finding, wanted = error("legacy-api", message, document.child("apiVersion").location, help), plain_successor(body)
+    raise ApplierError(finding.mended_by(Remedy.API_VERSION, wanted) if wanted else finding)
 
 
 def apply(backend: Backend, given: Any, default_namespace: str) -> Manifest:

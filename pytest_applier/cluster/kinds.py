@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend, Resource
-from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.cluster.legacy import legacy_api, plain_successor
 from pytest_applier.cluster.refusals import label, seed_advice
 from pytest_applier.toolchain import Platform
 from pytest_applier.values.findings import ApplierError, Finding, error, nearest, unverified
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 
 # No CustomResourceDefinition can add a kind to these, so one that we do not know does not exist.
@@ -87,9 +88,9 @@ def _legacy_findings(
         help = (
             f"write `apiVersion: {legacy.successor}`" if legacy.successor else "remove the object: nothing replaces it"
         )
-        findings.append(
-            Finding("legacy-api", severity, f"{label(document)} says `{api_version}`, which {fate}", place, help)
-        )
+        finding = Finding("legacy-api", severity, f"{label(document)} says `{api_version}`, which {fate}", place, help)
+        wanted = plain_successor(document.value) if legacy.groupless or (successor and successor.has_schema) else ""
+        findings.append(finding.mended_by(Remedy.API_VERSION, wanted) if wanted else finding)
     if successor is None or not successor.has_schema:
         findings.append(unverified(f"no schema describes `{kind}` of `{api_version}`", place))
     return findings

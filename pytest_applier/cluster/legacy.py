@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Legacy(NamedTuple):
@@ -59,6 +59,9 @@ _REMOVED = (
     ("admissionregistration.k8s.io/v1beta1", "ValidatingAdmissionPolicyBinding", "v1", "1.34"),
 )
 
+# Their successors have other fields, or other defaults.
+_RESHAPED = ("Ingress", "CustomResourceDefinition", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+
 _GROUPLESS = {
     "apps": "DeploymentConfig",
     "authorization": f"{_RBAC} RoleBindingRestriction",
@@ -85,6 +88,23 @@ def _table() -> dict[tuple[str, str], Legacy]:
     for group, kinds in _GROUPLESS.items():
         table.update({("v1", kind): Legacy(f"{group}.openshift.io/v1", "OpenShift 4", True) for kind in kinds.split()})
     return table
+
+
+def plain_successor(body: dict[str, Any]) -> str:
+    """The API version in which the object, as it is written, means the same. Empty if there is none."""
+    api_version, kind = body["apiVersion"], body["kind"]
+    legacy = legacy_api(api_version, kind)
+    if legacy is None or legacy.successor is None or kind in _RESHAPED or api_version == "autoscaling/v2beta1":
+        return ""
+    spec = body["spec"] if isinstance(body.get("spec"), dict) else {}
+    # An old workload takes its selector from its pods, and an old budget's empty selector matches no pod.
+    if kind in (*_WORKLOADS.split(), "StatefulSet", "PodDisruptionBudget") and not spec.get("selector"):
+        return ""
+    replaces_pods_by_hand = (api_version, kind) in (
+        ("extensions/v1beta1", "DaemonSet"),
+        ("apps/v1beta1", "StatefulSet"),
+    )
+    return "" if replaces_pods_by_hand and not spec.get("updateStrategy") else legacy.successor
 
 
 def legacy_api(api_version: str, kind: str) -> Legacy | None:

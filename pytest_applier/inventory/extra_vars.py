@@ -35,7 +35,7 @@ def parse_extra_vars(arguments: Sequence[str], project: Project, cwd: str) -> di
 
 def _from_file(path: str, project: Project) -> dict[str, Traced]:
     # The user named this file, so it may lie anywhere.
-    reader = Project([path], project.base)
+    reader = Project([path], project.base, overlay=project.overlay)
     reader.texts = project.texts
     return definitions(load_file(reader, path, _FLAG), f"`{project.show(path)}`")
 

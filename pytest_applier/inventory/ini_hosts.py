@@ -12,6 +12,7 @@ from pytest_applier.inventory.host_names import expand_hosts
 from pytest_applier.inventory.hosts import HostList
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified, warning
 from pytest_applier.values.quoting import IniScalar, Quoting
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
@@ -117,7 +118,7 @@ def _read_host(line: str, place: Location, group: str, hosts: HostList) -> None:
 
 def _cut_short(name: str, place: Location) -> Finding:
     message = f"`{name}` is cut at the `#`, which starts a comment on a host's line"
-    return error("value-changed", message, place, "put quotes around the value")
+    return error("value-changed", message, place, "put quotes around the value").mended_by(Remedy.QUOTE_PAST_HASH)
 
 
 def _words(line: str, place: Location) -> Iterator[tuple[str, int, int]]:

@@ -11,6 +11,7 @@ from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.values.kinds import is_template
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
@@ -259,21 +260,32 @@ def _with_arguments(task: Task, given: Traced) -> Task:
 
 def _refusal(task: Task, ansible: Ansible) -> Finding | None:
     """What this release refuses as it loads the file, whether or not the task would run."""
+    successor = ""
     if task.qualified and not ansible.collections:
         message, help = f"Ansible {ansible.release} does not know qualified names", f"write `{task.module}`"
     elif task.module == "k8s_facts" and not ansible.has_k8s_facts:
         message, help = f"`k8s_facts` has been removed from Ansible {ansible.release}", "use `k8s_info`"
+        successor = "k8s_info"
     elif task.module == "k8s_info" and not ansible.has_k8s_info:
         message, help = f"Ansible {ansible.release} has no `k8s_info`", "use `k8s_facts`, or a later Ansible"
     elif task.module == "include" and not ansible.has_include:
-        message, help = f"`include` has been removed from Ansible {ansible.release}", "use `include_tasks`"
+        successor = _successor_of_include(task)
+        message, help = f"`include` has been removed from Ansible {ansible.release}", f"use `{successor}`"
     elif task.module in ("import_tasks", "import_role") and task.loop_keyword:
         message, help = f"`{task.module}` cannot have a loop", f"use `{task.module.replace('import', 'include')}`"
     elif task.module in INCLUDES and not task.included and not task.argument_expressions:
         message, help = f"`{task.module}` needs a `{'name' if task.module in ROLE_INCLUDES else 'file'}`", ""
     else:
         return None
-    return error("bad-item", message, task.location, help)
+    finding = error("bad-item", message, task.location, help)
+    return finding.mended_by(Remedy.MODULE, successor) if successor else finding
+
+
+def _successor_of_include(task: Task) -> str:
+    """Only an import hands keywords such as `tags` and `become` down to its tasks, as `include` did."""
+    hands_down = any(keyword not in ("name", "vars", "when") for keyword in task.keywords)
+    is_fixed = task.is_static and task.included is not None and "{{" not in str(task.included.value)
+    return "import_tasks" if hands_down and is_fixed else "include_tasks"
 
 
 def _malformed(message: str, location: Location | None, help: str = "") -> ApplierError:

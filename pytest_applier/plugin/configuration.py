@@ -19,7 +19,7 @@ from pytest_applier.values.findings import ApplierError, Location, nearest
 
 _HOST = pytest.StashKey[Host]()
 _TYPED = pytest.StashKey[list[str]]()
-_WHOLE_RUN = ("profile", "report", "fail_under", "baseline", "update_baseline", "diff")
+_WHOLE_RUN = ("profile", "report", "fail_under", "baseline", "update_baseline", "diff", "fix")
 _DEFAULT_BASELINE = "applier-baseline.txt"
 
 

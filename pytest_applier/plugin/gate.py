@@ -6,7 +6,7 @@ import os
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
@@ -21,9 +21,13 @@ from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
 from pytest_applier.report.files import write_report
 from pytest_applier.report.header import header_lines
+from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan
 from pytest_applier.run.publishing import load_failures, plan_or_crash
 from pytest_applier.settings import Settings, mistake
+
+if TYPE_CHECKING:
+    from pytest_applier.fixes.mending import Mending
 
 _SHARED = "applier_shared_directory"
 _NOTHING = Executed({}, frozenset())
@@ -40,6 +44,7 @@ class Gate:
         self._runner: Runner | None = None
         self._selected: frozenset[str] = frozenset()
         self._executed: Executed | None = None
+        self._mending: Mending | None = None
         self._is_worker = hasattr(config, "workerinput")
         self._shared_directory: str | None = getattr(config, "workerinput", {}).get(_SHARED)
 
@@ -50,6 +55,11 @@ class Gate:
             jobs = choose_jobs(self._config, self._pasted)
             for job in jobs:
                 provider_for(self._config, job.settings)
+            # pytest-xdist starts its workers after this, so they read the mended files.
+            if self._settings.fix and not (self._is_worker or self._config.option.collectonly):
+                self._mending = self._find_fixes(jobs)
+                self._mending.save()
+                jobs = choose_jobs(self._config, self._pasted) if self._mending.has_edits else jobs
             self._plans = [plan_or_crash(job) for job in jobs]
             self._runner = Runner(self._config, self._settings, self._plans, self._pasted)
             for pasted in self._pasted:
@@ -102,12 +112,26 @@ class Gate:
             self._executed = self._runner.execute(self._selected) if self._completes(session) else _NOTHING
         if self._executed is _NOTHING and self._settings.update_baseline:
             return
-        report = self._write_reports(self._runner.conclude(self._executed))
+        report = self._write_reports(self._with_fixes(self._runner.conclude(self._executed)))
         if self._plans or report.failures or report.results:
             self._config.pluginmanager.register(Terminal(report, self._config.option.verbose > 0), "applier-terminal")
         is_green = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
         if is_green and (report.failures or report.unselected):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _find_fixes(self, jobs: list[Job]) -> Mending:
+        from pytest_applier.plugin.fixing import find_fixes
+
+        return find_fixes(jobs, str(self._config.rootpath), self._pasted)
+
+    def _with_fixes(self, report: Report) -> Report:
+        assert self._executed
+        if self._mending is None and self._settings.reports_fixes and self._executed.fixable:
+            with few_collections():
+                self._mending = self._find_fixes([plan.job for plan in self._plans])
+        if self._mending:
+            return self._mending.add_to(report, self._config.option.verbose > 0)
+        return report.with_remarks(self._executed.fixable)
 
     def _completes(self, session: pytest.Session) -> bool:
         """Whether to run the targets though no test asked: `-x` stopped at another test, or none is selected."""

@@ -9,7 +9,7 @@ import pytest
 
 # A run that is asked to judge, and judges nothing, must not be green.
 _JUDGING = ("strict", "error", "baseline", "update_baseline")
-_WRITING = ("report", "render", "export", "diff", "record")
+_WRITING = ("report", "render", "export", "diff", "record", "fix")
 _REACHES_THE_FIXTURE = ("strict", "error")
 
 

@@ -38,6 +38,7 @@ class Executed(NamedTuple):
     failures: Sequence[str] = ()
     toolchains: Sequence[Comparison] = ()
     diff: Sequence[Comparison] | None = None
+    fixable: Sequence[str] = ()  # a remark, if any finding looks so
 
 
 @contextmanager
@@ -86,8 +87,13 @@ class Runner:
         remarks = [remark for execution in executions for remark in execution.remarks]
         coverage = united(execution.coverage for execution in executions)
         executed = Executed({result.item.id: result for result in results}, selected, coverage, remarks)
+        runs = [(plan.job, one) for plan, one in zip(plans, executions, strict=True)]
         try:
-            return self._compared(executed, [(plan.job, one) for plan, one in zip(plans, executions, strict=True)])
+            if any(result.item.findings or result.item.accepted for result in results):
+                from pytest_applier.fixes.estimate import fixable_remarks
+
+                executed = executed._replace(fixable=list(fixable_remarks(runs)))
+            return self._compared(executed, runs)
         except ApplierError as failure:
             return executed._replace(failures=[failure.finding.message])
         except Exception as crash:

@@ -17,6 +17,7 @@ from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import find_program, run_program
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
+from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, reasons
 
@@ -109,7 +110,7 @@ class _Output:
             if number := self._large_integers.get(float(printed)):
                 message = f"`{number.value}` arrives as `{printed}`, since Helm reads it as a float"
                 help = f'put it in quotes, `"{number.value}"`, or pass it through `int64` in the chart'
-                finding = error("value-changed", message, number.location or place, help)
+                finding = error("value-changed", message, number.location or place, help).mended_by(Quoting.YAML)
                 changed.append(number.becomes(printed, "Helm prints it as a float", place, finding))
         return tuple(changed)
 

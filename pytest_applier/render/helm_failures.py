@@ -10,6 +10,7 @@ from pytest_applier.render.helm_inputs import Inputs
 from pytest_applier.render.helm_release import Release
 from pytest_applier.render.programs import Outcome
 from pytest_applier.values.findings import Finding, Location, Reason, error, unverified
+from pytest_applier.values.remedies import Remedy
 
 _TEMPLATE_NAME = r"([^\s/(\"']+/(?:charts|templates)/[^\s:()\"']+)(?::(\d{1,9}))?"
 _NOT_DEFINED = r'function "(\w+)" not defined|undefined variable "(\$\w+)"'
@@ -52,7 +53,8 @@ def explain_failure(outcome: Outcome, release: Release, inputs: Inputs, lines: C
 def _of_a_template(complaint: str, place: Location | None, release: Release, inputs: Inputs) -> Finding:
     if placeholder := _foreign_placeholder(complaint, place, inputs):
         message = f"Helm reads `{placeholder}`, which is meant for a later layer, and fails on it"
-        return error("layer-collision", message, place, f'write it as text: `{{{{ "{placeholder}" }}}}`')
+        finding = error("layer-collision", message, place, f'write it as text: `{{{{ "{placeholder}" }}}}`')
+        return finding.mended_by(Remedy.HIDE_FROM_HELM, placeholder)
     if release.installs and "parse error" not in complaint and (inputs.reads_cluster or "(lookup " in complaint):
         return lookup_is_unknown(place)._replace(notes=(f"Helm then stops: {complaint}",))
     return error("bad-template", f"Helm cannot render the chart: {complaint}", place)

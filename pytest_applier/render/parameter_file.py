@@ -8,6 +8,7 @@ from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.lossy_text import mark_losses
 from pytest_applier.values.quoting import Quoting
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
 
@@ -133,6 +134,7 @@ def _value(name: str, read: str, meant: str, place: Location) -> Traced:
         note = "between quotes, a parameter file drops backslashes"
         message = f"the value of `{name}` loses a backslash, since it stands between quotes"
         finding = error("value-changed", message, place, "write each backslash that is to stay as `\\\\`")
+        finding = finding.mended_by(Remedy.DOUBLE_BACKSLASHES)
     elif _is_quoted(read):
         return Traced(value, place, note="a parameter file drops the outer quotes")
     else:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.results import Item, Result
-from pytest_applier.values.findings import Finding
+from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.plain import counted
 
 
@@ -38,6 +38,29 @@ class Cell(NamedTuple):
     toolchain: str
 
 
+class EditedFile(NamedTuple):
+    path: str  # absolute, and through no link
+    before: str
+    after: str
+    edits: Sequence[tuple[int, int, str]]  # offsets in `before`, and the text that goes between them
+    secret_lines: frozenset[str]  # near an edit, and without the space round them
+
+
+class Replacement(NamedTuple):
+    place: Location
+    text: str
+
+
+class Suggestion(NamedTuple):
+    """A fix that is verified and not made."""
+
+    title: str
+    replacements: Sequence[Replacement]
+
+
+Target = tuple[str, str, int, int]  # the code, file, line and column of a finding
+
+
 class Report(NamedTuple):
     results: Sequence[Result]
     root: str  # what the findings' files are relative to
@@ -52,6 +75,8 @@ class Report(NamedTuple):
     toolchains: Sequence[Comparison] = ()
     revision: str = ""
     diff: Sequence[Comparison] | None = None
+    edited_files: Sequence[EditedFile] = ()
+    suggestions: Mapping[Target, Suggestion] = {}
 
     @property
     def items(self) -> list[Item]:

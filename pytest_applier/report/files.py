@@ -13,6 +13,7 @@ _FORMATS = {
     ".sarif": ("sarif", "sarif_report"),
     ".md": ("markdown", "markdown_report"),
     ".lcov": ("coverage", "lcov_report"),
+    ".patch": ("patch", "patch_report"),
 }
 
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from pytest_applier.report.content import Report, by_finding
+from pytest_applier.report.content import Report, Suggestion, by_finding
 from pytest_applier.report.places import Places
 from pytest_applier.values.explanation import explain
 from pytest_applier.values.findings import Finding, Location
@@ -35,7 +35,10 @@ _RULES = {
 
 def sarif_report(report: Report) -> str:
     places = Places(report)
-    results = [_result(finding, ids, places) for finding, ids in by_finding(report.items).items()]
+    results = [
+        _result(finding, ids, places) | _fixes(finding, report, places)
+        for finding, ids in by_finding(report.items).items()
+    ]
     rules = [{"id": code, "shortDescription": {"text": meaning}} for code, meaning in _RULES.items()]
     driver = {"name": "pytest-applier", "version": version("pytest-applier"), "rules": rules}
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
@@ -56,6 +59,29 @@ def _result(finding: Finding, ids: list[str], places: Places) -> dict[str, Any]:
         ],
         "properties": {"tests": ids},
     }
+
+
+def _fixes(finding: Finding, report: Report, places: Places) -> dict[str, Any]:
+    place = finding.location
+    suggestion = report.suggestions.get((finding.code, place.file, place.line, place.column)) if place else None
+    changes = _artifact_changes(suggestion, places) if suggestion else []
+    return (
+        {"fixes": [{"description": {"text": suggestion.title}, "artifactChanges": changes}]}
+        if suggestion and changes
+        else {}
+    )
+
+
+def _artifact_changes(suggestion: Suggestion, places: Places) -> list[dict[str, Any]]:
+    """None at all, if one of the files is not in the repository."""
+    by_uri: dict[str, list[dict[str, Any]]] = {}
+    for place, text in suggestion.replacements:
+        if (in_repository := places.in_repository(place)) is None:
+            return []
+        physical = _location(in_repository)["physicalLocation"]
+        replacement = {"deletedRegion": physical["region"], "insertedContent": {"text": text}}
+        by_uri.setdefault(physical["artifactLocation"]["uri"], []).append(replacement)
+    return [{"artifactLocation": {"uri": uri}, "replacements": own} for uri, own in by_uri.items()]
 
 
 def _location(location: Location) -> dict[str, Any]:

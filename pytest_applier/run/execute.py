@@ -31,9 +31,11 @@ def execute(
     cluster_for: Callable[[Job], AbstractContextManager[Cluster]],
     keep_traces: bool = False,
     baseline: Baseline | None = None,
+    kept_fetchers: dict[str, Fetcher] | None = None,
 ) -> list[Execution]:
+    """There is one fetcher for each profile, so that a URL is requested once. A caller may keep them between runs."""
     secrets = Secrets()
-    fetchers: dict[str, Fetcher] = {}  # one for each set of settings, so that a URL is requested once
+    fetchers = {} if kept_fetchers is None else kept_fetchers
 
     def run(plan: Plan) -> Applied:
         job = plan.job

@@ -14,7 +14,7 @@ from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.operators.reconciliation import Reconciliation, load_operator
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
-from pytest_applier.project import Project, git_work_tree
+from pytest_applier.project import Overlay, Project, git_work_tree
 from pytest_applier.registry import Registry
 from pytest_applier.run.coverage import Extent
 from pytest_applier.run.crashes import crash_finding
@@ -34,6 +34,7 @@ class Host(NamedTuple):
     cache_dir: str | None = None
     # An error of ours becomes a finding of its target. Otherwise it is raised.
     survives_crashes: bool = False
+    overlay: Overlay | None = None
 
 
 Kind = Literal["inventory", "playbook", "role", "operator"]
@@ -169,9 +170,14 @@ def _implied_toolchain(target: Target, reconciliation: Reconciliation | None) ->
 
 
 def open_project(directory: str, settings: Settings, host: Host) -> Project:
+    roots = own_roots(directory, host)
+    return Project([*roots, *settings.named_folders()], host.root, settings.limits, host.overlay)
+
+
+def own_roots(directory: str, host: Host) -> list[str]:
+    """The project of a target, without the folders that options allow it to read."""
     work_tree = git_work_tree(directory)
-    roots = [work_tree] if work_tree else [host.root, host.cwd, os.path.dirname(directory)]
-    return Project([*roots, *settings.named_folders()], host.root, settings.limits)
+    return [work_tree] if work_tree else [host.root, host.cwd, os.path.dirname(directory)]
 
 
 def read_extra_vars(settings: Settings, project: Project, cwd: str) -> dict[str, Traced]:

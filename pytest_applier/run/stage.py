@@ -77,7 +77,7 @@ class Stage:
         knowledge.empty = settings.empty_cluster
         if self.survey:
             knowledge.first_install, knowledge.may_create = True, CreatedKinds(self.survey).__contains__
-        records_writes = bool(job.variant or settings.diff or settings.export or settings.render)
+        records_writes = bool(job.variant or settings.fix or settings.diff or settings.export or settings.render)
         self.world = World(
             job.toolchain,
             job.project,

@@ -127,7 +127,7 @@ class Fetcher:
 
     def _obtain(self, url: str, asked_at: Location | None) -> None:
         if path := self._mapped_file(url):
-            reader = Project([path], self._project.base)
+            reader = Project([path], self._project.base, overlay=self._project.overlay)
             self._outcomes[url] = Answer(200, reader.read_bytes(path, asked_at))
         elif self._replay:
             try:

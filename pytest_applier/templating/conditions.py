@@ -20,6 +20,7 @@ _PATH = r"[\w.]+(\[[^\[\]]+\][\w.]*)*"
 _FALSE_WORDS = ("false", "no", "off")
 _BOOLEAN_WORDS = ("true", "yes", "on", *_FALSE_WORDS)
 _QUOTED = r"""'[^']*'|"[^"]*\""""
+_ONE_EXPRESSION = "write it as one expression, without `{{ }}`: `vars['a_' ~ name]` reads a variable by a computed name"
 
 
 def verdict(run: Renderer, raw: Traced) -> Traced:
@@ -54,8 +55,9 @@ def _false_text(raw: Traced, outcome: Traced) -> Finding | None:
     ):
         return None
     message = f'this condition gives the text "{outcome.value}", which counts as true'
-    finding = warning("bad-item", message, raw.location, f"write `{_as_boolean(raw.value, outcome)}`")
-    return finding._replace(trail=hops(stages(outcome)), reason=Reason.BROKEN_CONDITION)
+    wanted = _as_boolean(raw.value, outcome)
+    finding = warning("bad-item", message, raw.location, f"write `{wanted}`")
+    return finding._replace(trail=hops(stages(outcome)), reason=Reason.BROKEN_CONDITION, wanted=wanted)
 
 
 def _outcome(run: Renderer, raw: Traced) -> Traced:
@@ -94,8 +96,8 @@ def _as_expression(run: Renderer, raw: Traced) -> Traced:
         raise _broken(run, raw, "takes no `{{ }}` in a part of a condition", _without_braces(written))
     if condition.value is None or (isinstance(condition.value, str) and not condition.value.strip()):
         if strict:
-            help = f"write `{_as_boolean(written, condition)}`" if written else "write an expression, or remove it"
-            raise _broken(run, raw, "refuses an empty condition", help)
+            wanted = _as_boolean(written, condition) if written else ""
+            raise _broken(run, raw, "refuses an empty condition", wanted, "write an expression, or remove it")
         return Traced(True, raw.location, sources=(condition,))
     outcome = condition
     if isinstance(condition.value, str):
@@ -108,8 +110,9 @@ def _as_expression(run: Renderer, raw: Traced) -> Traced:
         _require_whole(run, outcome)
     if strict and not isinstance(outcome.value, bool) and run.truth(outcome) is not None:
         expression = condition.value if isinstance(condition.value, str) else written
-        help = f"write `{_as_boolean(expression, outcome)}`" if expression else _help_for_other_yaml(raw)
-        raise _broken(run, raw, f"needs a condition to give a boolean, and this gives {type_name(outcome.value)}", help)
+        problem = f"needs a condition to give a boolean, and this gives {type_name(outcome.value)}"
+        wanted = _as_boolean(expression, outcome) if expression else ""
+        raise _broken(run, raw, problem, wanted, _help_for_other_yaml(raw))
     return outcome
 
 
@@ -142,9 +145,11 @@ def _is_as_typed(text: Traced) -> bool:
     return not (text.sources or text.unsafe or isinstance(text, Literal))
 
 
-def _broken(run: Renderer, raw: Traced, problem: str, help: str) -> ApplierError:
+def _broken(run: Renderer, raw: Traced, problem: str, wanted: str, other_help: str = _ONE_EXPRESSION) -> ApplierError:
+    """`wanted` is the condition to write instead, if one is known."""
+    help = f"write `{wanted}`" if wanted else other_help
     finding = error("bad-item", f"Ansible {run.ansible.release} {problem}", raw.location, help)
-    return ApplierError(finding._replace(reason=Reason.BROKEN_CONDITION))
+    return ApplierError(finding.mended_by(Reason.BROKEN_CONDITION, wanted))
 
 
 def _as_boolean(expression: str, outcome: Traced) -> str:
@@ -163,8 +168,9 @@ def _as_boolean(expression: str, outcome: Traced) -> str:
 
 
 def _without_braces(written: str, result: Traced | None = None) -> str:
+    """The same condition as a plain expression, or nothing where a name is put together."""
     if result and re.fullmatch(r"\{\{[^{}]*\}\}", written) and result.value.lower() in _BOOLEAN_WORDS:
-        return f"write `{_as_boolean(written, result)}`"
+        return _as_boolean(written, result)
 
     def bare(match: re.Match[str]) -> str:
         inner = (match[1] or match[2] or match[3] or "").strip()
@@ -173,8 +179,8 @@ def _without_braces(written: str, result: Traced | None = None) -> str:
     tag = r"\{\{([^{}]*)\}\}"
     expression = re.sub(rf"'{tag}'|\"{tag}\"|{tag}|{_QUOTED}", bare, written)
     if is_template(expression) or re.search(r"[\w.]\{\{|\}\}\w", written):
-        return "write it as one expression, without `{{ }}`: `vars['a_' ~ name]` reads a variable by a computed name"
-    return f"write `{expression}`"
+        return ""
+    return expression
 
 
 def _help_for_other_yaml(raw: Traced) -> str:

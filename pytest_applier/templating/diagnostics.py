@@ -20,8 +20,9 @@ from pytest_applier.values.findings import (
     unreadable,
     unverified,
 )
+from pytest_applier.values.remedies import Remedy
 
-_GO_ACTION = (
+GO_ACTION = (
     r"\{\{-?\s*(?:\(*\s*[.$]|/\*|(?:end|else)\s*-?\}\}"
     r"|(?:if|else if|range|with|define|template|block)\s+[^}]*?(?:(?<![\w\])'\"])[.$]|[\"`])"
     r"|(?!not\b)[A-Za-z_]\w*\s+[\"`.$])"
@@ -98,14 +99,16 @@ class Source:
 
     def eaten_parameter(self, span: Span) -> Finding:
         message = f"Jinja evaluates `${{{{{self.parameter_at(span)}}}}}` before `oc process` can fill it in"
-        return error("layer-collision", message, self.place(span), self.protection(span))
+        finding = error("layer-collision", message, self.place(span), self.protection(span))
+        return finding.mended_by(Remedy.HIDE_PARAMETER)
 
     def go_collision(self, span: Span) -> Finding | None:
         """A finding, if this tag is in Go's syntax. Some of that is valid Jinja too, such as `{{ toYaml .Values }}`."""
-        if not re.match(_GO_ACTION, self.text[span[0] : span[0] + 200]):
+        if not re.match(GO_ACTION, self.text[span[0] : span[0] + 200]):
             return None
         message = "Jinja reads a Go template placeholder that is meant for a later layer, and fails on it"
-        return error("layer-collision", message, self.place(span), self.protection(span))
+        finding = error("layer-collision", message, self.place(span), self.protection(span))
+        return finding.mended_by(Remedy.HIDE_GO_ACTION)
 
     def _syntax_finding(self, failure: BadSyntax) -> Finding:
         start, place = failure.span[0], self.place(failure.span)
@@ -117,7 +120,7 @@ class Source:
                 "Jinja reads the shell's `${#` as the start of a comment",
                 place,
                 self.protection(failure.span),
-            )
+            ).mended_by(Remedy.HIDE_SHELL_LENGTH)
         for tag in _EXTENSION_TAGS:
             if failure.problem.startswith(f"Encountered unknown tag '{tag}'"):
                 message = f"the tag `{tag}` needs a Jinja extension, and those are not modelled"

@@ -22,6 +22,7 @@ from pytest_applier.templating.values import OMIT, UNDEFINED, Function, Undefine
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import is_template, type_name
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown
@@ -77,7 +78,7 @@ class Expressions(Printer):
             return literal
         message = f"Ansible {self.ansible.release} never evaluates `{placeholder[0]}` inside quoted text, so it ships"
         help = f"join the text and the variable with `~`, as in `'text' ~ {placeholder[1]}`"
-        finding = error("layer-collision", message, self.place, help)
+        finding = error("layer-collision", message, self.place, help).mended_by(Remedy.JOIN_VARIABLE, placeholder[1])
         return Telltale(literal.value, literal, finding, placeholder[0])
 
     def TemplateData(self, node: Node) -> Traced:

@@ -17,6 +17,7 @@ from pytest_applier.templating.values import Generator, Misuse, NotModelled, Und
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Hop, Severity, error, warning
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
@@ -78,7 +79,8 @@ class Operations(Run):
         message = f"{subject} is text that only looks like a list, so it is taken apart letter by letter"
         flagged = View(text, self.place)
         report = warning if self.source.file else error
-        flagged.finding = report("value-changed", message, self.place, "put `| from_yaml` after it")
+        finding = report("value-changed", message, self.place, "put `| from_yaml` after it")
+        flagged.finding = finding.mended_by(Remedy.PARSE_VARIABLE, text.note) if text.variable else finding
         return flagged
 
     def printed_with_undefined(self, structure: Traced, severity: Severity) -> Traced:

@@ -18,6 +18,7 @@ from pytest_applier.templating.values import Function, Generator, Undefined, fir
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
 from pytest_applier.values.kinds import type_name
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 
@@ -145,7 +146,8 @@ def _is_constant(node: Node) -> bool:
 def _printed_object(run: Printer, value: Any) -> Finding | None:
     if isinstance(value, (Generator, *UNROLLED)):
         message = f"Ansible {run.ansible.release} prints the description of a generator here, not its members"
-        return error("value-changed", message, run.place, "end the expression with `| list`")
+        finding = error("value-changed", message, run.place, "end the expression with `| list`")
+        return finding.mended_by(Remedy.END_WITH, "list")
     if isinstance(value, dict | list | tuple):
         members = value.values() if isinstance(value, dict) else value
         return next(filter(None, (_printed_object(run, member) for member in members)), None)
@@ -171,4 +173,6 @@ def in_pythons_spelling(run: Printer, piece: Piece, text: str) -> Traced:
     place = piece.source.place(piece.span)
     message = f"{type_name(value.value)} is written into text in Python's spelling"
     finding = error("value-changed", message, place, "write it with `| to_json`, or `| join` for a list")
-    return value.becomes(text, "printed as Python does", place, finding._replace(reason=Change.PYTHONS_SPELLING))
+    return value.becomes(
+        text, "printed as Python does", place, finding.mended_by(Change.PYTHONS_SPELLING, type(value.value).__name__)
+    )

@@ -106,7 +106,7 @@ class Finding(NamedTuple):
     excerpt: str = ""
     # For code that must tell findings of one code apart, since no code reads a message.
     reason: Enum | None = None
-    # The name or number that the help names, where the reason says so. Never a user's value.
+    # The name, number or condition that the help names, where the reason says so.
     wanted: str = ""
     # Where a template's output does not parse: the lines up to the fault.
     rendered: tuple[RenderedLine, ...] = ()
@@ -117,6 +117,9 @@ class Finding(NamedTuple):
 
     # For `undefined-variable`: a defined name that `variable` may be a misspelling of.
     similar: str = ""
+
+    def mended_by(self, reason: Enum | None, wanted: str = "") -> Finding:
+        return self._replace(reason=reason, wanted=wanted)
 
     @property
     def file(self) -> str | None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from enum import Enum
 from typing import Any, NamedTuple
 
 from pytest_applier.values.causes import Change, ParameterReference, WrittenAsMember
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.kinds import type_name
-from pytest_applier.values.quoting import quoting_help
+from pytest_applier.values.quoting import quoting_help, quoting_of
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import Stage, describe, hops, stages
 
@@ -31,15 +33,19 @@ _AS_ONE_EXPRESSION = "write the mapping that holds it as one expression, as in `
 class Advice(NamedTuple):
     location: Location | None
     help: str
+    reason: Enum | None = None
+    wanted: str = ""
 
 
 def type_mismatch(headline: str, expected: str, leaf: Traced, key: Any = None) -> Finding:
     """`headline` says who needs what; `expected` is such as "an integer"."""
     chain = stages(leaf, key)
     deciding = _without_passing_on(chain)
-    location, help = _to_text(deciding) if expected == "text" else _from_text(deciding, expected)
+    location, help, reason, wanted = _to_text(deciding) if expected == "text" else _from_text(deciding, expected)
     message = f"{headline}, and gets {describe(leaf.value)}"
-    return Finding("type-mismatch", "error", message, location or leaf.location, help, trail=hops(chain))
+    return Finding("type-mismatch", "error", message, location or leaf.location, help, trail=hops(chain)).mended_by(
+        reason, wanted
+    )
 
 
 def _without_passing_on(chain: list[Stage]) -> list[Stage]:
@@ -59,46 +65,66 @@ def _only_passes_on(node: Traced, earlier: Traced) -> bool:
 def _to_text(chain: list[Stage]) -> Advice:
     first, last = chain[0], chain[-1].node
     if isinstance(last.cause, ParameterReference) and last.cause.typed:
-        return Advice(last.location, f"write `${{{last.cause.name}}}`, which always gives text")
+        return Advice(
+            last.location,
+            f"write `${{{last.cause.name}}}`, which always gives text",
+            Remedy.TEXT_PARAMETER,
+            last.cause.name,
+        )
     if _source_with(last, Change.WRITTEN_BY_CHART):
-        return Advice(last.location, "end the expression with `| quote`")
+        return Advice(last.location, "end the expression with `| quote`", Remedy.END_WITH, "quote")
     if isinstance(last.value, dict | list):
         return _structure_to_text(chain)
     if written := _source_with(last, Change.WRITTEN):
         if str(written.value).strip().lower() != (last.spelling or str(last.value)).lower():
-            return Advice(last.location, "put the whole value in quotes")
+            return Advice(last.location, "put the whole value in quotes", Remedy.QUOTE_RENDERED)
         if "to_json" in _filters(chain):
-            return Advice(last.location, "put `| string` before `| to_json`")
-        return Advice(last.location, "put the expression in quotes, or write it with `| string | to_json`")
+            return Advice(last.location, "put `| string` before `| to_json`", Remedy.CONVERT_FIRST, "string")
+        return Advice(
+            last.location, "put the expression in quotes, or write it with `| string | to_json`", Remedy.QUOTE_RENDERED
+        )
     if read := _last_with(chain, Change.READ_BACK):
-        return Advice(read.location, _ending(_template_at(chain, read), "string"))
+        return _ending(read.location, _template_at(chain, read), "string")
     if read := _last_with(chain, Change.READ_AS_BOOLEAN):
         return Advice(read.location, "make it an ordinary variable, since `set_fact` reads this text as a boolean")
     expressions = _expressions(chain)
     if expressions and not _is_as_typed(chain):
-        return Advice(expressions[-1].location, _ending(expressions[-1].template, "string"))
-    return Advice(first.node.location, quoting_help(first.node))
+        return _ending(expressions[-1].location, expressions[-1].template, "string")
+    return Advice(first.node.location, quoting_help(first.node), quoting_of(first.node))
 
 
 def _structure_to_text(chain: list[Stage]) -> Advice:
     last = chain[-1].node
     if converted := _last_with(chain, Change.CONVERTED_BY_LOOKUP):
-        return Advice(converted.location, KEEP_LOOKUP_TEXT)
+        return Advice(converted.location, KEEP_LOOKUP_TEXT, Remedy.KEEP_LOOKUP_TEXT)
     if read := _last_with(chain, Change.READ_BACK):
         if _is_one_expression(_template_at(chain, read)):
-            return Advice(read.location, "end the expression with `| string`, which Ansible does not read back")
+            return Advice(
+                read.location,
+                "end the expression with `| string`, which Ansible does not read back",
+                Remedy.END_WITH,
+                "string",
+            )
         return Advice(read.location, "write it as one expression, as in `\"{{ {'key': value} | to_json }}\"`")
     written = (source for _, leaf in last.leaves() for source in leaf.sources if _begins_with(last, source))
     for source in written:
         if source.cause is Change.WRITTEN:
-            return Advice(last.location, "end the expression with `| to_json`, which puts text in quotes")
+            return Advice(
+                last.location,
+                "end the expression with `| to_json`, which puts text in quotes",
+                Remedy.END_WITH,
+                "to_json",
+            )
         if isinstance(source.cause, WrittenAsMember):
             if "yaml" in source.cause.filter:
                 return Advice(last.location, "put `|` after the key, so that YAML takes these lines as text")
             ending = "a second `| to_json`" if source.cause.filter else "`| to_json | to_json`"
-            return Advice(last.location, f"end the expression with {ending}: YAML reads JSON as a structure")
+            help = f"end the expression with {ending}: YAML reads JSON as a structure"
+            return Advice(
+                last.location, help, Remedy.END_WITH, "to_json" if source.cause.filter else "to_json | to_json"
+            )
     if expressions := _expressions(chain):
-        return Advice(expressions[-1].location, _ending(expressions[-1].template, "to_json"))
+        return _ending(expressions[-1].location, expressions[-1].template, "to_json")
     return Advice(last.location, "write it as text, in quotes or after `|`")
 
 
@@ -128,16 +154,16 @@ def _written_as_text(chain: list[Stage], expected: str) -> Advice:
     last = chain[-1].node
     quoting = next((name for name in reversed(_filters(chain)) if name in (*SERIALISERS, "quote")), None)
     if quoting is None:
-        return Advice(last.location, "remove the quotes round the expression")
+        return Advice(last.location, "remove the quotes round the expression", Remedy.UNQUOTE)
     if expected in ("a list", "a mapping") or quoting == "quote":
-        return Advice(last.location, f"remove `| {quoting}`, which puts text in quotes")
+        return Advice(last.location, f"remove `| {quoting}`, which puts text in quotes", Remedy.DROP_FILTER, quoting)
     expressions = _expressions(chain)
     if not expressions and _is_as_typed(chain):
-        return Advice(chain[0].node.location, _unquoting(chain, expected))
+        return _unquoting(chain, expected)
     help = f"put `| {_CONVERSIONS[expected]}` before `| {quoting}`"
     if any(node.template == ROLES_OWN_EXPRESSION for node in expressions):
         help += f", or {_INVENTORY_VARIABLE}"
-    return Advice(last.location, help)
+    return Advice(last.location, help, Remedy.CONVERT_FIRST, _CONVERSIONS[expected])
 
 
 def _lost_type_advice(chain: list[Stage], expected: str) -> Advice:
@@ -149,9 +175,9 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> Advice:
     loses_numbers = is_number and _last_with(chain, Change.RESULT_LOSES_TYPE) is not None
     only_named = len(expressions) == 1 and re.fullmatch(r"\{\{\s*\w+\s*\}\}", expressions[0].template or "")
     if not expressions or (typed_as_text and conversion != "from_yaml" and (only_named or not loses_numbers)):
-        return Advice(chain[0].node.location, _unquoting(chain, expected))
+        return _unquoting(chain, expected)
     if not loses_numbers:
-        return Advice(expressions[-1].location, _ending(expressions[-1].template, conversion))
+        return _ending(expressions[-1].location, expressions[-1].template, conversion)
     culprit = _last_with(chain, Change.RENDERED_AS_TEXT) or expressions[-1]
     in_file = next((source for source in chain[-1].node.sources if isinstance(source.cause, WrittenAsMember)), None)
     if any(node.template == ROLES_OWN_EXPRESSION for node in expressions):
@@ -166,32 +192,34 @@ def _lost_type_advice(chain: list[Stage], expected: str) -> Advice:
     return Advice(culprit.location, f"set `jinja2_native = true` in `ansible.cfg`, or {help}")
 
 
-def _unquoting(chain: list[Stage], expected: str) -> str:
-    first = chain[0]
+def _unquoting(chain: list[Stage], expected: str) -> Advice:
+    first, place = chain[0], chain[0].node.location
     if first.node.sources or not isinstance(first.value, str):
-        return _instead(chain, expected)
-    if first.node.location and not first.node.location.line:
-        return 'pass it as JSON, as in `{"name": 1}`: `name=1` always gives text'
+        return Advice(place, _instead(chain, expected))
+    if place and not place.line:
+        return Advice(place, 'pass it as JSON, as in `{"name": 1}`: `name=1` always gives text')
     if expected in ("a list", "a mapping"):
-        return f"write it as {expected}, without the quotes or the `|`"
-    return "remove the quotes"
+        return Advice(place, f"write it as {expected}, without the quotes or the `|`")
+    return Advice(place, "remove the quotes", Remedy.UNQUOTE)
 
 
 def _parameter_advice(chain: list[Stage], expected: str, reference: ParameterReference) -> Advice:
     first, last, name = chain[0], chain[-1], reference.name
     retype = f"write `${{{{{name}}}}}` as the whole value, which keeps the type"
     if _reads_as(last.value, expected):
-        return Advice(last.node.location, retype)
+        return Advice(last.node.location, retype, Remedy.TYPED_PARAMETER, name)
+    reason, wanted = None, ""
     if expected == "a boolean" and str(last.value).lower() in ("true", "false"):
         word = str(last.value).lower()
         computed = next((stage.node for stage in chain[::-1] if stage.node.template), None)
         location = (computed or first.node).location
         help = "end the expression with `| lower`" if computed else f'write it in quotes and lower case: `"{word}"`'
+        reason, wanted = (Remedy.END_WITH, "lower") if computed else (Remedy.QUOTE_LOWER_CASE, "")
     elif structure := next((stage.node for stage in chain[::-1] if isinstance(stage.value, dict | list)), None):
         location, help = structure.location, f'pass `{name}` as JSON: `"{{{{ value | to_json }}}}"`'
     else:
         location, help = first.node.location, f"give `{name}` {expected}"
-    return Advice(location, help if reference.typed else f"{help}, and in the Template {retype}")
+    return Advice(location, help if reference.typed else f"{help}, and in the Template {retype}", reason, wanted)
 
 
 def _expressions(chain: list[Stage]) -> list[Traced]:
@@ -213,14 +241,16 @@ def _is_one_expression(template: str | None) -> bool:
     return text.startswith("{{") and text.endswith("}}") and "{{" not in text[2:] and "{%" not in text
 
 
-def _ending(template: str | None, filter: str) -> str:
+def _ending(place: Location | None, template: str | None, filter: str) -> Advice:
     if template and not _is_one_expression(template):
-        return f"write it as one expression that ends with `| {filter}`"
+        return Advice(place, f"write it as one expression that ends with `| {filter}`")
     # A filter binds more tightly than an operator.
     bare = re.sub(r"""'[^']*'|"[^"]*"|\([^()]*\)""", "", template or "")
     if re.search(r"[-+*/%~<>=]|\s(if|or|and|in|not)\s", bare.strip(" \n{}-")):
-        return f"put the expression in parentheses, and end it with `| {filter}`"
-    return f"end the expression with `| {filter}`"
+        return Advice(
+            place, f"put the expression in parentheses, and end it with `| {filter}`", Remedy.END_WITH, filter
+        )
+    return Advice(place, f"end the expression with `| {filter}`", Remedy.END_WITH, filter)
 
 
 def _is_as_typed(chain: list[Stage]) -> bool:

@@ -1,0 +1,156 @@
+"""Fixes inside one Jinja expression: a filter to add or drop, or an argument to pass."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pytest_applier.fixes.edits import Edit
+from pytest_applier.fixes.fix import Fix, Site
+from pytest_applier.fixes.scalars import read_scalar
+from pytest_applier.values.type_advice import SERIALISERS
+
+_TEXT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_TAG = re.compile(r"(?s)\{\{[-+]?\s*(.*?)\s*-?\}\}(?!\})")
+_COLLECTION = r"(?:ansible\.builtin\.)?"
+# Outside brackets, each binds less tightly than a filter.
+_OPERATOR = re.compile(r"[-+*/%~<>=,]|\b(?:if|or|and|in|not|is)\b")
+
+
+class Expression(NamedTuple):
+    """The inside of a `{{ }}`."""
+
+    start: int  # from the start of the site
+    typed: str
+    # The same, with blanks for all that stands between quotes or brackets.
+    outline: str
+    is_whole_value: bool
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.typed)
+
+    def last_filter(self, names: str) -> re.Match[str] | None:
+        """The group is its arguments, with their brackets."""
+        found = list(re.finditer(rf"\s*\|\s*{_COLLECTION}(?:{names})\b(\( *\))?", self.outline))
+        return found[-1] if found else None
+
+
+def only_expression(site: Site) -> Expression | None:
+    """None if the site has several, or a block tag."""
+    tags = list(_TAG.finditer(site.typed))
+    if len(tags) != 1 or "{%" in site.typed:
+        return None
+    tag = tags[0]
+    outline = _outline(tag[1])
+    around = site.typed[: tag.start()].strip(), site.typed[tag.end() :].strip()
+    is_whole = around in (("", ""), ('"', '"'), ("'", "'")) or (around[0] in ("|", "|-", ">", ">-") and not around[1])
+    return None if outline is None else Expression(tag.start(1), tag[1], outline, is_whole)
+
+
+def _outline(typed: str) -> str | None:
+    # In a double-quoted YAML scalar, Jinja's double quotes are escaped.
+    blanked = re.sub(rf'\\".*?\\"|{_TEXT}', lambda text: "_" * len(text[0]), typed)
+    outline, depth = [], 0
+    for character in blanked:
+        depth -= character in ")]}"
+        outline.append(" " if depth else character)
+        depth += character in "([{"
+    return None if depth or not typed else "".join(outline)
+
+
+def ending_with(site: Site, expression: Expression, filter: str) -> list[Edit]:
+    if _OPERATOR.search(expression.outline):
+        return [
+            site.edit(expression.start, expression.start, "("),
+            site.edit(expression.end, expression.end, f") | {filter}"),
+        ]
+    return [site.edit(expression.end, expression.end, f" | {filter}")]
+
+
+def end_with(site: Site, filter: str = "") -> Iterator[Fix]:
+    filter = filter or site.wanted
+    expression = only_expression(site)
+    # A chart's finding has only a line.
+    is_rest_of_line = not site.is_exact and re.fullmatch(r"[^{}]*: +\{\{[^{}]*\}\}\s*", site.typed)
+    if expression and is_rest_of_line:
+        yield site.fix(
+            [site.edit(expression.end, expression.end, f" | {filter}")], f"end the expression with `| {filter}`"
+        )
+    elif expression and site.is_exact and (expression.is_whole_value or filter == "list"):
+        yield site.fix(ending_with(site, expression, filter), f"end the expression with `| {filter}`")
+
+
+def end_with_string(site: Site) -> Iterator[Fix]:
+    return end_with(site, "string")
+
+
+def print_as_json(site: Site) -> Iterator[Fix]:
+    """Inside other text, a list may as well be meant to be joined."""
+    expression = only_expression(site) if site.is_exact else None
+    if expression is None:
+        return
+    before = site.before + site.typed[: expression.start]
+    is_json_member = re.search(r'"\s*:\s*\{\{-?\s*$', before)
+    is_value = expression.is_whole_value and re.fullmatch(r"\s*(?:- +)*(?:[^\s{}]+: +)?", site.before)
+    if is_json_member or site.wanted == "dict" or (is_value and not site.after.strip()):
+        yield site.fix(ending_with(site, expression, "to_json"), "end the expression with `| to_json`")
+
+
+def as_one_json_value(site: Site) -> Iterator[Fix]:
+    expression = only_expression(site)
+    quote = site.before[-1:] if site.before[-1:] in ("'", '"') and site.after.startswith(site.before[-1]) else ""
+    before, after = site.before.removesuffix(quote), site.after.removeprefix(quote)
+    if expression and re.fullmatch(r"\s*(?:- +)*(?:\S+: +|- +)", before) and re.fullmatch(r"\s*|\s+#.*", after):
+        length = len(site.typed)
+        quotes = [site.edit(-1, 0, ""), site.edit(length, length + 1, "")] if quote else []
+        yield site.fix([*quotes, *ending_with(site, expression, "to_json")], "write the value with `| to_json`")
+
+
+def convert_first(site: Site) -> Iterator[Fix]:
+    expression = only_expression(site)
+    if expression and (serialiser := expression.last_filter("|".join(SERIALISERS))):
+        at = expression.start + serialiser.start()
+        yield site.fix([site.edit(at, at, f" | {site.wanted}")], f"convert the value with `| {site.wanted}` first")
+
+
+def drop_filter(site: Site) -> Iterator[Fix]:
+    expression = only_expression(site)
+    if expression and (found := expression.last_filter(site.wanted)):
+        edit = site.edit(expression.start + found.start(), expression.start + found.end(), "")
+        yield site.fix([edit], f"remove `| {site.wanted}`")
+
+
+def parse_variable(site: Site) -> Iterator[Fix]:
+    name = re.escape(site.wanted)
+    uses = list(re.finditer(rf"(?<![\w.]){name}(?=\s*(?:\||-?%\}}))", site.typed))
+    if len(uses) == 1:
+        edit = site.edit(uses[0].end(), uses[0].end(), " | from_yaml")
+        yield site.fix([edit], "read the text as a list, with `| from_yaml`")
+
+
+def keep_lookup_text(site: Site) -> Iterator[Fix]:
+    calls = list(re.finditer(rf"""lookup\((?=\s*\\?['"]+{_COLLECTION}template\\?['"])""", site.typed))
+    if len(calls) != 1 or "convert_data" in site.typed:
+        return
+    for closing in re.finditer(r"\s*\)", site.typed):
+        if closing.start() > calls[0].end() and _outline(site.typed[calls[0].end() : closing.start()]):
+            edit = site.edit(closing.start(), closing.start(), ", convert_data=false")
+            yield site.fix([edit], "pass `convert_data=false` to the lookup")
+            return
+
+
+def join_variable(site: Site) -> Iterator[Fix]:
+    """`'.{{ domain }}'` becomes `('.' ~ domain)`."""
+    scalar = read_scalar(site.typed)
+    if scalar is None or scalar.style == "'":
+        return
+    texts = [text for text in re.finditer(r"'([^'\n]*)'", site.typed) if re.search(r"\{\{\s*\w", text[1])]
+    if len(texts) != 1:
+        return
+    pieces = re.split(r"\{\{\s*([A-Za-z_][\w.]*)\s*\}\}", texts[0][1])
+    if len(pieces) > 1 and not any("{{" in piece for piece in pieces):
+        operands = [piece if position % 2 else f"'{piece}'" for position, piece in enumerate(pieces) if piece]
+        edit = site.edit(*texts[0].span(), f"({' ~ '.join(operands)})")
+        yield site.fix([edit], "join the text and the variable with `~`")._replace(keeps_old_meaning=True)

@@ -1,0 +1,64 @@
+"""A fix as data, and the place in a file from which one is worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from pytest_applier.fixes.edits import Edit, Text
+from pytest_applier.values.findings import Finding, Location
+
+
+class Fix(NamedTuple):
+    """Edits of one file, and what they may do to the object that the finding is about."""
+
+    file: str
+    edits: tuple[Edit, ...]
+    title: str  # never with a user's value
+    # If set, a field may change only by getting this text.
+    spelling: str = ""
+    # It may move any number of fields, or decide whether the task writes at all.
+    reshapes: bool = False
+    # It must do what the text did before Ansible 2.19 refused it.
+    keeps_old_meaning: bool = False
+
+
+class Site:
+    """The part of a file that a finding points at."""
+
+    def __init__(self, finding: Finding, place: Location, text: Text) -> None:
+        self.finding = finding
+        self.wanted = finding.wanted
+        self.place = place
+        self.text = text
+        self.start, self.end = text.span(place)
+        self.typed = text.content[self.start : self.end]
+        self.is_exact = bool(place.column and place.end_column)
+
+    @property
+    def before(self) -> str:
+        """The rest of its first line."""
+        return self.text.content[self.text.line_around(self.start)[0] : self.start]
+
+    @property
+    def after(self) -> str:
+        """The rest of its last line."""
+        return self.text.content[self.end : self.text.line_around(self.end)[1]]
+
+    @property
+    def line_break(self) -> str:
+        return self.text.line_break_after(self.start)
+
+    def edit(self, start: int, end: int, text: str) -> Edit:
+        """The offsets count from the site's start."""
+        return Edit(self.start + start, self.start + end, text)
+
+    def fix(self, edits: Iterable[Edit], title: str, spelling: str = "", reshapes: bool = False) -> Fix:
+        return Fix(self.place.file, tuple(sorted(edits)), title, spelling, reshapes)
+
+    def rewritten(self, text: str, title: str, spelling: str = "", reshapes: bool = False) -> Fix:
+        return self.fix([Edit(self.start, self.end, text)], title, spelling, reshapes)
+
+
+# Gives the fixes to try, the best first, and none where the text is not as the remedy needs it.
+Proposer = Callable[[Site], Iterator[Fix]]

@@ -1,0 +1,171 @@
+"""Finds the fixes that hold. They are tried all at once, and a batch that does harm is split."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pytest_applier.checks.ledger import Check
+from pytest_applier.fixes.edits import Draft, Edit, smallest_edits
+from pytest_applier.fixes.fix import Fix
+from pytest_applier.fixes.judging import Harm, Objection, findings_of, object_objections, was_hidden
+from pytest_applier.fixes.proposals import is_ignored, proposals
+from pytest_applier.fixes.trials import FindingKey, Place, State, TestKey, Trials
+from pytest_applier.run.job import Job
+
+# How often one fix may uncover a finding that needs the next.
+_LONGEST_CHAIN = 100
+
+Wanted = Callable[[Job, Check], bool]
+Signature = tuple[str, tuple[tuple[int, str], ...]]
+
+
+class Candidate(NamedTuple):
+    fix: Fix
+    findings: list[FindingKey]
+    # Those that the user sees now, and that it is made for. A follow-up's own findings are hidden until then.
+    owners: frozenset[FindingKey]
+    signature: Signature  # the same when other edits have moved it
+
+    @property
+    def tests(self) -> set[TestKey]:
+        return {key.test for key in self.findings}
+
+
+class Refusal(NamedTuple):
+    candidate: Candidate
+    objections: Sequence[Objection]
+
+
+class Attempt(NamedTuple):
+    state: State
+    applied: Sequence[Candidate]
+    objections: Sequence[Objection] = ()
+
+
+class Outcome(NamedTuple):
+    start: State
+    end: State
+    applied: Sequence[Candidate]
+    refused: Sequence[Refusal]  # of findings that remain
+
+
+class Search:
+    def __init__(self, jobs: Sequence[Job], is_wanted: Wanted) -> None:
+        self.trials = Trials(jobs)
+        self._is_wanted = is_wanted
+        self._refused: dict[Signature, Refusal] = {}
+        self._done: set[Signature] = set()
+
+    def run(self) -> Outcome:
+        start = state = self.trials.start()
+        applied: list[Candidate] = []
+        while batch := self._candidates(state):
+            if any(candidate.fix.keeps_old_meaning for candidate in batch):
+                state = self.trials.with_witnesses(state)
+            held = self._those_that_hold(state, Attempt(state, []), [], batch)[0]
+            state = held.state
+            applied += held.applied
+            self._done.update(candidate.signature for candidate in held.applied)
+        left = findings_of(state)
+        refused = [one for one in self._refused.values() if any(key in left for key in one.candidate.findings)]
+        return Outcome(start, state, applied, refused)
+
+    def _those_that_hold(
+        self, base: State, held: Attempt, accepted: list[Candidate], batch: list[Candidate]
+    ) -> tuple[Attempt, list[Candidate]]:
+        """Adds to `accepted`, whose result is `held`, as much of `batch` as does no harm."""
+        attempt = self._attempt(base, [*accepted, *batch])
+        if not attempt.objections:
+            self._reconsider(batch)
+            return attempt, [*accepted, *batch]
+        if len(batch) == 1:
+            self._refused[batch[0].signature] = Refusal(batch[0], attempt.objections)
+            return held, accepted
+        harmed = {objection.test for objection in attempt.objections}
+        suspects = [one for one in batch if one.tests & harmed]
+        others = [one for one in batch if not one.tests & harmed]
+        for part in (others, suspects) if others and suspects else (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+            held, accepted = self._those_that_hold(base, held, accepted, part)
+        return held, accepted
+
+    def _reconsider(self, accepted: Iterable[Candidate]) -> None:
+        """What stood in a fix's way may be mended now. Otherwise a second `--applier-fix` would change more."""
+        changed = {test for candidate in accepted for test in candidate.tests}
+        for signature, (candidate, objections) in list(self._refused.items()):
+            if changed & candidate.tests or any(objection.test in changed for objection in objections):
+                del self._refused[signature]
+
+    def _attempt(self, base: State, batch: list[Candidate]) -> Attempt:
+        """A finding that an error had hidden is no objection, if it has a fix of its own that holds."""
+        known = findings_of(base)
+        state, applied = base, list(batch)
+        for _ in range(_LONGEST_CHAIN):
+            earlier, state = state, self.trials.rerun(state, self._drafts(state, batch))
+            found = findings_of(state)
+            intents = {key: candidate.fix for candidate in batch for key in candidate.findings}
+            objections = [Objection(Harm.STAYS, key.test, key) for key in intents if key in found]
+            new = found - known
+            uncovered = [Objection(Harm.NEW_FINDING, key.test, key) for key in new]
+            objections += [one for one in uncovered if one.finding and not was_hidden(one.finding, base)]
+            objections += object_objections(earlier, state, intents)
+            batch = [] if objections or not new else self._follow_ups(state, set(new), applied)
+            if not batch:
+                return Attempt(state, applied, objections or uncovered)
+            applied += batch
+        return Attempt(state, applied, uncovered)
+
+    def _follow_ups(self, state: State, uncovered: set[FindingKey], applied: Sequence[Candidate]) -> list[Candidate]:
+        # One at the place of an earlier fix would undo it.
+        mended: set[Place] = {key.place for candidate in applied for key in candidate.findings}
+        follow_ups = []
+        for candidate in self._candidates(state, {key for key in uncovered if key.place not in mended}):
+            related = (one for one in applied if one.tests & candidate.tests or one.fix.file == candidate.fix.file)
+            follow_ups.append(candidate._replace(owners=next(related, applied[0]).owners))
+        return follow_ups
+
+    def _candidates(self, state: State, only: set[FindingKey] | None = None) -> list[Candidate]:
+        """For each finding its best fix that is not refused yet. Of those that overlap, the others have to wait."""
+        read = partial(self.trials.text, drafts=state.drafts)
+        found: dict[Signature, Candidate] = {}
+        for _, test in state.tests():
+            if test.is_witness or (only is None and not self._is_wanted(test.job, test.check)):
+                continue
+            for key, finding in test.findings:
+                if (only is not None and key not in only) or is_ignored(finding, test.check, test.job.settings):
+                    continue
+                for proposed in proposals(finding, read):
+                    fix = proposed._replace(file=self.trials.files.real_path(proposed.file))
+                    signature = _signature(fix, state)
+                    if signature not in self._refused and signature not in self._done:
+                        found.setdefault(signature, Candidate(fix, [], frozenset(), signature)).findings.append(key)
+                        break
+        return [one._replace(owners=frozenset(one.findings)) for one in _apart(found.values())]
+
+    def _drafts(self, state: State, batch: Iterable[Candidate]) -> dict[str, Draft]:
+        edits: dict[str, list[Edit]] = {}
+        drafts = dict(state.drafts)
+        for fix, _, owners, _ in batch:
+            text = self.trials.text(fix.file, state.drafts)
+            assert text
+            drafts.setdefault(fix.file, Draft(text))
+            smallest = (small for edit in fix.edits for small in smallest_edits(text.content, edit))
+            edits.setdefault(fix.file, []).extend(edit._replace(owners=owners) for edit in smallest)
+        return drafts | {path: drafts[path].with_edits(own) for path, own in edits.items()}
+
+
+def _signature(fix: Fix, state: State) -> Signature:
+    draft = state.drafts.get(fix.file)
+    return fix.file, tuple(
+        (draft.original_offset(edit.start) if draft else edit.start, edit.text) for edit in fix.edits
+    )
+
+
+def _apart(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    taken: dict[str, set[int]] = {}
+    for candidate in candidates:
+        offsets = {offset for edit in candidate.fix.edits for offset in range(edit.start, edit.end + 1)}
+        if taken.setdefault(candidate.fix.file, set()).isdisjoint(offsets):
+            taken[candidate.fix.file] |= offsets
+            yield candidate

@@ -1,0 +1,153 @@
+"""Runs the targets on edited texts, in memory and on a private fake cluster."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from enum import Enum
+from typing import NamedTuple
+
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.writes import Write
+from pytest_applier.cluster.provider import ClusterProvider
+from pytest_applier.fixes.edits import Draft, Text, to_bytes
+from pytest_applier.fixes.files import OwnFiles
+from pytest_applier.project import Overlay
+from pytest_applier.run.execute import execute
+from pytest_applier.run.job import Job, own_roots, prepare_jobs
+from pytest_applier.run.publishing import Execution, plan_or_crash
+from pytest_applier.sources.fetch import Fetcher
+from pytest_applier.values.findings import Finding, Location
+
+# The last release that takes the conditions and templates which 2.19 refuses.
+_LENIENT_ANSIBLE = "ansible=2.18"
+
+Drafts = Mapping[str, Draft]  # by real path
+Place = tuple[str, int]  # a file, and an offset in its text before any edit
+
+
+class TestKey(NamedTuple):
+    """Unlike an id, it stays when a task's module is renamed."""
+
+    subject: int
+    job: str
+    place: Place
+    position: int  # among the tests at that place
+
+
+class FindingKey(NamedTuple):
+    """The same before and after an edit of anything else."""
+
+    test: TestKey
+    code: str
+    severity: str
+    reason: Enum | None
+    subject: str
+    place: Place
+
+
+class Test(NamedTuple):
+    job: Job
+    check: Check
+    findings: list[tuple[FindingKey, Finding]]
+    writes: list[tuple[Write, list[FindingKey]]]
+    # Its toolchain was not asked for. It only shows what the files did on an earlier release.
+    is_witness: bool
+
+
+class Subject(NamedTuple):
+    """A target with its settings, on all its toolchains."""
+
+    job: Job
+    is_witness: bool = False
+
+
+class SubjectRun(NamedTuple):
+    tests: dict[TestKey, Test]
+    executions: list[tuple[Job, Execution]]
+    files_read: set[str]
+
+
+class State(NamedTuple):
+    drafts: Drafts
+    runs: Sequence[SubjectRun]  # one for each subject
+
+    def tests(self) -> Iterator[tuple[TestKey, Test]]:
+        return (pair for run in self.runs for pair in run.tests.items())
+
+
+class Trials:
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.files = OwnFiles(root for job in jobs for root in own_roots(job.directory, job.host))
+        self._jobs = jobs
+        self._subjects = list({(job.directory, job.profile, job.kind): Subject(job) for job in jobs}.values())
+        self._fetchers: dict[str, Fetcher] = {}
+
+    def start(self) -> State:
+        return State({}, [self._run(number, {}) for number in range(len(self._subjects))])
+
+    def rerun(self, state: State, drafts: Drafts) -> State:
+        """Only the targets that read a changed file run again."""
+        changed = {path for path, draft in drafts.items() if draft is not state.drafts.get(path)}
+        runs = [self._run(number, drafts) if changed & run.files_read else run for number, run in enumerate(state.runs)]
+        return State(drafts, runs)
+
+    def with_witnesses(self, state: State) -> State:
+        """Adds a lenient Ansible for each target that has only strict ones."""
+        if not any(subject.is_witness for subject in self._subjects):
+            lenient = {job.directory for job in self._jobs if not job.toolchain.ansible.data_tagging}
+            self._subjects += [_witness(one.job) for one in self._subjects if one.job.directory not in lenient]
+        added = range(len(state.runs), len(self._subjects))
+        return state._replace(runs=[*state.runs, *(self._run(number, state.drafts) for number in added)])
+
+    def text(self, file: str, drafts: Drafts) -> Text | None:
+        draft = drafts.get(self.files.real_path(file))
+        return draft.text if draft else self.files.text(file)
+
+    def _run(self, number: int, drafts: Drafts) -> SubjectRun:
+        job, is_witness = self._subjects[number]
+        overlay = Overlay({path: to_bytes(draft.text.content) for path, draft in drafts.items()})
+        settings = job.settings._replace(
+            cluster="fake", allow_writes=False, record=None, render=None, export=None, fix=True
+        )
+        jobs = prepare_jobs(job.directory, settings, job.host._replace(overlay=overlay), job.profile, job.kind)
+        plans = [plan_or_crash(one) for one in jobs]
+        executions = execute(
+            plans,
+            lambda _: closing(ClusterProvider("fake", settle=settings.settle).fresh()),
+            kept_fetchers=self._fetchers,
+        )
+        ran = list(zip(jobs, executions, strict=True))
+        tests: dict[TestKey, Test] = {}
+        seen: Counter[tuple[str, Place]] = Counter()
+        for one, execution in ran:
+            for check in execution.checks:
+                where = one.title(), self._place(check.location, drafts)
+                seen[where] += 1
+                key = TestKey(number, *where, seen[where])
+                findings = [(self._key(key, finding, drafts), finding) for finding in check.findings]
+                writes = [(write, [self._key(key, own, drafts) for own in write.findings]) for write in check.writes]
+                tests[key] = Test(one, check, findings, writes, is_witness)
+        return SubjectRun(tests, ran, overlay.consulted)
+
+    def _key(self, test: TestKey, finding: Finding, drafts: Drafts) -> FindingKey:
+        subject = finding.variable or finding.wanted
+        place = self._place(finding.location, drafts)
+        return FindingKey(test, finding.code, finding.severity, finding.reason, subject, place)
+
+    def _place(self, location: Location | None, drafts: Drafts) -> Place:
+        if location is None:
+            return "", 0
+        path, text = self.files.real_path(location.file), self.text(location.file, drafts)
+        if text is None:  # it is never edited, so any number that tells its places apart will do
+            return path, location.line * 2**20 + location.column
+        offset = text.offset(location.line, location.column)
+        return path, drafts[path].original_offset(offset) if path in drafts else offset
+
+
+def _witness(job: Job) -> Subject:
+    kept = [
+        part for part in "".join(job.settings.toolchain[:1]).split(",") if part.strip().startswith(("role", "plat"))
+    ]
+    return Subject(job._replace(settings=job.settings._replace(toolchain=(",".join([*kept, _LENIENT_ANSIBLE]),))), True)
