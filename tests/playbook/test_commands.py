@@ -212,3 +212,15 @@ def test_the_task_gives_its_folder_its_environment_and_its_guards(tmp_path):
         - {command: kubectl get cm b -n shop -o name, register: read}
     """)
     assert (summary(result), host["guarded"]["changed"], host["read"]["stdout"]) == ([], False, "configmap/b")
+
+
+def test_a_new_project_is_where_later_commands_work(tmp_path):
+    write_files(tmp_path, RECORDED["files"])
+    host = Host(tmp_path, empty_cluster=True)
+    result = host.run("""
+        - command: oc new-project shop --display-name=Shop
+        - {command: oc new-project shop, register: again, failed_when: "'AlreadyExists' not in again.stderr"}
+        - shell: oc create -f template.yml && oc process t NAME=made | oc apply -f -
+        - {command: oc get cm -n shop -o name, register: read}
+    """)
+    assert (result.findings, host["again"]["rc"], host["read"]["stdout"]) == ([], 1, "configmap/made")

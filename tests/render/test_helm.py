@@ -224,3 +224,13 @@ class TestWithHelm:
                 server.shutdown()
         assert (node.value["data"]["level"], node.location.line) == ("info", 3)
         assert (absent.code, no_index.code) == ("bad-source", "bad-source")
+
+
+def test_a_program_whose_group_has_just_ended_is_still_stopped(monkeypatch):
+    def gone(*_):
+        raise ProcessLookupError
+
+    monkeypatch.setattr(os, "killpg", gone)
+    monkeypatch.setattr(programs, "WALL_SECONDS", 0.1)
+    command = [sys.executable, "-S", "-c", "import time; time.sleep(30)"]
+    assert refusal(programs.run_program, command, None, uses_network=False).code == "not-verified"

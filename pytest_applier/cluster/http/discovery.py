@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.cluster.backend import Backend, Manifest, Resource
+from pytest_applier.cluster.capabilities import KUBE_VERSION
 from pytest_applier.cluster.http.messages import no_such_path
 from pytest_applier.cluster.http.objects import verbs_of
 from pytest_applier.cluster.http.tables import custom_definition
@@ -13,7 +14,7 @@ from pytest_applier.cluster.schema import table
 VERSION = {
     "major": "1",
     "minor": "34",
-    "gitVersion": "v1.34.3+pytest-applier",
+    "gitVersion": f"{KUBE_VERSION}+pytest-applier",
     "gitCommit": "",
     "gitTreeState": "",
     "buildDate": "1970-01-01T00:00:00Z",
