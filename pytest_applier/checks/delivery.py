@@ -63,7 +63,7 @@ class Delivery:
         note = "the role takes this command for a success, since another of its objects gives `AlreadyExists`"
         return [one._replace(notes=(*one.notes, note)) if one.severity == "error" else one for one in findings]
 
-    def send_one(self, check: Check, command: Command, document: Traced) -> Sent:
+    def send_one(self, check: Check, command: Command, document: Traced, in_doubt: bool = False) -> Sent:
         """The object is added to `check`. The answer's findings include those of our own checks."""
         sent = self.client.run(command, document)
         accepted = all(finding.severity != "error" for finding in sent.findings)
@@ -78,7 +78,7 @@ class Delivery:
         if self.records_writes:
             resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
             write = record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
-            check.writes.append(write._replace(tentative=self.shipment.writes_are_tentative, findings=tuple(findings)))
+            check.writes.append(write._replace(tentative=in_doubt, findings=tuple(findings)))
         return sent._replace(findings=findings)
 
     def _changes(self, command: Command, document: Traced) -> list[Finding]:

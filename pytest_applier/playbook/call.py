@@ -142,7 +142,7 @@ class Call:
         was_tentative = delivery.shipment.writes_are_tentative
         delivery.shipment.writes_are_tentative = was_tentative or self.scope.doubt is not None
         try:
-            return delivery.send_one(check.owner or check, command, document)
+            return delivery.send_one(check.owner or check, command, document, self.scope.doubt is not None)
         finally:
             delivery.shipment.writes_are_tentative = was_tentative
 

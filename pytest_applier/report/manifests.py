@@ -50,12 +50,13 @@ def write_manifests(directory: str, target: str, checks: Sequence[Check], publis
     Gives a line for each value that must not be taken at its word, or shown.
     """
     folder = folder_name(target)
-    applied = [check for check in checks if check.objects and not check.deletes]
+    applied = [check for check in checks if check.writes and not check.deletes]
     names = [f"{number:04}-{file_name(check.row.partition('::')[2])}.yml" for number, check in enumerate(applied, 1)]
     marked = []
     for name, check in zip(names, applied, strict=True):
         documents = []
-        for sent, write in zip(check.objects, check.writes, strict=True):
+        # What a finalizer sends comes last, and is not among the writes.
+        for sent, write in zip(check.objects, check.writes, strict=False):
             marks = list(_marks(sent, write, publisher.object(sent, check.no_log), check.no_log))
             comments = "".join(f"# {plain(mark)}\n" for mark in marks)
             documents.append(to_yaml([shown_unknowns(sent)]).replace("---\n", f"---\n{comments}", 1))
