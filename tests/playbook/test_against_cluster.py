@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.fake.backend import FakeBackend
+from pytest_applier.cluster.knowledge import Knowledge
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.modules.commands.client.get import parse_get, run_get
 from pytest_applier.values.findings import Location
@@ -134,7 +136,8 @@ def test_get_prints_what_kubectl_does(cluster, tmp_path_factory, command):
     words = shlex.split(command)
     environment = {"KUBECONFIG": str(cluster.kubeconfig), "HOME": str(tmp_path_factory.getbasetemp())}
     real = subprocess.run([program("kubectl"), *words], env=environment, capture_output=True, text=True)
-    view = ClusterView(lambda: Complete(cluster.backend), "default")
+    backend = Complete(cluster.backend)
+    view = ClusterView(lambda: backend, "default", Knowledge(lambda: backend), Secrets())
     ours = run_get(parse_get(words), view, Location("tasks.yml", 1), "")
     assert int(bool(ours.problem)) == real.returncode, real.stderr
     assert ours.stdout.value == real.stdout
