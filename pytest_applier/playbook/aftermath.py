@@ -24,17 +24,17 @@ _FOR_ALL_HOSTS = ("add_host", "pause")
 
 def run_task(call: Call) -> Traced | None:
     """Raises TaskFailure where a failure unwinds. Returns an unknown if it cannot be told whether the task fails."""
-    batch, position = call.host.batch, call.scope.position
+    batch = call.host.batch
     once = not call.scope.step and (call.task.module in _FOR_ALL_HOSTS or call.flag("run_once"))
-    if once and position in batch.once:
-        _define(call, call.scope, batch.once[position])
+    if once and not batch.is_first_at(call.scope.position):
         return None
     call.begin()
     outcome, scope = execute(call)
     definitions = _definitions(call, outcome)
-    _define(call, scope, definitions)
-    if once:
-        batch.once[position] = definitions
+    _note_order(call, scope, definitions)
+    for host in batch.members if once else [call.host]:
+        for definition in definitions:
+            host.define(scope, definition)
     if outcome.failure:
         _failed(call, outcome.failure, outcome.other_failures)
         return None
@@ -97,15 +97,13 @@ def _goes_to_delegate(call: Call, facts: Mapping[str, Traced]) -> bool:
     return other is None or other.state is not call.host.state
 
 
-def _define(call: Call, scope: Scope, definitions: list[Definition]) -> None:
+def _note_order(call: Call, scope: Scope, definitions: list[Definition]) -> None:
     if definitions and not scope.step and not scope.doubt:
         variables = scope.evaluator.variables
         earlier = {name: variables[name] for name, *_ in definitions if name in variables}
         facts = {name: value for name, value, *_ in definitions}
         is_handler = any(handler.task is call.task for handler in call.host.batch.handlers.all)
         call.host.timeline.task_finished(Setter(call.location, call.task.register, is_handler), facts, earlier)
-    for definition in definitions:
-        call.host.define(scope, definition)
 
 
 def _notify(call: Call, outcome: Outcome) -> None:
@@ -121,8 +119,8 @@ def _notify(call: Call, outcome: Outcome) -> None:
     try:
         for topic in listed(call.evaluate(call.scope.inherited["notify"])):
             handlers = host.batch.handlers.notified_by(str(topic.value), call.scope.evaluator)
+            host.notified[str(topic.value)] = host.notified.get(str(topic.value), doubt) and doubt
             for handler in handlers:
-                host.notified[handler] = host.notified.get(handler, doubt) and doubt
                 host.timeline.notified(handler.task.location)
             if not handlers and not doubt and not has_unknown(topic.value):
                 _require_handler(call, topic)

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from pytest_applier.inventory import host_choice, magic
 from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.playbook.failures import HostEnded, Stopped, TaskFailure
-from pytest_applier.playbook.handlers import Origin
 from pytest_applier.playbook.hosts import Batch, HostRun
 from pytest_applier.playbook.losses import losses_in
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, PlayReader
@@ -72,7 +71,7 @@ class Engine:
         names = names[::-1] if order in ("reverse_sorted", "reverse_inventory") else names
         hosts = [host for host in map(self._host, names) if not host.stopped]
         for members in self._batches(play, hosts):
-            batch = self._new_batch(play)
+            batch = self._new_batch(play, members)
             entries = role_entries(play.body.get("roles"))
             of_play = magic.of_play(
                 str(play.body.value.get("name") or play.typed_pattern),
@@ -101,15 +100,19 @@ class Engine:
             yield hosts[start : start + size]
             start += size
 
-    def _new_batch(self, play: Play) -> Batch:
+    def _new_batch(self, play: Play, members: list[HostRun]) -> Batch:
         """The roles that a play names outright are loaded with it, so all its tasks see their variables."""
-        batch, library = Batch(), self.world.library
-        for name, parameters, role, is_public in StaticRoles(library, play, self._reader.without_hosts(play)):
-            self.world.plugins.add_beside(role.path)
-            batch.handlers.add(role.handlers, Origin(role, name, parameters))
+        batch, library = Batch(members), self.world.library
+        roles = list(StaticRoles(library, play, self._reader.without_hosts(play)))
+        for origin, is_public, is_imported in roles:
+            self.world.plugins.add_beside(origin.role.path)
+            if not is_imported:
+                batch.handlers.add(origin.role.handlers, origin)
             if is_public and not self.roster.site.config.private_role_vars:
-                batch.publish([role])
+                batch.publish(origin.role)
         batch.handlers.add(library.with_imports(library.section(play.body, "handlers"), None), None)
+        for origin in (role.origin for role in roles if role.is_imported):
+            batch.handlers.add(origin.role.handlers, origin)
         return batch
 
     def _walk(

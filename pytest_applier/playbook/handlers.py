@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pytest_applier.playbook.plays import resolved_text
-from pytest_applier.playbook.roles import Role, TaskFile
-from pytest_applier.playbook.syntax import Block, Node, Task, listed
+from pytest_applier.playbook.roles import Library, Role, TaskFile
+from pytest_applier.playbook.scopes import Scope, in_role, within
+from pytest_applier.playbook.syntax import Block, Task, listed, walk_with_blocks
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.variables import Level
 
 
 class Origin(NamedTuple):
@@ -19,6 +21,28 @@ class Origin(NamedTuple):
     role: Role
     name: str
     parameters: Mapping[str, Traced]
+    entry_vars: Mapping[str, Traced]
+    # The role that depends on it.
+    dependant: Origin | None = None
+    # The keywords of the task that imports it, after those of the blocks round that.
+    imported_under: tuple[Mapping[str, Traced], ...] = ()
+
+    def with_dependencies(self, library: Library, seen: set[str] | None = None) -> Iterator[Origin]:
+        seen = {self.role.path} if seen is None else seen
+        for entry, role in library.dependencies(self.role):
+            if role.path not in seen:
+                seen.add(role.path)
+                origin = Origin(role, os.path.basename(role.path), entry.parameters, entry.vars, self)
+                yield from origin.with_dependencies(library, seen)
+        yield self
+
+    def scope(self, library: Library, play: Scope) -> Scope:
+        outer = self.dependant.scope(library, play) if self.dependant else play
+        for keywords in self.imported_under:
+            outer = within(outer, keywords)
+        return in_role(library, outer, self.role, self.name, self.entry_vars).defining(
+            Level.PARAMETERS, self.parameters
+        )
 
 
 class Handler:
@@ -41,16 +65,20 @@ class Handler:
 
 class Handlers:
     def __init__(self) -> None:
-        # In the order in which they run.
-        self.all: list[Handler] = []
         # False once some may be missing here, as those of a role that was not found.
         self.complete = True
         self._by_file: dict[str, list[Handler]] = {}
 
-    def add(self, file: TaskFile, origin: Origin | None) -> None:
-        if file.nodes and file.path not in self._by_file:
-            self._by_file[file.path] = [Handler(task, blocks, origin) for task, blocks in _flattened(file.nodes, ())]
-            self.all += self._by_file[file.path]
+    @property
+    def all(self) -> list[Handler]:
+        """In the order in which they run."""
+        return [handler for handlers in self._by_file.values() for handler in handlers]
+
+    def add(self, file: TaskFile, origin: Origin | None, again: bool = True) -> None:
+        """A file that is added `again` moves to the end, since the last copy of a handler is the one that runs."""
+        if file.nodes and (again or file.path not in self._by_file):
+            self._by_file.pop(file.path, None)
+            self._by_file[file.path] = [Handler(task, blocks, origin) for task, blocks in walk_with_blocks(file.nodes)]
 
     def notified_by(self, topic: str, evaluator: Evaluator) -> list[Handler]:
         """One of that name, from the last file that has one, and all that listen."""
@@ -61,11 +89,3 @@ class Handlers:
             if handler.listens_to(topic):
                 listening.setdefault(next(iter(handler.names(evaluator)), handler), handler)
         return [*filter(None, [named]), *listening.values()]
-
-
-def _flattened(nodes: tuple[Node, ...], blocks: tuple[Block, ...]) -> Iterator[tuple[Task, tuple[Block, ...]]]:
-    for node in nodes:
-        if isinstance(node, Block):
-            yield from _flattened(node.tasks, (*blocks, node))
-        else:
-            yield node, blocks

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.checks.task_timeline import TaskTimeline
 from pytest_applier.inventory.roster import Roster
 from pytest_applier.playbook.failures import Aborted
-from pytest_applier.playbook.handlers import Handler, Handlers
+from pytest_applier.playbook.handlers import Handlers
 from pytest_applier.playbook.inputs import Inputs
 from pytest_applier.playbook.roles import Role
 from pytest_applier.playbook.scopes import Position, Scope
@@ -31,21 +31,26 @@ class Definition(NamedTuple):
 class Batch:
     """The hosts that go through a play together."""
 
-    def __init__(self) -> None:
+    def __init__(self, members: Sequence[HostRun]) -> None:
+        self.members = members
         self.handlers = Handlers()
         # The variables of the roles that are public in this play.
         self.defaults: dict[str, Traced] = {}
         self.vars: dict[str, Traced] = {}
-        # What each task that runs once left on the first host that came to it.
-        self.once: dict[Position, list[Definition]] = {}
         self.ended = False
         self.ends_play = False
+        self._done: set[Position] = set()
         self._ranks: dict[object, int] = {}
 
-    def publish(self, roles: list[Role]) -> None:
-        for role in roles:
-            self.defaults.update(role.defaults)
-            self.vars.update(role.vars)
+    def publish(self, role: Role) -> None:
+        self.defaults.update(role.defaults)
+        self.vars.update(role.vars)
+
+    def is_first_at(self, position: Position) -> bool:
+        """For a task that runs once for all hosts."""
+        is_first = position not in self._done
+        self._done.add(position)
+        return is_first
 
     def rank(self, inclusion: object) -> int:
         """Included files run in the order in which any host first asked for them."""
@@ -73,12 +78,12 @@ class HostRun:
         self.stopped = False
         self.tasks_started = self.definitions_made = 0
         self.provisional: dict[str, _Provisional] = {}
-        self.join(Batch())
+        self.join(Batch([self]))
 
     def join(self, batch: Batch) -> None:
         self.batch = batch
-        # With the unknown on which it depends whether the handler was notified.
-        self.notified: dict[Handler, Traced | None] = {}
+        # By name or topic, with the unknown on which it depends whether the notification was sent.
+        self.notified: dict[str, Traced | None] = {}
         # Roles that do not run twice: the path, and how the role was named.
         self.roles_run: set[tuple[str, str]] = set()
         self.renew_budget()

@@ -14,8 +14,8 @@ from pytest_applier.playbook.loops import Turn, loop_turns
 from pytest_applier.playbook.outcome import placed
 from pytest_applier.playbook.role_runs import RoleUse, run_role, unreadable
 from pytest_applier.playbook.roles import EntryPoints
-from pytest_applier.playbook.scopes import Scope, variables_of, within
-from pytest_applier.playbook.syntax import ROLE_INCLUDES, Task
+from pytest_applier.playbook.scopes import Scope, within
+from pytest_applier.playbook.syntax import ROLE_INCLUDES, Task, variables_of
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.findings import ApplierError, Reason, unverified
 from pytest_applier.values.traced import Traced
@@ -34,6 +34,7 @@ class _Inclusion(NamedTuple):
     inner: Scope
     # The file or role, and a role's entry points.
     named: Mapping[str, Traced]
+    turn: Mapping[str, Traced] = {}
 
 
 def run_include(runner: Runner, task: Task, outer: Scope) -> Walk:
@@ -42,10 +43,8 @@ def run_include(runner: Runner, task: Task, outer: Scope) -> Walk:
         if not runner.selects(call.scope):
             return None
         yield outer.position
-        if call.flag("run_once") and not outer.step:
-            if outer.position in runner.host.batch.once:
-                return None
-            runner.host.batch.once[outer.position] = []
+        if call.flag("run_once") and not outer.step and not runner.host.batch.is_first_at(outer.position):
+            return None
     call.begin()
     try:
         # Every turn is decided before the first of them runs.
@@ -83,7 +82,7 @@ def _dynamic(call: Call, outer: Scope) -> list[_Inclusion]:
             inner = outer._replace(
                 evaluator=scope.evaluator, doubt=scope.doubt, assumed=scope.assumed, grounds=scope.grounds
             ).at(call.host.batch.rank((outer.position, key, times[key])))
-            inclusions.append(_Inclusion(this, within(inner, applied), named))
+            inclusions.append(_Inclusion(this, within(inner, applied), named, turn.variables))
     return sorted(inclusions, key=lambda inclusion: inclusion.inner.position)
 
 
@@ -99,7 +98,7 @@ def _named(call: Call) -> dict[str, Traced]:
 
 
 def _enter(runner: Runner, inclusion: _Inclusion) -> Walk:
-    call, scope, named = inclusion
+    call, scope, named, _ = inclusion
     task, library = call.task, runner.library
     for value in named.values():
         if has_unknown(value.value):
@@ -116,6 +115,8 @@ def _enter(runner: Runner, inclusion: _Inclusion) -> Walk:
             str(task.included.value),
             entry,
             once=None if repeats else repr(entry),
+            given={**variables_of(task.keywords), **inclusion.turn},
+            is_dynamic=not task.is_static,
             public=task.says("public", task.module == "import_role"),
             validates=task.says("rolespec_validate", True),
         )

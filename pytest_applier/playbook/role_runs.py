@@ -32,6 +32,10 @@ class RoleUse(NamedTuple):
     # Tells apart the uses of a role that each run only one time on a host.
     once: str | None = None
     parameters: Mapping[str, Traced] = {}
+    entry_vars: Mapping[str, Traced] = {}
+    # The `vars` and loop variables of the task that includes it.
+    given: Mapping[str, Traced] = {}
+    is_dynamic: bool = False
     # Whether its variables stay defined after it.
     public: bool = False
     validates: bool = True
@@ -39,7 +43,8 @@ class RoleUse(NamedTuple):
 
 def run_entry(runner: Runner, entry: RoleEntry, outer: Scope) -> Walk:
     """An entry of a play's `roles`, or of a role's `dependencies`."""
-    scope = within(outer, entry.keywords).defining(Level.PARAMETERS, entry.parameters)
+    keywords = {name: value for name, value in entry.keywords.items() if name != "vars"}
+    scope = within(outer.defining(Level.ROLE_VARS, entry.vars), keywords).defining(Level.PARAMETERS, entry.parameters)
     typed = str(entry.name.value)
     call = Call(runner.host, Task("", entry.name.location or Location(""), {}, action=typed), scope)
     native = runner.library.native
@@ -52,7 +57,7 @@ def run_entry(runner: Runner, entry: RoleEntry, outer: Scope) -> Walk:
     repeats = scope.included and runner.world.toolchain.ansible.repeats_dependencies
     once = repr([(key, raw.value) for key, raw in {**entry.keywords, **entry.parameters}.items()])
     shown = os.path.basename(typed.rstrip("/")) if os.path.isabs(typed) else typed
-    use = RoleUse(name, shown, once=None if repeats else once, parameters=entry.parameters)
+    use = RoleUse(name, shown, once=None if repeats else once, parameters=entry.parameters, entry_vars=entry.vars)
     return (yield from run_role(runner, use, scope, call))
 
 
@@ -103,10 +108,8 @@ def _run_native(runner: Runner, use: RoleUse, scope: Scope) -> Walk:
         return None
     yield scope.position
     once = scope.inherited.get("run_once")
-    if once and once.value is True:
-        if scope.position in host.batch.once:
-            return None
-        host.batch.once[scope.position] = []
+    if once and once.value is True and not host.batch.is_first_at(scope.position):
+        return None
     if use.once is not None:
         host.roles_run.add(key)
     assert runner.world.native
@@ -118,17 +121,18 @@ def _run_native(runner: Runner, use: RoleUse, scope: Scope) -> Walk:
 
 def _run_unless_done(runner: Runner, use: RoleUse, role: Role, scope: Scope, call: Call) -> Walk:
     host = runner.host
-    members = runner.library.with_dependencies(role)
-    for member in members:
-        name = use.typed if member is role else os.path.basename(member.path)
-        runner.world.plugins.add_beside(member.path)
-        host.batch.handlers.add(member.handlers, Origin(member, name, use.parameters))
-    if use.public:
-        host.batch.publish(members)
+    own = Origin(role, use.typed, {**use.parameters, **use.given}, use.entry_vars)
+    for origin in own.with_dependencies(runner.library):
+        runner.world.plugins.add_beside(origin.role.path)
+        host.batch.handlers.add(origin.role.handlers, origin, again=use.is_dynamic)
+        if use.public:
+            host.batch.publish(origin.role)
     key, started = (role.path, use.once or ""), host.tasks_started
     if use.once is not None and key in host.roles_run and not role.allows_duplicates:
         return None
-    doubt = yield from _run_found(runner, use, role, in_role(runner.library, scope, role, use.typed), call)
+    doubt = yield from _run_found(
+        runner, use, role, in_role(runner.library, scope, role, use.typed, use.entry_vars), call
+    )
     if use.once is not None and host.tasks_started > started and not scope.doubt:
         host.roles_run.add(key)
     return doubt

@@ -13,7 +13,17 @@ from pytest_applier.inventory import ansible_yaml
 from pytest_applier.inventory.layout import names_in
 from pytest_applier.playbook.collections import Collections
 from pytest_applier.playbook.native import NativeRole
-from pytest_applier.playbook.syntax import SHARED_KEYWORDS, TASK_INCLUDES, Block, Node, Task, listed, parse_tasks, walk
+from pytest_applier.playbook.syntax import (
+    SHARED_KEYWORDS,
+    TASK_INCLUDES,
+    Block,
+    Node,
+    Task,
+    listed,
+    parse_tasks,
+    variables_of,
+    walk,
+)
 from pytest_applier.project import Project
 from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
@@ -54,6 +64,10 @@ class RoleEntry(NamedTuple):
     name: Traced
     keywords: Mapping[str, Traced]
     parameters: Mapping[str, Traced]
+
+    @property
+    def vars(self) -> dict[str, Traced]:
+        return variables_of(self.keywords)
 
 
 class Role(NamedTuple):
@@ -119,16 +133,22 @@ class Library:
             self._roles[key] = self._read_role(path, entry, name.location)
         return self._roles[key]
 
+    def dependencies(self, role: Role) -> list[tuple[RoleEntry, Role]]:
+        """One that cannot be read is left out here, and reported when its turn comes."""
+        found = []
+        for entry in role.dependencies:
+            with suppress(ApplierError):
+                found.append((entry, self.role(entry.name, role, MAIN, role.collections)))
+        return found
+
     def with_dependencies(self, role: Role, seen: set[str] | None = None) -> list[Role]:
         """The roles whose variables it sees, and last itself."""
         seen = {role.path} if seen is None else seen
         roles = []
-        for dependency in role.dependencies:
-            with suppress(ApplierError):  # reported when its turn comes
-                found = self.role(dependency.name, role, MAIN, role.collections)
-                if found.path not in seen:
-                    seen.add(found.path)
-                    roles += self.with_dependencies(found, seen)
+        for _, found in self.dependencies(role):
+            if found.path not in seen:
+                seen.add(found.path)
+                roles += self.with_dependencies(found, seen)
         return [*roles, role]
 
     def document(self, path: str, asked_at: Location | None) -> Traced:

@@ -16,9 +16,9 @@ from pytest_applier.playbook.failures import Aborted, HostEnded, RoleEnded, Stop
 from pytest_applier.playbook.handlers import Handler
 from pytest_applier.playbook.hosts import HostRun
 from pytest_applier.playbook.roles import TaskFile
-from pytest_applier.playbook.scopes import Position, Scope, in_file, in_role, within
+from pytest_applier.playbook.scopes import Position, Scope, in_file, within
 from pytest_applier.playbook.syntax import INCLUDES, Block, Node, Task, walk
-from pytest_applier.values.findings import ApplierError, Finding, error, nearest, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 from pytest_applier.values.variables import Level
@@ -44,6 +44,8 @@ class Runner:
         self.library = host.world.library
         self._play_scope = play_scope
         self._flushing = False
+        # The handlers that are to run, by their place. One that a later handler notifies waits for the next flush.
+        self._due: dict[Location, Traced | None] = {}
 
     def run_file(self, file: TaskFile, scope: Scope) -> Walk:
         if file.problem:
@@ -55,13 +57,14 @@ class Runner:
         return (yield from self._run_list(file.nodes, in_file(scope, self.library.search_path(scope.role, file.path))))
 
     def flush_handlers(self, outer: Scope) -> Walk:
-        if self._flushing or not self.host.notified:
+        if self._flushing or not (self.host.notified or self._due):
             return None
         self._flushing = True
         try:
             for index, handler in enumerate(self.host.batch.handlers.all):
-                if handler in self.host.notified:
-                    doubt = self.host.notified.pop(handler) or outer.doubt
+                self._take_notifications()
+                if handler.task.location in self._due:
+                    doubt = self._due.pop(handler.task.location) or outer.doubt
                     scope = self._scope_of(handler)._replace(position=(*outer.position, index), step=outer.step)
                     scope = Call(self.host, handler.task, scope).doubting(scope, doubt)
                     yield from self._run_list((handler.task,), scope._replace(guarded=outer.guarded))
@@ -69,13 +72,17 @@ class Runner:
             self._flushing = False
         return None
 
+    def _take_notifications(self) -> None:
+        notified, self.host.notified = self.host.notified, {}
+        for topic, doubt in notified.items():
+            for handler in self.host.batch.handlers.notified_by(topic, self._play_scope.evaluator):
+                self._due[handler.task.location] = self._due.get(handler.task.location, doubt) and doubt
+
     def selects(self, scope: Scope) -> bool:
         return self._flushing or self.world.tags.select(scope.tags)
 
     def _scope_of(self, handler: Handler) -> Scope:
-        scope = self._play_scope
-        if origin := handler.origin:
-            scope = in_role(self.library, scope, origin.role, origin.name).defining(Level.PARAMETERS, origin.parameters)
+        scope = handler.origin.scope(self.library, self._play_scope) if handler.origin else self._play_scope
         for block in handler.blocks:
             scope = within(scope, block.keywords)
         return in_file(scope, self.library.search_path(scope.role, handler.task.location.file))
@@ -153,11 +160,13 @@ class Runner:
         except ApplierError as failure:
             fail(call, failure.finding)
             return None
-        batch = self.host.batch
         # The first host decides for all.
-        if word in ("end_play", "end_batch") and not call.scope.step:
-            scope = None if call.scope.position in batch.once else scope
-            batch.once[call.scope.position] = []
+        if (
+            word in ("end_play", "end_batch")
+            and not call.scope.step
+            and not self.host.batch.is_first_at(call.scope.position)
+        ):
+            return None
         if scope and word == "flush_handlers":
             yield from self.flush_handlers(scope)
         elif scope and word in _ENDINGS:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.inventory.variable_files import merged
 from pytest_applier.playbook.roles import Library, Role
-from pytest_applier.playbook.syntax import listed
+from pytest_applier.playbook.syntax import listed, variables_of
 from pytest_applier.playbook.tags import split_tags
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import Location
@@ -33,6 +33,7 @@ class Scope(NamedTuple):
     depth: int = 0
     role: Role | None = None
     role_name: str = ""  # as typed
+    has_entry_vars: bool = False
     # Set inside a native role's step, whose tasks share one test.
     step: Step | None = None
     # What `conftest.py` gives in place of the facts that these tasks set.
@@ -100,20 +101,18 @@ def _tags(scope: Scope, typed: Traced) -> frozenset[str]:
     return split_tags(tag.value for _, tag in scope.evaluator.evaluate_partly(typed).leaves() if tag.value is not None)
 
 
-def variables_of(keywords: Mapping[str, Traced]) -> dict[str, Traced]:
-    mappings = (mapping for mapping in listed(keywords.get("vars")) if isinstance(mapping.value, dict))
-    return {name: value for mapping in mappings for name, value in mapping.items()}
-
-
 def in_file(scope: Scope, search_path: tuple[str, ...]) -> Scope:
     evaluator = scope.evaluator
     surroundings = evaluator.surroundings._replace(search_path=search_path)
     return scope._replace(evaluator=evaluator.scoped(evaluator.variables, surroundings))
 
 
-def in_role(library: Library, scope: Scope, role: Role, typed_name: str) -> Scope:
+def in_role(
+    library: Library, scope: Scope, role: Role, typed_name: str, entry_vars: Mapping[str, Traced] = {}
+) -> Scope:
+    """`entry_vars` are the `vars` of its entry. They outrank the role's own, but only in the role's own tasks."""
     defaults: dict[str, Traced] = {}
-    variables: dict[str, Traced] = {}
+    variables = dict(scope.role.vars) if scope.role and scope.has_entry_vars else {}
     for member in library.with_dependencies(role):
         defaults.update(member.defaults)
         variables.update(member.vars)
@@ -124,8 +123,13 @@ def in_role(library: Library, scope: Scope, role: Role, typed_name: str) -> Scop
         magic["ansible_parent_role_names"] = [os.path.basename(scope.role.path)]
         magic["ansible_parent_role_paths"] = [scope.role.path]
     place = Location(role.tasks.path)
-    scope = scope.defining(Level.ROLE_DEFAULTS, defaults).defining(Level.ROLE_VARS, variables)
+    scope = scope.defining(Level.ROLE_DEFAULTS, defaults).defining(Level.ROLE_VARS, {**variables, **entry_vars})
     scope = scope.defining(Level.MAGIC, {name: Traced(value, place, unsafe=True) for name, value in magic.items()})
     outer = (scope.role.path, *scope.role.outer_paths) if scope.role else ()
     # A role does not see the `collections` of the play.
-    return scope._replace(role=role._replace(outer_paths=outer), role_name=typed_name, collections=role.collections)
+    return scope._replace(
+        role=role._replace(outer_paths=outer),
+        role_name=typed_name,
+        collections=role.collections,
+        has_entry_vars=bool(entry_vars),
+    )

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from pytest_applier.playbook.handlers import Origin
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, resolved_text
-from pytest_applier.playbook.roles import MAIN, EntryPoints, Library, Role, TaskFile, role_entries
-from pytest_applier.playbook.syntax import Task, walk
+from pytest_applier.playbook.roles import MAIN, EntryPoints, Library, Role, RoleEntry, TaskFile, role_entries
+from pytest_applier.playbook.syntax import Node, Task, walk_with_blocks
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import ApplierError
-from pytest_applier.values.traced import Traced
 
 
 class StaticRole(NamedTuple):
-    name: str
-    parameters: Mapping[str, Traced]
-    role: Role
+    origin: Origin
     is_public: bool
+    is_imported: bool
 
 
 class StaticRoles:
@@ -32,31 +31,34 @@ class StaticRoles:
 
     def __iter__(self) -> Iterator[StaticRole]:
         for entry in role_entries(self._play.body.get("roles")):
-            yield from self._of_role(entry.name, None, MAIN, entry.parameters, True)
+            yield from self._of_role(entry, None, ())
         for section in TASK_SECTIONS:
             yield from self._of_file(self._library.section(self._play.body, section), None)
 
-    def _of_role(
-        self, name: Traced, parent: Role | None, entry: EntryPoints, parameters: Mapping[str, Traced], is_public: bool
-    ) -> Iterator[StaticRole]:
-        library, text = self._library, resolved_text(name, self._evaluator)
+    def _of_role(self, entry: RoleEntry, parent: Role | None, importers: tuple[Node, ...]) -> Iterator[StaticRole]:
+        """`importers` are the task that imports it, after the blocks round that."""
+        importer = next((node for node in importers if isinstance(node, Task)), None)
+        library, text = self._library, resolved_text(entry.name, self._evaluator)
         if not text or (library.native and library.native.is_named(text)):
             return
         try:
-            role = library.role(name.becomes(text), parent, entry, (parent or self._play).collections)
+            starts = self._entry_points(importer) if importer else MAIN
+            role = library.role(entry.name.becomes(text), parent, starts, (parent or self._play).collections)
         except ApplierError:
             return
-        for member in library.with_dependencies(role):
-            shown = text if member is role and not os.path.isabs(text) else os.path.basename(member.path)
-            yield StaticRole(shown, parameters, member, is_public)
+        shown = os.path.basename(role.path) if os.path.isabs(text) else text
+        own = Origin(role, shown, entry.parameters, entry.vars, None, tuple(node.keywords for node in importers))
+        for origin in own.with_dependencies(library):
+            member = origin.role
+            yield StaticRole(origin, importer is None or importer.says("public", True), importer is not None)
             if member.tasks.path not in self._seen:
                 self._seen.add(member.tasks.path)
                 yield from self._of_file(member.tasks, member)
 
     def _of_file(self, file: TaskFile, role: Role | None) -> Iterator[StaticRole]:
-        for task in walk(self._library.with_imports(file, role).nodes):
+        for task, blocks in walk_with_blocks(self._library.with_imports(file, role).nodes):
             if task.module == "import_role" and task.included:
-                yield from self._of_role(task.included, role, self._entry_points(task), {}, task.says("public", True))
+                yield from self._of_role(RoleEntry(task.included, {}, {}), role, (*blocks, task))
 
     def _entry_points(self, task: Task) -> EntryPoints:
         typed = {part: task.arguments.get(f"{part}_from") for part in EntryPoints._fields}

@@ -124,6 +124,15 @@ def walk(nodes: Iterable[Node]) -> Iterator[Task]:
             yield node
 
 
+def walk_with_blocks(nodes: Iterable[Node], blocks: tuple[Block, ...] = ()) -> Iterator[tuple[Task, tuple[Block, ...]]]:
+    """Each task with the blocks round it, outermost first. Those of a `rescue` or `always` are left out."""
+    for node in nodes:
+        if isinstance(node, Block):
+            yield from walk_with_blocks(node.tasks, (*blocks, node))
+        else:
+            yield node, blocks
+
+
 def short_name(name: str) -> str:
     collection, _, short = name.rpartition(".")
     return short if collection in _COLLECTIONS else name
@@ -134,6 +143,11 @@ def listed(value: Traced | None) -> list[Traced]:
     if value is None or value.value is None:
         return []
     return value.members() if isinstance(value.value, list) else [value]
+
+
+def variables_of(keywords: Mapping[str, Traced]) -> dict[str, Traced]:
+    mappings = (mapping for mapping in listed(keywords.get("vars")) if isinstance(mapping.value, dict))
+    return {name: value for mapping in mappings for name, value in mapping.items()}
 
 
 class _Parser:

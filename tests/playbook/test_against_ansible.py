@@ -1,40 +1,28 @@
-"""The interpreter against the real ansible-playbook."""
+"""Tasks against the real ansible-playbook."""
 
 import json
 import random
 import subprocess
-from pathlib import Path
 
 import pytest
-import yaml
 
 from pytest_applier.playbook.casting import cast
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError
 
+from support.answers import assert_recorded
+from support.control_cases import ANSWERS, CASES, RELEASES, VARIABLES
 from support.oracles import ansible
-from support.tasks import Host, agree, ansible_playbook, our_result, real_results, write_cases
+from support.tasks import Host, ansible_playbook, real_results, write_cases
 
 pytestmark = pytest.mark.oracle
 
-RELEASES = ["2.9", "2.18", "2.21"]
-CASES = yaml.load((Path(__file__).parent / "control_cases.yml").read_text(), yaml.CSafeLoader)
-VARIABLES = "{word: hello, number: 3, letters: [a, b], sizes: {small: 1}}"
 
-
-@pytest.fixture(scope="module", params=RELEASES)
-def recorded(request, tmp_path_factory):
-    root = tmp_path_factory.mktemp("control")
-    write_cases(root, CASES)
-    return request.param, root, real_results(request.param, root, list(CASES), VARIABLES)
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_same_facts_and_success(recorded, name):
-    release, root, real = recorded
-    ours = our_result(Host(root, f"ansible={release}", VARIABLES), name)
-    assert agree(ours, real[name]), f"{ours} != {real[name]}"
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_recorded_facts_are_ansibles(tmp_path, release):
+    write_cases(tmp_path, CASES)
+    assert_recorded(ANSWERS, release, real_results(release, tmp_path, list(CASES), VARIABLES))
 
 
 @pytest.mark.parametrize(
