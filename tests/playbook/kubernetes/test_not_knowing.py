@@ -189,3 +189,11 @@ def test_a_variable_that_fails_on_assumed_absence_is_not_verified(applier):
     files = {"site.yml": playbook, "a.j2": "{kind: ConfigMap, data: {ca: '{{ authority }}'}}"}
     [finding] = applier.check("site.yml", files=files).findings
     assert (finding.code, "oc get secret issued -n demo" in finding.help) == ("not-verified", True)
+
+
+@pytest.mark.parametrize(("name", "codes"), [("a", []), ("Bad_Name", ["rejected"])])
+def test_an_unknown_state_is_an_unknown_condition(host, name, codes):
+    task = "- k8s: {kind: ConfigMap, name: %s, namespace: demo, state: '{{ answer.stdout }}'}\n"
+    result = host.run(UNSURE + task % name + READ % ("ConfigMap", name))
+    assert [finding.code for finding in result.findings] == codes
+    assert codes or is_unknown(host["r"]["resources"])

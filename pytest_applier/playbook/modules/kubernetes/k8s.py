@@ -45,7 +45,9 @@ _OLD = Specification(joined(*_SHARED), (), {"state": ("present", "absent")}, _EX
 _OPENSHIFT = Specification(joined(*_SHARED, _IN_COLLECTIONS), (), _STATES, _EXCLUSIVE)
 _CORE = Specification(joined(*_SHARED, _IN_COLLECTIONS, _ONLY_IN_CORE), (), _STATES, _EXCLUSIVE)
 _MERGE_TYPES: dict[str, PatchType] = {"strategic-merge": "strategic", "merge": "merge"}
-_DECISIVE = ("state", "force", "apply", "src", "append_hash", "delete_all", "merge_type")
+# Those that say which objects are meant, and those that say what is done with them.
+_DECISIVE = ("src", "append_hash", "delete_all")
+_MANNER = ("state", "force", "apply", "merge_type")
 
 
 def k8s(call: Call) -> Outcome:
@@ -54,6 +56,23 @@ def k8s(call: Call) -> Outcome:
     arguments = (_OPENSHIFT if is_openshift else _CORE if call.ansible.kubernetes_core else _OLD).read(call)
     if cause := unknown_among(arguments, *_DECISIVE):
         return results.unchecked(call, cause)
+    if doubt := unknown_among(arguments, *_MANNER):
+        return _in_any_manner(call.under(doubt), arguments, doubt, is_openshift)
+    return _run(call, arguments, is_openshift)
+
+
+def _in_any_manner(call: Call, arguments: Mapping[str, Traced], doubt: Traced, is_openshift: bool) -> Outcome:
+    """As under an unknown condition: the objects are validated as if present, and what becomes of them is unknown."""
+    known = {name: value for name, value in arguments.items() if name not in _MANNER or not has_unknown(value.value)}
+    outcome = _run(call, known, is_openshift)
+    if outcome.failure and not results.rests_on_cluster(outcome.failure):
+        return outcome
+    if outcome.failure:
+        call.report(call.excuse(outcome.failure) or outcome.failure)
+    return Outcome(dict.fromkeys(("changed", "method", "result"), doubt), live=True)
+
+
+def _run(call: Call, arguments: Mapping[str, Traced], is_openshift: bool) -> Outcome:
     work = Work(call, arguments, requests_projects=is_openshift)
     documents = definitions(call, arguments)
     if cause := unknown_among(arguments, "label_selectors"):
