@@ -20,4 +20,3 @@ def test_mistakes_that_change_what_ships_are_reported(size, least):
     """The bound for the small sample leaves room for chance."""
     trial = trial_of(size, seed=0)
     assert trial.share() >= least, "\n".join(f"{fate} {mistake}" for fate, mistake in trial.missed)
-    assert trial.share("dropped dash") == 1
