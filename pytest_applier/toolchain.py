@@ -256,7 +256,7 @@ def parse_toolchain(text: str = "") -> Toolchain:
     return choose_toolchain(text, {})[0]
 
 
-def choose_toolchain(text: str, implied: Mapping[str, Choice]) -> tuple[Toolchain, list[str]]:
+def choose_toolchain(text: str, implied: Mapping[str, Choice], shows_role: bool = True) -> tuple[Toolchain, list[str]]:
     """Fills in what `text` leaves out. Also gives lines for the header: what was chosen, and from where."""
     chosen = {**implied, **{key: Choice(value, "given") for key, value in _split(text).items()}}
 
@@ -284,7 +284,9 @@ def choose_toolchain(text: str, implied: Mapping[str, Choice]) -> tuple[Toolchai
     # Where only the major release is given, the one that this Ansible was used with.
     minor = _numbers(python)[1:2] or ((8,) if runs_on_python2 else (11,))
     toolchain = toolchain._replace(follows_308=minor >= (11,))
-    summary = ", ".join(f"{key} {chosen[key].value} ({chosen[key].origin})" for key in _KEYS)
+    summary = ", ".join(
+        f"{key} {chosen[key].value} ({chosen[key].origin})" for key in _KEYS if shows_role or key != "role"
+    )
     return toolchain, [f"toolchain: {summary}", *_caveats(toolchain, chosen["ansible"].value)]
 
 

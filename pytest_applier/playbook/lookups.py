@@ -38,7 +38,7 @@ def _module_lookup(
 
 def _url_lookup(world: World, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:
     try:
-        texts = [world.fetcher.get(str(url), location).text for url in terms]
+        texts = [world.fetcher.get_as_ansible(str(url), location).text for url in terms]
     except ApplierError as failure:
         if failure.finding.severity == "error":
             raise

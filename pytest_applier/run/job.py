@@ -116,7 +116,7 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
     variants = list(dict.fromkeys(settings.toolchain)) or [""]
     jobs = []
     for text in variants:
-        toolchain, chosen = choose_toolchain(text, implied)
+        toolchain, chosen = choose_toolchain(text, implied, shows_role=kind == "inventory")
         variant = text if len(variants) > 1 else ""
         job = Job(
             name, path, profile, variant, settings, host, project, toolchain, None, (), (title, *notes, *chosen), kind

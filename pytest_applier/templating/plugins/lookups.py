@@ -82,7 +82,7 @@ def _run(run: Operations, name: str, terms: Terms, options: Options) -> Traced:
     resolved = names.resolve("lookup", name, run.ansible)
     own = scope.surroundings.lookups.get(name)
     ours = scope.surroundings.traced_lookups.get(name) or scope.surroundings.traced_lookups.get(resolved)
-    builtin = None if own else names.find("lookup", resolved)
+    builtin = None if own or ours else names.find("lookup", resolved)
     if not (own or ours or builtin):
         return unknown(absent_plugin(run, "lookup", name), *inputs)
     needed = {"all": inputs, "terms": terms, "nothing": []}[builtin.needs if builtin else "all"]
