@@ -16,14 +16,15 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 
-def surroundings_of(world: World, registry: Registry) -> Surroundings:
+def surroundings_of(world: World, registry: Registry, reads_urls: bool) -> Surroundings:
+    """Only an applier inventory `reads_urls` through the `url` lookup, as it does for its items."""
     lookups = {name: partial(_module_lookup, world, handler) for name, handler in LOOKUPS.items()}
     return Surroundings(
         world.project,
         (world.library.playbook_dir,),
         registry._filters,
         registry._lookups,
-        {**lookups, "url": partial(_url_lookup, world)},
+        {**lookups, "url": partial(_url_lookup, world)} if reads_urls else lookups,
         stand_ins=StandIns(),
         plugins=world.plugins,
     )

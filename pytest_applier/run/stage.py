@@ -98,7 +98,7 @@ class Stage:
             registered=frozenset(found.task.register for found in self.survey.tasks) if self.survey else frozenset(),
             stops_hosts=not is_applier,
         )
-        self.surroundings = surroundings_of(self.world, job.host.registry)._replace(
+        self.surroundings = surroundings_of(self.world, job.host.registry, reads_urls=is_applier)._replace(
             allow_broken_conditionals=is_applier or config.allow_broken_conditionals,
             environment=job.reconciliation.environment if job.reconciliation else None,
             observer=None if is_applier else self.listener,

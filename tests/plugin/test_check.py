@@ -68,10 +68,19 @@ def test_workers_give_the_same_verdicts(gate):
 
 
 def test_a_task_that_only_a_fetched_file_leads_to_still_fails_the_run(gate, applier_http):
-    url = applier_http.serve("names", "Bad_Name")
-    looked_up = f"  - set_fact: {{name: \"{{{{ lookup('url', '{url}') }}}}\"}}\n  - fail: {{}}\n    when: name != 'a'\n"
-    result = gate.write(
-        {"site.yml": "- hosts: localhost\n  tasks:\n" + TASK.format(name="good", value="b") + looked_up}
-    ).run("--applier-check")
+    url = applier_http.serve("m.yml", config_map())
+    fetching = f"{{k8s: {{src: '{url}', namespace: demo}}, register: made}}"
+    playbook = f"- {{hosts: localhost, tasks: [{fetching}, {{fail: {{}}, when: made.result.kind == 'ConfigMap'}}]}}"
+    result = gate.write({"site.yml": playbook}).run("--applier-check")
     assert (result.ret, gate.outcomes["site.yml::localhost::fail"]) == (1, "failed")
     result.stdout.fnmatch_lines(["*a `fail` task stops the run*"])
+
+
+def test_the_url_lookup_makes_a_request_only_for_an_applier_inventory(applier, applier_http):
+    looked_up = f"\"{{{{ lookup('url', '{applier_http.serve('word', 'fetched')}') }}}}\""
+    run = applier.check(
+        "site.yml", files={"site.yml": "- hosts: all\n  tasks:\n" + TASK.format(name="a", value=looked_up)}
+    )
+    assert [item.outcome for item in run.items] == ["skipped"]
+    run = applier.run(files=of_items("{file: m.j2}", files={"m.j2": config_map(value=looked_up)}))
+    assert run.objects[0]["data"] == {"value": "fetched"}
