@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pytest_applier.cluster import writer
-from pytest_applier.cluster.backend import Backend, Manifest, Refusal, WriteOptions, Written
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Written
 from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge
 from pytest_applier.cluster.partly_known import (
     field_of_any_whole,
@@ -145,19 +144,8 @@ class Sending:
             self._knowledge.failed.add(target.key)
         else:
             self._note_written(None)
-        if command.dry_run or command.if_present or backend.authoritative:
-            return self._sent
-        # Later objects may need it, so it is stored under its new version.
-        body = {**self._sent.object, "apiVersion": target.resource.api_version}
-        try:
-            if target.resource.kind == "CustomResourceDefinition":  # whose versions differ too much for that
-                backend.seed(self._sent.object)
-            else:
-                backend.create(target.resource, body, target.namespace)
-        except Refusal as refusal:
-            if refusal.reason != "AlreadyExists" or command.verb != "create":
-                with suppress(Refusal):
-                    backend.seed(body, target.namespace or "default")
+        if not (command.dry_run or command.if_present or backend.authoritative):
+            writer.store_as_successor(backend, command, target, self._sent.object)
         return self._sent
 
     def patch(self) -> Sent:
@@ -284,7 +272,8 @@ class Sending:
             self._findings.extend([] if self._sent.failure else self._unseeded.not_verified(message))
             self._doubt(unverified(message, self._place), exists=not command.doubt)
             return self._sent
-        self._explain(refusal, self._document, refusal.status == 409 or (bool(live) and self._would_be_new(refusal)))
+        is_of_update = live is not None and writer.only_as_update(self._backend, self._target, sent.object, refusal)
+        self._explain(refusal, self._document, rests_on_state=refusal.status == 409 or is_of_update)
         if not live and refusal.status != 409:
             self._knowledge.failed.add(self._target.key)
         return sent
@@ -293,18 +282,6 @@ class Sending:
         command = self._command
         updates = command.caller.unit == "task" and command.verb in ("merge", "apply")
         return updates and self._unseeded.absence is not Absence.KNOWN
-
-    def _would_be_new(self, refusal: Refusal) -> bool:
-        """Whether the server would have none of these complaints, were the object not there yet."""
-        if refusal.status != 422 or not refusal.causes or any(cause.expected for cause in refusal.causes):
-            return False
-        resource, namespace, _ = self._target
-        try:
-            self._backend.create(resource, self._sent.object, namespace, WriteOptions(dry_run=True))
-        except Refusal as other:
-            complaints = {(cause.field, cause.message) for cause in other.causes}
-            return not any((cause.field, cause.message) in complaints for cause in refusal.causes)
-        return True
 
     def _explain(self, refusal: Refusal, content: Traced, rests_on_state: bool) -> None:
         caller, doubt = self._command.caller, self._knowledge.doubts.get(self._target.key)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pytest_applier.cluster import ownership
@@ -104,6 +105,32 @@ def write(
     if owner:
         body = ownership.owned(body, target.key.namespace, owner)
     return backend.create(target.resource, body, target.namespace, options)
+
+
+def store_as_successor(backend: Backend, command: Command, target: Target, body: Manifest) -> None:
+    """Later objects may need one of a removed API, so it is stored under its new version."""
+    moved = {**body, "apiVersion": target.resource.api_version}
+    try:
+        if target.resource.kind == "CustomResourceDefinition":  # whose versions differ too much for that
+            backend.seed(body)
+        else:
+            backend.create(target.resource, moved, target.namespace)
+    except Refusal as refusal:
+        if refusal.reason != "AlreadyExists" or command.verb != "create":
+            with suppress(Refusal):
+                backend.seed(moved, target.namespace or "default")
+
+
+def only_as_update(backend: Backend, target: Target, body: Manifest, refusal: Refusal) -> bool:
+    """Whether the server would have none of these complaints, were the object not there yet."""
+    if refusal.status != 422 or not refusal.causes or any(cause.expected for cause in refusal.causes):
+        return False
+    try:
+        backend.create(target.resource, body, target.namespace, WriteOptions(dry_run=True))
+    except Refusal as other:
+        complaints = {(cause.field, cause.message) for cause in other.causes}
+        return not any((cause.field, cause.message) in complaints for cause in refusal.causes)
+    return True
 
 
 def options_of(command: Command) -> WriteOptions:

@@ -69,7 +69,8 @@ def test_status_is_merged_and_conditions_by_their_type(host):
     first = set_status("status: {tills: 1}, conditions: [{type: A, status: true}, {type: B, status: false}]")
     result = host.run(first + set_status("status: {open: true}, conditions: [{type: B, status: Unknown}]"))
     conditions = [{"type": "A", "status": "True"}, {"type": "B", "status": "Unknown"}]
-    assert stored(host, "example.com/v1", "Shop", "corner")["status"] == dict(tills=1, open=True, conditions=conditions)
+    status = stored(host, "example.com/v1", "Shop", "corner")["status"]
+    assert status == {"tills": 1, "open": True, "conditions": conditions}
     assert (result.findings, result.objects) == ([], [])
 
 
