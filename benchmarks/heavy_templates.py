@@ -14,7 +14,7 @@ GROWING = {
     "a list": "fact | default([]) + [{'name': 'n' ~ item}]",
     "a mapping": "fact | default({}) | combine({'n' ~ item: {'id': item}})",
 }
-ROUNDS = 3
+ROUNDS = 2
 
 
 def growing_fact(expression, turns):

@@ -20,6 +20,8 @@ CHARACTERS_PER_STEP = 256
 _STEPS_PER_PATTERN = 20
 # What one template's regular expressions may take without drawing on the run's seconds.
 _FREE_SECONDS = 0.05
+# Of each match, what is put down to calling it, which a tracer makes several times slower.
+_SECONDS_PER_CALL = 0.0001
 _MOST_RESTARTS = 20
 _STEPS_PER_DEFINITION = 256
 _INTEGER_BITS = 14_000  # Python prints up to 4,300 digits
@@ -138,7 +140,7 @@ class Budget:
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, previous)
-            taken = time.thread_time() - started
+            taken = max(time.thread_time() - started - _SECONDS_PER_CALL, 0)
             self._seconds += taken
             work.spare_seconds -= min(max(self._seconds - free, 0), taken)
 

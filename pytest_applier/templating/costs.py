@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from pytest_applier.templating.budget import CHARACTERS_PER_STEP
@@ -17,6 +19,10 @@ _WALK_TEXT = frozenset(
     | {"union", "intersect", "difference", "symmetric_difference", "flatten", "regex_escape", "zip", "shuffle"}
 )
 _COMPARISONS_PER_STEP = 64
+_TAKE_A_PATTERN = frozenset({"match", "search", "regex", "regex_search", "regex_findall", "regex_replace"})
+_LONGEST_PLAIN_PATTERN = 100
+_TRIES_PER_STEP = 2000
+_MOST_TRIES = 20 * _TRIES_PER_STEP
 
 
 def plugin_steps(name: str, inputs: list[Any], size: int, options: Mapping[str, Any]) -> int:
@@ -28,6 +34,25 @@ def plugin_steps(name: str, inputs: list[Any], size: int, options: Mapping[str, 
     if options.get("list_merge") in ("append_rp", "prepend_rp"):
         steps += (size // _WALKED) ** 2 // _COMPARISONS_PER_STEP
     return steps
+
+
+def pattern_steps(name: str, inputs: list[Any]) -> int | None:
+    """For a regular expression that is plain enough to bound its work on this text. None: it must be timed."""
+    if name not in _TAKE_A_PATTERN or len(inputs) < 2 or not all(isinstance(given, str) for given in inputs[:2]):
+        return None
+    shape = _repeats_and_choices(inputs[1])
+    if shape is None:
+        return None
+    tries: int = (len(inputs[0]) + 1) ** (shape[0] + 1) * 2 ** shape[1]
+    return tries // _TRIES_PER_STEP if tries <= _MOST_TRIES else None
+
+
+@lru_cache(maxsize=256)
+def _repeats_and_choices(pattern: str) -> tuple[int, int] | None:
+    # A repeated group or a back-reference can take exponential time.
+    if len(pattern) > _LONGEST_PLAIN_PATTERN or re.search(r"\)[*+{]|\\\d|\(\?[^:]", pattern):
+        return None
+    return sum(map(pattern.count, "*+{")), sum(map(pattern.count, "?|"))
 
 
 def reading_steps(text: str, is_json: bool) -> int:

@@ -14,7 +14,7 @@ from pytest_applier.templating.values import scalars
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error
 from pytest_applier.values.traced import Traced
 
-_STEPS_PER_PATH = 5
+_STEPS_PER_FILE = 100
 
 
 def candidates(run: Operations, name: str, subfolder: str, first: Iterable[str] = ()) -> list[str]:
@@ -31,7 +31,7 @@ def candidates(run: Operations, name: str, subfolder: str, first: Iterable[str] 
 def find(run: Operations, paths: list[str]) -> str | None:
     """The first that exists. What lies outside the project is not even looked at."""
     project = run.scope.surroundings.project
-    run.budget.step(_STEPS_PER_PATH * len(paths))
+    run.budget.step(_STEPS_PER_FILE + len(paths))
     outside = []
     for path in paths:
         if "\0" in path or not project.contains(path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pytest_applier.templating.provenance import member_of
 from pytest_applier.templating.values import OMIT, OMITTED, Surveyor
 from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.causes import Omitted
 from pytest_applier.values.findings import Finding, error
 from pytest_applier.values.traced import Traced
 
@@ -13,7 +14,7 @@ OMIT_HELP = "write `''` in place of `omit`; to leave the field out, put its line
 
 def omitted(result: Traced) -> dict[str, Traced]:
     """The members that have been dropped from this mapping, by key."""
-    return {source.note: source for source in result.sources if source.value is OMIT}
+    return {source.cause.key: source for source in result.sources if isinstance(source.cause, Omitted)}
 
 
 def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | None = None) -> Traced:
@@ -27,7 +28,7 @@ def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | Non
     dropped = [
         key for key, member in members.items() if member.value == OMIT and (from_lists or isinstance(value, dict))
     ]
-    reasons = tuple(members.pop(key).becomes(OMIT, str(key)) for key in dropped)
+    reasons = tuple(members.pop(key).becomes(OMIT, cause=Omitted(str(key))) for key in dropped)
     kept = {key: without_omitted(member, toolchain, survey) for key, member in members.items()}
     result = Traced.mapping(kept) if isinstance(value, dict) else Traced.sequence(list(kept.values()))
     result.location, result.key_location, result.finding = traced.location, traced.key_location, traced.finding

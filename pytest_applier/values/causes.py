@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 class Change(Enum):
     FILTER = "a filter or method made it, and the note is its name"
+    TYPE_TEST = "a test such as `is defined` looked only at the type of its input"
     ARITHMETIC = "an operator made it of numbers"
     JOINED = "several pieces were joined as text"
     RENDERED_AS_TEXT = "an expression gave something else, and Ansible made text of it"
@@ -38,4 +39,10 @@ class WrittenAsMember(NamedTuple):
     filter: str
 
 
-Cause = Change | ParameterReference | WrittenAsMember
+class Omitted(NamedTuple):
+    """It stood under this key, which was dropped since its value is `omit`."""
+
+    key: str
+
+
+Cause = Change | ParameterReference | WrittenAsMember | Omitted

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Finding, Location, unverified
 from pytest_applier.values.traced import Traced
 
@@ -24,10 +25,7 @@ _FIRST_SECOND = 1_763_475_936
 _SECONDS_BETWEEN_RUNS = 3_667
 _USER = "ansible"
 # The notes of results that are the same whichever value of that shape was drawn.
-_OF_SHAPE_ALONE = frozenset(
-    {"length", "count", "type_debug"}
-    | {f"is {test}" for test in ("defined", "undefined", "none", "string", "number", "mapping", "sequence", "iterable")}
-)
+_FILTERS_OF_SHAPE = frozenset({"length", "count", "type_debug"})
 
 
 class Origin(Enum):
@@ -170,7 +168,7 @@ def _looked_into(verdict: Traced) -> Iterator[StandIn]:
         node = pending.pop()
         if isinstance(node, StandIn):
             yield node
-        elif node.variable or node.note not in _OF_SHAPE_ALONE:
+        elif node.cause is not Change.TYPE_TEST and node.filter not in _FILTERS_OF_SHAPE:
             earlier = [other for other in (*node.sources, *node.direct_parts()) if id(other) not in seen]
             seen.update(map(id, earlier))
             pending += earlier

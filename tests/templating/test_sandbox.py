@@ -169,3 +169,9 @@ def test_a_template_that_calls_itself_is_stopped(tmp_path):
         "{% include 'lookup.j2' %}",
     ):
         assert "calls itself" in refusal(template, folder=tmp_path).message
+
+
+def test_plain_regular_expressions_are_counted_and_not_timed(monkeypatch):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0)
+    assert evaluate("{{ ['web-1', 'db'] | select('match', '^web-.*$') | list }}").value == ["web-1"]
+    assert refusal("{{ 'web' is match('(w+)+') }}").reason is Reason.LIMIT

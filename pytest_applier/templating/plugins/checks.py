@@ -16,6 +16,7 @@ from pytest_applier.templating.plugins import names
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.provenance import read_of
 from pytest_applier.templating.values import Failed, Function, Misuse, NotModelled, Undefined
+from pytest_applier.values.causes import Change
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
@@ -37,7 +38,7 @@ def _of_kind(name: str, check: Callable[[Any], bool]) -> None:
         # Its type says nothing of a structure's members, so only the read is kept of a variable's history.
         whole = value.variable and isinstance(value.value, dict | list)
         source = read_of(value) if whole else value
-        return Traced(check(value.value), run.place, sources=(source,), note=f"is {name}")
+        return Traced(check(value.value), run.place, sources=(source,), note=f"is {name}", cause=Change.TYPE_TEST)
 
     TESTS.add(name, sight="traced")(test)
 

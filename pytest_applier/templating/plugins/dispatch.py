@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier import limits
 from pytest_applier.templating import cache as watched
 from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
-from pytest_applier.templating.costs import plugin_steps
+from pytest_applier.templating.costs import pattern_steps, plugin_steps
 from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.growth import is_combined, updated
 from pytest_applier.templating.plugins.absent import absent_plugin
@@ -85,10 +85,12 @@ def _apply(run: Operations, kind: str, name: str, arguments: list[Traced], optio
     if grows or plugin.sight == "outline":
         size -= run.survey(values[0]).size
     run.budget.step(plugin_steps(short, values, size, keywords))
-    if plugin.slow:
+    bound = pattern_steps(short, values[: len(arguments)]) if plugin.slow else 0
+    if bound is None:
         with run.budget.interrupting():
             result = run.guarded(what, inputs, work)
     else:
+        run.budget.step(bound)
         result = run.guarded(what, inputs, work)
     if grows:
         return updated(result, inputs[0], inputs[1], run.place, run.survey)
