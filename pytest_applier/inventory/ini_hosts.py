@@ -13,6 +13,7 @@ from pytest_applier.inventory.hosts import HostList
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified, warning
 from pytest_applier.values.quoting import IniScalar, Quoting
 from pytest_applier.values.remedies import Remedy
+from pytest_applier.values.repeats import after
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
@@ -29,6 +30,7 @@ def read_ini(text: str, file: str, hosts: HostList) -> None:
         raise _fault(f"this file holds more than the limit of {_MOST_VALUES:,} values", Location(file))
     group, kind = "ungrouped", "hosts"
     undeclared: dict[str, Location] = {}
+    typed_for: dict[tuple[str, str], Traced] = {}
     for number, whole_line in enumerate(text.splitlines(), 1):
         line = whole_line.strip()
         if not line or line[0] in "#;":
@@ -44,7 +46,9 @@ def read_ini(text: str, file: str, hosts: HostList) -> None:
         elif kind == "hosts":
             _read_host(line, place, group, hosts)
         elif kind == "vars":
-            hosts.groups[group].set_variable(*_group_variable(line, place))
+            name, value = _group_variable(line, place)
+            typed_for[group, name] = value = after(typed_for.get((group, name)), name, value)
+            hosts.groups[group].set_variable(name, value)
         else:
             child = _child(line, place)
             if child not in hosts.groups:
@@ -101,17 +105,18 @@ def _read_host(line: str, place: Location, group: str, hosts: HostList) -> None:
     if not entry.strip() or entry.endswith(":") or entry == "---":
         raise _fault("this is not a host's name", place, "write the whole file as either INI or YAML")
     names, port = expand_hosts(entry, _span(place, start, end - start))
-    variables = {}
+    variables: dict[str, Traced] = {}
     for word, start, end in assignments:
         name, equals, text = word.partition("=")
         if not equals:
             help = "put quotes around a value that holds spaces"
             raise _fault("only `name=value` may follow a host's name", _span(place, start, end - start), help)
         value_place = _span(place, start + len(name) + 1, end - start - len(name) - 1)
-        variables[name] = value = _typed(text, value_place, Quoting.INI_HOST_LINE)
+        value = _typed(text, value_place, Quoting.INI_HOST_LINE)
         value.key_location = _span(place, start, len(name))
         if line[end : end + 1] == "#":
             value.finding = _cut_short(name, value_place)
+        variables[name] = after(variables.get(name), name, value)
     for name in names:
         hosts.add_host(name, group, place, variables, port)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy as shallow_copy
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -52,6 +53,13 @@ def mark_repeats(parts: dict[Any, Traced], repetitions: Sequence[Repetition], af
         parts[key].key_location = last_places[key]
 
 
+def after(earlier: Traced | None, key: str, value: Traced) -> Traced:
+    """`value`, marked if it takes the place of another. For a reader that hands on each value at once."""
+    parts = {key: value}
+    mark_repeats(parts, [Repetition(key, value.key_location, earlier)] if earlier else [])
+    return parts[key]
+
+
 def _differs(repetition: Repetition, kept: Traced) -> bool:
     lost = repetition.lost.value
     return lost not in (None, "", [], {}) and lost != kept.value and not has_unknown(repetition.key)
@@ -59,17 +67,8 @@ def _differs(repetition: Repetition, kept: Traced) -> bool:
 
 def _marked(node: Traced, repeat: Repeat) -> Traced:
     """A copy, since an alias may share the original. Each part is marked, since it may be read alone."""
-    copy = Traced(
-        node.value,
-        node.location,
-        sources=(*node.sources, repeat),
-        note=node.note,
-        cause=node.cause,
-        spelling=node.spelling,
-        finding=node.finding,
-        unsafe=node.unsafe,
-    )
-    copy.key_location = node.key_location
+    copy = shallow_copy(node)
+    copy.sources, copy.marks = (*node.sources, repeat), None
     if isinstance(node.value, dict):
         copy.parts = {key: _marked(member, repeat) for key, member in node.items()}
     elif isinstance(node.value, list):

@@ -11,6 +11,7 @@ from support.inventories import VARIABLES, codes, config_map, deployment, entry,
 
 WARNING, ERROR = [("overwritten", "warning")], [("overwritten", "error")]
 READS = setting('"{{ size }}"')
+HOSTS = "inventory/hosts"
 TWO_FILES = {"a.yml": config_map("a"), "b.yml": config_map("b")}
 
 
@@ -32,6 +33,12 @@ REPEATS = {
         WARNING,
         ("inventory/host_vars/localhost.json", 2),
     ),
+    "hosts file": (
+        of_items(READS, files={HOSTS: "[seed-hosts]\nlocalhost\n[all:vars]\nsize=a\nsize=b"}),
+        WARNING,
+        (HOSTS, 5),
+    ),
+    "host's line": (of_items(READS, files={HOSTS: "[seed-hosts]\nlocalhost size=a size=b"}), WARNING, (HOSTS, 2)),
     "field": (with_file(config_map() + "  value: y1\n"), WARNING, ("f.yml", 6)),
     "rendered field": (with_file(config_map() + "  value: '{{ 2 }}'\n", "f.j2"), WARNING, ("f.j2", 6)),
     "parameter file": (of_items("{template: t.yml, params: p}", files={"p": "VALUE=a\nVALUE=b\n"}), WARNING, ("p", 2)),
