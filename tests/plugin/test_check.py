@@ -71,7 +71,7 @@ def test_a_task_that_only_a_fetched_file_leads_to_still_fails_the_run(gate, appl
     url = applier_http.serve("m.yml", config_map())
     fetching = f"{{k8s: {{src: '{url}', namespace: demo}}, register: made}}"
     playbook = f"- {{hosts: localhost, tasks: [{fetching}, {{fail: {{}}, when: made.result.kind == 'ConfigMap'}}]}}"
-    result = gate.write({"site.yml": playbook}).run("--applier-check")
+    result = gate.write({"site.yml": playbook}).run("--applier-check=site.yml")
     assert (result.ret, gate.outcomes["site.yml::localhost::fail"]) == (1, "failed")
     result.stdout.fnmatch_lines(["*a `fail` task stops the run*"])
 
