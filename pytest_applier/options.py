@@ -18,6 +18,7 @@ OPTIONS = (
     ("resource", TEXTS, "FILE", "a custom resource for an operator to reconcile, in place of its samples"),
     ("twice", SWITCH, "", "run everything a second time on the same cluster, and report what changes"),
     ("explore", TEXT, "RUNS", "vary the inputs until every task and template branch has run; bare, at most 200 runs"),
+    ("input", TEXT, "JSON", "run once with these inputs, as a finding of exploring gives them"),
     ("load_plugins", SWITCH, "", "run the project's own filter and test plugins, which are code"),
     ("toolchain", TEXTS, "KEY=VALUE,...", "role=, ansible=, native=, python=, platform=; repeat it for a matrix"),
     ("cluster", TEXT, "CLUSTER", "fake (default), apiserver, kind, kind:NAME or context:NAME"),

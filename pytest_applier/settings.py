@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
 from collections.abc import Callable, Mapping
@@ -58,6 +59,7 @@ class Settings(NamedTuple):
     settle: bool = False
     limits: float = 1
     explore: int = 0
+    input: str = ""
     error: tuple[Ignore, ...] = ()
     baseline: str | None = None
     update_baseline: bool = False
@@ -122,6 +124,8 @@ def _read(key: str, value: Any, directory: str) -> tuple[str, Any]:
         return name, value
     if name == "explore" and isinstance(value, bool):
         value = BARE[name] if value else 0
+    if name == "input" and isinstance(value, Mapping):
+        value = json.dumps(value, default=str)
     if name == "hosts" and isinstance(value, list | tuple):
         value = ",".join(map(str, value))
     if name == "url_map" and isinstance(value, Mapping):
@@ -210,10 +214,32 @@ def _runs(flag: str, text: str) -> int:
     return int(text)
 
 
+def _inputs(flag: str, text: str) -> str:
+    try:
+        inputs = json.loads(text)
+    except (ValueError, RecursionError):
+        inputs = None
+    if not isinstance(inputs, dict):
+        raise mistake(f"`{flag}` takes a JSON object", "copy it from a finding of `--applier-explore`")
+    for name, value in inputs.items():
+        if name[:1] in "@" and not (name in _INPUT_FORMS and _INPUT_FORMS[name](value)):
+            raise mistake(
+                f"`{flag}` does not take this `{name}`", f"docs/exploring.md describes {', '.join(_INPUT_FORMS)}"
+            )
+    return text
+
+
+_INPUT_FORMS: dict[str, Callable[[Any], bool]] = {
+    "@resource": lambda value: isinstance(value, str),
+    "@platform": lambda value: value in ("kubernetes", "openshift"),
+    "@serves": lambda value: isinstance(value, dict),
+    "@finds": lambda value: isinstance(value, list) and all(isinstance(place, str) for place in value),
+}
 _PARSERS: dict[str, Callable[[str, str], Any]] = {
     "ignore": _code_and_glob,
     "error": _code_and_glob,
     "fail_under": _percentage,
     "limits": _factor,
     "explore": _runs,
+    "input": _inputs,
 }

@@ -145,7 +145,15 @@ class Applier:
                 return Run([_failed_to_start(mistake(mending.failure), host)])
         jobs = prepared()
         # Nothing is collected, so a playbook needs no rehearsal.
-        plans = [Plan(job, []) if job.target and job.kind != "inventory" else make_plan(job) for job in jobs]
+        plans = [
+            Plan(job, []) if job.target and job.kind != "inventory" and not settings.explore else make_plan(job)
+            for job in jobs
+        ]
+        if settings.explore:
+            from pytest_applier.run.exploring import explored
+
+            # They run again, on the test's own cluster.
+            plans = [plan._replace(rehearsal=None) for plan in explored(plans, keep_traces=True)]
         baseline = None
         if settings.baseline:
             from pytest_applier.checks.baseline import read_baseline

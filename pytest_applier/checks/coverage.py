@@ -47,4 +47,5 @@ class Listener:
         self.branches.add(branch)
 
     def condition(self, raw: Traced, outcome: bool | None) -> None:
-        self.conditions.add((raw.location, outcome))
+        # A task whose condition is unknown is checked, and so is what follows if it does not run.
+        self.conditions.update((raw.location, way) for way in (True, False) if outcome in (way, None))

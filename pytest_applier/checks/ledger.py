@@ -30,6 +30,7 @@ class Check:
         self.deletes = False
         # For a step: the item that answers for it, unless it is a test itself.
         self.owner: Check | None = None
+        self.is_explored = False  # only other inputs than those given lead to it
         self.is_test = False  # even if planning finds nothing
         self.traces: list[Traced] = []  # of `objects`, where the caller asked to keep them
 

@@ -125,6 +125,7 @@ class Publisher:
             ),
             trail=self.trail(finding.trail, check),
             excerpt=excerpt,
+            command=self._text(finding.command, None),
             wanted=finding.wanted and text(finding.wanted),
             rendered=tuple(self._rendered(line, check) for line in finding.rendered),
         )

@@ -8,7 +8,7 @@ from pytest_applier.cluster.backend import Backend, Resource
 from pytest_applier.cluster.legacy import legacy_api, plain_successor
 from pytest_applier.cluster.refusals import label, seed_advice
 from pytest_applier.toolchain import Platform
-from pytest_applier.values.findings import ApplierError, Finding, error, nearest, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Reason, error, nearest, unverified
 from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 
@@ -70,7 +70,8 @@ def _refuse_if_openshift_only(document: Traced, backend: Backend, api_version: s
     if backend.extensions.lacks(api_version.rpartition("/")[0]) and backend.resource(api_version, kind) is None:
         message = f"the cluster has no kind `{kind}` in `{api_version}`, which only OpenShift serves"
         help = "write it only where discovery lists that group, or check with `platform=openshift-4`"
-        raise ApplierError(error("rejected", message, document.at(["apiVersion"]).location, help))
+        finding = error("rejected", message, document.at(["apiVersion"]).location, help)
+        raise ApplierError(finding._replace(reason=Reason.NOT_OPENSHIFT))
 
 
 def _legacy_findings(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -54,6 +54,11 @@ class Knowledge:
         self.existing: set[Key] = set()
         # The same, since a task waited for them.
         self.awaited: set[Key] = set()
+        # The tasks, by file and line, whose reads find such an object, and whether one of them is running.
+        self.finding_tasks: set[tuple[str, str]] = set()
+        self.finds = False
+        # Whether an API group is served, whatever the cluster says. One may be named with its version.
+        self.groups: Mapping[str, bool] = {}
         # The reads that were answered without knowing, in order.
         self.guesses: dict[Key, Absence] = {}
         self.doubts: dict[Key, Doubt] = {}

@@ -9,7 +9,7 @@ from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.table import member, root_type, struct
 from pytest_applier.cluster.schema.values import dig, field_name
-from pytest_applier.values.findings import Finding, Related, Severity, error, nearest
+from pytest_applier.values.findings import Finding, Reason, Related, Severity, error, nearest
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.trail import hops, stages
 from pytest_applier.values.type_advice import type_mismatch
@@ -117,6 +117,7 @@ def unknown_field(name: str, document: Traced, resource: Resource, path: Path, s
         f"{name} has no field `{field_name(path)}`, which {fate}",
         node.key_location or node.location,
         f"did you mean `{meant}`?" if meant else _ELSEWHERE.get(path, "check its spelling and its indentation"),
+        reason=Reason.UNKNOWN_FIELD,
     )
 
 

@@ -45,6 +45,9 @@ class Reconciler:
             # The operator is still worth checking with a sample that only lacks a field.
             sent = self._send(with_required(resource, schema.value))
         self._stored = sent.stored or sent.object
+        if self._reconciliation.status and not sent.failure:
+            self._stored = {**self._stored, "status": dict(self._reconciliation.status)}
+            world.cluster.backend().seed(self._stored, self.namespace or "default")
         world.cluster.knowledge.owner = self._stored
         world.cluster.knowledge.runner_sets_conditions = self._reconciliation.watch.manages_status
         return not sent.failure

@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_applier.cluster.custom.definitions import find_definition
 from pytest_applier.inventory.config import read_config
@@ -33,6 +33,8 @@ class Reconciliation(NamedTuple):
     finalizer: Target | None
     # Whether the resource is of our making, so that a fault in it is not the author's.
     invented: bool = False
+    # What earlier reconciliations are taken to have left.
+    status: Mapping[str, Any] | None = None
 
 
 def load_operator(request: Request, path: str, resources: Sequence[str] = ()) -> list[tuple[Target, Reconciliation]]:

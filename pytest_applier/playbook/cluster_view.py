@@ -192,6 +192,8 @@ class ClusterView:
 
     def _nothing_stored(self, query: Query, location: Location | None, remedy: str) -> Traced:
         key, what, help = query.key, describe(query), seed_help(query, remedy)
+        if self.knowledge.finds and key not in self.knowledge.deleted:
+            self.knowledge.existing.add(key)
         if self._is_awaited(query) or key in self.knowledge.existing:
             content = unknown(unverified(f"{what} is taken to exist, and its content is unknown", location, help))
             found = traced([content], location)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.identity import TaskTests
 from pytest_applier.playbook.native import NativeRunner
 from pytest_applier.playbook.roles import Library
+from pytest_applier.playbook.syntax import Task
 from pytest_applier.playbook.tags import Tags
 from pytest_applier.playbook.tools import Tools
 from pytest_applier.project import Project
@@ -47,5 +48,6 @@ class World:
     stops_hosts: bool = True
     # Tells a second run's generated values from those of the first.
     rerun_mark: str = ""
+    before_task: Callable[[Task], None] | None = None
     # The latest task that was not interpreted and may have written files.
     file_writer: Finding | None = None

@@ -61,6 +61,12 @@ class Gate:
                 self._mending.save()
                 jobs = choose_jobs(self._config, self._pasted) if self._mending.has_edits else jobs
             self._plans = [plan_or_crash(job) for job in jobs]
+            if any(job.settings.explore for job in jobs):
+                from pytest_applier.plugin.progress import progress_line
+                from pytest_applier.run.exploring import explored
+
+                with progress_line(self._config) as progress:
+                    self._plans = explored(self._plans, progress)
             self._runner = Runner(self._config, self._settings, self._plans, self._pasted)
             for pasted in self._pasted:
                 if not any(_named_by(pasted, plan) or load_failures(plan) for plan in self._plans):

@@ -144,6 +144,7 @@ class Runner:
             executed.diff,
         )
         report = report.with_remarks(remark for plan in self._plans for remark in plan.job.remarks)
+        report = report.with_remarks(one for plan in self._plans if plan.explored for one in plan.explored.remarks)
         if self._baseline and self._settings.update_baseline:
             return _update(self._baseline, ran, report)
         if self._baseline:

@@ -43,4 +43,6 @@ def _item(result: Result) -> dict[str, Any]:
 
 def _finding(finding: Finding) -> dict[str, Any]:
     fields = {name: getattr(finding, name) for name in ("code", "severity", "message", "file", "line", "help")}
+    if finding.inputs:
+        fields |= {"inputs": json.loads(finding.inputs), "command": finding.repeat_command}
     return {**fields, "explanation": explain(finding)}

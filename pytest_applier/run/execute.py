@@ -7,13 +7,15 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from pytest_applier.checks.baseline import Baseline
+from pytest_applier.checks.coverage import united
+from pytest_applier.checks.ledger import Ledger
 from pytest_applier.checks.masking import Masker
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.project import Project
 from pytest_applier.run.job import Host, Job
-from pytest_applier.run.plan import Plan
+from pytest_applier.run.plan import Explored, Plan
 from pytest_applier.run.publishing import Applied, Execution, crashed, load_failures, not_set_up, publish
 from pytest_applier.run.seeds import extensions_for, plant_seeds
 from pytest_applier.run.stage import Performance, Setting, Stage
@@ -43,7 +45,7 @@ def execute(
             return Applied(plan.checks)
         if plan.rehearsal:
             secrets.absorb(plan.rehearsal.secrets)
-            return _settled(plan, plan.rehearsal, keep_traces)
+            return _settled(plan, plan.rehearsal, secrets, keep_traces)
         try:
             if job.profile not in fetchers:
                 fetchers[job.profile] = open_fetcher(job.project, job.settings, job.host)
@@ -80,10 +82,26 @@ def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, kee
         backend = recorder = Recorder(backend)
         outputs.append(partial(recorder.save, job.settings.record))
     setting = Setting(backend, cluster.default_namespace, fetcher, secrets, seeds, keep_traces)
-    return _settled(plan, Stage(job, setting, plan.native_uses).perform(), keep_traces)._replace(outputs=outputs)
+    return _settled(plan, Stage(job, setting, plan.native_uses).perform(), secrets, keep_traces)._replace(
+        outputs=outputs
+    )
 
 
-def _settled(plan: Plan, performance: Performance, keep_traces: bool) -> Applied:
+def _settled(plan: Plan, performance: Performance, secrets: Secrets, keep_traces: bool) -> Applied:
+    coverage = performance.coverage
+    if plan.explored:
+        coverage = united([coverage, plan.explored.coverage])
+        _add_explored(plan.explored, performance.ledger, secrets)
     checks = performance.ledger.settle(plan.checks)
     assumed = {check.id: names for check, names in performance.assumed_namespaces.items()}
-    return Applied(checks, assumed, performance.timelines if keep_traces else [], (), performance.coverage)
+    return Applied(checks, assumed, performance.timelines if keep_traces else [], (), coverage)
+
+
+def _add_explored(explored: Explored, ledger: Ledger, secrets: Secrets) -> None:
+    secrets.absorb(explored.secrets)
+    for found in explored.checks:
+        check = ledger.counterpart(found)
+        check.add(found.findings)
+        secrets.by_owner[check] |= explored.secrets.by_owner[found]
+        if found.objects and not check.objects:
+            check.objects, check.traces, check.tags, check.is_explored = found.objects, found.traces, found.tags, True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -12,12 +13,14 @@ from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.operators.reconciliation import Reconciliation, load_operator
+from pytest_applier.playbook.plays import Visit
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
 from pytest_applier.project import Overlay, Project, git_work_tree
 from pytest_applier.registry import Registry
 from pytest_applier.run.coverage import Extent
 from pytest_applier.run.crashes import crash_finding
+from pytest_applier.run.inputs import for_inputs
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location
@@ -59,6 +62,8 @@ class Job(NamedTuple):
     reconciliation: Reconciliation | None = None
     # Filled in on first use, and shared by the jobs of one target: for an operator, by the watch.
     extents: dict[Location | None, Extent] | None = None
+    # As `--applier-input` takes them.
+    inputs: Mapping[str, Any] = {}
 
     @property
     def part(self) -> str:
@@ -78,12 +83,15 @@ class Job(NamedTuple):
             known[key] = Extent(self.survey())
         return known[key]
 
+    def visits(self) -> list[Visit]:
+        assert self.target
+        finalizer = self.reconciliation.finalizer if self.reconciliation else None
+        return [*self.target.visits, *(finalizer.visits if finalizer else ())]
+
     def survey(self) -> Survey:
         """Of all that the job may reach."""
         assert self.target
-        finalizer = self.reconciliation.finalizer if self.reconciliation else None
-        visits = [*self.target.visits, *(finalizer.visits if finalizer else ())]
-        return self.target._replace(visits=visits).survey(guesses=True)
+        return self.target._replace(visits=self.visits()).survey(guesses=True)
 
     def id_suffix(self, with_variant: bool = True) -> str:
         labels = [label for label in (self.profile, self.variant if with_variant else "") if label]
@@ -127,7 +135,7 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
             jobs.append(
                 job._replace(target=own, faults=tuple(own.findings if own else faults), reconciliation=reconciliation)
             )
-    return jobs
+    return for_inputs(jobs, json.loads(settings.input)) if settings.input else jobs
 
 
 def bare_job(project: Project, settings: Settings, host: Host, toolchain: Toolchain) -> Job:

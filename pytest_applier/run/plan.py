@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.provider import ClusterProvider
@@ -18,6 +19,15 @@ from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import ApplierError
 
 
+class Explored(NamedTuple):
+    """What exploring adds to a job's own run."""
+
+    checks: list[Check]
+    secrets: Secrets
+    coverage: Coverage
+    remarks: list[str]
+
+
 class Plan(NamedTuple):
     job: Job
     checks: list[Check]
@@ -25,6 +35,9 @@ class Plan(NamedTuple):
     native_uses: Mapping[str, int] | None = None
     # The planning run, where running again would give the same.
     rehearsal: Performance | None = None
+    # The same, whether or not it stands, where exploring starts from it.
+    performance: Performance | None = None
+    explored: Explored | None = None
 
     def header(self) -> list[str]:
         role = self.job.toolchain.role
@@ -84,4 +97,10 @@ def _rehearse(job: Job) -> Plan:
             setting, stands = stack.enter_context(private_setting(job)), False  # executing reports it
         performance = Stage(job, setting).perform()
     stands = stands and not job.project.wanted_network
-    return Plan(job, performance.ledger.tests(), None, performance if stands else None)
+    return Plan(
+        job,
+        performance.ledger.tests(),
+        None,
+        performance if stands else None,
+        performance if job.settings.explore else None,
+    )

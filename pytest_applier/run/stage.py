@@ -26,6 +26,7 @@ from pytest_applier.playbook.lookups import surroundings_of
 from pytest_applier.playbook.tags import Tags
 from pytest_applier.playbook.targets import Target
 from pytest_applier.playbook.world import World
+from pytest_applier.run.inputs import given_environment, tell_cluster
 from pytest_applier.run.job import Job
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.templating.evaluator import Surroundings
@@ -53,6 +54,7 @@ class Performance(NamedTuple):
     assumed_namespaces: dict[Check, list[str]]
     timelines: list[Timeline]
     coverage: Coverage
+    conditions: set[tuple[Location | None, bool | None]]
 
 
 class Stage:
@@ -75,6 +77,7 @@ class Stage:
         self.listener = Listener()
         knowledge = self.client.knowledge
         knowledge.empty = settings.empty_cluster
+        tell_cluster(job, knowledge)
         if self.survey:
             knowledge.first_install, knowledge.may_create = True, CreatedKinds(self.survey).__contains__
         records_writes = bool(job.variant or settings.fix or settings.diff or settings.export or settings.render)
@@ -102,6 +105,7 @@ class Stage:
             allow_broken_conditionals=is_applier or config.allow_broken_conditionals,
             environment=job.reconciliation.environment if job.reconciliation else None,
             observer=None if is_applier else self.listener,
+            given_environment=given_environment(job.inputs),
         )
         self._native_uses = native_uses
         self._reconciler = Reconciler(self.world, job.reconciliation) if job.reconciliation else None
@@ -195,4 +199,4 @@ class Stage:
         of_tasks = [host.timeline for engine in self.engines for host in engine.hosts.values() if host.timeline.uses]
         coverage = self.extent.coverage(self.world.tests.reached, self.listener.branches) if self.extent else Coverage()
         timelines = [*self.applier.timelines.values(), *of_tasks]
-        return Performance(self.ledger, self.world.secrets, assumed, timelines, coverage)
+        return Performance(self.ledger, self.world.secrets, assumed, timelines, coverage, self.listener.conditions)

@@ -32,6 +32,8 @@ class Surroundings(NamedTuple):
     plugins: ProjectPlugins | None = None
     # Hears which way templates and conditions go.
     observer: Observer | None = None
+    # These outrank the environment.
+    given_environment: Mapping[str, Traced] = {}
 
     def stamp(self) -> object:
         """Compares unequal once a lookup could find something else, as after a task has written a file."""

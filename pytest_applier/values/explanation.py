@@ -37,6 +37,8 @@ def explain(finding: Finding) -> str:
     lines += (f"  note: {plain(line)}" for note in finding.notes for line in note.splitlines())
     if finding.help:
         lines.append(f"  help: {plain(finding.help)}")
+    if finding.inputs:
+        lines.append(f"  repeat: {plain(finding.repeat_command)}")
     return "\n".join(lines)
 
 

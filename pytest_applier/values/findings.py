@@ -49,6 +49,8 @@ class Reason(Enum):
     UNDEFINED_MEMBER = "a value lacks the key, attribute or position that is asked for"
     BROKEN_CONDITION = "a condition has a form or a result that Ansible 2.19 and later refuse"
     IF_REACHED = "a fault lies behind a condition that is unknown"
+    NOT_OPENSHIFT = "a kind that only OpenShift serves is written to another cluster"
+    UNKNOWN_FIELD = "an object has a field that its kind does not"
     LIMIT = "the input is past a stated limit"
 
 
@@ -117,6 +119,15 @@ class Finding(NamedTuple):
 
     # For `undefined-variable`: a defined name that `variable` may be a misspelling of.
     similar: str = ""
+    # From exploring: the smallest inputs that cause it, as JSON, and the command that lacks only those to repeat it.
+    inputs: str = ""
+    command: str = ""
+
+    @property
+    def repeat_command(self) -> str:
+        import shlex
+
+        return f"{self.command} --applier-input={shlex.quote(self.inputs)}" if self.inputs else ""
 
     def mended_by(self, reason: Enum | None, wanted: str = "") -> Finding:
         return self._replace(reason=reason, wanted=wanted)

@@ -31,7 +31,7 @@ def _builtin_groups() -> frozenset[str]:
 
 
 @cache
-def _openshift_groups() -> frozenset[str]:
+def openshift_groups() -> frozenset[str]:
     """Many operators use other groups below openshift.io, and run on any cluster."""
     groups = _builtin_groups().union(resource.group for resource in bundled_resources())
     return frozenset(group for group in groups if group.endswith(".openshift.io"))
@@ -49,7 +49,7 @@ class Extensions:
         return Extensions(True, self._sources)
 
     def lacks(self, group: str) -> bool:
-        return not self.serves_openshift and group in _openshift_groups()
+        return not self.serves_openshift and group in openshift_groups()
 
     def listed(self) -> list[Resource]:
         """For discovery. No schema is read."""

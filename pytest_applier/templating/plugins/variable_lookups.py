@@ -34,7 +34,7 @@ def _environment_variable(run: Operations, term: Traced, fallback: Traced | None
     name = term.value.split()[0]
     note = f"environment variable {name}"
     known = run.scope.surroundings.environment
-    if known is not None and (given := known.get(name)):
+    if given := run.scope.surroundings.given_environment.get(name) or (known and known.get(name)):
         return Traced(given.value, run.place, sources=(given, term), note=note)
     if known is None and name in os.environ:
         return Traced(os.environ[name], run.place, sources=(term,), note=note)

@@ -47,12 +47,17 @@ def _apis(cluster: ClusterView) -> dict[str, Any]:
             "short_names": list(resource.short_names),
             "singular_name": resource.kind.lower(),
         }
+    for name, is_there in cluster.knowledge.groups.items():
+        apis = {key: kinds for key, kinds in apis.items() if is_there or name not in (key, key.partition("/")[0])}
+        if is_there:
+            apis.setdefault(name if "/" in name else f"{name}/v1", {})
     return apis
 
 
 def api_groups(cluster: ClusterView, place: Location | None) -> Traced:
     groups = dict.fromkeys(["", *(resource.group for resource in cluster.backend().resources())])
-    return _as_served(cluster, list(groups), place)
+    given = {name.partition("/")[0]: is_there for name, is_there in cluster.knowledge.groups.items()}
+    return _as_served(cluster, [group for group in (groups | given) if given.get(group, True)], place)
 
 
 def version(cluster: ClusterView, place: Location | None) -> Traced:
@@ -68,6 +73,8 @@ def version(cluster: ClusterView, place: Location | None) -> Traced:
 
 
 def is_served(cluster: ClusterView, query: Query, api_version: str, place: Location) -> Traced:
+    if api_version in cluster.knowledge.groups:
+        return traced(cluster.knowledge.groups[api_version], place)
     if query.resource or is_never_served(cluster, api_version, query.unserved_kind):
         return traced(query.resource is not None, place)
     # We know only some of the kinds that OpenShift serves by itself.

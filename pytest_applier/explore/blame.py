@@ -1,0 +1,76 @@
+"""Whose fault a finding is: the author's, or that of a value which we made up."""
+
+from __future__ import annotations
+
+from pytest_applier.checks.ledger import Check
+from pytest_applier.explore.assignment import Assigner, Settings
+from pytest_applier.explore.goals import Goals
+from pytest_applier.explore.trials import place_in_code
+from pytest_applier.explore.wants import MISSING, Input, Source
+from pytest_applier.values.findings import Finding, Reason
+
+# These rest on what else the cluster holds, or on files that an invented name points at.
+_CIRCUMSTANTIAL = (
+    Reason.CLUSTER_STATE,
+    Reason.ASSUMED_ABSENT,
+    Reason.DELIBERATE_STOP,
+    Reason.NOT_OPENSHIFT,
+    Reason.LIMIT,
+)
+_ABOUT_VALUES = ("rejected", "unknown-field", "type-mismatch", "value-changed", "overwritten", "bad-source")
+
+
+class Blame:
+    def __init__(self, goals: Goals, assigner: Assigner) -> None:
+        self._goals, self._assigner = goals, assigner
+
+    def involved(self, finding: Finding, check: Check, settings: Settings) -> list[Input]:
+        """The settings whose values are at the place of the finding, or in its trail."""
+        places = [
+            finding.location,
+            *(hop.location for hop in finding.trail),
+            *(one.location for one in finding.related),
+        ]
+        typed = [place.file[1:-1] for place in places if place and place.file.startswith("<")]
+        traced = [at for at in settings if any(f"{name}.".startswith(f"{at.name}.") for name in typed)]
+        if traced and not finding.rendered:
+            return traced
+        places = [place_in_code(finding, check), *(line.location for line in finding.rendered)]
+        used = [at for place in places for at in self._goals.used_at(place, with_tests=not finding.rendered)]
+        return traced + [at for at in settings if at not in traced and any(_are_related(at, other) for other in used)]
+
+    def of_content(self, finding: Finding, check: Check, settings: Settings) -> list[Input]:
+        """The invented settings whose content the finding is about, whatever the code round them does."""
+        invented = [at for at in self.involved(finding, check, settings) if settings[at].is_invented]
+        return [at for at in invented if self._is_about(at, settings[at].value, finding)]
+
+    def is_circumstantial(self, finding: Finding, settings: Settings) -> bool:
+        """Whether it tells only that these inputs do not belong together."""
+        if finding.reason in _CIRCUMSTANTIAL or finding.code == "dangling-reference":
+            return True
+        is_missing = finding.code in ("undefined-variable", "early-evaluation") and not finding.similar
+        # A status or an object that we made up has not come the way that a real one does.
+        if any(at.source in (Source.STATUS, Source.OBJECT) for at in settings):
+            return is_missing or finding.code == "not-idempotent"
+        return False
+
+    def _is_about(self, at: Input, value: object, finding: Finding) -> bool:
+        if finding.is_unreadable_file or finding.code == "not-idempotent":
+            return value is not MISSING and not value
+        if value is MISSING:
+            return len(at.path) > 1 and not self._assigner.space.is_declared(at)
+        if not value or finding.reason is Reason.UNDEFINED_MEMBER or not self._assigner.forms.is_typed(at):
+            return True
+        if finding.code not in _ABOUT_VALUES:
+            return False
+        if finding.code == "type-mismatch" and isinstance(value, int | float):
+            return False
+        # Set in the author's own text, it may be that text which is refused.
+        last = finding.trail[-1].shown if finding.trail else ""
+        is_embedded = isinstance(value, str | int) and str(value) in last and last.strip('"') != str(value)
+        return not (finding.code == "rejected" and is_embedded)
+
+
+def _are_related(one: Input, other: Input) -> bool:
+    shared = min(len(one.path), len(other.path))
+    return one.source is other.source and one.path[:shared] == other.path[:shared]

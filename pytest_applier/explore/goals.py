@@ -1,0 +1,198 @@
+"""What exploring sets out to reach, each with the ways that may lead there."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from pytest_applier.explore.assignment import Assigner
+from pytest_applier.explore.outline import Outline, Print, Site
+from pytest_applier.explore.printing import traits_in
+from pytest_applier.explore.solver import Solver
+from pytest_applier.explore.terms import Guard, Term, short_name
+from pytest_applier.explore.wants import (
+    ANY,
+    DEFINED,
+    EACH,
+    EACH_VALUE,
+    LOSSY,
+    MISSING,
+    TRUE,
+    Input,
+    Source,
+    Want,
+    Way,
+    default_in,
+)
+from pytest_applier.templating.branches import Branch
+from pytest_applier.templating.syntax import Node
+from pytest_applier.values.findings import Location
+
+_VALUES = (Source.SPEC, Source.STATUS, Source.VARIABLE, Source.ENVIRONMENT)
+# For a task, a branch, a condition and a value.
+_MOST_TRIES = (5, 3, 2, 1)
+
+
+@dataclass(eq=False)
+class Goal:
+    # What a run reports when it gets there. None for a value that is to be printed, which no run reports.
+    mark: Hashable
+    location: Location
+    task: Location | None
+    sites: list[Site]
+    # Those that are yet to be tried, once they have been worked out.
+    ways: list[Way] | None = field(default=None, repr=False)
+    retries: int = 0
+
+
+class Goals:
+    def __init__(self, outline: Outline, assigner: Assigner) -> None:
+        self._outline, self._assigner = outline, assigner
+        self._solver = Solver(assigner, outline.definitions, outline.optional)
+        self._needs = cache(self._needs_of)
+        # By file: the places at which values are used, with the inputs that they are made from.
+        self._uses: defaultdict[str, list[tuple[Print, list[Input]]]] = defaultdict(list)
+        for printed, _ in outline.prints:
+            self._learn_from(printed)
+        assigner.forget()
+
+    def to_reach(self) -> list[Goal]:
+        """Tasks, conditions and branches, and then each default and loop."""
+        goals: dict[Hashable, Goal] = {}
+        for mark, location, site in self._outline.aims:
+            goals.setdefault(mark or object(), Goal(mark, location, site.task, [])).sites.append(site)
+        values = (
+            Goal(None, printed.location, site.task, [site._replace(guard=Guard(site.guard, term, want))])
+            for printed, site in self._prints_of_inputs()
+            for term, want in self._unseen(printed)
+        )
+        return [*sorted(goals.values(), key=_rank), *values]
+
+    def to_lose_text(self) -> Iterator[Goal]:
+        for printed, site in self._prints_of_inputs():
+            if printed.position.is_bare and self._solver.term(printed.term, LOSSY):
+                yield Goal(
+                    None, printed.location, site.task, [site._replace(guard=Guard(site.guard, printed.term, LOSSY))]
+                )
+
+    def ways(self, goal: Goal) -> list[Way]:
+        if goal.ways is None:
+            found = [(way, site) for site in goal.sites for way in self._solver.reaching(site.guard)]
+            found.sort(key=lambda pair: self._assigner.cost(pair[0]))
+            ways = [self._completed(way, site) for way, site in found if self._assigner.cost(way) or self._has_choice]
+            goal.ways = list(dict.fromkeys(ways))[: _MOST_TRIES[_rank(goal)]]
+            if not goal.mark and found and not self._assigner.cost(found[0][0]):
+                goal.ways = []
+        return goal.ways
+
+    def avoiding(self, stop: Location | None) -> list[Way]:
+        """The ways past a `fail` or an `assert`."""
+        ways = self._solver.avoiding(self._outline.stops.get(stop)) if stop else []
+        return [way for way in ways if all(at.source is not Source.GUESS for at, _ in way)]
+
+    def used_at(self, place: Location | None, with_tests: bool = True) -> list[Input]:
+        """The inputs behind the expressions that overlap a place."""
+        uses = self._uses.get(place.file, ()) if place else ()
+        near = (
+            inputs
+            for one, inputs in uses
+            if (with_tests or not one.position.is_test) and place and _overlap(one.location, place)
+        )
+        return list(dict.fromkeys(at for inputs in near for at in inputs))
+
+    @property
+    def _has_choice(self) -> bool:
+        return len(self._assigner.space.facts.samples) > 1
+
+    def _prints_of_inputs(self) -> Iterator[tuple[Print, Site]]:
+        seen = set()
+        for printed, site in self._outline.prints:
+            key = printed.term.expression, printed.location
+            if not printed.position.is_test and key not in seen and self._inputs(printed.term):
+                seen.add(key)
+                yield printed, site
+
+    def _unseen(self, printed: Print) -> Iterator[tuple[Term, Want]]:
+        """What it takes for an expression to print something of an input's, and for its choices to go both ways."""
+        expression, names, _ = printed.term
+        if printed.position.trait:
+            yield printed.term, TRUE
+        pending = [expression] if isinstance(expression, Node) else []
+        while pending:
+            node = pending.pop()
+            pending += node.children()
+            name = short_name(node) if node.kind == "Filter" and node.node else ""
+            if name in ("default", "d"):
+                yield Term(node.node, names), TRUE
+            elif name == "ternary" or node.kind == "CondExpr":
+                yield from ((Term(node.node if name else node.test, names), want) for want in (TRUE, ~TRUE))
+
+    def _inputs(self, term: Term) -> list[Input]:
+        return [at for at in self._solver.sources(term) if at.source in _VALUES]
+
+    def _learn_from(self, printed: Print) -> None:
+        usages, (expression, names, _) = self._assigner.space.usages, printed.term
+        self._uses[printed.location.file].append((printed, self._inputs(printed.term)))
+        for node, trait in traits_in(expression) if isinstance(expression, Node) else ():
+            for at in self._direct(Term(node, names)):
+                usages[at].traits[trait] = None
+        if printed.position.is_test:
+            for node in _operands(expression) if isinstance(expression, Node) else ():
+                self._direct(Term(node, names))
+            return
+        for at in self._direct(printed.term):
+            usages[at].traits[printed.position.trait or "printed"] = None
+            usages[at].keys.update(dict.fromkeys(filter(None, [printed.position.key])))
+        for at in self._inputs(printed.term):
+            for end in range(1, len(at.path)):
+                usages[Input(at.source, at.path[:end])].members[at.path[end]] = None
+
+    def _direct(self, term: Term) -> list[Input]:
+        """The inputs whose value it is. It notes the defaults that they stand in for."""
+        sources = [way[0][0] for way in self._solver.term(term, ANY) if len(way) == 1]
+        inputs = [at for at in sources if at.source in _VALUES]
+        defaults = [value for at in sources if (value := default_in(at)) is not MISSING]
+        for at in inputs:
+            usage = self._assigner.space.usages[at]
+            usage.defaults += [value for value in defaults if value not in usage.defaults]
+            for end in (end for end, key in enumerate(at.path) if key in (EACH, EACH_VALUE)):
+                self._assigner.space.usages[Input(at.source, at.path[:end])].members[at.path[end]] = None
+        return inputs
+
+    def _completed(self, way: Way, site: Site) -> Way:
+        """With the members that are printed on the way, which a structure of our making would otherwise lack."""
+        named = {at for at, _ in way}
+        needs = (need for prints in site.prints for printed in prints for need in self._needs(printed.term))
+        extra = tuple(dict.fromkeys(need for need in needs if need[0] not in named))
+        return way + extra if extra and self._assigner.is_possible(way + extra) else way
+
+    def _needs_of(self, term: Term) -> Way:
+        node = term.expression
+        while isinstance(node, Node) and node.kind == "Filter" and short_name(node) not in ("default", "d"):
+            node = node.node
+        if not isinstance(node, Node) or node.kind not in ("Getattr", "Getitem", "Name"):
+            return ()
+        ways = self._solver.term(term._replace(expression=node), DEFINED)
+        return tuple((at, want) for way in ways[:1] for at, want in way if want == DEFINED and len(at.path) > 1)
+
+
+def _rank(goal: Goal) -> int:
+    return 0 if isinstance(goal.mark, Location) else 1 if isinstance(goal.mark, Branch) else 2 if goal.mark else 3
+
+
+def _operands(test: Node) -> Iterator[Node]:
+    if test.kind in ("Name", "Getattr", "Getitem", "Filter"):
+        yield test
+    else:
+        for child in test.children():
+            yield from _operands(child)
+
+
+def _overlap(one: Location, other: Location) -> bool:
+    def span(place: Location) -> tuple[tuple[int, int], tuple[int, int]]:
+        return (place.line, place.column), (place.end_line, place.end_column) if place.end_line else (place.line + 1, 0)
+
+    (start, end), (other_start, other_end) = span(one), span(other)
+    return start <= other_end and other_start <= end

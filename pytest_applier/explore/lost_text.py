@@ -1,0 +1,31 @@
+"""Text such as `12345`, which a template prints without quotes, so that YAML reads a number."""
+
+from __future__ import annotations
+
+from pytest_applier.explore.blame import Blame
+from pytest_applier.explore.goals import Goal
+from pytest_applier.explore.shrinking import Case
+from pytest_applier.explore.trials import place_in_code
+from pytest_applier.explore.wants import LOSSY_TEXT
+from pytest_applier.values.findings import Finding
+
+
+def lost_in(case: Case, blame: Blame) -> Goal | None:
+    """The goal whose text the finding shows to be lost."""
+    finding, pack = case.finding, case.pack
+    if finding.code not in ("type-mismatch", "value-changed") or not finding.trail:
+        return None
+    if finding.trail[-1].shown != LOSSY_TEXT:
+        return None
+    involved, place = blame.involved(finding, case.check, pack.settings), place_in_code(finding, case.check)
+    own = [goal for goal, way in pack.goals.items() if any(at in involved for at in pack.settings_for([way]))]
+    here = [goal for goal in own if goal.location.file == place.file and goal.location.line <= place.line]
+    return max(here, key=lambda goal: goal.location.line, default=None)
+
+
+def as_warning(case: Case) -> Finding:
+    note = f"the input may be any text, and YAML reads one such as `{LOSSY_TEXT}`, `true` or `1.10` as something else"
+    finding = case.finding
+    return finding._replace(
+        severity="warning", location=place_in_code(finding, case.check), notes=(*finding.notes, note)
+    )

@@ -1,0 +1,329 @@
+"""Goes through a target without running it, and notes what there is to reach and what stands in the way of each."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from pytest_applier.explore.cluster_reads import PLACE, found_by
+from pytest_applier.explore.printing import Position, position_of
+from pytest_applier.explore.terms import Definition, Guard, Names, Term, short_name
+from pytest_applier.explore.wants import EACH, EACH_VALUE, TRUE, Want, about
+from pytest_applier.playbook.computed_names import Match, matches, parts_of_value
+from pytest_applier.playbook.plays import TASK_SECTIONS, Play
+from pytest_applier.playbook.roles import MAIN, EntryPoints, Role, RoleEntry, role_entries
+from pytest_applier.playbook.scopes import variables_of
+from pytest_applier.playbook.survey import Survey
+from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Block, Task, listed
+from pytest_applier.playbook.syntax import Node as TaskNode
+from pytest_applier.playbook.template_survey import TemplateSurvey
+from pytest_applier.templating.branches import Arm, branch_at, tree_of
+from pytest_applier.templating.diagnostics import Source, file_source
+from pytest_applier.templating.syntax import Node
+from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.kinds import is_template
+from pytest_applier.values.traced import Traced
+
+# How many of the places that include a file are followed.
+_MOST_VISITS = 3
+_DEEPEST = 30
+_NOT_VALUES = ("name", "when", "vars", "register", "tags", "loop_control", "failed_when", "changed_when", "until")
+
+
+class Print(NamedTuple):
+    """An expression whose value is used, or tested."""
+
+    term: Term
+    location: Location
+    position: Position
+
+
+class Site(NamedTuple):
+    """Where the walk stands."""
+
+    names: Names
+    guard: Guard | None = None
+    role: Role | None = None
+    task: Location | None = None
+    # What is printed here whichever way the branches further in go: a list for each body, which fills as it is walked.
+    prints: tuple[list[Print], ...] = ()
+    depth: int = 0
+
+    def given(self, expression: Node | Traced, want: Want = TRUE) -> Site:
+        return self._replace(guard=Guard(self.guard, Term(expression, self.names), want))
+
+    def binding(self, terms: Mapping[str, Term]) -> Site:
+        return self._replace(names=self.names.binding(terms))
+
+
+class Aim(NamedTuple):
+    # As a run reports it: a task's place, a branch, or a condition's place and outcome. None for one that none does.
+    mark: Hashable
+    location: Location
+    site: Site
+
+
+class Outline:
+    def __init__(self, survey: Survey, templates: TemplateSurvey, plays: Sequence[Play]) -> None:
+        self._library, self._templates = survey.library, templates
+        self._writing = {found.task.location for found in survey.tasks if found.writes}
+        self.aims: list[Aim] = []
+        self.prints: list[tuple[Print, Site]] = []
+        self.definitions: defaultdict[str, list[Definition]] = defaultdict(list)
+        # The names that the code tests for, or gives a default.
+        self.optional: set[str] = set()
+        # For each place at which the code may stop the run, what leads there.
+        self.stops: dict[Location, Guard | None] = {}
+        self._visits: Counter[object] = Counter()
+        for play in plays:
+            self._library.playbook_dir = play.directory
+            site = Site(Names())
+            for entry in role_entries(play.body.get("roles")):
+                self._entry(entry, site, play.collections)
+            for section in (*TASK_SECTIONS, "handlers"):
+                self._nodes(self._library.section(play.body, section).nodes, site)
+
+    def _is_worth_a_visit(self, what: object, site: Site) -> bool:
+        self._visits[what] += 1
+        return self._visits[what] <= _MOST_VISITS and site.depth < _DEEPEST
+
+    def _entry(self, entry: RoleEntry, site: Site, collections: tuple[str, ...]) -> None:
+        site = self._within(site, entry.keywords)
+        site = site.binding({name: Term(raw, site.names) for name, raw in entry.parameters.items()})
+        self._role(entry.name, MAIN, site, collections)
+
+    def _role(self, name: Traced, entry: EntryPoints, site: Site, collections: tuple[str, ...]) -> None:
+        try:
+            role = self._library.role(name, site.role, entry, collections)
+        except ApplierError:
+            return
+        if not self._is_worth_a_visit(role.tasks.path, site):
+            return
+        site = site._replace(role=role, names=Names(site.names.bound, role.path), depth=site.depth + 1)
+        if self._visits[role.tasks.path] == 1:
+            self._define(role.vars, Site(Names({}, role.path)))
+            for raw in role.defaults.values():
+                self._note_optional(raw)
+        for dependency in role.dependencies:
+            self._entry(dependency, site, role.collections)
+        self._nodes((*role.tasks.nodes, *role.handlers.nodes), site)
+
+    def _nodes(self, nodes: Iterable[TaskNode], outer: Site) -> None:
+        for node in nodes:
+            site = outer._replace(task=node.location)
+            if isinstance(node, Block):
+                self._nodes((*node.tasks, *node.rescue, *node.always), self._within(site, node.keywords))
+            elif not node.problem:
+                with suppress(ApplierError):  # a run reports it
+                    self._task(node, site._replace(prints=([],)))
+
+    def _within(self, site: Site, keywords: Mapping[str, Traced]) -> Site:
+        variables = variables_of(keywords)
+        if variables:
+            # They may read each other, but not themselves.
+            for name, raw in variables.items():
+                site = site.binding({name: Term(raw, site.names)})
+                self._note_optional(raw)
+        for raw in listed(keywords.get("when")):
+            if (condition := self._condition(raw)) and raw.location:
+                self._print(condition, raw.location, Position(is_test=True), site)
+                self.aims.append(Aim((raw.location, False), raw.location, site.given(condition, ~TRUE)))
+                site = site.given(condition)
+                self.aims.append(Aim((raw.location, True), raw.location, site))
+        return site
+
+    def _condition(self, raw: Traced) -> Node | Traced | None:
+        with suppress(ApplierError):
+            if isinstance(raw.value, str) and not is_template(raw.value):
+                return tree_of(raw, as_condition=True)[0]
+            return raw
+        return None
+
+    def _task(self, task: Task, site: Site) -> None:
+        if any("k8s" in str(raw.value) and "kind" in str(raw.value) for raw in task.keywords.values()):
+            site = site.binding({PLACE: Term(None, site.names, found_by(task).path)})
+        if task.loop_keyword:
+            site = self._looping(task, site)
+        site = self._within(site, task.keywords)
+        if task.location in self._writing:
+            self.aims.append(Aim(task.location, task.location, site))
+        if task.register:
+            self.definitions[task.register].append(Definition(Term(None, site.names), site.guard, task))
+        if task.module == "fail":
+            self.stops[task.location] = site.guard
+        for raw in listed(task.arguments.get("that")) if task.module == "assert" else ():
+            if (condition := self._condition(raw)) and raw.location:
+                self._print(condition, raw.location, Position(is_test=True), site)
+                self.stops[raw.location] = site.given(condition, ~TRUE).guard
+        for keyword, raw in task.keywords.items():
+            if keyword not in _NOT_VALUES and task.module != "assert":
+                self._value(raw, site)
+        if task.module == "set_fact":
+            self._define(task.arguments, site)
+        for match in self._templates.of_task(task, site.role):
+            self._file(match, site, self._templates.folders(task, site.role))
+        if task.included and task.module in (*TASK_INCLUDES, *ROLE_INCLUDES, "include_vars"):
+            self._include(task, task.included, site._replace(prints=()))
+
+    def _looping(self, task: Task, site: Site) -> Site:
+        raw, control = task.keywords[task.loop_keyword], task.keywords.get("loop_control")
+        name = str(((control and control.get("loop_var")) or Traced("item")).value)
+        is_plain = task.loop_keyword in ("loop", "with_items", "with_list")
+        if (
+            task.loop_keyword == "with_items"
+            and isinstance(raw.value, list)
+            and len(raw.value) == 1
+            and is_template(raw.value[0])
+        ):
+            raw = raw.child(0)
+        if is_template(raw.value) and (is_plain or task.loop_keyword == "with_dict") and raw.location:
+            self._print(raw, raw.location, Position(trait="array" if is_plain else "object"), site)
+            site = site.given(raw)
+        return site.binding({name: Term(raw if is_plain else None, site.names, (EACH,))})
+
+    def _define(self, values: Mapping[str, Traced], site: Site) -> None:
+        for name, raw in values.items():
+            self.definitions[name].append(Definition(Term(raw, site.names), site.guard))
+            self._note_optional(raw)
+
+    def _include(self, task: Task, name: Traced, site: Site) -> None:
+        library, parts = self._library, parts_of_value(name)
+        folders = library.search_path(site.role, task.location.file)
+        if task.module in ROLE_INCLUDES:
+            beside = [os.path.dirname(site.role.path)] if site.role else []
+            found = matches(library.project, parts, [*beside, *library.role_folders()[:-1]])
+            start = str((task.arguments.get("tasks_from") or Traced("main")).value)
+            for match in dict.fromkeys(found) if is_template(name.value) else [Match(name.value)]:
+                collections = site.role.collections if site.role else ()
+                self._role(name.becomes(match.path), EntryPoints(start), _naming(site, match), collections)
+            return
+        subfolder = "vars" if task.module == "include_vars" else "tasks"
+        places = [os.path.join(folder, middle) for folder in folders for middle in (subfolder, "")]
+        if is_template(name.value):
+            files = [match for match in matches(library.project, parts, places) if os.path.isfile(match.path)]
+        elif subfolder == "vars":
+            files = [Match(library.find(name, subfolder, folders, task.location))]
+        else:
+            files = [Match(library.find_tasks(name, task, site.role))]
+        for match in {match.path: match for match in reversed(files)}.values():
+            inner = _naming(site, match)._replace(depth=site.depth + 1)
+            with suppress(ApplierError):
+                if subfolder == "vars":
+                    holder, loaded = task.arguments.get("name"), library.variable_file(match.path, None)
+                    self._define({str(holder.value): Traced.mapping(loaded)} if holder else loaded, inner)
+                elif self._is_worth_a_visit(match.path, site):
+                    self._nodes(library.task_file(match.path, None).nodes, inner)
+
+    def _value(self, raw: Traced, site: Site) -> None:
+        for path, leaf in raw.leaves() if "{" in repr(raw.value) else ():
+            if is_template(leaf.value) and leaf.location:
+                with suppress(ApplierError):
+                    source = Source(leaf.value, leaf.location)
+                    key = next((key for key in reversed(path) if isinstance(key, str)), "")
+                    self._body(source.parse(literal_backslashes=True).body, source, site, key)
+
+    def _file(self, match: Match, site: Site, folders: Sequence[str]) -> None:
+        if match.path in self._templates.branches and self._is_worth_a_visit(match.path, site):
+            site = _naming(site, match)._replace(depth=site.depth + 1)
+            source = file_source(self._library.project.read_text(match.path), match.path)
+            self._body(source.parse().body, source, site._replace(prints=(*site.prints, [])), "", folders)
+
+    def _body(self, body: list[Node], source: Source, site: Site, key: str, folders: Sequence[str] = ()) -> None:
+        """`key` is that under which a value stands in a task."""
+
+        def arm(tag: Node, way: Arm, inner: Site, statements: list[Node]) -> None:
+            branch, inner = branch_at(source, tag, way), inner._replace(prints=(*inner.prints, []))
+            self.aims.append(Aim(branch if source.file else None, source.place(tag.span) or branch.location, inner))
+            self._body(statements, source, inner, key, folders)
+
+        for node in body:
+            place = source.place(node.span) or Location("")
+            if node.kind == "If":
+                rest = site
+                for tag in (node, *node.elif_):
+                    self._print(tag.test, source.place(tag.span) or place, Position(is_test=True), rest)
+                    arm(tag, Arm.THEN, rest.given(tag.test), tag.body)
+                    rest = rest.given(tag.test, ~TRUE)
+                arm(node, Arm.ELSE, rest, node.else_)
+            elif node.kind == "For":
+                is_mapping = node.iter.kind == "Call" and getattr(node.iter.node, "attr", "") in (
+                    "items",
+                    "keys",
+                    "values",
+                )
+                self._print(node.iter, place, Position(trait="object" if is_mapping else "array"), site)
+                inner = site.given(node.iter).binding(_loop_names(node, site.names))
+                arm(node, Arm.TURN, inner.given(node.test) if node.test else inner, node.body)
+                arm(node, Arm.EMPTY, site.given(node.iter, ~TRUE), node.else_)
+            elif node.kind == "Assign":
+                self._print(node.node, place, Position(), site)
+                site = site.binding(
+                    {node.target.name: Term(node.node, site.names)} if node.target.kind == "Name" else {}
+                )
+            elif node.kind == "Output":
+                for part in (part for part in node.nodes if part.kind != "TemplateData"):
+                    self._print(part, source.place(part.span) or place, position_of(source, part, key), site)
+            elif node.kind == "Macro":
+                unknown = dict.fromkeys((argument.name for argument in node.args), Term(None, site.names))
+                self._body(node.body, source, site.binding(unknown)._replace(prints=([],)), key, folders)
+            else:
+                self._body(getattr(node, "body", []), source, site, key, folders)
+            if (
+                folders
+                and not hasattr(node, "body")
+                and re.search("include|import|extends|template", _text(source, node))
+            ):
+                for match in self._templates.of_body([node], source.file, folders):
+                    self._file(match, site, folders)
+
+    def _print(self, expression: Node | Traced, location: Location, position: Position, site: Site) -> None:
+        printed = Print(Term(expression, site.names), location, position)
+        self.prints.append((printed, site))
+        if site.prints:
+            site.prints[-1].append(printed)
+        self._note_optional(expression)
+
+    def _note_optional(self, expression: Node | Traced) -> None:
+        if isinstance(expression, Traced):
+            for _, leaf in expression.leaves():
+                with suppress(ApplierError):
+                    for node in (
+                        tree_of(leaf)
+                        if is_template(leaf.value) and re.search(r"defined|default|\bd\(", leaf.value)
+                        else ()
+                    ):
+                        self._note_optional(node)
+            return
+        if expression.kind in ("Test", "Filter") and short_name(expression) in ("defined", "undefined", "default", "d"):
+            inner = expression.node
+            while inner and inner.kind in ("Getattr", "Getitem"):
+                inner = inner.node
+            if inner and inner.kind == "Name":
+                self.optional.add(inner.name)
+        for child in expression.children():
+            self._note_optional(child)
+
+
+def _text(source: Source, node: Node) -> str:
+    spans = [part.span for part in node.nodes if part.kind != "TemplateData"] if node.kind == "Output" else [node.span]
+    return " ".join(source.text[start:end] for start, end in spans)
+
+
+def _naming(site: Site, match: Match) -> Site:
+    for hole, text in match.holes:
+        site = site.given(hole, about("equal", text))
+    return site
+
+
+def _loop_names(loop: Node, names: Names) -> dict[str, Term]:
+    if loop.target.kind == "Name":
+        return {loop.target.name: Term(loop.iter, names, (EACH,))}
+    targets = [target.name for target in loop.target.items if target.kind == "Name"]
+    terms = dict.fromkeys(targets, Term(None, names))
+    if len(targets) == 2 and loop.iter.kind == "Call" and getattr(loop.iter.node, "attr", "") == "items":
+        terms[targets[1]] = Term(loop.iter.node.node, names, (EACH_VALUE,))
+    return terms

@@ -1,0 +1,115 @@
+"""Puts as many goals into one run as do not stand in each other's way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pytest_applier.explore.assignment import Assigner, Setting, Settings, emptied, filled
+from pytest_applier.explore.goals import Goal
+from pytest_applier.explore.wants import TRUE, Input, Need, Source, Way
+
+
+class Lessons:
+    """What earlier runs have shown about inputs."""
+
+    def __init__(self) -> None:
+        # The forms of each input that have failed, as text.
+        self.failed_forms: dict[Input, set[str]] = {}
+        # Settings that fail together.
+        self.bans: list[dict[Input, Any]] = []
+        # For each `fail` that has stopped a run, the ways past it. One of them is taken.
+        self.detours: list[list[Way]] = []
+        # What runs have missed, and is given wherever no goal says otherwise.
+        self.supplies: list[Way] = []
+
+    def rule_out(self, at: Input, value: Any) -> None:
+        self.failed_forms.setdefault(at, set()).add(repr(value))
+
+
+def _finds_objects(way: Way) -> bool:
+    return any(at.source is Source.OBJECT and want == TRUE for at, want in way)
+
+
+class Pack:
+    def __init__(self, assigner: Assigner, lessons: Lessons, sample: int) -> None:
+        self.sample = sample
+        self.goals: dict[Goal, Way] = {}
+        self.settings: Settings = {}
+        self.finds_objects = False
+        # What is set for no goal.
+        self.precautions: list[Input] = []
+        self._assigner, self._lessons = assigner, lessons
+        self._needs: dict[Input, tuple[Need, ...]] = {}
+        self._emptied: set[Input] = set()
+        self._filled: set[Input] = set()
+        self._detours = [(ways, {assigner.unit(at) for way in ways for at, _ in way}) for ways in lessons.detours]
+
+    def take(self, goal: Goal, way: Way) -> bool:
+        # What is found has unknown content, which would keep other goals' templates from being rendered.
+        finds = _finds_objects(way)
+        if (self.goals and finds != self.finds_objects) or self._changes(way) is None:
+            return False
+        touched = self._assigner.by_unit(way).keys()
+        for ways, units in self._detours:
+            if not units.isdisjoint(touched) and all(self._changes(way + other) is None for other in ways):
+                return False
+        self._add(way)
+        self.goals[goal] = way
+        self.finds_objects = finds
+        return True
+
+    def close(self) -> None:
+        before = set(self.settings)
+        for ways in (*self._lessons.detours, *([way] for way in self._lessons.supplies)):
+            for way in sorted(ways, key=self._added_by):
+                if self._changes(way) is not None:
+                    self._add(way)
+                    break
+        self.precautions = [at for at in self.settings if at not in before]
+
+    def settings_for(self, ways: Iterable[Way], more: Sequence[Input] = ()) -> Settings:
+        units = {unit for way in ways for unit in self._assigner.by_unit(way)}.union(more)
+        return {at: setting for at, setting in self.settings.items() if at in units}
+
+    def _added_by(self, way: Way) -> int:
+        return sum(
+            at not in self.settings and setting is not None for at, (_, setting) in (self._changes(way) or {}).items()
+        )
+
+    def _add(self, way: Way) -> None:
+        for unit, (needs, setting) in (self._changes(way) or {}).items():
+            self._needs[unit] = needs
+            if setting:
+                self.settings[unit] = setting
+        self._emptied |= emptied(way)
+        self._filled |= filled(way)
+
+    def _changes(self, way: Way) -> dict[Input, tuple[tuple[Need, ...], Setting | None]] | None:
+        """None if the way does not go with what is here."""
+        changes: dict[Input, tuple[tuple[Need, ...], Setting | None]] = {}
+        for unit, more in self._assigner.by_unit(way).items():
+            held = self._needs.get(unit, ())
+            needs = tuple(dict.fromkeys(held + more))
+            if len(needs) == len(held):
+                continue
+            forms = self._assigner.forms_for(unit, needs, self.sample)
+            failed = self._lessons.failed_forms.get(unit)
+            usable = tuple(form for form in forms if repr(form) not in failed) if forms and failed else forms
+            if forms is None or (forms and not usable):
+                return None
+            changes[unit] = (
+                needs,
+                Setting(usable, self._assigner.is_invented(unit, needs, usable[0])) if usable else None,
+            )
+        empty, full = emptied(way), filled(way)
+        if not (empty.isdisjoint(self._filled) and empty.isdisjoint(full) and full.isdisjoint(self._emptied)):
+            return None
+        new = {at: setting for at, (_, setting) in changes.items() if setting}
+        for ban in self._lessons.bans if new else ():
+            if not new.keys().isdisjoint(ban) and all(
+                (setting := new.get(at) or self.settings.get(at)) and setting.value == value
+                for at, value in ban.items()
+            ):
+                return None
+        return changes

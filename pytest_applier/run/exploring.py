@@ -1,0 +1,275 @@
+"""Explores planned targets on private fakes, and adds what that finds to their plans."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pytest_applier.checks.coverage import united
+from pytest_applier.checks.ledger import Check
+from pytest_applier.checks.secrets import Secrets
+from pytest_applier.cluster.custom.extensions import openshift_groups
+from pytest_applier.explore.explorer import Discovery, Explorer
+from pytest_applier.explore.outline import Outline
+from pytest_applier.explore.space import Facts, Space
+from pytest_applier.explore.trials import Budget, OutOfRuns, Trial, key_of, place_in_code
+from pytest_applier.playbook.syntax import Task
+from pytest_applier.run.crashes import crash_finding
+from pytest_applier.run.inputs import RESOURCE, defaults_of, with_inputs
+from pytest_applier.run.job import Job
+from pytest_applier.run.plan import Explored, Plan, private_setting
+from pytest_applier.run.repeating import command_for
+from pytest_applier.run.stage import Setting, Stage
+from pytest_applier.templating.branches import Branch
+from pytest_applier.values.findings import ApplierError, Finding, Location, unverified
+from pytest_applier.values.plain import counted
+from pytest_applier.values.traced import Traced
+
+Progress = Callable[[str], None]
+# The share of the runs after which each stage ends, so that the later ones get some.
+_COVERING, _LOSING_TEXT = 0.85, 0.95
+
+
+def explored(plans: Sequence[Plan], progress: Progress = lambda text: None, keep_traces: bool = False) -> list[Plan]:
+    """An operator's samples are explored together."""
+    targets: dict[object, list[Plan]] = {}
+    for plan in plans:
+        job = plan.job
+        if job.settings.explore and job.target and job.kind != "inventory" and plan.performance:
+            targets.setdefault((job.name, job.profile, job.variant), []).append(plan)
+    done = {
+        id(plan): new
+        for own in targets.values()
+        for plan, new in zip(own, _survived(own, progress, keep_traces), strict=True)
+    }
+    return [done.get(id(plan), plan) for plan in plans]
+
+
+def _survived(plans: list[Plan], progress: Progress, keep_traces: bool) -> list[Plan]:
+    try:
+        return _Exploration(plans, progress, keep_traces).plans()
+    except ApplierError:
+        return plans  # the seeds cannot be read, which executing reports
+    except Exception as crash:
+        if not plans[0].job.host.survives_crashes:
+            raise
+        additions = _Additions(plans[0])
+        additions.own_test("exploring").add([crash_finding(crash, plans[0].job.directory)])
+        return [additions.plan(), *plans[1:]]
+
+
+class _Enough(Exception):
+    pass
+
+
+class _TrialStage(Stage):
+    def __init__(
+        self, job: Job, setting: Setting, goes_again: Callable[[Trial], bool], is_enough: Callable[[Check], bool] | None
+    ) -> None:
+        super().__init__(job, setting)
+        self._goes_again, self._is_enough = goes_again, is_enough
+        if is_enough:
+            self.world.before_task = self._stop_if_enough
+
+    def play(self) -> None:
+        super().play()
+        self.repeats = self.repeats and self._goes_again(self.trial())
+
+    def trial(self) -> Trial:
+        marks = frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
+        return Trial(self.ledger.tests(), self.world.secrets, marks)
+
+    def _stop_if_enough(self, task: Task) -> None:
+        if self._is_enough and any(check.findings and self._is_enough(check) for check in self.ledger.checks[-2:]):
+            raise _Enough
+
+
+class _Kind:
+    """The jobs of one watch, or the one job of a playbook or role."""
+
+    def __init__(self, plans: list[Plan], budget: Budget, keep_traces: bool) -> None:
+        self.plans, self._keep_traces = plans, keep_traces
+        self._jobs = [plan.job._replace(settings=plan.job.settings._replace(offline=True)) for plan in plans]
+        job, extent = self._jobs[0], self._jobs[0].extent()
+        job.project.forget_writes()
+        arguments = {
+            name: option
+            for role in extent.survey.roles.values()
+            for spec in role.argument_specs.values()
+            for name, option in (spec.get("options") or Traced(None)).items()
+        }
+        outline = Outline(extent.survey, extent.templates, [visit.play for visit in job.visits()])
+        self.explorer = Explorer(
+            outline, Space(self._facts(), arguments), self._perform, budget, list(map(_base, plans))
+        )
+
+    def _facts(self) -> Facts:
+        job = self._jobs[0]
+        assert job.target
+        with private_setting(job, seeded=True) as setting:
+            groups = frozenset(resource.group for resource in setting.backend.resources())
+        facts = Facts(
+            defaults=defaults_of(job),
+            fixed=job.target.site.extra_vars,
+            groups=groups,
+            openshift_groups=openshift_groups(),
+            varies_platform=job.toolchain.platform.name == "any",
+            takes_any=job.kind == "role",
+        )
+        if job.reconciliation is None:
+            return facts
+        watch, schema = job.reconciliation.watch, job.reconciliation.schema
+        return facts._replace(
+            samples=[one.reconciliation.resource.value for one in self._jobs if one.reconciliation],
+            watch=watch,
+            schema=schema.value if schema else None,
+            fixed={**watch.action.variables, **facts.fixed},
+            environment=job.reconciliation.environment,
+            derived=frozenset(watch.finalizer.variables if watch.finalizer else ()),
+        )
+
+    def _perform(
+        self,
+        sample: int,
+        inputs: Mapping[str, Any],
+        goes_again: Callable[[Trial], bool],
+        is_enough: Callable[[Check], bool] | None,
+    ) -> Trial:
+        job = with_inputs(self._jobs[sample], inputs)
+        with private_setting(job, seeded=True) as setting:
+            stage = _TrialStage(job, setting._replace(keep_traces=self._keep_traces), goes_again, is_enough)
+            with suppress(_Enough):
+                stage.perform()
+        return stage.trial()
+
+
+def _base(plan: Plan) -> Trial:
+    assert plan.performance
+    coverage = plan.performance.coverage
+    ran = [part for parts in coverage for part, has_run in parts.items() if has_run]
+    return Trial(plan.checks, plan.performance.secrets, frozenset((*ran, *plan.performance.conditions)))
+
+
+class _Exploration:
+    def __init__(self, plans: list[Plan], progress: Progress, keep_traces: bool) -> None:
+        self._plans, job = plans, plans[0].job
+        self._name = job.name + job.id_suffix()
+        total = job.settings.explore
+        self._budget = Budget(total, lambda used: progress(f"exploring {self._name}: run {used} of at most {total}"))
+        by_watch: dict[object, list[Plan]] = {}
+        for plan in plans:
+            by_watch.setdefault(plan.job.reconciliation and plan.job.reconciliation.watch.location, []).append(plan)
+        self._kinds = [_Kind(own, self._budget, keep_traces) for own in by_watch.values()]
+        stages = [(_COVERING, Explorer.cover), (_LOSING_TEXT, Explorer.lose_text)]
+        stages += [(1, Explorer.conclude), (1, Explorer.cover), (1, Explorer.lose_text), (1, Explorer.conclude)]
+        self._is_complete = all([self._in_turns(share, step) for share, step in stages][-3:])
+
+    def _in_turns(self, share: float, step: Callable[[Explorer], bool]) -> bool:
+        """False if the runs are used up first."""
+        self._budget.limit = round(self._budget.total * share)
+        active = [kind.explorer for kind in self._kinds]
+        try:
+            while active:
+                active = [explorer for explorer in active if step(explorer)]
+        except OutOfRuns:
+            return False
+        return True
+
+    def plans(self) -> list[Plan]:
+        additions = {id(plan): _Additions(plan) for plan in self._plans}
+        reported = {key for kind in self._kinds for key in kind.explorer.known}
+        tested = {check.location for plan in self._plans for check in plan.checks if check.kind == "task"}
+        for kind in self._kinds:
+            explorer = kind.explorer
+            for found in explorer.discoveries():
+                own = additions[id(kind.plans[found.sample])]
+                if found.finding is None and found.check.location not in tested:
+                    tested.add(found.check.location)
+                    own.add_task(found, explorer.known)
+                elif found.finding and (key := key_of(found.finding, found.check)) not in reported:
+                    reported.add(key)
+                    own.add_finding(found, found.finding, len(self._plans) > 1)
+            for case in explorer.doubts:
+                message = f"the runs were used up before it was clear whose fault this is: {case.finding.message}"
+                doubt = unverified(message, place_in_code(case.finding, case.check), self._more_runs())
+                additions[id(kind.plans[case.pack.sample])].add_finding(Discovery(0, case.check, case.secrets), doubt)
+            tasks = {mark for mark in explorer.marks if isinstance(mark, Location)}
+            branches = {mark for mark in explorer.marks if isinstance(mark, Branch)}
+            additions[id(kind.plans[0])].coverage = kind.plans[0].job.extent().coverage(tasks, branches)
+        runs = counted(self._budget.used, "run")
+        ending = "" if self._is_complete else f", which used them up with more left to try: {self._more_runs()}"
+        additions[id(self._plans[0])].remarks.append(f"explored {self._name} in {runs}{ending}")
+        return [one.plan() for one in additions.values()]
+
+    def _more_runs(self) -> str:
+        return f"pass `--applier-explore={self._budget.total * 2}`"
+
+
+class _Additions:
+    """To one plan."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._checks: dict[str, Check] = {}
+        self._secrets = Secrets()
+        self.coverage = united([])
+        self.remarks: list[str] = []
+
+    def own_test(self, name: str) -> Check:
+        job = self._plan.job
+        return self._like(job.new_ledger().open("inventory", filter(None, (job.part, name)), Location(job.directory)))
+
+    def add_task(self, found: Discovery, known: set[Any]) -> None:
+        made, check = found.check, self._adopted(found)
+        check.add(one for one in made.findings if one.severity == "unverified" or key_of(one, made) in known)
+        if made.failed and not check.failed:
+            help = "give inputs that lead here, with `--applier-resource` or `--applier-var`"
+            check.add(
+                [
+                    unverified("this task fails with the inputs that were tried", made.location, help)._replace(
+                        wanted="inputs"
+                    )
+                ]
+            )
+        else:
+            check.objects, check.traces = made.objects, made.traces
+
+    def add_finding(self, found: Discovery, finding: Finding, names_resource: bool = False) -> None:
+        job, check = self._plan.job, self._adopted(found)
+        if found.inputs:
+            inputs = {**({RESOURCE: job.part} if names_resource else {}), **found.inputs}
+            if "@finds" in inputs:
+                inputs["@finds"] = list(map(job.project.show, inputs["@finds"]))
+            finding = finding._replace(inputs=json.dumps(inputs, default=str), command=command_for(job))
+        if finding.severity == "error":
+            check.findings = {one: None for one in check.findings if one.wanted != "inputs"}
+        check.add([finding])
+
+    def plan(self) -> Plan:
+        planned = {check.id for check in self._plan.checks}
+        checks = list(self._checks.values())
+        return self._plan._replace(
+            checks=[*self._plan.checks, *(check for check in checks if check.id not in planned)],
+            explored=Explored(checks, self._secrets, self.coverage, self.remarks),
+        )
+
+    def _adopted(self, found: Discovery) -> Check:
+        check = self._like(found.check)
+        self._secrets.absorb(found.secrets)
+        self._secrets.by_owner[check] |= found.secrets.by_owner[found.check]
+        return check
+
+    def _like(self, made: Check) -> Check:
+        """The test of the same task. Runs number tasks of one name as they come to them, so an id may be taken."""
+        others = [*self._plan.checks, *self._checks.values()]
+        twin = next((one for one in others if one.location == made.location and one.kind == made.kind), None)
+        id, row = (twin.id, twin.row) if twin else (made.id, made.row)
+        job = self._plan.job
+        while twin is None and any(one.id == id for one in others):
+            stem = id.removesuffix(job.id_suffix()) + "+"
+            id, row = stem + job.id_suffix(), stem + job.id_suffix(with_variant=False)
+        check = self._checks.setdefault(id, Check(id, row, made.kind, made.location))
+        check.no_log, check.tags = made.no_log, made.tags
+        return check
