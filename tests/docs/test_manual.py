@@ -23,8 +23,12 @@ def test_finding_example(applier, code, path, fault, fix, shown):
     assert ([finding.code for finding in run.findings], explain_all(run.findings) + "\n") == ([code], shown)
 
 
-def test_the_readme_shows_a_checked_failure():
-    assert blocks(page("README.md"), "text")[0] in [example[-1] for example in finding_examples()]
+def test_the_readme_shows_what_its_first_command_prints(gate):
+    shutil.copytree(FIXTURES / "shop", gate.path / "fixtures" / "shop")
+    arguments = blocks(page("README.md"), "sh")[0].splitlines()[0].partition("bin/pytest ")[2]
+    result = gate.run(*arguments.split())
+    result.assert_outcomes(passed=2, failed=1)
+    assert blocks(page("README.md"), "text")[0] in result.stdout.str()
 
 
 def test_every_code_and_option_is_documented():
@@ -44,12 +48,13 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in headings, (path.name, target, anchor)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "block",
-    [*blocks(page("docs/examples.md"), "console"), *blocks(page("docs/toolchains.md"), "console")],
+    blocks(page("docs/guides/applier.md"), "console")[1:],
     ids=lambda block: block[9:50],
 )
-def test_console_example(gate, block):
+def test_worked_example(gate, block):
     shutil.copytree(FIXTURES / "examples", gate.path, dirs_exist_ok=True)
     command, _, shown = block.partition("\n")
     arguments = shlex.split(command)[2:]
@@ -75,12 +80,6 @@ def test_configuration_example(gate, language, file, passed):
     assert gate.items[-1]["objects"][0]["spec"]["replicas"] == 4
 
 
-@pytest.mark.parametrize("command", sorted(set(re.findall(r"pytest (inventory [^'\n]*)", page("docs/ci.md")))))
-def test_recipe_command(gate, command):
-    gate.write(quickstart_files()).run(*command.split()).assert_outcomes(passed=5)
-    assert (gate.path / command.rpartition("=")[2]).stat().st_size
-
-
 def test_the_command_for_untrusted_pull_requests_runs_none_of_their_code(gate):
     (command,) = re.findall(r"`pytest (--noconftest[^`]*)`", page("docs/security.md"))
     theirs = {
@@ -94,3 +93,8 @@ def test_the_command_for_untrusted_pull_requests_runs_none_of_their_code(gate):
 
 def test_ci_runs_the_readmes_test_command():
     assert blocks(page("README.md"), "sh")[0].splitlines()[1] in (CHECKOUT / ".ci" / "run").read_text()
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[^)#]*)", page("README.md")))
+    assert linked == {path.relative_to(CHECKOUT).as_posix() for path in PAGES[1:]}

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.oracle
 
 
 def test_github_workflow(tmp_path):
-    (tmp_path / "check.yml").write_text(blocks(page("docs/ci.md"), "yaml")[0])
+    (tmp_path / "check.yml").write_text(blocks(page("docs/guides/adopt.md"), "yaml")[0])
     done = subprocess.run([program("actionlint"), "check.yml"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
 
@@ -45,13 +45,15 @@ def test_sarif_follows_its_schema(gate, applier_http):
     ]
 
 
-def test_pre_commit_hook(tmp_path):
+def test_pre_commit_hooks(tmp_path, gate):
     pytest.importorskip("pre_commit")
     if not (CHECKOUT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    project, files = tmp_path / "project", quickstart_files()
+    project, files = gate.path, quickstart_files()
+    gate.write(files).run("--applier-check", "--applier-update-baseline")
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=CHECKOUT, text=True).strip()
-    config = blocks(page("docs/ci.md"), "yaml")[-1].replace("URL-OF-THIS-REPOSITORY", str(CHECKOUT))
+    config = blocks(page("docs/guides/adopt.md"), "yaml")[-1].replace("URL-OF-THIS-REPOSITORY", str(CHECKOUT))
+    config += "      - id: applier\n"
     theirs = dict.fromkeys(["test_a.py", "conftest.py", "tests/conftest.py"], "import absent")
     write(project, {**files, ".pre-commit-config.yaml": config.replace("COMMIT", commit), **theirs})
     subprocess.run("git init -q && git add .", shell=True, cwd=project, check=True)
@@ -66,4 +68,8 @@ def test_pre_commit_hook(tmp_path):
     variables = "inventory/group_vars/all.yml"
     write(project, {variables: files[variables].replace('"1.10"', "1.10")})
     failing = run_hook()
-    assert (failing.returncode, "value-changed" in failing.stdout) == (1, True)
+    assert (failing.returncode, failing.stdout.count("- exit code: 1"), "value-changed" in failing.stdout) == (
+        1,
+        2,
+        True,
+    )

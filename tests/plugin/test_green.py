@@ -144,6 +144,6 @@ def test_sarif_places_every_result_in_a_file_of_the_repository(gate, applier_htt
 
 
 def test_pre_commit_hook_checks_inventories_and_imports_nothing(gate):
-    (hook,) = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+    _, hook = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
     gate.write(GOOD | dict.fromkeys(["test_a.py", "conftest.py", "tests/conftest.py"], "import absent"))
     gate.run(*hook["entry"].split()[1:]).assert_outcomes(passed=2)

@@ -4,7 +4,7 @@ import re
 
 from support.oracles import CHECKOUT, FIXTURES
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 
 
 def page(name):
