@@ -143,7 +143,8 @@ def test_sarif_places_every_result_in_a_file_of_the_repository(gate, applier_htt
     ]
 
 
-def test_pre_commit_hook_checks_inventories_and_imports_nothing(gate):
-    _, hook = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+@pytest.mark.parametrize("name", ["applier-check", "applier"])
+def test_pre_commit_hook_checks_inventories_and_imports_nothing(gate, name):
+    (hook,) = (one for one in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text()) if one["id"] == name)
     gate.write(GOOD | dict.fromkeys(["test_a.py", "conftest.py", "tests/conftest.py"], "import absent"))
     gate.run(*hook["entry"].split()[1:]).assert_outcomes(passed=2)
