@@ -8,7 +8,8 @@ from __future__ import annotations
 from pytest_applier import limits
 
 _STEPS_PER_TASK = 50
-_MOST_FULL_REFUSALS = 10
+_FEW_REFUSALS = 10
+_CUT_AFTER_A_REFUSAL, _CUT_AFTER_MANY = 20, 1000
 
 
 class Work:
@@ -25,15 +26,19 @@ class Work:
 
     def renew(self) -> None:
         """Begins another run. After two runs with a refusal the limits stay low: all later ones would meet it too."""
-        self._runs_refused += bool(self.refusals)
-        self.refusals = 0 if self._runs_refused < 2 else self.refusals
+        if self.refusals:
+            self._runs_refused += 1
+        if self._runs_refused < 2:
+            self.refusals = 0
         self.spare_steps = self.limit(limits.SHARED_STEPS)
         self.spare_characters = self.limit(limits.SHARED_CHARACTERS)
         self.spare_seconds = self.share() * limits.PATTERN_SECONDS
 
     def share(self) -> float:
         """How much of each limit applies now."""
-        return self.factor / (1 if not self.refusals else 20 if self.refusals <= _MOST_FULL_REFUSALS else 1000)
+        if not self.refusals:
+            return self.factor
+        return self.factor / (_CUT_AFTER_A_REFUSAL if self.refusals <= _FEW_REFUSALS else _CUT_AFTER_MANY)
 
     def limit(self, stated: int) -> int:
         return int(stated * self.share())

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pytest_applier.api.run import Run
 from pytest_applier.api.values import EvaluatedVariables, PublishedErrors, Resolved, is_users_mistake, known_value
+from pytest_applier.applier_role.discovery import find_inventories
+from pytest_applier.applier_role.names import CONTENT
 from pytest_applier.applier_role.templates import Templates
 from pytest_applier.checks.coverage import united
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Publisher
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.handle import Cluster
-from pytest_applier.inventory.discovery import find_inventories
 from pytest_applier.options import OPTIONS
 from pytest_applier.project import Project
 from pytest_applier.render.template import load_template
@@ -109,9 +110,7 @@ class Applier:
             settings = self._run_settings(inventory, options, host.cwd)
             directories = [found for path in settings.inventory for found in find_inventories(path)]
             if not directories:
-                raise mistake(
-                    f"no inventory is in `{inventory or '.'}`", "set `openshift_cluster_content` in its `group_vars`"
-                )
+                raise mistake(f"no inventory is in `{inventory or '.'}`", f"set `{CONTENT}` in its `group_vars`")
         except ApplierError as failure:
             return Run([_failed_to_start(failure, host)])
         return self._execute([Found("inventory", path) for path in directories], settings, host)

@@ -43,10 +43,10 @@ def assert_evaluated_late(run: Run, name: str) -> None:
             early = (one for one in check.findings if one.code == "early-evaluation" and one.variable == name)
             findings += (execution.publisher.finding(one, check) for one in early)
         for timeline in execution.timelines:
-            is_set = is_set or name in timeline.settings
+            is_set = is_set or name in timeline.assignments
             readers = [use.check for use in timeline.uses if any(reading.name == name for reading in use.readings)]
             is_read = is_read or bool(readers)
-            if readers and name not in timeline.settings and len(execution.timelines) > 1:
+            if readers and name not in timeline.assignments and len(execution.timelines) > 1:
                 raise AssertionError(f"no step sets `{name}` on the host of {readers[0].id}, which reads it")
     if findings:
         raise AssertionError(explain_all(list(dict.fromkeys(findings))))

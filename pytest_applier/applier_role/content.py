@@ -19,7 +19,6 @@ from pytest_applier.values.quoting import Quoting, quoting_help
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
-CONTENT = "openshift_cluster_content"
 _SOURCES = ("template", "file", "helm", "kustomize")
 _RETIRED_IN_ITEMS = {"file_action": "rename it to `action`", "template_action": "rename it to `action`"}
 _RETIRED_IN_ENTRIES = {"content_dir": "list the folder's files as items under `content`"}

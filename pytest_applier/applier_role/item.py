@@ -39,7 +39,7 @@ _RENAME = "rename the file to end in `.j2`, and name that very file in the item,
 _SEPARATE = "give the Template an item of its own: with both keys, the role renders only `file`"
 
 
-class _Work(NamedTuple):
+class _ItemRun(NamedTuple):
     """One item on its way."""
 
     check: Check
@@ -76,9 +76,9 @@ class Items:
 
     def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
         """Gives the readings of variables that reach the item's objects."""
-        work = _Work(check, item, facts, scope, read_command(facts, self._toolchain), {})
-        check.add(work.line.findings)
-        check.deletes = work.line.command.verb == "delete"
+        run = _ItemRun(check, item, facts, scope, read_command(facts, self._toolchain), {})
+        check.add(run.line.findings)
+        check.deletes = run.line.command.verb == "delete"
         where = {key: facts.read(key) for key in ("template", "file", "helm", "kustomize")}
         given = {key: node for key, node in where.items() if _is_given(key, node)}
         check.add(node.finding for node in where.values() if node.finding and not is_unknown(node.value))
@@ -87,44 +87,44 @@ class Items:
         rendered_key = ("file" if "file" in given else "template") if is_jinja else None
         handlers = {"template": self._template, "file": self._file, "helm": self._helm, "kustomize": self._kustomize}
         for key, node in given.items():
-            work.reads.update(marks_of(node).reads)
+            run.reads.update(marks_of(node).reads)
             with self._reporting(check):
-                self._require_reachable(work, key, node)
-                handlers[key](work, node, self._render(work, node) if key == rendered_key else None)
+                self._require_reachable(run, key, node)
+                handlers[key](run, node, self._render(run, node) if key == rendered_key else None)
         for key in ("action", "flags", "params"):
             if key in item.value:
-                work.reads.update(marks_of(item.child(key)).reads)
-        if namespace := work.line.command.namespace or item.get("namespace"):
-            self._follow(work, namespace, "the item's namespace")
+                run.reads.update(marks_of(item.child(key)).reads)
+        if namespace := run.line.command.namespace or item.get("namespace"):
+            self._follow(run, namespace, "the item's namespace")
         if not check.objects and check.failed:
             # No object shows which of these mattered.
             for key in (*given, "params", "params_from_vars"):
-                self._follow(work, facts.read(key), f"`{key}`", only_altered=True)
+                self._follow(run, facts.read(key), f"`{key}`", only_altered=True)
         if check.findings:
             self.blame.keep_causes_only(check)
-        return list(work.reads)
+        return list(run.reads)
 
-    def _require_reachable(self, work: _Work, key: str, where: Traced) -> None:
+    def _require_reachable(self, run: _ItemRun, key: str, where: Traced) -> None:
         text = str(where.value)
         if not self._toolchain.role.prefixes_every_location or has_unknown(text):
             return
         if is_url(text) or (key == "template" and self._sources.template(where).kind == "cluster"):
-            evaluator = work.scope()
+            evaluator = run.scope()
             connection = evaluator.variables.get("ansible_connection")
             named = evaluator.evaluate_partly(connection).value if connection else "local"
             if named != "local" and not has_unknown(named):
                 raise ApplierError(prefixed_on_remote_host(text, self._toolchain, where.location))
 
-    def _follow(self, work: _Work, field: Traced, name: str, only_altered: bool = False) -> None:
+    def _follow(self, run: _ItemRun, field: Traced, name: str, only_altered: bool = False) -> None:
         """A field that is not part of an object. `only_altered` leaves out what YAML or Python merely respelt."""
         marks = marks_of(field)
-        work.reads.update(marks.reads)
+        run.reads.update(marks.reads)
         if only_altered:
-            work.check.add(
+            run.check.add(
                 node.finding for node in marks.suspects.values() if node.finding and not isinstance(node, Repeat)
             )
         else:
-            work.check.add(changes_in(field, name, self._toolchain, self._world.project.texts))
+            run.check.add(changes_in(field, name, self._toolchain, self._world.project.texts))
 
     @contextmanager
     def _reporting(self, check: Check) -> Iterator[None]:
@@ -133,28 +133,28 @@ class Items:
         except ApplierError as failure:
             check.add([self.blame.unless_a_task_makes_it(failure.finding)])
 
-    def _render(self, work: _Work, where: Traced) -> tuple[Rendered, str] | None:
+    def _render(self, run: _ItemRun, where: Traced) -> tuple[Rendered, str] | None:
         role = self._toolchain.role
         if not role.renders_jinja:
             first = first_role(lambda other: other.renders_jinja)
             message = f"role {role.release} does not render `.j2` files"
             raise ApplierError(error("bad-item", message, where.location, f"use role {first} or later"))
-        variables = work.item.get("jinja_vars") if "jinja_vars" in role.item_keys else None
+        variables = run.item.get("jinja_vars") if "jinja_vars" in role.item_keys else None
         if variables and is_unknown(variables.value):
             raise ApplierError(reasons(variables)[0])
-        with work.facts.lent(variables, "jinja_vars"):
+        with run.facts.lent(variables, "jinja_vars"):
             document = self._sources.read(self._sources.jinja(where))[0]
-            if work.check.no_log:
+            if run.check.no_log:
                 self._secrets.files.add(document.name)
-            rendered = work.scope().render_file(document.text, document.name, as_copy=role.remote_jinja)
+            rendered = run.scope().render_file(document.text, document.name, as_copy=role.remote_jinja)
         # What is unknown there may have decided what the file holds.
-        work.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
-        work.reads.update(marks_of(rendered.traced).reads)
+        run.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
+        run.reads.update(marks_of(rendered.traced).reads)
         return rendered, document.name
 
-    def _template(self, work: _Work, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
-        check, command = work.check, work.line.command
-        params = work.facts.read("params")
+    def _template(self, run: _ItemRun, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
+        check, command = run.check, run.line.command
+        params = run.facts.read("params")
         template: Template | None = None
         # The Template and its parameters are separate faults, so each is looked for whatever became of the other.
         with self._reporting(check):
@@ -164,12 +164,12 @@ class Items:
                 if jinja
                 else self.templates.find(where, namespace)
             )
-        typed = work.facts.read("params_from_vars")
+        typed = run.facts.read("params_from_vars")
         from_vars = self.templates.parameters(typed, template, check.no_log)
         if not from_vars:  # an empty placeholder for all of them leaves no trace in the objects
-            work.reads.update(marks_of(typed).reads)
+            run.reads.update(marks_of(typed).reads)
         from_files = self.templates.parameter_files(params, template, check.no_log)
-        check.add(self._command_faults(work, where, params))
+        check.add(self._command_faults(run, where, params))
         # Parameters of the wrong shape have been reported, and would only be missed here.
         malformed = isinstance(params.value, dict | list) or not isinstance(typed.value, dict)
         if template is None or malformed:
@@ -177,25 +177,25 @@ class Items:
         check.add(self.templates.platform_faults(template, command.namespace is not None))
         if not jinja and not template.stored:
             unseen = str(where.value).endswith(".j2")
-            self._check_unrendered(work, template.document, _SEPARATE if unseen else _RENAME)
+            self._check_unrendered(run, template.document, _SEPARATE if unseen else _RENAME)
         ignores = "ignore_unknown_parameters" not in self._toolchain.role.item_keys or bool(
-            work.facts.read("oc_ignore_unknown_parameters").value
+            run.facts.read("oc_ignore_unknown_parameters").value
         )
         for number, from_file in enumerate(from_files):
             for name, value in from_file.items():
                 if "{{" in value.value and name not in from_vars:
-                    self._check_unrendered(work, value, f"move `{name}` to `params_from_vars`")
+                    self._check_unrendered(run, value, f"move `{name}` to `params_from_vars`")
             with self._reporting(check):
                 objects, findings = self.templates.process(
                     template, from_file, from_vars, where, ignores, f"{check.row}/{number}{self._world.rerun_mark}"
                 )
                 check.add(findings)
                 verb = "apply" if command.verb == "patch" else command.verb
-                self._send_all(work, command._replace(verb=verb, listed=True), objects, where)
+                self._send_all(run, command._replace(verb=verb, listed=True), objects, where)
 
-    def _command_faults(self, work: _Work, where: Traced, params: Traced) -> Iterator[Finding]:
+    def _command_faults(self, run: _ItemRun, where: Traced, params: Traced) -> Iterator[Finding]:
         role = self._toolchain.role
-        if work.line.command.verb == "patch":
+        if run.line.command.verb == "patch":
             help = "name a `file` that holds the object's kind and name, and give the patch as `params`"
             yield error(
                 "bad-item", "`action: patch` works only with `file`", where.key_location or where.location, help
@@ -204,92 +204,88 @@ class Items:
             message = f"role {role.release} fails on a Template that has no `params` file"
             yield error("bad-item", message, where.location, "use the next release of the role")
 
-    def _file(self, work: _Work, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
+    def _file(self, run: _ItemRun, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
         if jinja:
             objects = read_manifests(jinja[0].text, jinja[1], jinja[0].origin)
         else:
             objects = []
-            for document in self._sources.read(self._sources.file(where), work.line.recursive):
-                if work.check.no_log:
+            for document in self._sources.read(self._sources.file(where), run.line.recursive):
+                if run.check.no_log:
                     self._secrets.files.add(document.name)
-                with self._reporting(work.check):
+                with self._reporting(run.check):
                     text, name, origin = document.text, document.name, self._world.project.origin(document.name)
                     objects += read_manifests(text, name, origin) if origin else self._manifests(text, name)
-        supplied = self._ignored_parameters(work)
+        supplied = self._ignored_parameters(run)
         for one in objects:
-            work.check.add([*unprocessed(one, supplied), *only_stored(one, supplied, work.item)])
+            run.check.add([*unprocessed(one, supplied), *only_stored(one, supplied, run.item)])
             if not jinja:
-                self._check_unrendered(work, one)
-        self._send_all(work, self._file_command(work), objects, where)
+                self._check_unrendered(run, one)
+        self._send_all(run, self._file_command(run), objects, where)
 
-    def _ignored_parameters(self, work: _Work) -> list[str]:
+    def _ignored_parameters(self, run: _ItemRun) -> list[str]:
         """The names that an item gives in vain, since it has no Template."""
-        fields = work.item.value
+        fields = run.item.value
         if fields.get("template"):
             return []
         names = list(fields["params_from_vars"]) if isinstance(fields.get("params_from_vars"), dict) else []
         if fields.get("params") and fields.get("action") != "patch":
             with suppress(ApplierError):  # the role never opens it
-                files = self.templates.parameter_files(work.item.child("params"), None, work.check.no_log)
+                files = self.templates.parameter_files(run.item.child("params"), None, run.check.no_log)
                 names += [name for parameters in files for name in parameters]
         return names
 
-    def _file_command(self, work: _Work) -> Command:
-        command = work.line.command
+    def _file_command(self, run: _ItemRun) -> Command:
+        command = run.line.command
         if command.verb != "patch":
-            return command._replace(
-                refuses_unknown_fields=command.refuses_unknown_fields or work.line.kubectl_validates
-            )
+            return command._replace(refuses_unknown_fields=command.refuses_unknown_fields or run.line.kubectl_validates)
         from pytest_applier.applier_role.patching import read_patch
 
-        params = work.facts.read("params")
+        params = run.facts.read("params")
         if not params.value:
             message = "`action: patch` needs `params`, the patch's file or URL"
-            raise ApplierError(
-                error("bad-item", message, work.item.at(["action"]).location, "add `params` to the item")
-            )
+            raise ApplierError(error("bad-item", message, run.item.at(["action"]).location, "add `params` to the item"))
         patch = read_patch(self._sources.patch(params), self._toolchain)
-        self._follow(work, patch, "the patch")
-        self._check_unrendered(work, patch, "write the value itself, or apply the whole object from a `.j2` file")
+        self._follow(run, patch, "the patch")
+        self._check_unrendered(run, patch, "write the value itself, or apply the whole object from a `.j2` file")
         return command._replace(patch=patch)
 
-    def _helm(self, work: _Work, helm: Traced, _: object) -> None:
+    def _helm(self, run: _ItemRun, helm: Traced, _: object) -> None:
         from pytest_applier.applier_role.charts import render_chart
 
         objects, installing, doubts = render_chart(
             helm, self._world, self._client.backend, self._workdir, self._offline()
         )
-        work.check.add(doubts)
-        self._send_all(work, installing or work.line.command, objects, helm, by_helm=installing is not None)
+        run.check.add(doubts)
+        self._send_all(run, installing or run.line.command, objects, helm, by_helm=installing is not None)
 
-    def _kustomize(self, work: _Work, where: Traced, _: object) -> None:
+    def _kustomize(self, run: _ItemRun, where: Traced, _: object) -> None:
         from pytest_applier.render.kustomize import render_kustomize
 
         objects = render_kustomize(where, self._world.project, self._workdir, self._offline())
-        self._send_all(work, self._file_command(work), objects, where)
+        self._send_all(run, self._file_command(run), objects, where)
 
     def _offline(self) -> bool:
         self._world.project.wanted_network = True  # a chart or a base may be remote
         return self._world.settings.offline or self._world.settings.replay is not None
 
-    def _check_unrendered(self, work: _Work, document: Traced, help: str = _RENAME) -> None:
+    def _check_unrendered(self, run: _ItemRun, document: Traced, help: str = _RENAME) -> None:
         if placeholders := self._placeholders(document):
-            work.check.add(unrendered(placeholders, work.scope().variables, help))
+            run.check.add(unrendered(placeholders, run.scope().variables, help))
 
     def _send_all(
-        self, work: _Work, command: Command, objects: list[Traced], where: Traced, by_helm: bool = False
+        self, run: _ItemRun, command: Command, objects: list[Traced], where: Traced, by_helm: bool = False
     ) -> None:
-        if not objects and command.verb != "delete" and not work.check.findings:
+        if not objects and command.verb != "delete" and not run.check.findings:
             message = f"this gives no objects, and `{command.verb}` refuses that"
             help = "leave the item out, with a tag, whenever it has nothing to make"
-            work.check.add([error("bad-template", message, where.location, help)])
+            run.check.add([error("bad-template", message, where.location, help)])
         for document in objects:
             for used in parts_used(command, document):
-                work.reads.update(marks_of(used).reads)
+                run.reads.update(marks_of(used).reads)
             self.templates.note_written(document)
         if not by_helm:
-            work.check.add(defined_too_late(objects, command.verb, self._client.backend))
-        work.check.add(self.delivery.send(work.check, command, objects))
+            run.check.add(defined_too_late(objects, command.verb, self._client.backend))
+        run.check.add(self.delivery.send(run.check, command, objects))
 
 
 def _is_given(key: str, node: Traced) -> bool:

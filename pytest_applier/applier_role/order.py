@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pytest_applier.applier_role import content
-from pytest_applier.applier_role.content import CONTENT, listed, typed_name
+from pytest_applier.applier_role.content import listed, typed_name
 from pytest_applier.applier_role.item import Items
+from pytest_applier.applier_role.names import CONTENT
 from pytest_applier.applier_role.role_facts import ROLE_DEFAULTS, RoleFacts, is_true
 from pytest_applier.applier_role.step_timeline import StepTimeline
 from pytest_applier.applier_role.tags import TagFilter, keywords

@@ -46,26 +46,26 @@ def _through_single_quotes(node: Traced) -> Traced:
             key if isinstance(key, str) else json.dumps(key, default=str).strip('"'): _through_single_quotes(member)
             for key, member in node.items()
         }
-        rebuilt = Traced.mapping(parts, node.location)
+        sent = Traced.mapping(parts, node.location)
     elif isinstance(node.value, list):
-        rebuilt = Traced.sequence([_through_single_quotes(member) for member in node.members()], node.location)
+        sent = Traced.sequence([_through_single_quotes(member) for member in node.members()], node.location)
     elif not isinstance(node.value, str | int | float | None):
-        rebuilt = node.becomes(str(node.value), "to_json")
+        sent = node.becomes(str(node.value), "to_json")
     elif isinstance(node.value, str) and "'" in node.value:
         help = "write the text without apostrophes, or apply the whole object"
         arrived = _one_word(node.value, "'", node.location, help)
         finding = error(
             "value-changed", "the role quotes the patch with apostrophes, so these vanish", node.location, help
         )
-        rebuilt = node.becomes(arrived, "the role's command line", finding=finding)
+        sent = node.becomes(arrived, "the role's command line", finding=finding)
     elif isinstance(node.value, str) and (always_set := re.search(r"\$\{?(HOME|PATH|PWD|USER)\b", node.value)):
         message = f"Ansible replaces `${always_set[1]}` in a patch with its value on the machine that runs the role"
         finding = error("value-changed", message, node.location, "apply the whole object instead")
-        rebuilt = node.becomes(node.value, finding=finding)
+        sent = node.becomes(node.value, finding=finding)
     else:
         return node
-    rebuilt.key_location = node.key_location
-    return rebuilt
+    sent.key_location = node.key_location
+    return sent
 
 
 def _one_word(text: str, quote: str, location: Location | None, help: str) -> str:

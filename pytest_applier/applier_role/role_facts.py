@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pytest_applier.playbook.values import read_as_boolean
+from pytest_applier.playbook.values import read_as_boolean, set_fact_converts
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.templating.omit import omitted
 from pytest_applier.toolchain import Toolchain
@@ -76,7 +76,8 @@ class RoleFacts:
         )
         if "ignore_unknown_parameters" in keys and (setting := item.get("ignore_unknown_parameters")):
             self._facts["oc_ignore_unknown_parameters"] = self._through_set_fact(setting)
-        self.revision += bool(self._overwritten)
+        if self._overwritten:
+            self.revision += 1
         return [*faults, *(reasons(provision) if has_unknown(provision.value) else ())]
 
     def read(self, name: str) -> Traced:
@@ -100,7 +101,8 @@ class RoleFacts:
             yield
         finally:
             self._facts.update(erasures)
-            self.revision += bool(members)
+            if members:
+                self.revision += 1
 
     def _omission_fault(self, key: str, member: Traced, item: Traced) -> Finding | None:
         """`omit` drops the role's own `set_fact` argument, so the fact stays as the previous item left it."""
@@ -141,10 +143,7 @@ class RoleFacts:
         return self._through_set_fact(scoped.evaluate_partly(Traced(ROLES_OWN_EXPRESSION, member.location)))
 
     def _through_set_fact(self, value: Traced) -> Traced:
-        converts = self._toolchain.ansible.set_fact_reads_booleans and not self._toolchain.native
-        if converts and isinstance(value.value, str) and value.value.lower() in ("true", "false", "yes", "no"):
-            return read_as_boolean(value)
-        return value
+        return read_as_boolean(value) if set_fact_converts(value.value, self._toolchain) else value
 
     def _erasure(self, name: str, member: Traced, key: str) -> Traced:
         place = member.key_location or member.location

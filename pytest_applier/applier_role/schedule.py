@@ -5,20 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from pytest_applier.applier_role.discovery import variable_files_with_content
+from pytest_applier.applier_role.names import APPLIER, CONTENT
+from pytest_applier.applier_role.seed_hosts import default_hosts, hosts_with_content
 from pytest_applier.inventory import host_choice, layout
 from pytest_applier.inventory.config import read_config
-from pytest_applier.inventory.discovery import variable_files_with_content
 from pytest_applier.inventory.site import Site
-from pytest_applier.playbook.native import NativeRole
 from pytest_applier.playbook.plays import Play, Playbook, Visit, play_of_role
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, reader_for, survey_plays
+from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.traced import Traced
-
-APPLIER = NativeRole(
-    "openshift-applier", r"(^|[/.])openshift[-_]applier/*$", "openshift-cluster-seed.yml", f"{layout.SEED_GROUP}[0]"
-)
 
 
 def load_inventory(request: Request, path: str, playbook: str | None) -> Target:
@@ -66,7 +64,7 @@ class _Loader:
         )
 
     def _default_hosts(self, playbook_dir: str) -> list[str]:
-        hosts, self._reason = host_choice.default_hosts(self._site, playbook_dir, self._notes)
+        hosts, self._reason = default_hosts(self._site, playbook_dir, self._notes)
         return hosts
 
     def _survey(self, *plays: Play) -> Survey:
@@ -162,13 +160,13 @@ class _Loader:
                     site.inventory_variables(host, play.directory),
                     self._reader.variables(play, host.name),
                 ):
-                    if unread or layout.CONTENT in variables or layout.CONTENT in site.extra_vars:
+                    if unread or CONTENT in variables or CONTENT in site.extra_vars:
                         return
-            if layout.CONTENT in repr(play.body.value.get("roles")):
+            if CONTENT in repr(play.body.value.get("roles")):
                 return
         place = host_choice.hosts_file(site)
         help = "set it in `group_vars/all.yml`, or name the playbook that sets it with `--applier-playbook`"
-        if others := host_choice.hosts_with_content(site, playbook_dir):
+        if others := hosts_with_content(site, playbook_dir):
             help = f"choose a host that has it: `--applier-hosts={others[0]}`"
         elif file := next(filter(site.project.contains, variable_files_with_content(site.directory)), None):
             place = Location(file, 1)
@@ -176,7 +174,7 @@ class _Loader:
                 f"Ansible does not take it from `{site.project.show(file)}`: set it at the top level of a file that is "
                 "named after one of their groups, and that is the only file or folder of that name"
             )
-        message = f"nothing sets `{layout.CONTENT}` for {host_choice.listing(hosts)}"
+        message = f"nothing sets `{CONTENT}` for {host_choice.listing(hosts)}"
         raise ApplierError(error("bad-item", message, place, help))
 
 
@@ -201,3 +199,9 @@ def _possible_playbooks(site: Site) -> Iterator[tuple[str, bool]]:
                     continue
                 if layout.written_as_playbook(text):
                     yield file, APPLIER.name in text
+
+
+def checkout_notes(directory: str, project: Project) -> list[str]:
+    if any(" " in root for root in project.roots if directory.startswith(root)):
+        return ["note: the role does not quote paths, so it would fail in this checkout, whose path holds a space"]
+    return []

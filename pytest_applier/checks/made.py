@@ -10,7 +10,7 @@ from pytest_applier.checks.ledger import Check
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS
 from pytest_applier.cluster.schema.values import dig
-from pytest_applier.render.spelling import NearMisses, is_slip
+from pytest_applier.values.near_misses import NearMisses, is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 

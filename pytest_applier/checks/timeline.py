@@ -12,7 +12,7 @@ from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.traced import Traced
 
 
-class Setting(NamedTuple):
+class Assignment(NamedTuple):
     time: int
     role: str
     task: Location
@@ -39,7 +39,7 @@ class Timeline(ABC):
 
     def __init__(self) -> None:
         self.now = 0
-        self.settings: dict[str, list[Setting]] = {}
+        self.assignments: dict[str, list[Assignment]] = {}
         self.uses: list[Use] = []
         self._checks: dict[Check, None] = {}
         self._within_steps: set[Read] = set()
@@ -56,8 +56,8 @@ class Timeline(ABC):
             self._within_steps.update(read for read in reads if read[0] in tasks and read not in given)
             inputs = self._readings((read for read in reads if read[0] not in tasks), given)
             self._made_from.setdefault(name, []).append((self.now + 1, inputs))
-            self.settings.setdefault(name, []).append(
-                Setting(self.now + 1, str(role.value), task, role.location, facts.get(name))
+            self.assignments.setdefault(name, []).append(
+                Assignment(self.now + 1, str(role.value), task, role.location, facts.get(name))
             )
         self.now += 1
 
@@ -69,7 +69,7 @@ class Timeline(ABC):
         self.uses.append(Use(check, self._readings(reads, given), self.now))
 
     def report(self) -> None:
-        if not self.settings:
+        if not self.assignments:
             return
         uses = {use.check: use for use in self.uses}
         for check in self._checks:

@@ -1,1 +1,1 @@
-"""Hosts, variable files and playbooks, as Ansible reads them."""
+"""Hosts and their variables, as Ansible reads them."""

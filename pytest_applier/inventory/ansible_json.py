@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pytest_applier import limits
-from pytest_applier.inventory.ansible_yaml import made_unsafe, vault_value
+from pytest_applier.inventory.marked_values import made_unsafe, vault_value
 from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced

@@ -9,6 +9,8 @@ import yaml
 from yaml.constructor import SafeConstructor
 from yaml.resolver import Resolver
 
+from pytest_applier.inventory.ansible_json import read_json
+from pytest_applier.inventory.marked_values import made_unsafe, vault_value
 from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unreadable, unverified
 from pytest_applier.values.traced import Traced
@@ -35,11 +37,9 @@ def load_file(project: Project, path: str, asked_at: Location | None = None) -> 
 
 
 def load_text(text: str, file: str, origin: Origin | None = None) -> Traced:
-    if origin is None and text.lstrip()[:1] in ("{", "["):
-        from pytest_applier.inventory.ansible_json import read_json
-
-        if (document := read_json(text, file)) is not None:
-            return document
+    may_be_json = origin is None and text.lstrip()[:1] in ("{", "[")
+    if may_be_json and (document := read_json(text, file)) is not None:
+        return document
     documents = read_documents(text, file, DIALECT, origin)
     if len(documents) > 1:
         message = "invalid YAML: Ansible reads one document from a file, and this is a second"
@@ -50,24 +50,6 @@ def load_text(text: str, file: str, origin: Origin | None = None) -> Traced:
 def encrypted_file(project: Project, path: str) -> Finding:
     message = f"`{project.show(path)}` is encrypted with Ansible Vault, so its variables are not known"
     return unverified(message, Location(os.path.normpath(path), 1), "give stand-in values with `--applier-var`")
-
-
-def vault_value(location: Location | None) -> Traced:
-    help = "give a stand-in value with `--applier-var=NAME=VALUE`"
-    return unknown(unverified("a `!vault` value is encrypted, so it is not known", location, help))
-
-
-def made_unsafe(node: Traced) -> Traced:
-    """A copy in which every part is unsafe. The original may be shared through an alias."""
-    copy = Traced(
-        node.value, node.location, sources=node.sources, spelling=node.spelling, finding=node.finding, unsafe=True
-    )
-    copy.key_location = node.key_location
-    if isinstance(node.value, dict):
-        copy.parts = {key: made_unsafe(member) for key, member in node.items()}
-    elif isinstance(node.value, list):
-        copy.parts = [made_unsafe(member) for member in node.members()]
-    return copy
 
 
 def _scalar(text: str, tag: str | None, plain: bool, location: Location) -> Traced:

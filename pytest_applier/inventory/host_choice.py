@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from pytest_applier.inventory.layout import CONTENT, SEED_GROUP
 from pytest_applier.inventory.patterns import select_hosts, split_pattern, without_subscript
 from pytest_applier.inventory.site import Site
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
@@ -31,18 +30,18 @@ def hosts_for(site: Site, terms: list[str], location: Location | None, notes: li
 
 
 def add_stand_in(site: Site, group: str) -> str:
-    name = STAND_IN if group in (SEED_GROUP, "all") else f"{STAND_IN}-{group}"
+    name = STAND_IN if group in (site.native_group, "all") else f"{STAND_IN}-{group}"
     place = site.hosts.add_group(group, Location(os.path.join(site.directory, "hosts"))).location
     site.hosts.add_host(name, group, place or Location(site.path), {})
     site.hosts.settle()
-    if group != SEED_GROUP:
+    if group != site.native_group:
         site.stand_in_hosts.add(name)
     return name
 
 
 def _is_filled_elsewhere(site: Site, group: str) -> bool:
     if not (site.host_files.unread or site.has_unknown_groups) or group in ("all", "ungrouped"):
-        return group == SEED_GROUP and group in site.hosts.groups
+        return group == site.native_group and group in site.hosts.groups
     return group in site.hosts.groups or _is_name(group)
 
 
@@ -77,37 +76,6 @@ def no_match(site: Site, pattern: str, owner: str, location: Location | None) ->
     help = f"did you mean `{similar}`?" if similar else f"its hosts are {listing(list(site.hosts.hosts))}"
     message = f"`{pattern}`, from {owner}, matches no host of `{site.project.show(site.path)}`"
     return ApplierError(error("bad-item", message, location or hosts_file(site), help if site.hosts.hosts else ""))
-
-
-def default_hosts(site: Site, playbook_dir: str, notes: list[str]) -> tuple[list[str], str]:
-    """The hosts, and why they were chosen."""
-    if SEED_GROUP in site.hosts.groups or (site.host_files.unread and not site.hosts.hosts):
-        return hosts_for(site, [f"{SEED_GROUP}[0]"], None, notes), f"the first of `{SEED_GROUP}`"
-    listed = intended_hosts(site)
-    if not listed:
-        message = f"`{site.project.show(site.path)}` lists no hosts"
-        help = f"put the lines `[{SEED_GROUP}]` and `localhost` in a file `hosts` there"
-        raise ApplierError(error("bad-item", message, hosts_file(site), help))
-    if with_content := hosts_with_content(site, playbook_dir):
-        return with_content, "every host that has content"
-    unread = [name for name in listed if site.inventory_variables(site.hosts.hosts[name], playbook_dir).unread]
-    return unread or listed, "every host that may have content"
-
-
-def intended_hosts(site: Site) -> list[str]:
-    """Without the lines of other files that Ansible mistakes for hosts."""
-    files = set(site.host_files.intended)
-    # A byte order mark before a comment is a host to Ansible.
-    hosts = [host for host in site.hosts.hosts.values() if host.name != "\ufeff"]
-    return [host.name for host in hosts if not files or (host.location and host.location.file in files)]
-
-
-def hosts_with_content(site: Site, playbook_dir: str) -> list[str]:
-    return [
-        name
-        for name in intended_hosts(site)
-        if CONTENT in site.inventory_variables(site.hosts.hosts[name], playbook_dir).variables
-    ]
 
 
 def hosts_file(site: Site) -> Location:

@@ -10,7 +10,7 @@ from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.traced import Traced
 
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class Host:
@@ -151,10 +151,10 @@ class HostList:
 
     def find(self, name: str) -> Host | None:
         """A listed host. The local machine exists even if it is not listed, but is then in no group."""
-        if name in self.hosts or name not in _LOCAL_NAMES:
+        if name in self.hosts or name not in LOCAL_NAMES:
             return self.hosts.get(name)
         if not self._implicit:
-            self._implicit = next((host for host in self.hosts.values() if host.name in _LOCAL_NAMES), None)
+            self._implicit = next((host for host in self.hosts.values() if host.name in LOCAL_NAMES), None)
         if not self._implicit:
             self._implicit = Host(name, None)
             self._implicit.variables["ansible_connection"] = Traced("local")

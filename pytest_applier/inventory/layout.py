@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 
 from pytest_applier.project import Project
 
-CONTENT = "openshift_cluster_content"
-SEED_GROUP = "seed-hosts"
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
 # In the order in which Ansible tries them.
 DATA_EXTENSIONS = ("", ".yml", ".yaml", ".json")

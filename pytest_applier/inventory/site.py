@@ -15,7 +15,13 @@ from pytest_applier.values.traced import Traced
 
 class Site:
     def __init__(
-        self, project: Project, path: str, directory: str, config: Config, extra_vars: Mapping[str, Traced]
+        self,
+        project: Project,
+        path: str,
+        directory: str,
+        config: Config,
+        extra_vars: Mapping[str, Traced],
+        native_group: str = "",
     ) -> None:
         """`path` is a folder or a hosts file, or empty where there is no inventory."""
         self.project = project
@@ -23,6 +29,8 @@ class Site:
         self.directory = directory
         self.config = config
         self.extra_vars = extra_vars
+        # The group that a native role runs on. Projects often leave it empty, and fill it as they provision.
+        self.native_group = native_group
         self.host_files = HostFiles(project, path, config)
         self.hosts = self.host_files.hosts
         self.files = VariableFiles(project, directory, config.merge_mappings)

@@ -1,1 +1,1 @@
-"""An interpreter for Ansible tasks. It knows nothing of the applier role, and executes no command."""
+"""An interpreter for Ansible plays and tasks. It knows nothing of the applier role, and executes no command."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from pytest_applier.checks.delivery import parts_used
 from pytest_applier.checks.ledger import Check
@@ -285,15 +286,12 @@ class Call:
             return {"": arguments}
         if isinstance(arguments.value, dict):
             return dict(arguments.items())
-        try:
-            pairs, rest = read_free_form(arguments.value) if isinstance(arguments.value, str) else ({}, "?")
-        except ValueError:
-            pairs, rest = {}, "?"
-        if rest.strip():
-            raise self.fault(
-                f"the arguments of `{self.task.module}` must be a mapping, not {type_word(arguments.value)}"
-            )
-        return {name: arguments.becomes(text) for name, text in pairs.items()}
+        if isinstance(arguments.value, str):
+            with suppress(ValueError):
+                pairs, rest = read_free_form(arguments.value)
+                if not rest.strip():
+                    return {name: arguments.becomes(text) for name, text in pairs.items()}
+        raise self.fault(f"the arguments of `{self.task.module}` must be a mapping, not {type_word(arguments.value)}")
 
     def _cast(self, name: str, value: Traced, type_name: str) -> Traced:
         try:

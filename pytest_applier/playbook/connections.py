@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from pytest_applier.inventory.host_choice import STAND_IN
+from pytest_applier.inventory.hosts import LOCAL_NAMES
 from pytest_applier.playbook.scopes import Scope
 from pytest_applier.values.traced import Traced
-
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def remote_host(scope: Scope) -> str | None:
@@ -25,7 +24,7 @@ def remote_host(scope: Scope) -> str | None:
         return None
     host = host or text(variables.get("inventory_hostname")) or "localhost"
     connection = text(variables.get("ansible_connection")) or text(scope.inherited.get("connection"))
-    is_local = connection.rpartition(".")[2] == "local" or (text(variables.get("ansible_host")) or host) in _LOCAL_NAMES
+    is_local = connection.rpartition(".")[2] == "local" or (text(variables.get("ansible_host")) or host) in LOCAL_NAMES
     return None if is_local else host
 
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from pytest_applier.inventory.discovery import text_of
 from pytest_applier.inventory.layout import files_below
+from pytest_applier.inventory.recognising import text_of
 from pytest_applier.playbook.survey import Survey
 
 _KIND = r"""\bkind["']?\s*[:=]\s*["']?([A-Z]\w+)"""

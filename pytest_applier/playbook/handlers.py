@@ -15,7 +15,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level
 
 
-class Origin(NamedTuple):
+class RoleOfHandler(NamedTuple):
     """The role whose handler it is, with the parameters of that use of it."""
 
     role: Role
@@ -23,16 +23,16 @@ class Origin(NamedTuple):
     parameters: Mapping[str, Traced]
     entry_vars: Mapping[str, Traced]
     # The role that depends on it.
-    dependant: Origin | None = None
+    dependant: RoleOfHandler | None = None
     # The keywords of the task that imports it, after those of the blocks round that.
     imported_under: tuple[Mapping[str, Traced], ...] = ()
 
-    def with_dependencies(self, library: Library, seen: set[str] | None = None) -> Iterator[Origin]:
+    def with_dependencies(self, library: Library, seen: set[str] | None = None) -> Iterator[RoleOfHandler]:
         seen = {self.role.path} if seen is None else seen
         for entry, role in library.dependencies(self.role):
             if role.path not in seen:
                 seen.add(role.path)
-                origin = Origin(role, os.path.basename(role.path), entry.parameters, entry.vars, self)
+                origin = RoleOfHandler(role, os.path.basename(role.path), entry.parameters, entry.vars, self)
                 yield from origin.with_dependencies(library, seen)
         yield self
 
@@ -46,7 +46,7 @@ class Origin(NamedTuple):
 
 
 class Handler:
-    def __init__(self, task: Task, blocks: tuple[Block, ...], origin: Origin | None) -> None:
+    def __init__(self, task: Task, blocks: tuple[Block, ...], origin: RoleOfHandler | None) -> None:
         self.task = task
         self.blocks = blocks
         self.origin = origin
@@ -74,7 +74,7 @@ class Handlers:
         """In the order in which they run."""
         return [handler for handlers in self._by_file.values() for handler in handlers]
 
-    def add(self, file: TaskFile, origin: Origin | None, again: bool = True) -> None:
+    def add(self, file: TaskFile, origin: RoleOfHandler | None, again: bool = True) -> None:
         """A file that is added `again` moves to the end, since the last copy of a handler is the one that runs."""
         if file.nodes and (again or file.path not in self._by_file):
             self._by_file.pop(file.path, None)

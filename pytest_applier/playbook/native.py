@@ -15,9 +15,13 @@ class NativeRole(NamedTuple):
     name: str
     # A regular expression for the ways in which a playbook names it.
     spellings: str
-    # The playbook that comes with it, and that playbook's `hosts`.
+    # The playbook that comes with it, and the group on whose first host that runs.
     playbook: str
-    hosts: str
+    group: str
+
+    @property
+    def hosts(self) -> str:
+        return f"{self.group}[0]"
 
     def is_named(self, name: object) -> bool:
         return isinstance(name, str) and re.search(self.spellings, name.strip()) is not None

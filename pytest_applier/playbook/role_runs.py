@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.failures import Aborted, RoleEnded, TaskFailure
-from pytest_applier.playbook.handlers import Origin
+from pytest_applier.playbook.handlers import RoleOfHandler
 from pytest_applier.playbook.hosts import Definition
 from pytest_applier.playbook.outcome import placed
 from pytest_applier.playbook.roles import MAIN, EntryPoints, Role, RoleEntry
@@ -121,7 +121,7 @@ def _run_native(runner: Runner, use: RoleUse, scope: Scope) -> Walk:
 
 def _run_unless_done(runner: Runner, use: RoleUse, role: Role, scope: Scope, call: Call) -> Walk:
     host = runner.host
-    own = Origin(role, use.typed, {**use.parameters, **use.given}, use.entry_vars)
+    own = RoleOfHandler(role, use.typed, {**use.parameters, **use.given}, use.entry_vars)
     for origin in own.with_dependencies(runner.library):
         runner.world.plugins.add_beside(origin.role.path)
         host.batch.handlers.add(origin.role.handlers, origin, again=use.is_dynamic)

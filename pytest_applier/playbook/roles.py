@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pytest_applier.file_names import joined
 from pytest_applier.inventory import ansible_yaml
-from pytest_applier.inventory.layout import names_in
+from pytest_applier.inventory.layout import is_variable_file, names_in
 from pytest_applier.playbook.collections import Collections
 from pytest_applier.playbook.native import NativeRole
 from pytest_applier.playbook.syntax import (
@@ -297,14 +297,10 @@ class Library:
                 return [base + extension]
         if part not in ("tasks", "handlers") and os.path.isdir(base):
             paths = (os.path.join(folder, name) for folder, _, names in os.walk(base) for name in names)
-            return sorted(path for path in paths if _is_variable_file(os.path.basename(path)))
+            return sorted(filter(is_variable_file, paths))
         if stem != "main":
             raise ApplierError(error("bad-source", f"the role has no `{part}/{stem}`", asked_at))
         return []
-
-
-def _is_variable_file(name: str) -> bool:
-    return not name.startswith(".") and not name.endswith("~") and os.path.splitext(name)[1] in _EXTENSIONS
 
 
 def role_entries(typed: Traced | None) -> list[RoleEntry]:

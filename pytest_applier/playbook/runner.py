@@ -113,8 +113,9 @@ class Runner:
                 else:
                     doubt = yield from self._run_task(node, within(here, node.keywords))
             except TaskFailure as failure:
-                started = isinstance(node, Block) or node.module in INCLUDES
-                failure.left_out.append((nodes[index + started :], scope.role))
+                # A block or an include has noted its own tasks that did not run.
+                holds_tasks = isinstance(node, Block) or node.module in INCLUDES
+                failure.left_out.append((nodes[index + 1 :] if holds_tasks else nodes[index:], scope.role))
                 raise
             if doubt and scope.guarded and not may_have_failed:
                 may_have_failed = doubt

@@ -22,8 +22,18 @@ if TYPE_CHECKING:
 Position = tuple[int, ...]
 
 _INHERITED = frozenset(
-    ("ignore_errors", "no_log", "check_mode", "delegate_to", "delegate_facts", "connection", "run_once", "notify")
-) | {"any_errors_fatal"}
+    {
+        "any_errors_fatal",
+        "check_mode",
+        "connection",
+        "delegate_facts",
+        "delegate_to",
+        "ignore_errors",
+        "no_log",
+        "notify",
+        "run_once",
+    }
+)
 _SCOPING = _INHERITED | {"vars", "when", "tags", "collections", "environment", "module_defaults"}
 
 

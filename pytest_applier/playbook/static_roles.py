@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pytest_applier.playbook.handlers import Origin
+from pytest_applier.playbook.handlers import RoleOfHandler
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, resolved_text
 from pytest_applier.playbook.roles import MAIN, EntryPoints, Library, Role, RoleEntry, TaskFile, role_entries
 from pytest_applier.playbook.syntax import Node, Task, walk_with_blocks
@@ -15,7 +15,7 @@ from pytest_applier.values.findings import ApplierError
 
 
 class StaticRole(NamedTuple):
-    origin: Origin
+    origin: RoleOfHandler
     is_public: bool
     is_imported: bool
 
@@ -47,7 +47,7 @@ class StaticRoles:
         except ApplierError:
             return
         shown = os.path.basename(role.path) if os.path.isabs(text) else text
-        own = Origin(role, shown, entry.parameters, entry.vars, None, tuple(node.keywords for node in importers))
+        own = RoleOfHandler(role, shown, entry.parameters, entry.vars, None, tuple(node.keywords for node in importers))
         for origin in own.with_dependencies(library):
             member = origin.role
             yield StaticRole(origin, importer is None or importer.says("public", True), importer is not None)

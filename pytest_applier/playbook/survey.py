@@ -20,7 +20,7 @@ from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
 
-class Found(NamedTuple):
+class SurveyedTask(NamedTuple):
     task: Task
     role: Role | None
     collections: tuple[str, ...]
@@ -36,7 +36,7 @@ class Survey:
     def __init__(self, library: Library, guesses: bool = False) -> None:
         """With `guesses`, a computed name stands for every file or role that it could name."""
         self.library = library
-        self.tasks: list[Found] = []
+        self.tasks: list[SurveyedTask] = []
         # The names that the tasks would set, with the task that sets each.
         self.names: dict[str, Location] = {}
         self.roles: dict[str, Role] = {}
@@ -74,7 +74,7 @@ class Survey:
     def add_tasks(self, nodes: Iterable[Node], role: Role | None, depth: int = 0) -> None:
         for task in walk(nodes):
             own = (str(name.value) for name in listed(task.keywords.get("collections")))
-            self.tasks.append(Found(task, role, (*own, *(role.collections if role else self._collections))))
+            self.tasks.append(SurveyedTask(task, role, (*own, *(role.collections if role else self._collections))))
             if task.register:
                 self.names.setdefault(task.register, task.location)
             with self._noting_problems():

@@ -83,7 +83,7 @@ class Task(NamedTuple):
     def says(self, argument: str, default: bool) -> bool:
         """A boolean argument that is not templated."""
         given = self.arguments.get(argument)
-        return str(given.value).lower() not in ("false", "no") if given else default
+        return str(given.value).lower() not in ("false", "no", "off", "n", "f", "0") if given else default
 
     @property
     def register(self) -> str:
@@ -216,6 +216,8 @@ def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansibl
     name, given = actions[0], keywords[actions[0]]
     if name in ("action", "local_action"):
         name, given = _split_action(given)
+    if "local_action" in keywords:
+        keywords = {**keywords, "delegate_to": Traced("localhost", location)}
     task = Task(short_name(name), location, keywords, action=name)
     for source in (keywords.get("args"), given):
         if source is not None and source.value is not None:
@@ -298,7 +300,7 @@ def _refusal(task: Task, ansible: Ansible) -> Finding | None:
 def _successor_of_include(task: Task) -> str:
     """Only an import hands keywords such as `tags` and `become` down to its tasks, as `include` did."""
     hands_down = any(keyword not in ("name", "vars", "when") for keyword in task.keywords)
-    is_fixed = task.is_static and task.included is not None and "{{" not in str(task.included.value)
+    is_fixed = task.is_static and task.included is not None and not is_template(task.included.value)
     return "import_tasks" if hands_down and is_fixed else "include_tasks"
 
 

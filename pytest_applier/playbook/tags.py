@@ -15,12 +15,12 @@ class Tags(NamedTuple):
         return cls(split_tags(run) or frozenset({"all"}), split_tags(skip))
 
     def select(self, tags: frozenset[str]) -> bool:
-        tagged = {"tagged" if tags else "untagged"}
-        named = tags | {"untagged"} & tagged
-        runs = "always" in tags or named & self.run or ("never" not in tags and ({"all"} | tagged) & self.run)
+        own = tags or {"untagged"}
+        collective = {"all", "tagged"} if tags else {"all"}
+        is_asked_for = bool(own & self.run or ("never" not in tags and collective & self.run))
         if "all" in self.skip:
-            return bool(runs) and "always" in tags and "always" not in self.skip
-        return bool(runs) and not (named | tagged) & self.skip
+            return "always" in tags and "always" not in self.skip
+        return ("always" in tags or is_asked_for) and not (own | collective) & self.skip
 
 
 def split_tags(texts: Iterable[object]) -> frozenset[str]:

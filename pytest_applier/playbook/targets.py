@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pytest_applier.inventory import host_choice, layout
 from pytest_applier.inventory.config import Config, read_config
-from pytest_applier.inventory.discovery import has_hosts, is_hosts_file
+from pytest_applier.inventory.recognising import has_hosts, is_hosts_file
 from pytest_applier.inventory.roster import Roster
 from pytest_applier.inventory.site import Site
 from pytest_applier.playbook.native import NativeRole
@@ -62,13 +62,16 @@ class Request(NamedTuple):
         return Library(self.project, ansible, roles_path, playbook_dir, config.collections_path, self.native)
 
     def site(self, path: str | None, playbook_dir: str, config: Config) -> Site:
+        group = self.native.group if self.native else ""
         if path is None:
-            return Site(self.project, "", playbook_dir, config, self.extra_vars)
+            return Site(self.project, "", playbook_dir, config, self.extra_vars, group)
         if not os.path.exists(path):
             message = f"the inventory `{self.project.show(path)}` does not exist"
             raise ApplierError(error("bad-item", message, Location(path)))
         self.project.require_inside(path, None)
-        return Site(self.project, path, path if os.path.isdir(path) else os.path.dirname(path), config, self.extra_vars)
+        return Site(
+            self.project, path, path if os.path.isdir(path) else os.path.dirname(path), config, self.extra_vars, group
+        )
 
 
 def reader_for(site: Site) -> PlayReader:

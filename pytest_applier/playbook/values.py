@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.templating.provenance import View
+from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
@@ -29,6 +30,11 @@ def restated(value: Traced, location: Location | None, note: str, unsafe: bool =
     view = View(value, location, unsafe=unsafe)
     view.note = note
     return view
+
+
+def set_fact_converts(value: object, toolchain: Toolchain) -> bool:
+    converts = toolchain.ansible.set_fact_reads_booleans and not toolchain.native
+    return converts and isinstance(value, str) and value.lower() in ("true", "false", "yes", "no")
 
 
 def read_as_boolean(text: Traced, location: Location | None = None) -> Traced:

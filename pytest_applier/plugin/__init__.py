@@ -88,6 +88,6 @@ def _is_ours(path):
     """Other plugins collect YAML files too."""
     if not HAS_CORE or not os.path.isfile(path):
         return False
-    from pytest_applier.inventory import discovery, layout
+    from pytest_applier.inventory import layout, recognising
 
-    return os.path.basename(path).startswith("watches") or layout.written_as_playbook(discovery.text_of(path))
+    return os.path.basename(path).startswith("watches") or layout.written_as_playbook(recognising.text_of(path))

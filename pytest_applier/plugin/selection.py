@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import pytest
 
-from pytest_applier.inventory.discovery import find_inventories, is_applier_inventory
+from pytest_applier.applier_role.discovery import find_inventories, is_applier_inventory
+from pytest_applier.applier_role.names import CONTENT
 from pytest_applier.plugin.configuration import host_of, read_profiles, read_settings
 from pytest_applier.run.job import Job, prepare_jobs, request_for
 from pytest_applier.run.search import Found, find_targets, is_role
@@ -147,7 +148,7 @@ class _Selection:
         directories = [one for one in dict.fromkeys(found) if one in paths or not self._is_ignored(one)]
         if not directories:
             shown = ", ".join(f"`{os.path.relpath(path, self._host.cwd)}`" for path in paths)
-            help = "an inventory is a folder whose hosts file, `group_vars` or `host_vars` sets `openshift_cluster_content`"
+            help = f"an inventory is a folder whose hosts file, `group_vars` or `host_vars` sets `{CONTENT}`"
             raise mistake(f"no inventory is in {shown}", f"{help}; `--applier-check` finds playbooks and roles too")
         return directories
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pytest_applier.render.spelling import is_slip
 from pytest_applier.values.findings import Finding, error, nearest, warning
+from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced
 
 _OF_TEMPLATES = ("parameters", "labels")

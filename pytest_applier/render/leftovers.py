@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from pytest_applier.render.spelling import NearMisses
 from pytest_applier.values.findings import Finding, Location, Severity
+from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.traced import Path, Traced
 
 _PLACEHOLDER = re.compile(r"\$\{\{([A-Za-z_]\w*)\}\}|\$\{([A-Za-z_]\w*)\}")

@@ -9,8 +9,8 @@ from pytest_applier.render.editing import with_members, without_member
 from pytest_applier.render.ignored_keys import ignored_in_parameter, ignored_in_template, why_empty
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, Form, References
-from pytest_applier.render.spelling import NearMisses
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, warning
+from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced, rebuilt

@@ -1,1 +1,1 @@
-"""The role's order of events: entries, items and steps."""
+"""Finds targets, plans their tests and executes them."""

@@ -7,11 +7,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from pytest_applier.applier_role.schedule import APPLIER, load_inventory
+from pytest_applier.applier_role.names import APPLIER
+from pytest_applier.applier_role.requirements import pinned_role
+from pytest_applier.applier_role.schedule import checkout_notes, load_inventory
 from pytest_applier.checks.ledger import Ledger
 from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
-from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.operators.reconciliation import Reconciliation, load_operator
 from pytest_applier.playbook.plays import Visit
 from pytest_applier.playbook.survey import Survey
@@ -120,7 +121,7 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
     name = id_part(os.path.relpath(path, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
     title = f"{kind}: {name}" + (f" (profile {profile})" if profile else "")
     notes = [note for target, _ in parts if target for note in target.notes]
-    notes += _checkout_notes(path, project) if kind == "inventory" else ()
+    notes += checkout_notes(path, project) if kind == "inventory" else ()
     variants = list(dict.fromkeys(settings.toolchain)) or [""]
     jobs = []
     for text in variants:
@@ -197,9 +198,3 @@ def read_extra_vars(settings: Settings, project: Project, cwd: str) -> dict[str,
 
 def as_definitions(values: Mapping[str, Any]) -> dict[str, Traced]:
     return {name: as_traced(value, Location(f"<{name}>")) for name, value in values.items()}
-
-
-def _checkout_notes(directory: str, project: Project) -> list[str]:
-    if any(" " in root for root in project.roots if directory.startswith(root)):
-        return ["note: the role does not quote paths, so it would fail in this checkout, whose path holds a space"]
-    return []

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from pytest_applier.applier_role.discovery import find_inventories, is_applier_inventory
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.config import Config, read_config
-from pytest_applier.inventory.discovery import find_inventories, is_applier_inventory, text_of
+from pytest_applier.inventory.recognising import text_of
 from pytest_applier.operators.reconciliation import load_operator
 from pytest_applier.operators.watches import is_watches_file
 from pytest_applier.playbook.plays import Playbook

@@ -172,7 +172,6 @@ class Stage:
         done = {check.id for check in self.ledger.checks if check.kind == "task"}
         later = [check for check in again.ledger.checks if check.kind == "task" and check.id not in done]
         self.ledger.adopt([check for check in later if not check.failed or failed_at_first])
-        self.world.tests.reached |= again.reached
         return [repeat for repeat in repeats if repeat.check.id in done]
 
     def finish(self) -> Performance:

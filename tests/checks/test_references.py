@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from pytest_applier import assert_clean
-from pytest_applier.render.spelling import is_slip
+from pytest_applier.values.near_misses import is_slip
 
 from support.clusters import config_map, deployment, manifest, namespace, route
 from support.inventories import of_items

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_applier.inventory.discovery import find_inventories
+from pytest_applier.applier_role.discovery import find_inventories
 
 from support import corpus
 from support.loading import evaluator_for, load_corpus_entry, uses

@@ -2,9 +2,9 @@
 
 import pytest
 
+from pytest_applier.applier_role.requirements import pinned_role
 from pytest_applier.inventory.config import read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
-from pytest_applier.inventory.requirements import pinned_role
 from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError
 

@@ -108,6 +108,17 @@ def test_another_host_has_files_of_its_own(tmp_path):
     assert "on the host `far`" in host.why_unknown("before").message
 
 
+def test_a_local_action_runs_here_whatever_its_block_delegates_to(tmp_path):
+    write_files(tmp_path, {"a": "here"})
+    host = Host(tmp_path)
+    host.run("""
+        - delegate_to: far
+          block:
+          - {local_action: {module: stat, path: "{{ playbook_dir }}/a"}, register: found}
+    """)
+    assert host["found"]["stat"]["exists"] is True
+
+
 def test_making_a_folder_outside_the_project_does_not_open_it(tmp_path):
     write_files(tmp_path, {"private/key": "secret", "project/a": ""})
     host = Host(tmp_path / "project")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from enum import Enum
 
-from pytest_applier.render.spelling import is_slip
 from pytest_applier.values.findings import Finding, Location, Related, nearest
+from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import stages
 

@@ -10,8 +10,8 @@ from pytest_applier.checks.references.explaining import Dangling, choice_among, 
 from pytest_applier.checks.references.fields import POD_TEMPLATES, each
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig
-from pytest_applier.render.spelling import is_slip
 from pytest_applier.values.findings import Finding
+from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 

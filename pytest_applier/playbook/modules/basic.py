@@ -14,7 +14,7 @@ from pytest_applier.playbook.modules.module import load
 from pytest_applier.playbook.modules.table import probably_meant
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
-from pytest_applier.playbook.values import read_as_boolean, restated
+from pytest_applier.playbook.values import read_as_boolean, restated, set_fact_converts
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
@@ -49,7 +49,7 @@ def set_fact(call: Call) -> Outcome:
         elif not _is_variable_name(call, name.value):
             help = "use letters, digits and underscores, and do not start with a digit"
             raise ApplierError(error("bad-item", f"`{typed}` does not give a valid name for a fact", place, help))
-        elif _reads_as_boolean(call, value.value):
+        elif set_fact_converts(value.value, call.world.toolchain):
             facts[name.value] = read_as_boolean(value, place)
         else:
             facts[name.value] = restated(value, place, "set_fact", unsafe=call.ansible.data_tagging)
@@ -150,11 +150,6 @@ def _is_own_module(call: Call) -> bool:
 def _is_variable_name(call: Call, name: object) -> bool:
     reserved = keyword.kwlist if call.ansible.reserves_python_keywords else _JINJA_WORDS
     return isinstance(name, str) and name.isascii() and name.isidentifier() and name not in reserved
-
-
-def _reads_as_boolean(call: Call, value: object) -> bool:
-    converts = call.ansible.set_fact_reads_booleans and not call.world.toolchain.native
-    return converts and isinstance(value, str) and value.lower() in ("true", "false", "yes", "no")
 
 
 def _unknown_names(call: Call, name: Traced) -> Finding:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
+from pytest_applier.inventory.variable_files import merged
 from pytest_applier.playbook.call import Call, first_unknown
 from pytest_applier.playbook.modules.files.patterns import matching
 from pytest_applier.playbook.outcome import Outcome
@@ -58,12 +59,7 @@ def include_vars(call: Call) -> Outcome:
 
 
 def _merged(earlier: Mapping[str, Traced], later: Mapping[str, Traced]) -> dict[str, Traced]:
-    merged = dict(later)
-    for name, value in later.items():
-        if name in earlier and isinstance(value.value, dict) and isinstance(earlier[name].value, dict):
-            before = dict(earlier[name].items())
-            merged[name] = Traced.mapping({**before, **_merged(before, dict(value.items()))}, value.location)
-    return merged
+    return {name: merged(earlier.get(name), value) for name, value in later.items()}
 
 
 def _folder_files(call: Call, top: str, arguments: Mapping[str, Traced]) -> list[str]:

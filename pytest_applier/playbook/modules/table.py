@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from pytest_applier.playbook.modules import commands, files, helm, kubernetes
 from pytest_applier.playbook.modules.module import Module
-from pytest_applier.render.spelling import is_slip
+from pytest_applier.values.near_misses import is_slip
 
 _PACKAGES = (commands, files, helm, kubernetes)
 MODULES: dict[str, Module] = {
@@ -24,6 +24,7 @@ MODULES: dict[str, Module] = {
 LOOKUPS: dict[str, str] = {name: handler for package in _PACKAGES for name, handler in package.LOOKUPS.items()}
 _NOT_MODELLED = Module("basic:not_modelled", writes="commands.writing:may_write")
 
+_LONGEST_SHORT_NAME = 6
 _BUILTIN = ("ansible.builtin", "ansible.legacy")
 # A collection that redirects to another, or is the same code under another name.
 _SAME_AS = {"community.kubernetes": "kubernetes.core", "redhat.openshift": "community.okd"}
@@ -60,7 +61,7 @@ def probably_meant(typed: str) -> str | None:
     names = MODULES if "." in typed else (name.rpartition(".")[2] for name in MODULES)
     meant = next((name for name in names if is_slip(typed, name)), "")
     short = meant.rpartition(".")[2]
-    return meant if len(short) > len("assert") or (short and typed.endswith(f".{short}")) else None
+    return meant if len(short) > _LONGEST_SHORT_NAME or (short and typed.endswith(f".{short}")) else None
 
 
 def takes_defaults(module: str, key: str, collections: Iterable[str]) -> bool:

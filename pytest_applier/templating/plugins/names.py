@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from pytest_applier.toolchain import Ansible
+from pytest_applier.values.near_misses import edited_letters
 
 _OWN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")
 # Commonest first: a module is only imported if the name is in none before it.
@@ -111,12 +112,8 @@ def meant(kind: str, name: str) -> str | None:
 
 
 def _is_one_slip(typed: str, known: str) -> bool:
-    """A wrong, dropped, added or swapped letter, or only the case and the underscores."""
+    """One edit, or only the case and the underscores. A digit at the end makes another plugin's name."""
     if typed.lower().replace("_", "") == known.replace("_", ""):
         return True
-    same = next((index for index, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
-    if same is None:
-        return abs(len(typed) - len(known)) == 1 and not typed[-1].isdigit()
-    typed, known = typed[same:], known[same:]
-    swapped = typed[:2] == known[1::-1] and typed[2:] == known[2:]
-    return swapped or typed[1:] in (known[1:], known) or typed == known[1:]
+    is_numbered = typed[-1].isdigit() and (typed.startswith(known) or known.startswith(typed))
+    return bool(edited_letters(typed, known)) and not is_numbered

@@ -1,4 +1,4 @@
-"""Finds inventories by searching text, so that one which does not parse is still found and can be reported."""
+"""Finds applier inventories by searching text, so that one which does not parse is still found and can be reported."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from pytest_applier import limits
+from pytest_applier.applier_role.names import APPLIER, CONTENT, SEED_GROUP
 from pytest_applier.inventory import layout
+from pytest_applier.inventory.recognising import has_hosts, holds_hosts, is_hosts_file, possible_hosts_files, text_of
 from pytest_applier.project import folders_below
-
-_HOSTS_EXTENSIONS = (*layout.DATA_EXTENSIONS, ".ini")
 
 
 def find_inventories(path: str) -> list[str]:
@@ -38,11 +37,7 @@ def is_applier_inventory(path: str) -> bool:
             or _mentions_applier(path)
             or any(any(variable_files_with_content(one)) for one in beside)
         )
-    return is_hosts_file(path) and (layout.SEED_GROUP in text_of(path) or _sets_content(os.path.dirname(path)))
-
-
-def is_hosts_file(path: str) -> bool:
-    return _may_hold_hosts(path) and _holds_hosts(path, text_of(path))
+    return is_hosts_file(path) and (SEED_GROUP in text_of(path) or _sets_content(os.path.dirname(path)))
 
 
 def variable_files_with_content(folder: str) -> Iterator[str]:
@@ -70,7 +65,7 @@ def _folders_below(path: str) -> Iterator[str]:
 
 def _sets_content(folder: str) -> bool:
     return any(variable_files_with_content(folder)) or any(
-        _defines_content(text) and _holds_hosts(file, text) for file, text in _texts_in(folder)
+        _defines_content(text) and holds_hosts(file, text) for file, text in possible_hosts_files(folder)
     )
 
 
@@ -82,43 +77,12 @@ def _with_hosts(folder: str) -> list[str]:
     return [below for below in near if has_hosts(below)] or [folder]
 
 
-def has_hosts(folder: str) -> bool:
-    return any(_holds_hosts(file, text) for file, text in _texts_in(folder))
-
-
 def _mentions_applier(folder: str) -> bool:
-    if any(layout.SEED_GROUP in text for _, text in _texts_in(folder)):
+    if any(SEED_GROUP in text for _, text in possible_hosts_files(folder)):
         return True
-    return any("openshift-applier" in text and "hosts:" in text for _, text in _texts_in(os.path.dirname(folder)))
-
-
-def _holds_hosts(file: str, text: str) -> bool:
-    if os.path.basename(file) in ("tox.ini", "pytest.ini", "mypy.ini") or text.startswith("#!"):
-        return False
-    is_list = re.search(r"(?m)^- ", text) is not None  # a playbook or tasks, whatever its name
-    return not is_list and (layout.named_as_hosts(file) or layout.written_as_hosts(file, text))
-
-
-def _texts_in(folder: str) -> Iterator[tuple[str, str]]:
-    for file in filter(_may_hold_hosts, (os.path.join(folder, name) for name in layout.names_in(folder))):
-        yield file, text_of(file)
-
-
-def _may_hold_hosts(path: str) -> bool:
-    name = os.path.basename(path)
-    wanted = layout.extension(name) in _HOSTS_EXTENSIONS and not name.startswith(".") and not name.endswith("~")
-    return wanted and os.path.isfile(path)
-
-
-def text_of(file: str) -> str:
-    try:
-        with open(file, "rb") as stream:
-            size = min(os.fstat(stream.fileno()).st_size, limits.FILE_BYTES)
-            return stream.read(size).decode(errors="replace")
-    except OSError:
-        return ""
+    return any(APPLIER.name in text and "hosts:" in text for _, text in possible_hosts_files(os.path.dirname(folder)))
 
 
 def _defines_content(text: str) -> bool:
-    definition = rf"""(?m)^(?:[^#\n]*[^#\w\n])?{layout.CONTENT}["']?[ \t]*[:=]"""
-    return layout.CONTENT in text and re.search(definition, text) is not None
+    definition = rf"""(?m)^(?:[^#\n]*[^#\w\n])?{CONTENT}["']?[ \t]*[:=]"""
+    return CONTENT in text and re.search(definition, text) is not None

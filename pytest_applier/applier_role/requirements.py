@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from pytest_applier.applier_role.names import APPLIER
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.layout import surrounding_folders
 from pytest_applier.project import Project
@@ -35,7 +36,7 @@ def _version(requirement: Traced) -> Traced | None:
         return None
     address, _, rest = source.value.partition(",")
     match = re.search(_SOURCE, address.strip())
-    if not match and not (name and name.value == "openshift-applier"):
+    if not match and not (name and name.value == APPLIER.name):
         return None
     if (version := requirement.get("version")) and version.value is not None:
         return Traced(version.spelling or str(version.value), version.location)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pytest_applier.inventory.discovery import find_inventories
+from pytest_applier.applier_role.discovery import find_inventories
 
 from support.loading import write
 
