@@ -54,6 +54,8 @@ class Project:
         self.overlay = overlay
         # Following links takes a system call for each folder, and a run asks about the same paths many times.
         self._real_path: Callable[[str], str] = lru_cache(maxsize=8192)(os.path.realpath)
+        # Absolute folders of the real run that are folders of the project, as in an operator's image.
+        self.mounts: dict[str, str] = {}
         self.host = ""
         # As the machine that runs Ansible sees it.
         self.at_home = self
@@ -82,6 +84,13 @@ class Project:
             return path
         relative = os.path.relpath(path, self.base)
         return as_text(os.path.normpath(path) if relative.startswith(os.path.join(*[os.pardir] * 3)) else relative)
+
+    def located(self, path: str) -> str:
+        """Where what the real run has at this path lies here."""
+        for typed, folder in self.mounts.items():
+            if path == typed or path.startswith(f"{typed}/"):
+                return path if self.is_inside(path) else folder + path.removeprefix(typed)
+        return path
 
     def contains(self, path: str) -> bool:
         """Whether it is known what is there: in the project, or where a task wrote."""

@@ -73,7 +73,7 @@ def _differences(before: Any, after: Any, path: Path) -> Iterator[tuple[Path, An
                 yield from _differences(member, after[position], (*path, position))
             else:
                 yield path, after
-    elif not has_unknown([before, after]):
+    elif after is not None and not has_unknown([before, after]):  # a null removes the field on purpose
         yield path, after
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from pytest_applier.inventory.hosts import Host, HostList
 from pytest_applier.inventory.site import Site
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.values.findings import unverified
+from pytest_applier.values.findings import Finding, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import unknown
+from pytest_applier.values.unknown import KnownInPart, unknown
 
 _FACTS = r"""(?x)ansible_(
     facts | env | local | date_time | hostname | nodename | fqdn | domain | dns | machine(_id)? | architecture
@@ -65,14 +65,20 @@ class MachineFacts(Mapping[str, Traced]):
             raise KeyError(name)
         if known := self._known.get(name.removeprefix("ansible_")):
             return known
-        message = f"`{name}` depends on the machine that Ansible runs on, so it is not known"
-        return unknown(unverified(message, help=f"give `{name}` a stand-in value with `--applier-var`"))
+        return (
+            KnownInPart(of_the_machine(name), self._known) if name == "ansible_facts" else unknown(of_the_machine(name))
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(())
 
     def __len__(self) -> int:
         return 0
+
+
+def of_the_machine(name: str) -> Finding:
+    message = f"`{name}` depends on the machine that Ansible runs on, so it is not known"
+    return unverified(message, help=f"give `{name}` a stand-in value with `--applier-var`")
 
 
 def of_host(hosts: HostList, host: Host) -> Lazy:

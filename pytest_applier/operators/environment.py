@@ -14,6 +14,8 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 HOME = "/opt/ansible"
+# The runner writes one for each run.
+_KUBECONFIG = "/tmp/kubeconfig"
 _RUNS_ANSIBLE = r"\bANSIBLE_[A-Z]|\bWATCH_NAMESPACE\b|leader-election-id"
 _NOT_THE_OPERATOR = {"roles", "molecule", "testing", "test", "tests"}
 
@@ -28,7 +30,7 @@ def read_environment(project: Project, root: str, namespace: str) -> dict[str, T
         for entry in _members(container.get("env")):
             if name := entry.get("name"):
                 environment[str(name.value)] = _value(entry, str(name.value), namespace)
-    return environment
+    return {**environment, **dict.fromkeys(("KUBECONFIG", "K8S_AUTH_KUBECONFIG"), Traced(_KUBECONFIG))}
 
 
 def _pods(project: Project, root: str, kind: str) -> list[Traced]:
@@ -80,5 +82,6 @@ def _value(entry: Traced, name: str, namespace: str) -> Traced:
 
 def _filled_in(value: Traced) -> Traced:
     """A build fills in `${NAME}`, so a word stands for it."""
-    text = re.sub(r"\$\{(\w+)\}|^\$(\w+)$", lambda name: (name[1] or name[2]).lower().replace("_", "-"), value.value)
+    text = re.sub(r"\$\{HOME\}|\$HOME\b", HOME, value.value)
+    text = re.sub(r"\$\{(\w+)\}|^\$(\w+)$", lambda name: (name[1] or name[2]).lower().replace("_", "-"), text)
     return Traced(text, value.location, unsafe=True)

@@ -57,7 +57,8 @@ def _member(schema: Traced | None, key: str) -> Traced | None:
 
 def _with_keys(node: Traced, convert: Callable[[str], str]) -> Traced:
     if isinstance(node.value, dict):
-        return rebuilt(node, {convert(key): _with_keys(member, convert) for key, member in node.items()})
+        converted = {convert(key): _with_keys(member, convert) for key, member in node.items()}
+        return rebuilt(node, {key: converted[key] for key in sorted(converted)})
     if isinstance(node.value, list):
         return rebuilt(node, [_with_keys(member, convert) for member in node.members()])
     return node

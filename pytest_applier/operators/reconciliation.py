@@ -46,12 +46,16 @@ class _Operator:
     def __init__(self, request: Request, path: str) -> None:
         self._project = project = request.project
         self._root = os.path.dirname(path)
-        self._watches = read_watches(project, path)
+        project.mounts = {HOME: self._root}
+        self._environment = cache(lambda namespace: read_environment(project, self._root, namespace))
+        at_start = self._environment("default") or {"HOME": Traced(HOME)}
+        self._watches = read_watches(project, path, at_start)
         config = read_config(project, self._root, self._root)
-        self._library = request.library(config, self._root)
+        self._library = request._replace(roles_path=(*request.roles_path, *self._role_folders(at_start))).library(
+            config, self._root
+        )
         self._site = request.site(None, self._root, config)
         self._site.hosts.add_host(HOST, "ungrouped", Location(path), {"ansible_connection": Traced("local")})
-        self._environment = cache(lambda namespace: read_environment(project, self._root, namespace))
 
     def reconciliations(self, files: Sequence[str]) -> Iterator[tuple[Target, Reconciliation]]:
         given = self._given(files)
@@ -113,8 +117,13 @@ class _Operator:
                 raise _missing(f"the role `{typed}` does not exist", action.role) from None
         return Target(self._site, library, self._root, [Visit(play_of_role(role, HOST, self._root))], [], [])
 
+    def _role_folders(self, environment: Mapping[str, Traced]) -> list[str]:
+        """The runner looks in each folder of the variable, and in its `roles`."""
+        typed = environment["ANSIBLE_ROLES_PATH"].value.split(":") if "ANSIBLE_ROLES_PATH" in environment else []
+        return [self._in_project(os.path.join(folder, inner)) for folder in typed for inner in ("", "roles")]
+
     def _in_project(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self._root, path.removeprefix(f"{HOME}/")))
+        return os.path.normpath(os.path.join(self._root, self._project.located(path)))
 
 
 def _is_watched(resource: Traced, watch: Watch) -> bool:

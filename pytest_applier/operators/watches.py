@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     "maxRunnerArtifacts": int,
     "blacklist": list,
 }
+_DURATION = r"[-+]?(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h))+)"
 _FINALIZER_TYPES: dict[str, type | tuple[type, ...]] = {"name": str, "playbook": str, "role": str, "vars": dict}
 
 
@@ -58,9 +60,9 @@ def is_watches_file(path: str) -> bool:
     return name.startswith("watches") and name.endswith((".yaml", ".yml"))
 
 
-def read_watches(project: Project, path: str) -> list[Watch]:
+def read_watches(project: Project, path: str, environment: Mapping[str, Traced]) -> list[Watch]:
     """Raises ApplierError for whatever keeps the operator from starting."""
-    documents = go_yaml.read(project.read_text(path, Location(path), "bad-item"), path)
+    documents = go_yaml.read(_expanded(project.read_text(path, Location(path), "bad-item"), environment), path)
     document = documents[0] if documents else Traced(None, Location(path, 1))
     if not isinstance(document.value, list) or not document.value:
         help = "start each with `- version:`, and give its `group`, `kind`, and `role` or `playbook`"
@@ -73,6 +75,16 @@ def read_watches(project: Project, path: str) -> list[Watch]:
     return list(watches.values())
 
 
+def _expanded(text: str, environment: Mapping[str, Traced]) -> str:
+    """The operator fills in `$NAME` and `${NAME}` before it reads the file. One that is not set stays, in braces."""
+
+    def value(reference: re.Match[str]) -> str:
+        name = reference[1] or reference[2]
+        return str(environment[name].value) if name in environment else f"${{{name}}}"
+
+    return re.sub(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))", value, text)
+
+
 def _watch(entry: Traced) -> Watch:
     if not isinstance(entry.value, dict):
         raise _refused("a watch must be a mapping", entry.location)
@@ -81,6 +93,8 @@ def _watch(entry: Traced) -> Watch:
     for name in ("version", "kind"):
         if name not in fields:
             raise _refused(f"this watch needs `{name}`", entry.location, _renaming(name, entry))
+    if (period := fields.get("reconcilePeriod")) and not re.fullmatch(_DURATION, period.value):
+        raise _refused(f"`{period.value}` is not a duration", period.location, "write one such as `30s` or `1h30m`")
     action = _action(fields)
     if not (action.playbook or action.role):
         help = _renaming("role", entry) or _renaming("playbook", entry)

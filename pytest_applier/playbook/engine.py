@@ -60,7 +60,11 @@ class Engine:
         if terms is None:
             terms = [host_choice.add_stand_in(site, "all")]
         hosts = host_choice.hosts_for(site, terms, play.pattern.location, []) if terms else []
-        if not hosts and self.world.tags.select(split_tags(tag.value for tag in listed(play.body.get("tags")))):
+        if (
+            terms
+            and not hosts
+            and self.world.tags.select(split_tags(tag.value for tag in listed(play.body.get("tags"))))
+        ):
             self._report("", play, [host_choice.idle_play(site, terms, play.pattern.location)])
         return hosts if self._limit is None else [host for host in hosts if host in self._limit]
 

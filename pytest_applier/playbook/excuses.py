@@ -99,6 +99,7 @@ def _unchosen_option(call: Call, readings: list[Traced]) -> Finding | None:
         message = f"Ansible {call.ansible.release} is only the default here"
         return unverified(message, None, "name your release, as in `--applier-toolchain=ansible=2.21`")
     if "ansible_run_tags" in names and call.world.tags == Tags():
+        call.host.inputs.passed_a_guard()
         return unverified("no tags are given here", None, "name them with `--applier-tags=TAG,...`")
     return None
 

@@ -33,9 +33,16 @@ class Inputs:
             return absence
         if name in self.wanted:
             return self.wanted[name]
-        if not self.takes_any or name in self._world.registered:
+        if not self._may_be_given(name) or name in self._world.registered:
             return None
         return None if self.evaluator and near_miss(name, self.evaluator.variables) else self.ask_for(name, location)
+
+    def _may_be_given(self, name: str) -> bool:
+        return self.takes_any or name in self._world.likely_inputs
+
+    def passed_a_guard(self) -> None:
+        """The run goes on where the real one would be turned down, so its caller's other inputs are missing too."""
+        self.takes_any = self.takes_any or self._world.stops_hosts
 
     def ask_for(self, name: str, location: Location | None) -> Finding:
         finding = unverified(f"the input `{name}` is not given", location, f"pass `--applier-var={name}=VALUE`")
@@ -47,7 +54,7 @@ class Inputs:
     def left_blank(self, readings: Iterable[Traced], evaluator: Evaluator) -> Finding | None:
         """Takes those that are undefined, or defaults that hold nothing, for inputs. They are unknown from now on."""
         found = []
-        for reading in readings if self.takes_any else ():
+        for reading in (reading for reading in readings if self._may_be_given(reading.variable)):
             name = reading.variable
             level = evaluator.variables.level_of(name)
             if level is None:

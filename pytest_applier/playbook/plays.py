@@ -104,7 +104,7 @@ class PlayReader:
                 help = "set the variables in its name with `--applier-var`"
                 return Loaded({}, (unverified(message, choice.location, help),))
             for folder in (os.path.join(play.directory, "vars"), play.directory):
-                path = os.path.normpath(joined(folder, os.path.expanduser(name)))
+                path = os.path.normpath(joined(folder, site.project.located(os.path.expanduser(name))))
                 if os.path.isfile(path) or (folder == play.directory and not site.project.contains(path)):
                     return site.files.file(path, choice.location)
         message = "this file of variables does not exist, so what it would set is not known"
@@ -155,7 +155,9 @@ class Playbook:
     ) -> Iterator[Play]:
         evaluator = self._reader.evaluator(None, directory, ((Level.PLAY, _imported_vars(importers)),))
         text = (resolved_text(name, evaluator) or "").strip()
-        path = self._library.collections.playbook(text) or os.path.normpath(joined(directory, text))
+        path = self._library.collections.playbook(text) or os.path.normpath(
+            joined(directory, self._project.located(text))
+        )
         native = self._library.native
         if os.path.isfile(path) and self._project.contains(path):
             yield from self._plays(path, importers, open_files)

@@ -215,7 +215,7 @@ class Library:
 
     def find(self, name: Traced, subfolder: str, folders: Sequence[str], asked_at: Location) -> str:
         """The path that a task means by `name`, looked for in each folder's `subfolder` and then in the folder."""
-        relative = str(name.value)
+        relative = self.project.located(os.path.expanduser(str(name.value)))
         paths = [joined(folder, middle, relative) for folder in folders for middle in (subfolder, "")]
         if os.path.isabs(relative) or "\0" in relative:
             self.project.require_inside(relative, asked_at)
@@ -231,7 +231,7 @@ class Library:
     def _find_role(self, name: Traced, beside: str) -> str:
         *usual, last = self.role_folders()
         folders = list(filter(None, (*usual, beside, last)))
-        paths = [joined(folder, name.value) for folder in folders]
+        paths = [joined(folder, self.project.located(name.value)) for folder in folders]
         own = [] if os.path.isabs(name.value) else list(self._paths_in_project(name.value))
         found = [path for path in paths if os.path.isdir(path)]
         found += [path for path in own if os.path.isdir(os.path.join(path, "tasks"))]

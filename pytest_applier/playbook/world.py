@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +44,8 @@ class World:
     lone_role: bool = False
     # The names that the target's tasks register. No caller gives those.
     registered: frozenset[str] = frozenset()
+    # The names that a playbook's caller is likely to give, where nothing is given here.
+    likely_inputs: Container[str] = ()
     # False where the tests after a `fail` were promised whatever becomes of it.
     stops_hosts: bool = True
     # Tells a second run's generated values from those of the first.

@@ -66,6 +66,6 @@ def is_missing_name(finding: Finding) -> bool:
 def missing_names(findings: Findings) -> dict[str, Cause]:
     names: dict[str, Cause] = {}
     for finding, ids in findings.items():
-        if is_missing_name(finding):
+        if is_missing_name(finding) or (finding.variable and finding.reason is Reason.UNSEEN_NAME):
             names.setdefault(finding.variable, Cause({})).findings[finding] = ids
     return dict(sorted(names.items()))

@@ -16,12 +16,14 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Client
+from pytest_applier.inventory.magic import of_the_machine
 from pytest_applier.inventory.roster import Roster
 from pytest_applier.operators.reconciler import Reconciler
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.created_kinds import CreatedKinds
 from pytest_applier.playbook.engine import Engine
 from pytest_applier.playbook.identity import TaskTests
+from pytest_applier.playbook.likely_inputs import LikelyInputs
 from pytest_applier.playbook.lookups import surroundings_of
 from pytest_applier.playbook.tags import Tags
 from pytest_applier.playbook.targets import Target
@@ -33,6 +35,7 @@ from pytest_applier.templating.evaluator import Surroundings
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.values.findings import Location, Related, unverified, warning
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import KnownInPart
 
 
 class Setting(NamedTuple):
@@ -81,6 +84,7 @@ class Stage:
         if self.survey:
             knowledge.first_install, knowledge.may_create = True, CreatedKinds(self.survey).__contains__
         records_writes = bool(job.variant or settings.fix or settings.diff or settings.export or settings.render)
+        lacks_inputs = job.kind == "playbook" and not (settings.var or settings.inventory)
         self.world = World(
             job.toolchain,
             job.project,
@@ -99,6 +103,7 @@ class Stage:
             native=self.applier,
             lone_role=job.kind == "role",
             registered=frozenset(found.task.register for found in self.survey.tasks) if self.survey else frozenset(),
+            likely_inputs=LikelyInputs(self.survey, job.directory) if self.survey and lacks_inputs else (),
             stops_hosts=not is_applier,
         )
         self.surroundings = surroundings_of(self.world, job.host.registry, reads_urls=is_applier)._replace(
@@ -138,7 +143,10 @@ class Stage:
         assert surroundings.stand_ins
         site = target.site.fork()
         site.extra_vars = {**variables, **site.extra_vars}
-        roster = Roster(site, self.job.toolchain, surroundings.stand_ins.facts(Location("<facts>")))
+        facts = surroundings.stand_ins.facts(Location("<facts>"))
+        environment = surroundings.environment or {"HOME": facts["user_dir"], "USER": facts["user_id"]}
+        facts["env"] = KnownInPart(of_the_machine("ansible_env"), environment)
+        roster = Roster(site, self.job.toolchain, facts)
         labels = dict.fromkeys(site.hosts.hosts, self.job.part) if self.job.part else {}
         engine = Engine(world, roster, surroundings, labels)
         engine.run(target)

@@ -21,7 +21,7 @@ def candidates(run: Operations, name: str, subfolder: str, first: Iterable[str] 
     """Where Ansible looks for `name`, in order."""
     run.scope.watch(cache.SURROUNDINGS)
     if name.startswith("~") or os.path.isabs(name):
-        return [os.path.expanduser(joined(name))]
+        return [run.scope.surroundings.project.located(os.path.expanduser(joined(name)))]
     surroundings = run.scope.surroundings
     folders = surroundings.search_path or (surroundings.project.base,)
     searched = [*first, *(path for folder in folders for path in (os.path.join(folder, subfolder), folder))]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pytest_applier.templating import diagnostics
 from pytest_applier.templating.operations import Operations
-from pytest_applier.templating.provenance import depending, member_of, read_of
+from pytest_applier.templating.provenance import depending, member_of, origin_as, read_of
 from pytest_applier.templating.run import Step, holds
 from pytest_applier.templating.tables import Table
 from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined
 from pytest_applier.values.findings import Finding, Location, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.unknown import KnownInPart, has_unknown, is_unknown, unknown
 
 # Their public attributes give only plain values.
 _OPEN_TYPES = frozenset({"str", "bytes", "int", "bool", "float", "list", "tuple", "dict", "set", "date", "datetime"})
@@ -43,6 +43,9 @@ def _member(run: Operations, owner: Traced, step: Step) -> Traced:
     if isinstance(key, Undefined):
         return step.key if run.ansible.data_tagging else key.fail()
     if has_unknown(key) or (isinstance(value, str) and has_unknown(value)):
+        whole = origin_as(owner, KnownInPart)
+        if whole and isinstance(key, str) and key in whole.known:
+            return depending(whole.known[key], step.key)
         return run.unknown_from(owner, step.key)
     if holds(value, step):
         return run.touched(depending(member_of(owner, key), step.key))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
@@ -26,6 +26,9 @@ def read_of(value: Traced) -> Traced:
 def bundled(reasons: Collection[Traced]) -> tuple[Traced, ...]:
     """At most one value, which depends on all of them."""
     return (Traced(None, sources=tuple(dict.fromkeys(reasons))),) if reasons else ()
+
+
+_Kind = TypeVar("_Kind", bound=Traced)
 
 
 class View(Traced):
@@ -111,13 +114,17 @@ class Excused(Traced):
 
 
 def began_as(traced: Traced, kind: type[Traced]) -> bool:
-    """Whether the value was made as `kind`, and only passed on since."""
+    return origin_as(traced, kind) is not None
+
+
+def origin_as(traced: Traced, kind: type[_Kind]) -> _Kind | None:
+    """The value as it was made, if that was as `kind` and it has only been passed on since."""
     while not isinstance(traced, kind):
         passed_on = isinstance(traced, View) or (not traced.note and traced.sources)
         if not passed_on or traced.sources[0].value is not traced.value:
-            return False
+            return None
         traced = traced.sources[0]
-    return True
+    return traced
 
 
 class Finder:

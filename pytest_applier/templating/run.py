@@ -12,7 +12,7 @@ from pytest_applier.templating.provenance import Excused, View, depending, membe
 from pytest_applier.templating.scope import Scope
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
-from pytest_applier.values.findings import ApplierError, Finding, Location, error
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 
@@ -211,8 +211,11 @@ class Run:
             return Excused(unknown(excuse).value, place, sources=(read,), finding=excuse, unsafe=True)
         blind_spot = scope.variables.state.blind_spot
         if blind_spot and not source.parameter_at(span) and not source.go_collision(span):
+            if blind_spot.severity == "error":
+                return unknown(blind_spot, read)  # one cause gives one message
             message = f"`{name}` is not defined, but may have been set: {blind_spot.message}"
-            return unknown(blind_spot._replace(message=message, location=place, variable=name), read)
+            reason = blind_spot.reason or Reason.UNSEEN_NAME
+            return unknown(blind_spot._replace(message=message, location=place, variable=name, reason=reason), read)
         return Traced(Undefined(self, explain, name=name), place, sources=(read,))
 
     def private(self, traced: Traced) -> Traced:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier.values.findings import Finding
@@ -22,6 +23,16 @@ def unknown(finding: Finding, *sources: Traced) -> Traced:
     """A value of any type, unknown for the reason given. After an error it stands for the value that failed."""
     digest = zlib.crc32(repr((finding.message, finding.location)).encode())
     return Traced(f"{_PREFIX}{digest:08x}x", finding.location, sources=sources, finding=finding, unsafe=True)
+
+
+class KnownInPart(Traced):
+    """An unknown mapping, of which some members are known."""
+
+    __slots__ = ("known",)
+
+    def __init__(self, finding: Finding, known: Mapping[str, Traced]) -> None:
+        super().__init__(unknown(finding).value, finding.location, finding=finding, unsafe=True)
+        self.known = known
 
 
 def is_unknown(value: Any) -> bool:

@@ -30,7 +30,9 @@ def call_lookup(run: Operations, arguments: Terms, options: Options, as_list: bo
     name, terms, options = run.decided(arguments[0]).value, arguments[1:], dict(options)
     as_list = bool(taken(options, "wantlist", False)) or as_list
     errors, trusted = taken(options, "errors", "strict"), taken(options, "allow_unsafe", False)
-    for term in (*terms, *options.values()):
+    # `env` takes an undefined `default` to mean that the variable is required.
+    needed = [option for key, option in options.items() if (name.rpartition(".")[2], key) != ("env", "default")]
+    for term in (*terms, *needed):
         if isinstance(term.value, Undefined):
             return term if run.ansible.data_tagging else term.value.fail()
     try:

@@ -151,8 +151,10 @@ def _destination(machine: Machine, arguments: Arguments) -> str:
     """A folder stands for the file of the source's name in it."""
     path = machine.path(arguments["dest"].value)
     name = os.path.basename(arguments["src"].value) if "src" in arguments else ""
-    is_folder = machine.files.kind(path) == "folder" or arguments["dest"].value.endswith("/") or path == "/tmp"
-    if is_folder and not name:
+    # Two paths that rest on one unknown are spelt alike here, and need not be the same.
+    is_seen_as_folder = machine.files.kind(path) == "folder" and not has_unknown(os.path.basename(path))
+    is_folder = is_seen_as_folder or arguments["dest"].value.endswith("/") or path == "/tmp"
+    if is_folder and "src" not in arguments:
         raise machine.call.fault("`content` needs a file as `dest`, and this is a folder", "add the file's name")
     return os.path.join(path, name) if is_folder else path
 

@@ -42,7 +42,7 @@ class Machine:
     def path(self, text: str, workdir: str = "") -> str:
         if "\0" in text:
             raise self.call.fault("a path holds a NUL character", code="bad-source")
-        return os.path.normpath(anchored(workdir or self.workdir, os.path.expanduser(text)))
+        return os.path.normpath(anchored(workdir or self.workdir, self.project.located(os.path.expanduser(text))))
 
     def kind(self, path: str) -> Kind:
         """What is missing is unknown once a task that is not run here may have written it."""
