@@ -94,6 +94,7 @@ class Secrets:
             if key not in ("apiVersion", "kind"):
                 # A manifest's own words, such as `IfNotPresent`, are in many other objects too.
                 self.note(member, literals_everywhere=key in SECRET_FIELDS)
+        self.names.update(str(sent.get(key)) for key in ("apiVersion", "kind"))
         metadata = sent.get("metadata")
         if isinstance(metadata, dict) and (accepted or not hidden):
             self.names.update(str(metadata.get(key)) for key in ("name", "namespace"))

@@ -36,6 +36,8 @@ class Site:
         self.files = VariableFiles(project, directory, config.merge_mappings)
         # Hosts that are not in the inventory, and stand for those of a group that is filled elsewhere.
         self.stand_in_hosts: set[str] = set()
+        # Whether the playbook has several inventories, and none is chosen.
+        self.is_undecided = False
         # Set once a task has put a host into a group whose name is unknown.
         self.has_unknown_groups = False
 

@@ -156,6 +156,7 @@ class Engine:
         for finding in unread:
             self.world.tests.report_on_target(finding)
         self.roster.blind(host.name, (*unread, *self._unread))
+        host.inputs.prompted = {str(prompt.at(["name"]).value) for prompt in listed(play.body.get("vars_prompt"))}
         connection = {"ansible_connection": play.body.get("connection") or Traced("ssh")}
         layers: tuple[Layer, ...] = (
             (Level.ROLE_DEFAULTS, {**connection, "ansible_host": Traced(host.name)}),

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # Whether these hold depends on what the unknown condition stands for.
 _CIRCUMSTANTIAL = (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT, Reason.MISSING_FILE, Reason.DELIBERATE_STOP)
 _CERTAIN = (Reason.UNREADABLE_FILE, Reason.BROKEN_CONDITION, Reason.LIMIT)
+_OF_THE_INVENTORY = ("groups", "hostvars", "ansible_inventory_sources")
+_OF_THE_HOST = ("inventory_hostname", "inventory_hostname_short", "ansible_host", "group_names")
 _FOLDED_LINES = 5
 
 
@@ -56,7 +58,8 @@ def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
         readings = readings_in([verdict])
         skipped = filter(None, (inputs.skipped_for_absence(reading.variable) for reading in readings))
         cause = assumed_absence([verdict]) or next(skipped, None) or left_to_chance(verdict)
-        cause = cause or _unchosen_option(call, readings)
+        cause = cause or _unchosen_option(call, readings) or _unset_in_environment(call, readings)
+        cause = cause or _missing_inventory(call, readings) or inputs.left_unanswered(readings, call.scope.evaluator)
         if cause := cause or inputs.left_blank(readings, call.scope.evaluator):
             return cause
     return None
@@ -65,23 +68,48 @@ def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
 def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Finding | None:
     if finding.reason in _CERTAIN or finding.reason is Reason.UNDEFINED_NAME:
         return None
-    if finding.variable in ("groups", "hostvars") and not call.host.roster.site.path:
-        return unverified("there is no inventory here", None, "name one with `--applier-inventory=PATH`")
+    if finding.reason is Reason.REQUIRED_NAME and finding.location:
+        return call.host.inputs.required_at(finding.location, call.scope.evaluator)
     places = [place for place in (finding.location, *(hop.location for hop in finding.trail)) if place]
     implicated = [
         reading
         for reading in readings_in(values)
         if reading.variable == finding.variable or call.location in places or _is_near(reading.location, places)
     ]
-    if unset := next((reading for reading in implicated if reading.variable.startswith("$")), None):
-        message = f"`{unset.variable[1:]}` is empty only since the operator's Deployment here does not set it"
-        return unverified(message, unset.location, "add it to that Deployment, if a release does not")
+    of_hosts = [Traced(None, variable=finding.variable), *(one for one in implicated if one.variable in _OF_THE_HOST)]
+    if cause := _missing_inventory(call, of_hosts) or _unset_in_environment(call, implicated):
+        return cause
     implicated = [reading for reading in implicated if reading.variable in call.scope.evaluator.variables]
     inputs = call.host.inputs
     # A failure inside a variable's own definition brings no evidence of what that read.
     lacking = filter(None, [call.scope.evaluator.variables.get(finding.variable)])
     cause = inputs.skipped_for_absence(finding.variable) or assumed_absence([*implicated, *lacking])
     return cause or inputs.left_blank(implicated, call.scope.evaluator)
+
+
+def _missing_inventory(call: Call, readings: list[Traced]) -> Finding | None:
+    site = call.host.roster.site
+    names = {
+        *(() if site.path else _OF_THE_INVENTORY),
+        *(_OF_THE_HOST if call.host.name in site.stand_in_hosts else ()),
+    }
+    if any(reading.variable in names for reading in readings):
+        return unverified("there is no inventory here", None, "name one with `--applier-inventory=PATH`")
+    return None
+
+
+def _unset_in_environment(call: Call, readings: list[Traced]) -> Finding | None:
+    unset = next((reading for reading in readings if reading.variable.startswith("$")), None)
+    if unset is None:
+        return None
+    name = unset.variable[1:]
+    if call.scope.evaluator.surroundings.environment is None:
+        finding = unverified(
+            f"the environment variable `{name}` is not set here", unset.location, "set it for this run"
+        )
+        return finding._replace(reason=Reason.INPUT, variable=unset.variable)
+    message = f"`{name}` is empty only since the operator's Deployment here does not set it"
+    return unverified(message, unset.location, "add it to that Deployment, if a release does not")
 
 
 def _is_near(reading: Location | None, places: list[Location]) -> bool:

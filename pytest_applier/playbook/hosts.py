@@ -74,7 +74,8 @@ class HostRun:
         self.label = label
         self.state = roster.state(name)
         self.timeline = TaskTimeline()
-        self.inputs = Inputs(world, self.state, takes_any=world.lone_role or name in roster.site.stand_in_hosts)
+        lacks_inventory = roster.site.is_undecided or name in roster.site.stand_in_hosts
+        self.inputs = Inputs(world, self.state, takes_any=world.lone_role or lacks_inventory)
         self.stopped = False
         self.tasks_started = self.definitions_made = 0
         self.provisional: dict[str, _Provisional] = {}

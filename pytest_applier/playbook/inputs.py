@@ -22,6 +22,8 @@ class Inputs:
         self.wanted: dict[str, Finding] = {}
         # For the names that a skipped task would have set: the false condition.
         self.skipped: dict[str, Traced] = {}
+        # The names of `vars_prompt`, which hold their defaults here.
+        self.prompted: set[str] = set()
         # Of the task that is running.
         self.evaluator: Evaluator | None = None
         self._world = world
@@ -38,7 +40,9 @@ class Inputs:
         return None if self.evaluator and near_miss(name, self.evaluator.variables) else self.ask_for(name, location)
 
     def _may_be_given(self, name: str) -> bool:
-        return self.takes_any or name in self._world.likely_inputs
+        # `ansible-playbook -u` sets that one.
+        is_of_login = name == "ansible_user" and self._world.stops_hosts
+        return self.takes_any or is_of_login or name in self._world.likely_inputs
 
     def passed_a_guard(self) -> None:
         """The run goes on where the real one would be turned down, so its caller's other inputs are missing too."""
@@ -65,9 +69,30 @@ class Inputs:
                 )
             if is_input:
                 found.append(self.ask_for(name, reading.location))
-        for finding in found:
+        return self._take_for_unknown(found)
+
+    def left_unanswered(self, readings: Iterable[Traced], evaluator: Evaluator) -> Finding | None:
+        """Takes the prompts among them for inputs."""
+        asked = (one for one in readings if one.variable in self.prompted)
+        unanswered = (one for one in asked if evaluator.variables.level_of(one.variable) is Level.PLAY)
+        return self._take_for_unknown([self.ask_for(one.variable, one.location) for one in unanswered])
+
+    def required_at(self, place: Location, evaluator: Evaluator) -> Finding | None:
+        """Takes the variable whose definition calls `undef()` there for an input."""
+        variables = evaluator.variables
+        names = (name for name in variables if _is_at(variables[name].location, place) and self._may_be_given(name))
+        return self._take_for_unknown([self.ask_for(name, place) for name in names])
+
+    def _take_for_unknown(self, wanted: list[Finding]) -> Finding | None:
+        for finding in wanted:
             self._state.included[finding.variable] = unknown(finding)
-        return next(iter(found), None)
+        return next(iter(wanted), None)
+
+
+def _is_at(definition: Location | None, place: Location) -> bool:
+    if definition is None or definition.file != place.file:
+        return False
+    return definition.line <= place.line <= max(definition.line, definition.end_line)
 
 
 def _is_blank(default: Traced) -> bool:

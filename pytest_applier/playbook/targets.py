@@ -92,6 +92,7 @@ def load_playbook(request: Request, path: str) -> Target:
     config = read_config(project, directory, directory)
     inventory, origin = _inventory_for(request, directory, config)
     site = request.site(inventory, directory, config)
+    site.is_undecided = not inventory and bool(_inventories_beside(project, directory))
     # Ansible is started where `ansible.cfg` is, and playbooks in a folder of their own often find roles from there.
     library = request.library(
         config, directory, [os.path.dirname(directory)] if project.contains(directory + "/..") else []
@@ -128,13 +129,17 @@ def _inventory_for(request: Request, directory: str, config: Config) -> tuple[st
         return request.inventory, "from `--applier-inventory`"
     if config.inventory and project.contains(config.inventory) and os.path.exists(config.inventory):
         return config.inventory, "from `ansible.cfg`"
-    found = [inventory for name in layout.names_in(directory) for inventory in _inventories_at(directory, name)]
-    found = list(filter(project.contains, found))
+    found = _inventories_beside(project, directory)
     if len(found) == 1:
         return found[0], "the only one beside the playbook"
     if found:
         return None, f"choose among {host_choice.listing(list(map(project.show, found)))} with `--applier-inventory`"
     return None, "none is beside the playbook"
+
+
+def _inventories_beside(project: Project, directory: str) -> list[str]:
+    found = (inventory for name in layout.names_in(directory) for inventory in _inventories_at(directory, name))
+    return list(filter(project.contains, found))
 
 
 def _inventories_at(directory: str, name: str) -> list[str]:

@@ -23,7 +23,7 @@ from pytest_applier.values.findings import ApplierError
 
 # Scenarios, and what `ansible-galaxy` is commonly told to install into.
 _LEFT_OUT = ("molecule", "galaxy", *layout.VARIABLE_FOLDERS)
-_TALKS_TO_A_CLUSTER = r"\b(k8s\w*|helm|kubectl|oc)\b"
+_TALKS_TO_A_CLUSTER = r"\b(k8s\w*|helm):|\b(kubectl|oc|helm) .*\b(apply|create|replace|patch|delete|install|upgrade)\b"
 
 
 class Found(NamedTuple):
@@ -116,15 +116,15 @@ class _Search:
         return True
 
     def _lone_roles(self, roles: list[str]) -> Iterator[str]:
-        reaching: dict[str, set[str]] = {}
-        for role in (role for role in roles if role not in self._reached_roles):
+        # Playbooks often come to the roles through a link.
+        reached = set(map(os.path.realpath, self._reached_roles))
+        for role in (role for role in roles if os.path.realpath(role) not in reached):
             try:
-                target = load_role(self._request, role)
-                if _writes(target.survey(guesses=True), role):
-                    reaching[role] = set(target.survey(guesses=False).roles) - {role}
+                writes = _writes(load_role(self._request, role).survey(guesses=True), role)
             except ApplierError:
-                reaching[role] = set()
-        return iter(reaching)
+                writes = True  # why it does not load is reported as it is checked
+            if writes:
+                yield role
 
 
 def _dedented(text: str) -> str:

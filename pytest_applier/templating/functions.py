@@ -10,7 +10,7 @@ from pytest_applier.templating.budget import require_count
 from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import rearranged
 from pytest_applier.templating.values import ADDRESS, Function, Record
-from pytest_applier.values.findings import error
+from pytest_applier.values.findings import Reason, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 
@@ -95,8 +95,10 @@ def _now(run: Operations, arguments: Arguments, options: Options) -> Traced:
 
 
 def _undef(run: Operations, arguments: Arguments, options: Options) -> Traced:
-    help = "override the variable that calls it"
-    return run.undefined(lambda place: error("undefined-variable", "`undef()` marks this as required", place, help))
+    finding = error(
+        "undefined-variable", "`undef()` marks this as required", None, "override the variable that calls it"
+    )
+    return run.undefined(lambda place: finding._replace(location=place, reason=Reason.REQUIRED_NAME))
 
 
 _FUNCTIONS: dict[str, Callable[[Operations, Arguments, Options], Traced]] = {

@@ -47,6 +47,7 @@ class Reason(Enum):
     NOT_STARTED = "a target was not checked, since its cluster or seeds failed, or this program did"
     UNDEFINED_NAME = "nothing defines a name"
     UNSEEN_NAME = "a name is undefined here, and something that is not read may have set it"
+    REQUIRED_NAME = "a name is defined as `undef()`, and nothing overrides that"
     UNDEFINED_MEMBER = "a value lacks the key, attribute or position that is asked for"
     BROKEN_CONDITION = "a condition has a form or a result that Ansible 2.19 and later refuse"
     IF_REACHED = "a fault lies behind a condition that is unknown"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pytest_applier.templating.members import follow
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.plugins.registry import Plugins
-from pytest_applier.templating.provenance import UnsetEnvironment, began_as, depending, read_of
+from pytest_applier.templating.provenance import UnsetEnvironment, depending, origin_as, read_of
 from pytest_applier.templating.run import Step
 from pytest_applier.templating.values import Failed, Generator, Misuse, Undefined
 from pytest_applier.values.findings import error
@@ -31,8 +31,11 @@ def default(run: Operations, value: Traced, default_value: Traced | None = None,
         raise Misuse(f"takes only `true` or `false` as its second argument on Ansible {run.ansible.release}")
     if isinstance(value.value, Undefined) and not (value.value.prints_empty and run.ansible.data_tagging):
         return depending(fallback, *run.reads_behind(value))
-    if boolean.value and began_as(value, UnsetEnvironment):
-        return depending(fallback, *run.reads_behind(value))
+    if boolean.value and (unset := origin_as(value, UnsetEnvironment)) and unset.finding:
+        # An empty fallback is no value of the author's, so what fails on it may only want the variable.
+        wanted = [] if fallback.value else [Traced("", unset.location, variable=unset.finding.variable)]
+        run.reads.extend(wanted)
+        return depending(fallback, *run.reads_behind(value), *wanted)
     if boolean.value and run.truth(value) is False:
         return depending(fallback, value)
     return value

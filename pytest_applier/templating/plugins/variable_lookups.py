@@ -12,7 +12,7 @@ from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.plugins.patterns import compiled
 from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
 from pytest_applier.templating.provenance import UnsetEnvironment, depending
-from pytest_applier.templating.values import Misuse, NotModelled
+from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.values.findings import ApplierError, Reason, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
@@ -38,7 +38,8 @@ def _environment_variable(run: Operations, term: Traced, fallback: Traced | None
         return Traced(given.value, run.place, sources=(given, term), note=note)
     if known is None and name in os.environ:
         return Traced(os.environ[name], run.place, sources=(term,), note=note)
-    if fallback:
+    # `default=undefined` makes the variable a required one.
+    if fallback and (known is not None or not isinstance(fallback.value, Undefined)):
         run.require_defined(fallback)
         return depending(fallback, term)
     if known is not None:

@@ -23,7 +23,13 @@ from pytest_applier.playbook.modules.kubernetes.arguments import (
 )
 from pytest_applier.playbook.modules.kubernetes.definitions import definitions
 from pytest_applier.playbook.modules.kubernetes.hidden_fields import without_fields
-from pytest_applier.playbook.modules.kubernetes.resources import naming_stored, properly_named, query_of, with_metadata
+from pytest_applier.playbook.modules.kubernetes.resources import (
+    group_left_out,
+    naming_stored,
+    properly_named,
+    query_of,
+    with_metadata,
+)
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import ApplierError, error, unverified
@@ -126,6 +132,8 @@ class Work:
             if is_unknown(document.at(path).value):
                 return results.unchecked(call, document.at(path))
         query = query_of(self._cluster, document)
+        if not query.resource and (doubt := group_left_out(self._cluster, document)):
+            return results.unchecked(call, unknown(doubt))
         document = properly_named(document, query.resource)
         if self._given.get("append_hash") and document.value["kind"] in ("ConfigMap", "Secret"):
             document = _with_hash(call, document)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Resource
+from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.playbook.cluster_view import ClusterView, Query, client_name
+from pytest_applier.values.findings import Finding, unverified
+from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced, rebuilt
 
 
@@ -20,6 +24,18 @@ def find_resource(backend: Backend, api_version: str, kind: str) -> Resource | N
             return resource
     in_any_group = [resource for resource in served if (resource.version, resource.kind) == (api_version, kind)]
     return in_any_group[0] if len(in_any_group) == 1 else None
+
+
+def group_left_out(cluster: ClusterView, document: Traced) -> Finding | None:
+    """The client finds a custom kind by its version alone, and the real cluster may serve one that we do not."""
+    backend, version, kind = cluster.backend(), str(document.value["apiVersion"]), str(document.value["kind"])
+    if backend.authoritative or cluster.knowledge.empty or not re.fullmatch(r"v\d\w*", version):
+        return None
+    known = {resource.kind for resource in backend.resources() if resource.has_schema}
+    if kind in known or near_miss(kind, known) or legacy_api(version, kind) or not kind[:1].isupper():
+        return None
+    message = f"`{version}` names no group, and nothing here defines a kind `{kind}`"
+    return unverified(message, document.at(["kind"]).location, f"write its API version as `GROUP/{version}`")
 
 
 def query_for(cluster: ClusterView, api_version: Any, kind: Any, name: Any, namespace: Any) -> Query:

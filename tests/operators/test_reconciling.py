@@ -1,0 +1,201 @@
+"""What an operator's role is given, as the Operator SDK's runner gives it, and what keeps an operator from starting."""
+
+import json
+
+import pytest
+
+WATCH = "- version: v1\n  group: shop.example.com\n  kind: Shop\n  role: shop\n"
+DEFINITION = """\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: shops.shop.example.com}
+spec:
+  group: shop.example.com
+  names: {kind: Shop, plural: shops}
+  scope: Namespaced
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: object, x-kubernetes-preserve-unknown-fields: true}
+          spec:
+            type: object
+            properties:
+              tillCount: {type: integer, default: 3}
+              motto: {type: string}
+              labels: {type: object, additionalProperties: {type: string}}
+"""
+DEPLOYMENT = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: manager}
+spec:
+  template:
+    spec:
+      containers:
+      - name: manager
+        env:
+        - {name: IMAGE, value: "shop:1"}
+        - {name: ANSIBLE_ROLES_PATH, value: /opt/ansible/more}
+        - {name: WATCH_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+"""
+
+
+def resource(spec="{}", name="corner"):
+    return f"apiVersion: shop.example.com/v1\nkind: Shop\nmetadata: {{name: {name}, namespace: town}}\nspec: {spec}\n"
+
+
+def showing(expression, name="shown"):
+    return (
+        f"- k8s:\n    definition:\n      apiVersion: v1\n      kind: ConfigMap\n"
+        f"      metadata: {{name: {name}, namespace: town}}\n"
+        f'      data:\n        value: "{{{{ {expression} }}}}"\n'
+    )
+
+
+@pytest.fixture
+def reconcile(applier):
+    def run(tasks, spec="{}", watch=WATCH, files=(), **options):
+        project = {
+            "watches.yaml": watch,
+            "api/shops.yml": DEFINITION,
+            "deploy/manager.yml": DEPLOYMENT,
+            "samples/corner.yml": resource(spec),
+            "roles/shop/tasks/main.yml": tasks,
+        }
+        return applier.check("watches.yaml", files={**project, **dict(files)}, **options)
+
+    return run
+
+
+def shown(run):
+    assert [finding.message for finding in run.findings] == []
+    return run.object("ConfigMap/shown")["data"]["value"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "spec", "more", "value"),
+    [
+        ("till_count | string", "{}", "", "3"),
+        ("labels | join(' ')", "{labels: {aB: x, aa: w, a_a: z}}", "", "a_a a_b aa"),
+        ("tillCount | string", "{}", "  snakeCaseParameters: false\n", "3"),
+        ("_shop_example_com_shop_spec.tillCount | string", "{tillCount: 5}", "", "5"),
+        ("_shop_example_com_shop.status.conditions[0].type", "{}", "", "Running"),
+        ("_shop_example_com_shop.status | default('none')", "{}", "  manageStatus: false\n", "none"),
+        ("ansible_operator_meta.namespace ~ '/' ~ ansible_operator_meta.name", "{}", "", "town/corner"),
+        ("motto", "{motto: 'a{{ 1 + 1 }}'}", "", "a2"),
+        ("motto", "{motto: 'a{{ 1 + 1 }}'}", "  markUnsafe: true\n", "a{{ 1 + 1 }}"),
+        ("motto", "{motto: sample}", "  vars: {motto: watch}\n", "watch"),
+        ("motto", "{}", "  vars: {motto: '$IMAGE $UNSET'}\n", "shop:1 ${UNSET}"),
+        ("lookup('env', 'IMAGE') ~ lookup('env', 'UNSET') ~ lookup('env', 'WATCH_NAMESPACE')", "{}", "", "shop:1town"),
+        ("ansible_env.IMAGE", "{}", "", "shop:1"),
+    ],
+)
+def test_the_variables(reconcile, expression, spec, more, value):
+    assert shown(reconcile(showing(expression), spec, WATCH + more)) == value
+
+
+@pytest.mark.parametrize("role", ["/opt/ansible/more/other", "${HOME}/more/other", "other"])
+def test_the_folders_of_the_image_are_the_project(reconcile, role):
+    files = {
+        "more/other/tasks/main.yml": "- include_tasks: /opt/ansible/part.yml\n",
+        "part.yml": "- k8s: {src: /opt/ansible/town.yml}\n" + showing("lookup('file', '/opt/ansible/motto')"),
+        "town.yml": "{apiVersion: v1, kind: Namespace, metadata: {name: town}}",
+        "motto": "open",
+    }
+    assert shown(reconcile("", watch=WATCH.replace("role: shop", f"role: {role}"), files=files)) == "open"
+
+
+@pytest.mark.parametrize(("spec", "file", "line"), [("{}", "api/shops.yml", 21), ("\n  tillCount: 4", "corner.yml", 5)])
+def test_a_trail_starts_in_the_sample_or_the_definition(reconcile, spec, file, line):
+    (finding,) = reconcile(showing("till_count"), spec).findings
+    start = finding.trail[0].location
+    assert (finding.code, start.file.endswith(file), start.line) == ("type-mismatch", True, line)
+
+
+def test_a_given_resource_takes_the_place_of_the_samples(reconcile):
+    run = reconcile(showing("motto"), files={"mine.yml": resource("{motto: mine}", "own")}, resource=["mine.yml"])
+    assert shown(run) == "mine"
+    assert [item.id.split("::")[1] for item in run.items] == ["Shop/own"]
+
+
+def test_a_given_resource_of_another_kind_is_refused(reconcile):
+    (finding,) = reconcile("", files={"mine.yml": resource().replace("Shop", "Shoe")}, resource=["mine.yml"]).findings
+    assert (finding.message, finding.file) == ("the operator does not watch this resource", "mine.yml")
+
+
+def test_without_a_sample_the_smallest_resource_stands_in(reconcile):
+    assert shown(reconcile(showing("till_count | string"), files={"samples/corner.yml": ""})) == "3"
+
+
+def test_a_sample_that_its_definition_refuses_is_a_finding(reconcile):
+    (finding,) = reconcile(showing("'a'"), "\n  tillCount: many").findings
+    assert (finding.severity, finding.file, finding.line) == ("error", "samples/corner.yml", 5)
+
+
+def test_a_finalizer_runs_last_with_its_variables(reconcile):
+    watch = WATCH + "  finalizer: {name: shop.example.com/close, vars: {closing: true}}\n"
+    last = showing("_shop_example_com_shop.metadata.finalizers[0]") + "  when: closing is defined\n"
+    run = reconcile(last + showing("'a'", "kept") + "  when: closing is not defined\n", watch=watch)
+    assert shown(run) == "shop.example.com/close"
+
+
+def test_an_operator_always_runs_twice(reconcile):
+    assert [finding.code for finding in reconcile(showing("lookup('password', '/dev/null')")).findings] == [
+        "not-idempotent"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("watch", "line", "words"),
+    [
+        ("", 1, "list of watches"),
+        ("kind: Shop\n", 1, "list of watches"),
+        ("- Shop\n", 1, "must be a mapping"),
+        (WATCH + "  vars: [\n", 5, "YAML"),
+        (WATCH.replace("kind", "knid"), 1, "needs `kind`"),
+        (WATCH.replace("  role: shop\n", ""), 1, "needs `role` or `playbook`"),
+        (WATCH.replace("role: shop", "role: bakery"), 4, "does not exist"),
+        (WATCH.replace("role: shop", "playbook: shop.yml"), 4, "does not exist"),
+        (WATCH + WATCH, 5, "watched twice"),
+        (WATCH + "  manageStatus: sometimes\n", 5, "does not take text"),
+        (WATCH + "  reconcilePeriod: 1 minute\n", 5, "not a duration"),
+        (WATCH + "  finalizer: {role: shop}\n", 5, "needs `name`"),
+    ],
+)
+def test_a_broken_watches_file_gets_a_located_message(reconcile, watch, line, words):
+    (finding,) = reconcile("", watch=watch).findings
+    assert (finding.severity, finding.file, words in finding.message) == ("error", "watches.yaml", True)
+    assert finding.line in (line, line + 1)
+
+
+def _nested(levels):
+    return '{"type": "object", "required": ["a"], "properties": {"a": ' * levels + '{"type": "string"}' + "}}" * levels
+
+
+def _doubling(levels):
+    text = "&s0 {type: string}"
+    for level in range(1, levels):
+        text = f"&s{level} {{type: object, required: [a, b], properties: {{a: {text}, b: *s{level - 1}}}}}"
+    return text
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        "&own {type: object, required: [a], properties: {a: *own}}",
+        json.dumps({"$ref": "#/properties/spec"}),
+        _nested(400),
+        _doubling(40),
+    ],
+    ids=["alias", "reference", "deep", "doubling"],
+)
+def test_a_recursive_or_huge_schema_gets_a_located_message(reconcile, schema):
+    files = {"api/shops.yml": DEFINITION + f"              tree: {schema}\n            required: [tree]\n"}
+    findings = reconcile(showing("'a'"), files=files | {"samples/corner.yml": ""}).findings
+    assert [finding.file for finding in findings if finding.line][:1] == ["api/shops.yml"]
