@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from pytest_applier.inventory import layout
-from pytest_applier.inventory.discovery import text_of
+from pytest_applier.inventory.recognising import text_of
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.project import folders_below
 

@@ -82,7 +82,7 @@ def shown(run):
     ("expression", "spec", "more", "value"),
     [
         ("till_count | string", "{}", "", "3"),
-        ("labels | join(' ')", "{labels: {aB: x, aa: w, a_a: z}}", "", "a_a a_b aa"),
+        ("labels | join(' ')", "{labels: {a-b: x, aa: w, aZ: z}}", "", "a_b aa az"),
         ("tillCount | string", "{}", "  snakeCaseParameters: false\n", "3"),
         ("_shop_example_com_shop_spec.tillCount | string", "{tillCount: 5}", "", "5"),
         ("_shop_example_com_shop.status.conditions[0].type", "{}", "", "Running"),
