@@ -66,7 +66,12 @@ def pytest_configure(config):
     from pytest_applier.plain_imports import import_plainly
 
     import_plainly()
-    from pytest_applier.plugin.gate import Gate
+    from pytest_applier.plugin.garbage import few_collections, keep_until_exit
+
+    with few_collections():
+        from pytest_applier.plugin.gate import Gate
+
+        keep_until_exit(config)
 
     config.pluginmanager.register(Gate(config), "applier-gate")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -14,8 +13,9 @@ from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import Item
 from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import read_settings, typed_arguments, usage_errors
+from pytest_applier.plugin.garbage import few_collections, keep_until_exit
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
-from pytest_applier.plugin.running import Executed, Runner, few_collections
+from pytest_applier.plugin.running import Executed, Runner
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
 from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
@@ -43,6 +43,7 @@ class Gate:
         self._plans: list[Plan] = []
         self._runner: Runner | None = None
         self._selected: frozenset[str] = frozenset()
+        self._has_other_tests = False
         self._executed: Executed | None = None
         self._mending: Mending | None = None
         self._is_worker = hasattr(config, "workerinput")
@@ -72,6 +73,7 @@ class Gate:
                 if not any(_named_by(pasted, plan) or load_failures(plan) for plan in self._plans):
                     help = "give the same `--applier-...` options as the run that printed it"
                     raise mistake(f"no test has the id `{os.path.basename(pasted.directory)}::{pasted.rest}`", help)
+            keep_until_exit(self._config)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -106,6 +108,7 @@ class Gate:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = frozenset(item.nodeid for item in session.items if isinstance(item, InventoryItem))
+        self._has_other_tests = len(self._selected) < len(session.items)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._is_worker or self._config.option.collectonly or self._runner is None:
@@ -115,7 +118,7 @@ class Gate:
 
             self._executed = cast("Executed | None", shared_results(self._shared_directory))
         if self._executed is None:
-            self._executed = self._runner.execute(self._selected) if self._completes(session) else _NOTHING
+            self._executed = self._execute() if self._completes(session) else _NOTHING
         if self._executed is _NOTHING and self._settings.update_baseline:
             return
         report = self._write_reports(self._with_fixes(self._runner.conclude(self._executed)))
@@ -155,17 +158,24 @@ class Gate:
         wanted = {check.id for one in pasted for check in _named_by(one, plan)}
         return [check for check in plan.checks if check.id in wanted]
 
-    def _item(self, id: str) -> Item:
+    @few_collections()
+    def _execute(self) -> Executed:
         assert self._runner
-        run = partial(self._runner.execute, self._selected)
+        executed = self._runner.execute(self._selected)
+        # What other tests have left must still be collected, for pytest to warn of it.
+        if not self._has_other_tests:
+            keep_until_exit(self._config)
+        return executed
+
+    def _item(self, id: str) -> Item:
         if self._executed is None and self._shared_directory:
             from pytest_applier.plugin.sharing import once_among_workers
 
-            self._executed = once_among_workers(self._shared_directory, run)
+            self._executed = once_among_workers(self._shared_directory, self._execute)
         elif self._executed is None:
             # Set first, so that a crash of ours is not followed by applying everything again for the next test.
             self._executed = _NOTHING
-            self._executed = run()
+            self._executed = self._execute()
         if id not in self._executed.results:
             pytest.fail("the run stopped with an internal error, which the first failure shows", pytrace=False)
         return self._executed.results[id].item

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import NamedTuple
 
 import pytest
@@ -41,17 +40,6 @@ class Executed(NamedTuple):
     fixable: Sequence[str] = ()  # a remark, if any finding looks so
 
 
-@contextmanager
-def few_collections() -> Iterator[None]:
-    """A run makes many small objects that live long and seldom form cycles, so collecting often only costs time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
 class Runner:
     def __init__(
         self, config: pytest.Config, settings: Settings, plans: Sequence[Plan], pasted: list[PastedId]
@@ -70,7 +58,6 @@ class Runner:
 
             self._revision = find_revision(settings.diff, plans[0].job.directory if plans else str(config.rootpath))
 
-    @few_collections()
     def execute(self, selected: frozenset[str]) -> Executed:
         """Runs each target that has a selected test, whole."""
         updates = self._settings.update_baseline
