@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pytest_applier.checks.made import Made, Name, Write, mappings
@@ -77,9 +78,9 @@ class Selectors:
             if not wanted:
                 continue
             fewest = min((self._by_label.get((own.namespace, *pair), []) for pair in wanted.items()), key=len)
-            selected = [pods for pods in fewest[:_MOST_COMPARED] if not _unmatched(wanted, pods)]
-            if selected:
-                yield from _lacking_ports(write.document, selected) if own.kind == "Service" else ()
+            selected = (pods for pods in fewest[:_MOST_COMPARED] if not _unmatched(wanted, pods))
+            if first := next(selected, None):
+                yield from _lacking_ports(write.document, chain([first], selected)) if own.kind == "Service" else ()
             elif own.namespace not in self._partly_unknown and len(fewest) <= _MOST_COMPARED:
                 finding = self._near_miss(own, write.document, selector, wanted)
                 if finding and all(_unmatched(wanted, pods) for pods in self._on_cluster(own.namespace)):
@@ -133,17 +134,29 @@ def _meant(key: str, value: str, labels: dict[str, Any]) -> str | None:
     return next((other for other in labels if str(labels[other]) == value and is_slip(key, str(other))), None)
 
 
-def _lacking_ports(service: Traced, selected: list[_Pods]) -> Iterator[Finding]:
-    specs = [dig(pods.template, "spec") for pods in selected]
-    containers = [dig(spec, field) for spec in specs for field in ("containers", "initContainers")]
-    ports = [container.get("ports") for some in containers for container in mappings(some)]
-    if not all(pods.write and pods.write.accepted for pods in selected) or has_unknown(ports) or not ports:
+def _lacking_ports(service: Traced, selected: Iterable[_Pods]) -> Iterator[Finding]:
+    lacking = [port for port in each(service, "spec.ports.*.targetPort") if _is_name(port.value)]
+    compared: list[_Pods] = []
+    names: list[Any] = []
+    for pods in selected:
+        compared.append(pods)
+        names += (port["name"] for some in _ports(pods) for port in mappings(some) if port.get("name"))
+        lacking = [port for port in lacking if port.value not in names]
+        if not lacking:
+            return
+    ports = [some for pods in compared for some in _ports(pods)]
+    if not all(pods.write and pods.write.accepted for pods in compared) or has_unknown(ports) or not ports:
         return
-    names = [port["name"] for some in ports for port in mappings(some) if port.get("name")]
-    for port in each(service, "spec.ports.*.targetPort"):
-        is_name = isinstance(port.value, str) and port.value and not port.value.isdigit()
-        if is_name and port.value not in names and not has_unknown(port.value):
-            message = f"{label(service)} sends to the port `{port.value}`, which the pods of `{selected[0].name}` lack"
-            yield dangling(
-                Dangling.PORT, message, port, choice_among(port.value, names, "port's name to the container")
-            )
+    for port in lacking:
+        message = f"{label(service)} sends to the port `{port.value}`, which the pods of `{compared[0].name}` lack"
+        yield dangling(Dangling.PORT, message, port, choice_among(port.value, names, "port's name to the container"))
+
+
+def _is_name(port: Any) -> bool:
+    return isinstance(port, str) and bool(port) and not port.isdigit() and not has_unknown(port)
+
+
+def _ports(pods: _Pods) -> list[Any]:
+    """What each container has under `ports`."""
+    containers = (dig(pods.template, "spec", field) for field in ("containers", "initContainers"))
+    return [container.get("ports") for some in containers for container in mappings(some)]
