@@ -165,7 +165,7 @@ def test_a_broken_playbook_is_located(root, text, message):
 def test_includes_that_nest_without_end_are_refused(root):
     write(root, {f"tasks/{index}.yml": f"- block: [include_tasks: {index + 1}.yml]" for index in range(60)})
     write(root, {"apply.yml": play("one", "tasks: [include_tasks: tasks/0.yml]")})
-    (check,) = [check for check in make_plan(job_of(load(root))).checks if check.id.endswith("::playbook")]
+    (check,) = [check for check in make_plan(job_of(load(root))).checks if check.findings and "hosts" in check.id]
     assert "limit of 100 levels" in next(iter(check.findings)).message
 
 

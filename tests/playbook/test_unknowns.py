@@ -92,7 +92,7 @@ def test_a_false_assertion_fails_beside_an_unknown_one(tmp_path):
         ("include_role: {name: absent}", 1),
         ("include_vars: downloaded.yml", 1),
         ("set_fact: {'{{ answer.url }}': 1}", 0),
-        ("package_facts:", 0),
+        ("acme.cloud.zone_facts:", 0),
     ],
 )
 def test_after_names_that_cannot_be_told_an_undefined_one_is_unknown(tmp_path, task, findings):
