@@ -43,7 +43,9 @@ class Unseeded:
         if has_unknown([namespace, name]):  # which is reported as such
             return []
         scope = f" -n {namespace}" if namespace else ""
-        finding = unverified(message, self._place, seed_advice(f"{resource.plural} {name}{scope}"))
+        # Several groups may have a custom kind's name.
+        kind = f"{resource.plural}.{resource.group}" if resource.custom or resource.assumed else resource.plural
+        finding = unverified(message, self._place, seed_advice(f"{kind} {name}{scope}"))
         return [finding._replace(reason=Reason.ASSUMED_ABSENT if self.absence is Absence.ASSUMED else None)]
 
     def faults_in(self, part: Traced) -> list[Finding]:

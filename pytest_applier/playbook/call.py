@@ -187,6 +187,8 @@ class Call:
                 scope = scope._replace(grounds=(*scope.grounds, verdict))
             else:
                 self.host.inputs.skipped.update(dict.fromkeys(self.task.names_set, verdict))
+                if self.task.included or self.module.may_write(self.task):
+                    self.host.inputs.note_optional(verdict, scope.evaluator)
                 return None
         return scope
 
@@ -259,6 +261,8 @@ class Call:
         return ApplierError(error(code, message, self.location, help))
 
     def remedy(self) -> str:
+        if not self.scope.step and self.task.register:
+            return f"give `{self.task.register}` a stand-in value with `--applier-var`"
         if not self.scope.step:
             return "give what depends on it a value with `--applier-var`"
         facts = f"{{{self.task.register!r}: ...}}" if self.task.register else "{...}"

@@ -181,7 +181,8 @@ class Engine:
         """Those that no test's verdict depends on are still worth filling in."""
         if host.inputs.wanted:
             named = {finding.variable for check in self.world.tests.ledger.checks for finding in check.findings}
-            others = [finding for name, finding in host.inputs.wanted.items() if name not in named]
+            inputs = host.inputs.optional | host.inputs.wanted
+            others = [finding for name, finding in inputs.items() if name not in named]
             place = others[0].location if others else Location("")
             self.world.tests.named(host.label, "", "inputs", place).add(others)
 

@@ -20,6 +20,8 @@ class Inputs:
         self.takes_any = takes_any
         # The inputs that the run has asked for.
         self.wanted: dict[str, Finding] = {}
+        # Those without which it only leaves out tasks that may write.
+        self.optional: dict[str, Finding] = {}
         # For the names that a skipped task would have set: the false condition.
         self.skipped: dict[str, Traced] = {}
         # The names of `vars_prompt`, which hold their defaults here.
@@ -51,6 +53,14 @@ class Inputs:
     def ask_for(self, name: str, location: Location | None) -> Finding:
         finding = unverified(f"the input `{name}` is not given", location, f"pass `--applier-var={name}=VALUE`")
         return self.wanted.setdefault(name, finding._replace(reason=Reason.INPUT, variable=name))
+
+    def note_optional(self, false_condition: Traced, evaluator: Evaluator) -> None:
+        for reading in readings_in([false_condition]) if self.takes_any else ():
+            name = reading.variable
+            if name.isidentifier() and name not in evaluator.variables and name not in self._world.registered:
+                message = f"the input `{name}` is not given, so tasks are left out"
+                finding = unverified(message, reading.location, f"pass `--applier-var={name}=VALUE`")
+                self.optional.setdefault(name, finding._replace(reason=Reason.OPTIONAL_INPUT, variable=name))
 
     def skipped_for_absence(self, name: str) -> Finding | None:
         return assumed_absence([self.skipped[name]]) if name in self.skipped else None

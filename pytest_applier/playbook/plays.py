@@ -107,7 +107,7 @@ class PlayReader:
                 path = os.path.normpath(joined(folder, site.project.located(os.path.expanduser(name))))
                 if os.path.isfile(path) or (folder == play.directory and not site.project.contains(path)):
                     return site.files.file(path, choice.location)
-        message = "this file of variables does not exist, so what it would set is not known"
+        message = f"the file of variables `{listed(entry)[0].value if listed(entry) else ''}` does not exist"
         return Loaded({}, (unverified(message, entry.location, "create it, or correct its name"),))
 
 

@@ -60,7 +60,7 @@ def by_cause(findings: Findings) -> list[Cause]:
 
 def is_missing_name(finding: Finding) -> bool:
     """Whether giving a variable a value is all that it asks for."""
-    return bool(finding.variable) and finding.reason in (Reason.UNDEFINED_NAME, Reason.INPUT)
+    return bool(finding.variable) and finding.reason in (Reason.UNDEFINED_NAME, Reason.INPUT, Reason.OPTIONAL_INPUT)
 
 
 def missing_names(findings: Findings) -> dict[str, Cause]:

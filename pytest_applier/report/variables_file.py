@@ -23,12 +23,17 @@ def is_worth_a_file(names: Mapping[str, Cause]) -> bool:
 
 
 def variables_file(names: Mapping[str, Cause]) -> Iterator[str]:
-    """Valid YAML. A name of the environment starts with `$`, and is listed in a comment."""
-    rows = [(f"{plain(name)}:", f"# {_uses(cause)}") for name, cause in names.items() if not name.startswith("$")]
-    yield from columns(rows)
+    """Valid YAML. An optional name is listed in a comment, as is one of the environment, which starts with `$`."""
+    yield from columns([_row(name, cause) for name, cause in names.items() if not name.startswith("$")])
     for name, cause in names.items():
         if name.startswith("$"):
             yield f"# set {plain(name[1:])} in the environment: {_uses(cause)}"
+
+
+def _row(name: str, cause: Cause) -> tuple[str, str]:
+    if all(finding.reason is Reason.OPTIONAL_INPUT for finding in cause.findings):
+        return f"# {plain(name)}:", f"# optional, for the tasks behind {place(cause.first.location)}"
+    return f"{plain(name)}:", f"# {_uses(cause)}"
 
 
 def _uses(cause: Cause) -> str:

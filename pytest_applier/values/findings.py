@@ -43,6 +43,7 @@ class Reason(Enum):
     CLUSTER_STATE = "an object exists, is absent or differs in a field that cannot change"
     ASSUMED_ABSENT = "nothing seeded an object, so it is taken to be absent, as on a first install"
     INPUT = "a role reads a name that it leaves to its caller"
+    OPTIONAL_INPUT = "a role leaves out tasks unless its caller gives a name"
     DELIBERATE_STOP = "a `fail` or `assert` task stops the run"
     NOT_STARTED = "a target was not checked, since its cluster or seeds failed, or this program did"
     UNDEFINED_NAME = "nothing defines a name"

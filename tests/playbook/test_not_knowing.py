@@ -157,6 +157,11 @@ def test_a_lone_role_asks_for_all_its_inputs_at_once(check_role):
     assert (set(codes(run)), inputs(run)) == ({"not-verified"}, {"owner", "colour", "size"})
 
 
+def test_beside_them_it_names_those_that_would_lead_to_more_tasks(check_role):
+    run = check_role(config_map("{{ colour }}") + config_map("{{ size }}", keywords="when: size is defined"))
+    assert {one.variable: one.reason for one in run.findings} == {"colour": Reason.INPUT, "size": Reason.OPTIONAL_INPUT}
+
+
 def test_a_near_miss_is_no_input(check_role):
     assert codes(check_role(config_map("{{ colour }}"), "color: red")) == ["undefined-variable"]
 
