@@ -1,4 +1,4 @@
-"""The only way to the user's files. An inventory may read nothing outside its project, links included."""
+"""Bounded access to the files that a target names. It may read nothing outside its project, links included."""
 
 from __future__ import annotations
 

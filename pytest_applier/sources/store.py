@@ -1,4 +1,4 @@
-"""Answers on disk, one JSON file for each URL: the cache, and recordings. docs/locations.md gives the format."""
+"""Answers on disk, one JSON file for each URL: the cache, and recordings. docs/ci.md gives the format."""
 
 from __future__ import annotations
 

@@ -65,7 +65,7 @@ def test_worked_example(gate, block):
 
 def test_python_examples(gate):
     shutil.copytree(FIXTURES / "examples" / "time", gate.path, dirs_exist_ok=True)
-    tests, hook = blocks(page("docs/python.md"), "python")
+    (tests,), (hook,) = (blocks(page(name), "python") for name in ("docs/guides/applier.md", "docs/python.md"))
     uses_hook = (
         "def test_hook(applier):\n    assert applier.evaluate(\"{{ lookup('pipe', 'id') | shout }}\") == '0123ABC'"
     )
@@ -93,6 +93,12 @@ def test_the_command_for_untrusted_pull_requests_runs_none_of_their_code(gate):
 
 def test_ci_runs_the_readmes_test_command():
     assert blocks(page("README.md"), "sh")[0].splitlines()[1] in (CHECKOUT / ".ci" / "run").read_text()
+
+
+def test_the_architecture_names_every_module():
+    present = {path.name for path in (CHECKOUT / "pytest_applier").glob("[!_]*") if path.name != "py.typed"}
+    rows = re.findall(r"(?m)^\| (`[^|]*)", page("docs/architecture.md").partition("\n## ")[0])
+    assert {name.rstrip("/") for row in rows for name in re.findall(r"`(.*?)`", row)} == present
 
 
 def test_the_readme_links_to_every_page():
