@@ -41,9 +41,10 @@ class Run:
         for execution in self._executions:
             for result, check in zip(execution.results, execution.checks, strict=True):
                 for reported, trace in zip(result.item.objects, check.traces, strict=True):
-                    if _name(reported) == name and namespace in (None, place := _metadata(reported).get("namespace")):
-                        if not (check.is_explored and place in found):
-                            found[place] = RunObject(reported, trace, check, execution.publisher)
+                    place = _metadata(reported).get("namespace")
+                    is_outranked = check.is_explored and place in found
+                    if _name(reported) == name and namespace in (None, place) and not is_outranked:
+                        found[place] = RunObject(reported, trace, check, execution.publisher)
         if len(found) > 1:
             raise KeyError(f"{name} is in the namespaces {', '.join(map(str, found))}: choose one with namespace=")
         if not found:

@@ -48,6 +48,13 @@ class Blame:
         """Whether it tells only that these inputs do not belong together."""
         if finding.reason in _CIRCUMSTANTIAL or finding.code == "dangling-reference":
             return True
+        # Without what the sample gives, a blank default may be left where the user has to fill one in.
+        if (
+            finding.code == "rejected"
+            and not finding.trail[1:]
+            and any(one.value is MISSING for one in settings.values())
+        ):
+            return True
         is_missing = finding.code in ("undefined-variable", "early-evaluation") and not finding.similar
         # A status or an object that we made up has not come the way that a real one does.
         if any(at.source in (Source.STATUS, Source.OBJECT) for at in settings):

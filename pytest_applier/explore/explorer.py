@@ -15,14 +15,15 @@ from pytest_applier.explore.goals import Goal, Goals
 from pytest_applier.explore.lost_text import as_warning, lost_in
 from pytest_applier.explore.outline import Outline
 from pytest_applier.explore.packing import Lessons, Pack
-from pytest_applier.explore.shrinking import Case, Shrinker
+from pytest_applier.explore.shrinking import Shrinker
 from pytest_applier.explore.space import Space
-from pytest_applier.explore.trials import Budget, Key, Performer, Trial, Trials, key_of, place_in_code
+from pytest_applier.explore.trials import Budget, Case, Key, Performer, Trial, Trials, key_of, place_in_code
 from pytest_applier.explore.wants import DEFINED, Source
 from pytest_applier.templating.branches import Branch
 from pytest_applier.values.findings import Finding, Location, Reason
 
 _MOST_RETRIES = 4
+_MANY_CAUSES = 10
 # How often one finding is looked into before it is put up with.
 _MOST_INQUIRIES = 3
 
@@ -43,7 +44,7 @@ class Explorer:
         self, outline: Outline, space: Space, perform: Performer, budget: Budget, bases: Sequence[Trial]
     ) -> None:
         self._assigner = Assigner(space)
-        self._goals = Goals(outline, self._assigner)
+        self._goals = Goals(outline, self._assigner, bases[0].marks)
         self._trials = Trials(perform, space, budget)
         self._blame = Blame(self._goals, self._assigner)
         self._shrinker = Shrinker(self._trials, self._blame, self._assigner)
@@ -97,8 +98,7 @@ class Explorer:
         if pack is None:
             return False
         trial = self._trials.run(pack.sample, pack.settings)
-        faults = [Case(pack, pack.settings, check, finding, trial.secrets) for check, finding in trial.faults()]
-        faults = [case for case in faults if case.key not in self.known]
+        faults = list(Case.all_in(pack, trial, self.known))
         for case in faults:
             if (goal := lost_in(case, self._blame)) is not None:
                 self._losses.setdefault(case.key, case).settings = pack.settings_for(
@@ -106,17 +106,12 @@ class Explorer:
                 )
                 goal.ways = []
         # Only so many causes are given for one object, and one failure hides what comes after it.
-        again = {case.check.location for case in faults if case.key in self._losses}
-        learnt = sum(
-            [
-                self._learn_cheaply(case)
-                for case in faults
-                if case.key not in self._losses and case.finding.severity == "error"
-            ]
-        )
+        again = {case.check.location for case in faults if len(case.check.findings) >= _MANY_CAUSES}
+        others = (case for case in faults if case.key not in self._losses and case.finding.severity == "error")
+        again.update(case.check.location for case in others if self._learn_cheaply(case))
         for goal in pack.goals:
             goal.retries += 1
-            if goal.retries > 2 or not (learnt or goal.task in again):
+            if goal.retries > 2 or goal.task not in again:
                 goal.ways = []
         return True
 
@@ -200,10 +195,8 @@ class Explorer:
     def _new_cases(self, pack: Pack, trial: Trial) -> list[Case]:
         """The errors. Warnings stand in no goal's way, so they wait."""
         errors: dict[object, Case] = {}
-        for check, finding in trial.faults():
-            case = Case(pack, pack.settings, check, finding, trial.secrets)
-            if case.key in self.known:
-                continue
+        for case in Case.all_in(pack, trial, self.known):
+            check, finding = case.check, case.finding
             if finding.severity == "error":
                 errors.setdefault((case.key, finding.location), case)
             elif not self._blame.is_circumstantial(finding, {}) and case.key not in self._cases:
@@ -260,7 +253,7 @@ class Explorer:
         is_reported = case.key in self._cases
         self._inquiries.setdefault(case.key, 0)
         self.unjudged += [] if is_reported or blame.is_circumstantial(case.finding, {}) else [case]
-        shrinker.narrow(case)
+        shrinker.narrow(case, self._cases.values())
         if len(case.settings) > 3 or case.invented or any(at.source is not Source.SPEC for at in case.settings):
             shrinker.shrink(case)
         content = blame.of_content(case.finding, case.check, case.settings)

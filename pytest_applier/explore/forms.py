@@ -87,7 +87,7 @@ class Forms:
         """The values that a want suggests."""
         constant = constant_of(want)
         if want.test in ("above", "below") and isinstance(constant, int | float):
-            yield from (constant + 1, constant - 1, str(constant + 1), str(constant - 1))
+            yield from (constant, constant + 1, constant - 1, str(constant + 1), str(constant))
         elif want.holds and want.test in ("equal", "lossy"):
             yield constant
         elif want.holds and want.test == "matches" and (text := text_matching(constant)):
@@ -145,7 +145,7 @@ class Forms:
         lines = [yaml.safe_dump(json.loads(json.dumps(one)), sort_keys=False) for one in structures]
         words = [str(one) for one in examples if not isinstance(one, dict | list)]
         usual = [one for one in self._defaults(at) if one and isinstance(one, str)]
-        words = [*usual[:1], *words[:1], word, "1Gi", "8080"]
+        words = [*words[:1], *usual[:1], word, "1Gi", "8080"]
         if "base64" in traits:
             return [base64.b64encode(word.encode()).decode()]
         if "json" in traits:

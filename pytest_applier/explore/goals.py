@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -48,9 +48,9 @@ class Goal:
 
 
 class Goals:
-    def __init__(self, outline: Outline, assigner: Assigner) -> None:
+    def __init__(self, outline: Outline, assigner: Assigner, usual: Container[Hashable]) -> None:
         self._outline, self._assigner = outline, assigner
-        self._solver = Solver(assigner, outline.definitions, outline.optional)
+        self._solver = Solver(assigner, outline.definitions, outline.optional, usual)
         self._needs = cache(self._needs_of)
         # By file: the places at which values are used, with the inputs that they are made from.
         self._uses: defaultdict[str, list[tuple[Print, list[Input]]]] = defaultdict(list)

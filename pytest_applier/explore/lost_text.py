@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pytest_applier.explore.blame import Blame
 from pytest_applier.explore.goals import Goal
-from pytest_applier.explore.shrinking import Case
-from pytest_applier.explore.trials import place_in_code
+from pytest_applier.explore.trials import Case, place_in_code
 from pytest_applier.explore.wants import LOSSY_TEXT
 from pytest_applier.values.findings import Finding
 

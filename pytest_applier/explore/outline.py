@@ -53,8 +53,8 @@ class Site(NamedTuple):
     prints: tuple[list[Print], ...] = ()
     depth: int = 0
 
-    def given(self, expression: Node | Traced, want: Want = TRUE) -> Site:
-        return self._replace(guard=Guard(self.guard, Term(expression, self.names), want))
+    def given(self, expression: Node | Traced, want: Want = TRUE, mark: Hashable = None) -> Site:
+        return self._replace(guard=Guard(self.guard, Term(expression, self.names), want, mark))
 
     def binding(self, terms: Mapping[str, Term]) -> Site:
         return self._replace(names=self.names.binding(terms))
@@ -132,7 +132,7 @@ class Outline:
             if (condition := self._condition(raw)) and raw.location:
                 self._print(condition, raw.location, Position(is_test=True), site)
                 self.aims.append(Aim((raw.location, False), raw.location, site.given(condition, ~TRUE)))
-                site = site.given(condition)
+                site = site.given(condition, TRUE, (raw.location, True))
                 self.aims.append(Aim((raw.location, True), raw.location, site))
         return site
 
@@ -182,7 +182,7 @@ class Outline:
             raw = raw.child(0)
         if is_template(raw.value) and (is_plain or task.loop_keyword == "with_dict") and raw.location:
             self._print(raw, raw.location, Position(trait="array" if is_plain else "object"), site)
-            site = site.given(raw)
+            site = site.given(raw, TRUE, task.location)
         return site.binding({name: Term(raw if is_plain else None, site.names, (EACH,))})
 
     def _define(self, values: Mapping[str, Traced], site: Site) -> None:
@@ -246,7 +246,7 @@ class Outline:
                 rest = site
                 for tag in (node, *node.elif_):
                     self._print(tag.test, source.place(tag.span) or place, Position(is_test=True), rest)
-                    arm(tag, Arm.THEN, rest.given(tag.test), tag.body)
+                    arm(tag, Arm.THEN, rest.given(tag.test, TRUE, branch_at(source, tag, Arm.THEN)), tag.body)
                     rest = rest.given(tag.test, ~TRUE)
                 arm(node, Arm.ELSE, rest, node.else_)
             elif node.kind == "For":

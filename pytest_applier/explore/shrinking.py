@@ -2,40 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 import yaml
 
-from pytest_applier.checks.ledger import Check
-from pytest_applier.checks.secrets import Secrets
 from pytest_applier.explore.assignment import Assigner, Settings
 from pytest_applier.explore.blame import Blame
-from pytest_applier.explore.packing import Pack
-from pytest_applier.explore.trials import Key, Trials, key_of, place_in_code
+from pytest_applier.explore.trials import Case, Trials, place_in_code
 from pytest_applier.explore.wants import Input
-from pytest_applier.values.findings import Finding, Reason
+from pytest_applier.values.findings import Reason
 
-
-@dataclass
-class Case:
-    """A finding, with the smallest inputs that are known to cause it."""
-
-    pack: Pack
-    settings: Settings
-    check: Check
-    finding: Finding
-    secrets: Secrets
-
-    @property
-    def key(self) -> Key:
-        return key_of(self.finding, self.check)
-
-    @property
-    def invented(self) -> list[Input]:
-        return [at for at, setting in self.settings.items() if setting.is_invented]
+_FEW = 5
 
 
 class Shrinker:
@@ -44,15 +23,19 @@ class Shrinker:
     def __init__(self, trials: Trials, blame: Blame, assigner: Assigner) -> None:
         self._trials, self._blame, self._assigner = trials, blame, assigner
 
-    def narrow(self, case: Case) -> None:
+    def narrow(self, case: Case, others: Iterable[Case] = ()) -> None:
         """Tries what the code suggests, which mostly saves halving."""
-        for guess in self._guesses(case):
+        earlier = [
+            one.settings for one in others if one.pack is case.pack and one.check.location != case.check.location
+        ]
+        first, *rest = self._guesses(case)
+        for guess in (first, *earlier[-1:], *rest):
             if guess and len(guess) < len(case.settings) and self._adopts(case, guess):
                 return
 
     def shrink(self, case: Case) -> None:
         """Until no one setting can be left out."""
-        size = max(len(case.settings) // 2, 1)
+        size = len(case.settings) // 2 if len(case.settings) > _FEW else 1
         while len(case.settings) > 1:
             units = list(case.settings)
             for start in range(0, len(units), size):
@@ -61,7 +44,7 @@ class Shrinker:
                     self._adopts(case, rest)
             if size == 1:
                 return
-            size = max(min(size, len(case.settings)) // 2, 1)
+            size = max(min(size, len(case.settings)) // 2, 1) if len(case.settings) > _FEW else 1
 
     def working_forms(self, case: Case) -> Settings | None:
         """Other forms of the invented values with which the finding is the values' fault, or is gone. None if none."""
@@ -76,8 +59,8 @@ class Shrinker:
             other = dict(case.settings)
             for at in varied:
                 other[at] = other[at]._replace(forms=other[at].forms[turn:] or other[at].forms)
-            found = self._trials.probe(case.pack.sample, other, case.check, case.finding)
-            if found is None or not (is_known or found[1].code == case.finding.code):
+            found = self._trials.probe(case, other)
+            if found is None or not (is_known or found.finding.code == case.finding.code):
                 return other
         return None
 
@@ -90,18 +73,16 @@ class Shrinker:
         for key in islice(reversed(value), 2):
             alone = {key: value[key]}
             form = yaml.safe_dump(alone) if isinstance(setting.value, str) else alone
-            if self._trials.probe(
-                case.pack.sample, case.settings | {at: setting._replace(forms=(form,))}, case.check, case.finding
-            ):
+            if self._trials.probe(case, case.settings | {at: setting._replace(forms=(form,))}):
                 return False
         return True
 
     def _adopts(self, case: Case, settings: Settings) -> bool:
-        found = self._trials.probe(case.pack.sample, settings, case.check, case.finding)
-        if found is None or key_of(found[1], found[0]) != case.key:
+        found = self._trials.probe(case, settings)
+        if found is None or found.key != case.key:
             return False
         case.settings = settings
-        case.check, case.finding, case.secrets = found
+        case.check, case.finding, case.secrets = found.check, found.finding, found.secrets
         return True
 
     def _guesses(self, case: Case) -> Iterator[Settings]:

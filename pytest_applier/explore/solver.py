@@ -5,7 +5,7 @@ It only proposes: a run shows whether a way leads where it should.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from pytest_applier.explore import cluster_reads, conditions, filters
@@ -43,12 +43,19 @@ _LONGEST_PATH = 10
 
 
 class Solver:
-    def __init__(self, assigner: Assigner, definitions: Mapping[str, list[Definition]], optional: set[str]) -> None:
-        """`optional` are the names that the code tests for, or gives a default."""
+    def __init__(
+        self,
+        assigner: Assigner,
+        definitions: Mapping[str, list[Definition]],
+        optional: set[str],
+        usual: Container[Hashable],
+    ) -> None:
+        """`optional` are the names that the code tests for, or gives a default. `usual` is what a plain run reports."""
         self.assigner = assigner
         self.space = assigner.space
         self._definitions = definitions
         self._optional = optional
+        self._usual = usual
         self._known: dict[object, Ways] = {}
         self._depth = 0
 
@@ -190,7 +197,12 @@ class Solver:
 
     def _meeting(self, guard: Guard) -> Ways:
         """What seems impossible may only be beyond us, so it is left to chance."""
-        return self.term(guard.term, guard.want) or [GUESSED + GUESSED]
+        ways = self.term(guard.term, guard.want) or [GUESSED + GUESSED]
+        if guard.mark not in self._usual:
+            return ways
+        # It holds as things are, so a guess that it does is right, and nothing need be made to exist for it.
+        sure = (tuple(need for need in way if need[0].source not in (Source.GUESS, Source.OBJECT)) for way in ways)
+        return self.best(sure)
 
     def _once(self, key: object, solve: Callable[[], Ways], meanwhile: Ways) -> Ways:
         if key not in self._known:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,6 +38,8 @@ class Guard:
     outer: Guard | None
     term: Term
     want: Want
+    # What a run reports when it holds.
+    mark: Hashable = None
 
 
 class Definition(NamedTuple):

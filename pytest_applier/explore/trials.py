@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.explore.assignment import Settings, as_inputs
+from pytest_applier.explore.packing import Pack
 from pytest_applier.explore.space import Space
+from pytest_applier.explore.wants import Input
+from pytest_applier.playbook.syntax import Task
 from pytest_applier.values.findings import Finding, Location
 
 # What makes two findings the same: the code, the file and the line.
 Key = tuple[str, str, int]
+_DEPENDED_ON: frozenset[object] = frozenset(("Secret", "ConfigMap", "Namespace", "Project", "CustomResourceDefinition"))
+
+
+class Focus(NamedTuple):
+    """What a run may leave out where only one task's finding matters."""
+
+    # The run ends at the first of these.
+    later: Container[Location]
+    # Writing tasks whose objects nothing depends on.
+    idle: Container[Location]
 
 
 class Trial(NamedTuple):
@@ -21,20 +35,63 @@ class Trial(NamedTuple):
     secrets: Secrets
     # The writing tasks that were reached, the branches that were taken, and the outcomes of conditions.
     marks: frozenset[Hashable]
+    # Each task as the run came to it.
+    order: Sequence[Task] = ()
 
     def faults(self) -> Iterator[tuple[Check, Finding]]:
         return ((check, one) for check in self.checks for one in check.findings if one.severity != "unverified")
 
+    def focus_on(self, check: Check, finding: Finding) -> Focus | None:
+        places = [task.location for task in self.order]
+        if check.location not in places or finding.code == "early-evaluation":
+            return None
+        end = places.index(check.location) + 1
+        end = next((place for place in range(len(places), end, -1) if places[place - 1] == check.location), end)
+        needed = _DEPENDED_ON.union(one.get("kind") for one in check.objects)
+        idle = {
+            one.location
+            for one in self.checks
+            if one.objects and all(sent.get("kind") not in needed for sent in one.objects)
+        }
+        idle -= {check.location, *(task.location for task in self.order if task.register or "notify" in task.keywords)}
+        return Focus(set() if finding.code == "not-idempotent" else set(places[end:]) - set(places[:end]), idle)
+
+
+@dataclass(eq=False)
+class Case:
+    """A finding, with the smallest inputs that are known to cause it."""
+
+    pack: Pack
+    settings: Settings
+    check: Check
+    finding: Finding
+    secrets: Secrets
+    focus: Focus | None
+
+    @classmethod
+    def all_in(cls, pack: Pack, trial: Trial, known: Container[Key]) -> Iterator[Case]:
+        for check, finding in trial.faults():
+            if key_of(finding, check) not in known:
+                yield cls(pack, pack.settings, check, finding, trial.secrets, trial.focus_on(check, finding))
+
+    @property
+    def sample(self) -> int:
+        return self.pack.sample
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.finding, self.check)
+
+    @property
+    def invented(self) -> list[Input]:
+        return [at for at, setting in self.settings.items() if setting.is_invented]
+
 
 class Performer(Protocol):
     def __call__(
-        self,
-        sample: int,
-        inputs: Mapping[str, Any],
-        goes_again: Callable[[Trial], bool],
-        is_enough: Callable[[Check], bool] | None,
+        self, sample: int, inputs: Mapping[str, Any], goes_again: Callable[[Trial], bool], focus: Focus | None
     ) -> Trial:
-        """`goes_again` decides on a second run. The run ends after a task whose test `is_enough`."""
+        """`goes_again` decides on a second run, for a target that has one."""
 
 
 class OutOfRuns(Exception):
@@ -60,7 +117,7 @@ class Trials:
     def __init__(self, perform: Performer, space: Space, budget: Budget) -> None:
         self._perform, self._space, self.budget = perform, space, budget
         self._tried: set[str] = set()
-        self._probes: dict[tuple[str, Key], tuple[Check, Finding, Secrets] | None] = {}
+        self._probes: dict[tuple[str, Key], Case | None] = {}
 
     def inputs(self, sample: int, settings: Settings) -> dict[str, Any]:
         return as_inputs(settings, self._space, sample)
@@ -77,28 +134,24 @@ class Trials:
     def _identity(self, sample: int, settings: Settings) -> str:
         return f"{sample} {json.dumps(self.inputs(sample, settings), sort_keys=True, default=str)}"
 
-    def probe(
-        self, sample: int, settings: Settings, check: Check, finding: Finding
-    ) -> tuple[Check, Finding, Secrets] | None:
+    def probe(self, case: Case, settings: Settings) -> Case | None:
         """The same finding with other inputs, or else any other that its task has nearby."""
-        inputs, key = self.inputs(sample, settings), key_of(finding, check)
+        sample, key = case.sample, case.key
         known = self._identity(sample, settings), key
         if known not in self._probes:
             self.budget.spend()
-            is_repeat = finding.code == "not-idempotent"
-
-            def shows_it(one: Check) -> bool:
-                return any(key_of(other, one) == key for other in one.findings)
-
-            trial = self._perform(sample, inputs, lambda _: is_repeat, None if is_repeat else shows_it)
-            own = [
-                (one, other)
-                for one, other in trial.faults()
-                if one.location == check.location or key_of(other, one) == key
+            is_repeat = case.finding.code == "not-idempotent"
+            trial = self._perform(sample, self.inputs(sample, settings), lambda _: is_repeat, case.focus)
+            found = (
+                replace(case, settings=settings, check=check, finding=one, secrets=trial.secrets)
+                for check, one in trial.faults()
+            )
+            near = [
+                one
+                for one in found
+                if one.key == key or (one.check.location == case.check.location and _is_near(one.key, key))
             ]
-            own = [pair for pair in own if _is_near(key_of(pair[1], pair[0]), key)]
-            own.sort(key=lambda pair: key_of(pair[1], pair[0]) != key)
-            self._probes[known] = (*own[0], trial.secrets) if own else None
+            self._probes[known] = min(near, key=lambda one: one.key != key, default=None)
         return self._probes[known]
 
 

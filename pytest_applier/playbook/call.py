@@ -78,8 +78,6 @@ class Call:
         return self._doings.handled
 
     def begin(self) -> None:
-        if self.world.before_task:
-            self.world.before_task(self.task)
         if (knowledge := self.world.cluster.knowledge).finding_tasks:
             knowledge.finds = (self.location.file, str(self.location.line)) in knowledge.finding_tasks
         self.host.inputs.evaluator = self.scope.evaluator

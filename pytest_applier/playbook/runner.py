@@ -125,7 +125,7 @@ class Runner:
     def _run_task(self, task: Task, scope: Scope) -> Walk:
         if task.problem:
             self.host.lose_sight(task.problem)
-        if task.problem or not self.selects(scope):
+        if task.problem or not self.selects(scope) or (self.world.passes_over and self.world.passes_over(task)):
             return None
         yield scope.position
         call = Call(self.host, task, scope)

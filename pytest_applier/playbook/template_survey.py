@@ -12,7 +12,7 @@ from pytest_applier.playbook.computed_names import Match, Parts, matches, parts_
 from pytest_applier.playbook.roles import Role
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.syntax import Task, listed
-from pytest_applier.templating.branches import Branch, names_of_templates, routes, tree_of
+from pytest_applier.templating.branches import Branch, names_of_templates, possible_branches, tree_of
 from pytest_applier.templating.diagnostics import file_source
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import ApplierError, Finding, Reason
@@ -85,7 +85,7 @@ class TemplateSurvey:
             return
         try:
             text = self._project.read_text(path)
-            self.branches[path] = [route.branch for route in routes(text, path)]
+            self.branches[path] = possible_branches(text, path)
         except ApplierError as failure:
             is_fault = failure.finding.reason is Reason.UNREADABLE_FILE or failure.finding.code == "layer-collision"
             if is_fault and not is_guess and failure.finding not in self.problems:

@@ -50,6 +50,7 @@ class World:
     stops_hosts: bool = True
     # Tells a second run's generated values from those of the first.
     rerun_mark: str = ""
-    before_task: Callable[[Task], None] | None = None
+    # Asked before each task that is no include.
+    passes_over: Callable[[Task], bool] | None = None
     # The latest task that was not interpreted and may have written files.
     file_writer: Finding | None = None

@@ -9,7 +9,7 @@ from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Ledger
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.template_survey import TemplateSurvey
-from pytest_applier.templating.branches import Branch, routes
+from pytest_applier.templating.branches import Branch, possible_branches
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
 
 
@@ -25,7 +25,7 @@ class Extent:
         by_file, project = dict(self.templates.branches), self.survey.library.project
         for file in sorted({branch.location.file for branch in taken} - by_file.keys()):
             with suppress(ApplierError):
-                by_file[file] = [route.branch for route in routes(project.texts.get(file, ""), file)]
+                by_file[file] = possible_branches(project.texts.get(file, ""), file)
         return Coverage(
             {place: place in reached for place in (*self._writing, *sorted(reached))},
             {branch: branch in taken for branches in by_file.values() for branch in branches},

@@ -14,7 +14,7 @@ from pytest_applier.cluster.custom.extensions import openshift_groups
 from pytest_applier.explore.explorer import Discovery, Explorer
 from pytest_applier.explore.outline import Outline
 from pytest_applier.explore.space import Facts, Space
-from pytest_applier.explore.trials import Budget, OutOfRuns, Trial, key_of, place_in_code
+from pytest_applier.explore.trials import Budget, Focus, OutOfRuns, Trial, key_of, place_in_code
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.inputs import RESOURCE, defaults_of, with_inputs
@@ -65,13 +65,11 @@ class _Enough(Exception):
 
 
 class _TrialStage(Stage):
-    def __init__(
-        self, job: Job, setting: Setting, goes_again: Callable[[Trial], bool], is_enough: Callable[[Check], bool] | None
-    ) -> None:
+    def __init__(self, job: Job, setting: Setting, goes_again: Callable[[Trial], bool], focus: Focus | None) -> None:
         super().__init__(job, setting)
-        self._goes_again, self._is_enough = goes_again, is_enough
-        if is_enough:
-            self.world.before_task = self._stop_if_enough
+        self._goes_again, self._focus = goes_again, focus
+        self._order: list[Task] = []
+        self.world.passes_over = self._passes_over
 
     def play(self) -> None:
         super().play()
@@ -79,11 +77,13 @@ class _TrialStage(Stage):
 
     def trial(self) -> Trial:
         marks = frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
-        return Trial(self.ledger.tests(), self.world.secrets, marks)
+        return Trial(self.ledger.tests(), self.world.secrets, marks, self._order)
 
-    def _stop_if_enough(self, task: Task) -> None:
-        if self._is_enough and any(check.findings and self._is_enough(check) for check in self.ledger.checks[-2:]):
+    def _passes_over(self, task: Task) -> bool:
+        self._order.append(task)
+        if self._focus and task.location in self._focus.later:
             raise _Enough
+        return self._focus is not None and task.location in self._focus.idle
 
 
 class _Kind:
@@ -135,11 +135,11 @@ class _Kind:
         sample: int,
         inputs: Mapping[str, Any],
         goes_again: Callable[[Trial], bool],
-        is_enough: Callable[[Check], bool] | None,
+        focus: Focus | None,
     ) -> Trial:
         job = with_inputs(self._jobs[sample], inputs)
         with private_setting(job, seeded=True) as setting:
-            stage = _TrialStage(job, setting._replace(keep_traces=self._keep_traces), goes_again, is_enough)
+            stage = _TrialStage(job, setting._replace(keep_traces=self._keep_traces), goes_again, focus)
             with suppress(_Enough):
                 stage.perform()
         return stage.trial()

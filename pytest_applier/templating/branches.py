@@ -58,6 +58,42 @@ def routes(text: str, file: str, settings: Mapping[str, object] = {}) -> list[Ro
     return list(_routes(source, source.parse().body, ()))
 
 
+def possible_branches(text: str, file: str) -> list[Branch]:
+    """Without the empty case of a loop over a literal, or over what a test round it has found to have members."""
+
+    def is_possible(route: Route) -> bool:
+        *outer, last = route.guards
+        if route.branch.arm is not Arm.EMPTY:
+            return True
+        looped = last.expression
+        if looped.kind == "Call" and getattr(looped.node, "attr", "") in ("items", "keys", "values"):
+            looped = looped.node.node
+        full = (
+            _spelling(node) for guard in outer if guard.wanted and not guard.loop for node in _full(guard.expression)
+        )
+        return not (looped.kind in ("List", "Tuple") and looped.items) and _spelling(looped) not in full
+
+    return [route.branch for route in routes(text, file) if is_possible(route)]
+
+
+def _full(test: Node) -> Iterator[Node]:
+    """What has members if the test is true."""
+    if test.kind == "And":
+        yield from (*_full(test.left), *_full(test.right))
+    elif test.kind == "Compare":
+        if (test.ops[0].op, getattr(test.ops[0].expr, "value", None)) in (("gt", 0), ("ne", 0), ("gteq", 1)):
+            yield from _full(test.expr)
+    elif test.kind == "Filter" and test.name in ("length", "count", "default", "d"):
+        yield from (test, *_full(test.node))
+    else:
+        yield test
+
+
+def _spelling(node: Node) -> object:
+    own = (getattr(node, field, None) for field in ("kind", "name", "attr", "value", "op"))
+    return [*(field for field in own if not isinstance(field, Node)), *map(_spelling, node.children())]
+
+
 def tree_of(raw: Traced, as_condition: bool = False) -> list[Node]:
     """The statements of a templated value, or the one expression of a condition without `{{ }}`. Raises likewise."""
     if as_condition:
