@@ -40,10 +40,10 @@ class Overlay:
         self._contents = contents
         self.consulted: set[str] = set()
 
-    def read(self, path: str, on_disk: bytes) -> bytes:
+    def get(self, path: str) -> bytes | None:
         real = os.path.realpath(path)
         self.consulted.add(real)
-        return self._contents.get(real, on_disk)
+        return self._contents.get(real)
 
 
 class Project:
@@ -157,7 +157,7 @@ class Project:
         if too_large:
             message = f"`{self.show(path)}` is larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
             raise ApplierError(limits.refusal(message, asked_at or Location(path), code=code))
-        return self.overlay.read(path, data) if self.overlay else data
+        return (self.overlay and self.overlay.get(path)) or data
 
     def read_text(self, path: str, asked_at: Location | None = None, code: Code = "bad-source") -> str:
         """The file as UTF-8, with its line ends and any byte order mark: each real program treats those its own way."""

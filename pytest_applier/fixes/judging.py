@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -14,6 +14,8 @@ from pytest_applier.checks.results import shown_unknowns
 from pytest_applier.checks.writes import Write
 from pytest_applier.fixes.fix import Fix
 from pytest_applier.fixes.trials import FindingKey, State, Test, TestKey
+from pytest_applier.values.quoting import Quoting
+from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.unknown import has_unknown
 
 # Room for the spelling that a value had, as when `12:30` was `750`.
@@ -42,6 +44,15 @@ def was_hidden(key: FindingKey, state: State) -> bool:
     """Whether an error kept the run from coming as far as this finding."""
     test = state.runs[key.test.subject].tests.get(key.test)
     return test is None or _stopped(test)
+
+
+def moved_faults(state: State, intents: Intents, new: Container[FindingKey]) -> Iterator[Objection]:
+    """A value that now has quotes and the wrong type somewhere is not mended, whatever hid that before."""
+    quoted = {key.place for key in intents if isinstance(key.reason, Quoting) or key.reason is Remedy.UNQUOTE}
+    for test_key, test in state.tests() if quoted else ():
+        for key, origin in test.origins.items():
+            if key in new and key.code == "type-mismatch" and origin in quoted:
+                yield Objection(Harm.NEW_FINDING, test_key, key)
 
 
 def _stopped(test: Test) -> bool:
@@ -74,7 +85,9 @@ def _is_explained(
     tied = {key for _, keys in before for key in keys}
     of_whole_test = [key for key in mended if key not in tied]
     if len(before) != len(after):
-        stopped_it = any(key.severity != "warning" for key in of_whole_test)
+        stopped_it = any(key.severity != "warning" for key in of_whole_test) or any(
+            write.refused and not set(keys).isdisjoint(mended) for write, keys in before
+        )
         if len(before) < len(after) and (stopped_it or (is_unblocked and not before)):
             names = {_identity(write) for write, _ in after}
             if not all(_identity(write) in names for write, _ in before):

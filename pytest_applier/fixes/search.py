@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pytest_applier.checks.ledger import Check
 from pytest_applier.fixes.edits import Draft, Edit, smallest_edits
 from pytest_applier.fixes.fix import Fix
-from pytest_applier.fixes.judging import Harm, Objection, findings_of, object_objections, was_hidden
+from pytest_applier.fixes.judging import Harm, Objection, findings_of, moved_faults, object_objections, was_hidden
 from pytest_applier.fixes.proposals import is_ignored, proposals
 from pytest_applier.fixes.trials import FindingKey, Place, State, TestKey, Trials
 from pytest_applier.run.job import Job
@@ -109,6 +109,7 @@ class Search:
             new = found - known
             uncovered = [Objection(Harm.NEW_FINDING, key.test, key) for key in new]
             objections += [one for one in uncovered if one.finding and not was_hidden(one.finding, base)]
+            objections += moved_faults(state, intents, new)
             objections += object_objections(earlier, state, intents)
             batch = [] if objections or not new else self._follow_ups(state, set(new), applied)
             if not batch:

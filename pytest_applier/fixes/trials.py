@@ -52,6 +52,7 @@ class Test(NamedTuple):
     check: Check
     findings: list[tuple[FindingKey, Finding]]
     writes: list[tuple[Write, list[FindingKey]]]
+    origins: dict[FindingKey, Place]  # where the value of each finding with a trail was typed
     # Its toolchain was not asked for. It only shows what the files did on an earlier release.
     is_witness: bool
 
@@ -128,7 +129,8 @@ class Trials:
                 key = TestKey(number, *where, seen[where])
                 findings = [(self._key(key, finding, drafts), finding) for finding in check.findings]
                 writes = [(write, [self._key(key, own, drafts) for own in write.findings]) for write in check.writes]
-                tests[key] = Test(one, check, findings, writes, is_witness)
+                origins = {own: self._place(found.trail[0].location, drafts) for own, found in findings if found.trail}
+                tests[key] = Test(one, check, findings, writes, origins, is_witness)
         return SubjectRun(tests, ran, overlay.consulted)
 
     def _key(self, test: TestKey, finding: Finding, drafts: Drafts) -> FindingKey:

@@ -24,7 +24,8 @@ class Stage:
     def path_for(self, project: Project, top: str, paths: Iterable[str], asked_at: Location | None) -> str:
         """`paths` is all that the program reads for `top`. If tasks changed any of it, the program gets a copy."""
         files, paths = project.files, [top, *paths]
-        if not project.host and not any(map(files.is_touched, paths)):
+        overlaid = [path for path in paths if project.overlay and project.overlay.get(path)]
+        if not (project.host or overlaid or any(map(files.is_touched, paths))):
             return top
         for path in filter(files.is_file, paths):
             self.files[self.name_of(path)] = project.read_bytes(path, asked_at)
