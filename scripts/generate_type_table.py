@@ -15,9 +15,9 @@ from protobuf_numbers import messages_in, numbers_of
 
 from pytest_applier.cluster.real.apiserver import LocalServer
 from pytest_applier.cluster.real.connection import Connection
-from pytest_applier.cluster.real.workspace import Workspace
 from pytest_applier.cluster.schema.openapi import SCALARS, short_name
 from pytest_applier.cluster.schema.table import NESTED_SCHEMAS
+from pytest_applier.cluster.workspace import Workspace
 
 TABLE = Path(__file__).resolve().parents[1] / "pytest_applier" / "cluster" / "schema" / "kubernetes.txt"
 KINDS = "x-kubernetes-group-version-kind"

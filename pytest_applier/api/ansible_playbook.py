@@ -14,7 +14,7 @@ from pytest_applier.cluster.applying import dropped_field, server_warning
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.cluster.http.messages import UNKNOWN_FIELD
 from pytest_applier.cluster.http.observed import ClientWrite
-from pytest_applier.cluster.real.workspace import Workspace, environment_for, find_program, last_lines
+from pytest_applier.cluster.workspace import Workspace, environment_for, find_program, last_lines
 from pytest_applier.project import Project
 from pytest_applier.sources import files
 from pytest_applier.values.findings import ApplierError, Finding, Location, error

@@ -22,7 +22,7 @@ from pytest_applier.project import Project
 from pytest_applier.render.template import load_template
 from pytest_applier.run.execute import execute, open_fetcher
 from pytest_applier.run.job import (
-    Host,
+    Invoker,
     Job,
     as_definitions,
     bare_job,
@@ -33,7 +33,7 @@ from pytest_applier.run.job import (
 from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.run.publishing import Execution
 from pytest_applier.run.search import Found, find_targets
-from pytest_applier.run.stage import Setting, Stage
+from pytest_applier.run.stage import Stage, Venue
 from pytest_applier.run.uses import uses_of_role
 from pytest_applier.settings import Settings, mistake
 from pytest_applier.sources.resolver import Sources
@@ -90,13 +90,13 @@ class Applier:
 
     def __init__(
         self,
-        host: Host,
+        invoker: Invoker,
         settings: Callable[[str], Settings],
         cluster: Cluster,
         toolchain: str,
         scratch: Callable[[], str],
     ) -> None:
-        self._host = host
+        self._invoker = invoker
         self._settings_of = settings
         self._cluster = cluster
         self._toolchain = toolchain
@@ -105,43 +105,43 @@ class Applier:
     def run(self, inventory: PathLike | None = None, *, files: Mapping[str, str] | None = None, **options: Any) -> Run:
         """Applies an inventory to `applier_cluster`. Each flag is a keyword; `--applier-var` is `vars`."""
         _require_options("run", options)
-        host = self._host_now() if files is None else self._write(files)
+        invoker = self._invoker_now() if files is None else self._write(files)
         try:
-            settings = self._run_settings(inventory, options, host.cwd)
+            settings = self._run_settings(inventory, options, invoker.cwd)
             directories = [found for path in settings.inventory for found in find_inventories(path)]
             if not directories:
                 raise mistake(f"no inventory is in `{inventory or '.'}`", f"set `{CONTENT}` in its `group_vars`")
         except ApplierError as failure:
-            return Run([_failed_to_start(failure, host)])
-        return self._execute([Found("inventory", path) for path in directories], settings, host)
+            return Run([_failed_to_start(failure, invoker)])
+        return self._execute([Found("inventory", path) for path in directories], settings, invoker)
 
     def check(self, path: PathLike | None = None, *, files: Mapping[str, str] | None = None, **options: Any) -> Run:
         """As `--applier-check`, on `applier_cluster`. `inventory` is the Ansible inventory of a playbook or role."""
         _require_options("check", options)
-        host = self._host_now() if files is None else self._write(files)
+        invoker = self._invoker_now() if files is None else self._write(files)
         try:
-            settings = self._own_settings({**options, "check": path}, host.cwd)
-            paths = settings.check or (host.cwd,)
-            found = [one for each in paths for one in find_targets(request_for(each, settings, host), each)]
+            settings = self._own_settings({**options, "check": path}, invoker.cwd)
+            paths = settings.check or (invoker.cwd,)
+            found = [one for each in paths for one in find_targets(request_for(each, settings, invoker), each)]
             if not found:
                 raise mistake(f"no playbook, role, operator or inventory in `{path or '.'}` writes to a cluster")
         except ApplierError as failure:
-            return Run([_failed_to_start(failure, host)])
-        return self._execute(found, settings, host)
+            return Run([_failed_to_start(failure, invoker)])
+        return self._execute(found, settings, invoker)
 
-    def _execute(self, targets: list[Found], settings: Settings, host: Host) -> Run:
+    def _execute(self, targets: list[Found], settings: Settings, invoker: Invoker) -> Run:
         def prepared() -> list[Job]:
-            return [job for kind, path in targets for job in prepare_jobs(path, settings, host, kind=kind)]
+            return [job for kind, path in targets for job in prepare_jobs(path, settings, invoker, kind=kind)]
 
         mending = None
         if settings.fix or settings.reports_fixes:
             from pytest_applier.fixes.mending import Mending
 
-            mending = Mending(prepared(), host.root)
+            mending = Mending(prepared(), invoker.root)
             if settings.fix:
                 mending.save()
             if mending.failure:
-                return Run([_failed_to_start(mistake(mending.failure), host)])
+                return Run([_failed_to_start(mistake(mending.failure), invoker)])
         jobs = prepared()
         # Nothing is collected, so a playbook needs no rehearsal.
         plans = [
@@ -157,7 +157,7 @@ class Applier:
         if settings.baseline:
             from pytest_applier.checks.baseline import read_baseline
 
-            baseline = read_baseline(settings.baseline, os.path.relpath(settings.baseline, host.root))
+            baseline = read_baseline(settings.baseline, os.path.relpath(settings.baseline, invoker.root))
         executions = execute(plans, lambda job: nullcontext(self._cluster), keep_traces=True, baseline=baseline)
         run = Run(executions)
         for path in settings.report:
@@ -165,7 +165,7 @@ class Applier:
             from pytest_applier.report.files import write_report
 
             results = [result for one in executions for result in one.results]
-            report = Report(results, host.root, coverage=united(one.coverage for one in executions))
+            report = Report(results, invoker.root, coverage=united(one.coverage for one in executions))
             write_report(path, mending.add_to(report) if mending else report)
         return run
 
@@ -185,9 +185,9 @@ class Applier:
             return EvaluatedVariables(
                 bench.evaluator(Variables({Level.INVENTORY: as_definitions(source)})), bench.publisher
             )
-        host = self._host_now()
-        settings = self._run_settings(source, {"hosts": hosts, "toolchain": toolchain}, host.cwd)
-        job = prepare_jobs(settings.inventory[0], settings, host)[0]
+        invoker = self._invoker_now()
+        settings = self._run_settings(source, {"hosts": hosts, "toolchain": toolchain}, invoker.cwd)
+        job = prepare_jobs(settings.inventory[0], settings, invoker)[0]
         secrets = Secrets()
         publisher = Publisher(job.project, secrets)
         with PublishedErrors(publisher):
@@ -201,7 +201,7 @@ class Applier:
         """What a module argument of that declared type receives."""
         from pytest_applier.playbook.casting import cast
 
-        with PublishedErrors(Publisher(Project([], self._host.root), Secrets())):
+        with PublishedErrors(Publisher(Project([], self._invoker.root), Secrets())):
             return cast(value, type, self._parsed(toolchain))
 
     def resolve(self, location: PathLike, *, toolchain: str | None = None) -> Resolved:
@@ -264,10 +264,10 @@ class Applier:
         with PublishedErrors(self._bench(None).publisher):
             return run_playbook(path, self._cluster, vars, inventory=inventory, arguments=arguments, timeout=timeout)
 
-    def _host_now(self) -> Host:
-        return self._host._replace(cwd=os.getcwd())
+    def _invoker_now(self) -> Invoker:
+        return self._invoker._replace(cwd=os.getcwd())
 
-    def _write(self, files: Mapping[str, str]) -> Host:
+    def _write(self, files: Mapping[str, str]) -> Invoker:
         directory = self._scratch()
         for name, text in files.items():
             path = os.path.normpath(os.path.join(directory, name))
@@ -276,7 +276,7 @@ class Applier:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "w", encoding="utf-8", newline="") as file:
                 file.write(text)
-        return self._host._replace(root=directory, cwd=directory)
+        return self._invoker._replace(root=directory, cwd=directory)
 
     def _run_settings(self, inventory: PathLike | None, options: Mapping[str, Any], directory: str) -> Settings:
         settings = self._own_settings({**options, "inventory": inventory}, directory)
@@ -296,20 +296,18 @@ class Applier:
         return parse_toolchain(self._toolchain if toolchain is None else toolchain)
 
     def _bench(self, toolchain: str | None) -> _Bench:
-        host, settings, parsed = self._host_now(), self._settings_of(""), self._parsed(toolchain)
+        invoker, settings, parsed = self._invoker_now(), self._settings_of(""), self._parsed(toolchain)
         # The test itself names these paths, and a test may read what it likes.
-        project = open_project(host.cwd, settings._replace(allow_read=(os.path.abspath(os.sep),)), host)
-        sources = Sources(project, open_fetcher(project, settings, host), parsed, host.cwd)
+        project = open_project(invoker.cwd, settings._replace(allow_read=(os.path.abspath(os.sep),)), invoker)
+        sources = Sources(project, open_fetcher(project, settings, invoker), parsed, invoker.cwd)
         secrets = Secrets()
         templates = Templates(sources, self._cluster.backend, parsed, secrets)
-        surroundings = self._surroundings(bare_job(project, settings, host, parsed), secrets)
+        surroundings = self._surroundings(bare_job(project, settings, invoker, parsed), secrets)
         return _Bench(parsed, project, sources, templates, surroundings, Publisher(project, secrets))
 
     def _surroundings(self, job: Job, secrets: Secrets) -> Surroundings:
-        fetcher = open_fetcher(job.project, job.settings, job.host)
-        return Stage(
-            job, Setting(self._cluster.backend, self._cluster.default_namespace, fetcher, secrets)
-        ).surroundings
+        fetcher = open_fetcher(job.project, job.settings, job.invoker)
+        return Stage(job, Venue(self._cluster.backend, self._cluster.default_namespace, fetcher, secrets)).surroundings
 
 
 def _require_options(method: str, options: Mapping[str, Any]) -> None:
@@ -319,8 +317,8 @@ def _require_options(method: str, options: Mapping[str, Any]) -> None:
         raise TypeError(f"{method}() applies to `applier_cluster`, so {min(unknown)!r} is chosen on the command line")
 
 
-def _failed_to_start(failure: ApplierError, host: Host) -> Execution:
+def _failed_to_start(failure: ApplierError, invoker: Invoker) -> Execution:
     check = Check("inventory", "inventory", "inventory", None)
     check.add([failure.finding])
-    publisher = Publisher(Project([], host.root), Secrets())
+    publisher = Publisher(Project([], invoker.root), Secrets())
     return Execution([publisher.result(check, Settings())], [check], [], publisher)

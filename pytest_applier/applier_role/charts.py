@@ -9,7 +9,7 @@ from pytest_applier.cluster.capabilities import KUBE_VERSION, api_versions
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.world import World
 from pytest_applier.render.helm_command import installed_namespace, render_item
-from pytest_applier.render.helm_release import Site
+from pytest_applier.render.helm_release import HelmSetup
 from pytest_applier.render.network import Network
 from pytest_applier.toolchain import first_role
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
@@ -36,7 +36,7 @@ def render_chart(helm: Traced, world: World, backend: Backend, workdir: str, off
         first = first_role(lambda other: other.helm_actions)
         message = f"role {role.release} ignores `helm.action`"
         raise ApplierError(error("bad-item", message, action.location, f"use role {first} or later"))
-    site = Site(
+    site = HelmSetup(
         world.project, workdir, Network.of_item(offline), world.settings.url_map, api_versions(backend), KUBE_VERSION
     )
     _, objects, doubts = render_item(helm, site)

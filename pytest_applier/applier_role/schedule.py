@@ -45,7 +45,8 @@ class _Loader:
         if book and not hosts:
             if self._named:
                 raise self._idle_playbook(book)
-            book, origin = None, f"`{show(book.path)}` runs on no host of this inventory"
+            origin = f"`{show(book.path)}` runs on no host of this inventory"
+            book = None
         if book:
             directory, first = os.path.dirname(book.path), f"playbook: {show(book.path)} ({origin})"
         else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pytest_applier.cluster.backend import Backend
+from pytest_applier.cluster.backend import Backend, group_of
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.findings import Finding, Reason, Related
@@ -21,7 +21,7 @@ def defined_too_late(objects: Sequence[Traced], verb: str, backend: Backend) -> 
     findings = []
     for document in objects if definitions and verb != "delete" else ():
         api_version, kind = str(document.value.get("apiVersion")), str(document.value.get("kind"))
-        definition = definitions.get((api_version.rpartition("/")[0], kind))
+        definition = definitions.get((group_of(api_version), kind))
         if definition and not _is_served(backend, api_version, kind):
             findings.append(_finding(document, definition))
     if verb == "create":  # it sends each object as it reads it, and asks again if its answers were cached

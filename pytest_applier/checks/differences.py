@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from pytest_applier.cluster.backend import Manifest
+from pytest_applier.cluster.backend import Manifest, group_of
 from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.values.traced import Path
 
@@ -37,7 +37,7 @@ def key_of(body: Manifest) -> Key:
     metadata = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
     api_version, kind = str(body.get("apiVersion")), str(body.get("kind"))
     legacy = legacy_api(api_version, kind)
-    group = ((legacy and legacy.successor) or api_version).rpartition("/")[0]
+    group = group_of((legacy and legacy.successor) or api_version)
     name = str(metadata.get("name") or metadata.get("generateName") or "")
     if kind in NAMESPACE_KINDS and group in ("", "project.openshift.io"):
         return Key("", "Namespace", "", name)

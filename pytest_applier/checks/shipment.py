@@ -10,6 +10,7 @@ from pytest_applier.checks.overwritten import lost_objects
 from pytest_applier.checks.references.names import dangling_names, misspelt_namespace
 from pytest_applier.checks.references.selectors import Selectors
 from pytest_applier.checks.rewrites import rewritten
+from pytest_applier.cluster.backend import group_of
 from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig
@@ -98,7 +99,7 @@ class Shipment:
 
 
 def _group(write: Write) -> str:
-    return str(write.object.get("apiVersion")).rpartition("/")[0]
+    return group_of(write.object.get("apiVersion"))
 
 
 def _is_part(write: Write, earlier: Write) -> bool:

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import Any
 
-from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written
+from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource, Written, group_of
 from pytest_applier.cluster.callers import COMMAND_LINE
 from pytest_applier.cluster.legacy import legacy_api, plain_successor
 from pytest_applier.cluster.models import is_model, model_fields, model_object
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import field_name
-from pytest_applier.cluster.writer import Command, Target, write
+from pytest_applier.cluster.writer import Command, Destination, write
 from pytest_applier.render.manifests import require_kind, require_text
 from pytest_applier.values.findings import ApplierError, Location, error, nearest
 from pytest_applier.values.kinds import type_name
@@ -94,7 +94,7 @@ def _resource(backend: Backend, body: Manifest) -> Resource:
     api_version, kind = body["apiVersion"], body["kind"]
     if resource := backend.resource(api_version, kind):
         return resource
-    group = api_version.rpartition("/")[0]
+    group = group_of(api_version)
     siblings = [each for each in table.builtin_resources() if each.group == group]
     # We know all of a Kubernetes group's kinds, and only some of OpenShift's.
     if not backend.authoritative and (not siblings or group.endswith(".openshift.io")):
@@ -115,7 +115,7 @@ def _create_or_patch(backend: Backend, resource: Resource, body: Manifest, defau
             if refusal.status != 404:
                 raise
     command = Command("apply" if name else "create", caller=COMMAND_LINE)
-    return write(backend, command, Target(resource, namespace, name), body, live)
+    return write(backend, command, Destination(resource, namespace, name), body, live)
 
 
 def refused(attempt: str, refusal: Refusal, document: Traced | None = None) -> ApplierError:

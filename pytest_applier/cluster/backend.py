@@ -37,6 +37,15 @@ class Resource(NamedTuple):
         return f"{self.group}/{self.version}" if self.group else self.version
 
 
+def group_of(api_version: object) -> str:
+    return str(api_version).rpartition("/")[0]
+
+
+def in_group(name: str, group: str) -> str:
+    """Such as `deployments.apps`, or `pods` for the core group."""
+    return f"{name}.{group}" if group else name
+
+
 class Cause(NamedTuple):
     """One field at fault. `path` leads into the object as it was sent, as far as it can be told."""
 

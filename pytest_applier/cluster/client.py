@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from pytest_applier.cluster.backend import Backend, Resource
+from pytest_applier.cluster.backend import Backend, Resource, group_of
 from pytest_applier.cluster.custom.late_definitions import LateDefinitions
-from pytest_applier.cluster.kinds import Kind, identify
+from pytest_applier.cluster.kinds import Identified, identify
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS, Knowledge
 from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.namespaces import Namespaces
 from pytest_applier.cluster.refusals import label, related_to, type_findings
 from pytest_applier.cluster.sending import Sending, Sent
-from pytest_applier.cluster.writer import Command, Target
+from pytest_applier.cluster.writer import Command, Destination
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Reason, error, unverified
 from pytest_applier.values.traced import Traced
@@ -45,7 +45,7 @@ class Client:
             sent.findings.append(failure.finding)
         return sent
 
-    def _identify(self, document: Traced) -> Kind:
+    def _identify(self, document: Traced) -> Identified:
         api_version, kind = str(document.value.get("apiVersion")), str(document.value.get("kind"))
         if self.knowledge.empty and self._lacks_definition(api_version, kind):
             message = f"the cluster has no kind `{kind}` in `{api_version}`"
@@ -55,7 +55,7 @@ class Client:
         return identify(document, self.backend, self.platform)
 
     def _lacks_definition(self, api_version: str, kind: str) -> bool:
-        group = api_version.rpartition("/")[0]
+        group = group_of(api_version)
         # We know only some of the kinds that OpenShift serves by itself.
         if "." not in group or group.endswith(".openshift.io") or legacy_api(api_version, kind):
             return False
@@ -63,12 +63,12 @@ class Client:
             resource.group != group for resource in self.backend.resources()
         )
 
-    def _run_on_kind(self, command: Command, document: Traced, kind: Kind, sent: Sent) -> Sent:
+    def _run_on_kind(self, command: Command, document: Traced, kind: Identified, sent: Sent) -> Sent:
         assert kind.resource
         metadata = document.value.get("metadata")
         metadata = metadata if isinstance(metadata, dict) else {}
         namespace = self._namespace(command, document, kind.resource) if kind.resource.namespaced else None
-        target = Target(kind.resource, str(namespace.value) if namespace else "", str(metadata.get("name") or ""))
+        target = Destination(kind.resource, str(namespace.value) if namespace else "", str(metadata.get("name") or ""))
         if namespace and not metadata.get("namespace") and metadata is document.value.get("metadata"):
             sent = sent._replace(object={**document.value, "metadata": {**metadata, "namespace": target.namespace}})
         if not kind.legacy and sent.object["apiVersion"] != kind.resource.api_version:

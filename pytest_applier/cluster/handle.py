@@ -169,7 +169,7 @@ class Cluster:
     def _write_kubeconfig(self) -> str:
         import json
 
-        from pytest_applier.cluster.real.workspace import Workspace
+        from pytest_applier.cluster.workspace import Workspace
 
         context = {"cluster": "applier", "user": "applier", "namespace": self.default_namespace}
         content = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pytest_applier.cluster.backend import Backend, Resource
+from pytest_applier.cluster.backend import Backend, Resource, group_of
 from pytest_applier.cluster.legacy import legacy_api, plain_successor
 from pytest_applier.cluster.refusals import label, seed_advice
 from pytest_applier.toolchain import Platform
@@ -17,14 +17,14 @@ _CLOSED_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
 _PUBLIC_CATALOGUE = "https://raw.githubusercontent.com/datreeio/CRDs-catalog/main"
 
 
-class Kind(NamedTuple):
+class Identified(NamedTuple):
     resource: Resource | None  # None where a removed kind has no successor
     findings: list[Finding]
     # The resource is the successor of the one named, so only field types can be checked.
     legacy: bool = False
 
 
-def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
+def identify(document: Traced, backend: Backend, platform: Platform) -> Identified:
     api_version, kind = document.value.get("apiVersion"), document.value.get("kind")
     place = document.at(["apiVersion"]).location
     if (
@@ -45,18 +45,18 @@ def identify(document: Traced, backend: Backend, platform: Platform) -> Kind:
         findings = _legacy_findings(document, backend, platform, successor)
         # The client puts such an object in its group, so the user's cluster is sent that.
         is_sent = backend.authoritative and legacy.groupless and all(each.severity != "error" for each in findings)
-        return Kind(successor, findings, legacy=not is_sent)
+        return Identified(successor, findings, legacy=not is_sent)
     if resource is None:
         _refuse_if_impossible(document, backend, api_version, kind)
         namespaced = not kind.startswith("Cluster") or "namespace" in str(document.at(["metadata"]).value)
         resource = backend.adopt_kind(api_version, kind, namespaced)
     faults = [fault] if (fault := backend.extensions.fault(resource)) else []
     if resource.has_schema:
-        return Kind(resource, [each for each in faults if each.severity == "error"])
+        return Identified(resource, [each for each in faults if each.severity == "error"])
     if faults:
-        return Kind(resource, [each._replace(location=each.location or place) for each in faults])
+        return Identified(resource, [each._replace(location=each.location or place) for each in faults])
     help = _schema_advice(resource, backend)
-    return Kind(resource, [unverified(f"no schema describes `{kind}` of `{api_version}`", place, help)])
+    return Identified(resource, [unverified(f"no schema describes `{kind}` of `{api_version}`", place, help)])
 
 
 def _schema_advice(resource: Resource, backend: Backend) -> str:
@@ -67,7 +67,7 @@ def _schema_advice(resource: Resource, backend: Backend) -> str:
 
 
 def _refuse_if_openshift_only(document: Traced, backend: Backend, api_version: str, kind: str) -> None:
-    if backend.extensions.lacks(api_version.rpartition("/")[0]) and backend.resource(api_version, kind) is None:
+    if backend.extensions.lacks(group_of(api_version)) and backend.resource(api_version, kind) is None:
         message = f"the cluster has no kind `{kind}` in `{api_version}`, which only OpenShift serves"
         help = "write it only where discovery lists that group, or check with `platform=openshift-4`"
         finding = error("rejected", message, document.at(["apiVersion"]).location, help)
@@ -98,7 +98,7 @@ def _legacy_findings(
 
 
 def _refuse_if_impossible(document: Traced, backend: Backend, api_version: str, kind: str) -> None:
-    group = api_version.rpartition("/")[0]
+    group = group_of(api_version)
     known = [resource for resource in backend.resources() if resource.has_schema]
     in_group = [resource for resource in known if resource.group == group]
     same_kind = [resource for resource in known if resource.kind == kind]

@@ -16,7 +16,7 @@ _OPENSHIFTS_OWN = tuple(
 )
 
 
-class Key(NamedTuple):
+class ObjectKey(NamedTuple):
     """One object, or with no name, any of that kind. The namespace is empty where there is none, or for all."""
 
     kind: str
@@ -51,49 +51,49 @@ class Knowledge:
         # Whether the operator's runner keeps conditions in that resource's status.
         self.runner_sets_conditions = True
         # Taken to be there, with unknown content, though nothing seeded them.
-        self.existing: set[Key] = set()
+        self.existing: set[ObjectKey] = set()
         # The same, since a task waited for them.
-        self.awaited: set[Key] = set()
+        self.awaited: set[ObjectKey] = set()
         # The tasks, by file and line, whose reads find such an object, and whether one of them is running.
         self.finding_tasks: set[tuple[str, str]] = set()
         self.finds = False
         # Whether an API group is served, whatever the cluster says. One may be named with its version.
         self.groups: Mapping[str, bool] = {}
         # The reads that were answered without knowing, in order.
-        self.guesses: dict[Key, Absence] = {}
-        self.doubts: dict[Key, Doubt] = {}
+        self.guesses: dict[ObjectKey, Absence] = {}
+        self.doubts: dict[ObjectKey, Doubt] = {}
         # Unknown values that the server could not store as they are, such as a number.
-        self.unknown_values: dict[Key, dict[Path, str]] = {}
-        self.failed: set[Key] = set()
-        self.deleted: set[Key] = set()
+        self.unknown_values: dict[ObjectKey, dict[Path, str]] = {}
+        self.failed: set[ObjectKey] = set()
+        self.deleted: set[ObjectKey] = set()
         self.new_namespaces: set[str] = set()
         # Patches that did nothing, since their object was not there.
-        self.idle_patches: dict[Key, Traced] = {}
+        self.idle_patches: dict[ObjectKey, Traced] = {}
 
     @property
     def complete(self) -> bool:
         return self.empty or self._backend().authoritative
 
-    def absence(self, key: Key) -> Absence:
+    def absence(self, key: ObjectKey) -> Absence:
         """For an object that is not stored."""
         if key in self.doubts or key in self.failed or key in self.existing or key in self.awaited:
             return Absence.UNKNOWN
-        if self.complete or key in self.deleted or Key("Namespace", "", key.namespace) in self.deleted:
+        if self.complete or key in self.deleted or ObjectKey("Namespace", "", key.namespace) in self.deleted:
             return Absence.KNOWN
         is_the_runs = self._is_fresh(key.namespace) or (self.may_create(key.kind) and not _is_shared(key))
         return Absence.ASSUMED if self.first_install and is_the_runs else Absence.UNKNOWN
 
-    def note_written(self, key: Key, created: bool) -> None:
+    def note_written(self, key: ObjectKey, created: bool) -> None:
         self.failed.discard(key)
         self.deleted.discard(key)
         if key.kind in NAMESPACE_KINDS:
-            self.deleted.discard(Key("Namespace", "", key.name))
+            self.deleted.discard(ObjectKey("Namespace", "", key.name))
             if created:
                 self.new_namespaces.add(key.name)
         if doubt := self.doubts.get(key):
             self.doubts[key] = doubt._replace(exists=True)
 
-    def note_deleted(self, key: Key) -> None:
+    def note_deleted(self, key: ObjectKey) -> None:
         self.deleted.add(key)
         self.failed.discard(key)
         self.existing.discard(key)
@@ -101,7 +101,7 @@ class Knowledge:
         self.doubts.pop(key, None)
         self.unknown_values.pop(key, None)
         if key.kind in NAMESPACE_KINDS:
-            self.deleted.add(Key("Namespace", "", key.name))
+            self.deleted.add(ObjectKey("Namespace", "", key.name))
             self.doubts = {other: doubt for other, doubt in self.doubts.items() if other.namespace != key.name}
 
     def _is_fresh(self, namespace: str) -> bool:
@@ -109,7 +109,7 @@ class Knowledge:
         return namespace in self.new_namespaces or namespace == owners
 
 
-def _is_shared(key: Key) -> bool:
+def _is_shared(key: ObjectKey) -> bool:
     """Whether it may well be the cluster's own: a run that writes to such an object mostly changes what is there."""
     place = key.name if key.kind in NAMESPACE_KINDS else key.namespace
     is_system = place in ("kube-system", "kube-public", "openshift") or place.startswith(_OPENSHIFTS_OWN)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pytest_applier.cluster.backend import Manifest
+from pytest_applier.cluster.backend import Manifest, group_of, in_group
 from pytest_applier.cluster.schema.values import dig
 
 _MANAGED_BY = "app.kubernetes.io/managed-by"
@@ -22,10 +22,10 @@ def owned(body: Manifest, namespace: str, owner: Manifest) -> Manifest:
     """As the Operator SDK's proxy passes on a new object. A reference cannot leave its owner's namespace."""
     name, home = owner["metadata"]["name"], owner["metadata"].get("namespace", "")
     if home and home != namespace:
-        group = owner["apiVersion"].rpartition("/")[0]
+        group = group_of(owner["apiVersion"])
         marks = {
             "operator-sdk/primary-resource": f"{home}/{name}",
-            "operator-sdk/primary-resource-type": f"{owner['kind']}.{group}".removesuffix("."),
+            "operator-sdk/primary-resource-type": in_group(owner["kind"], group),
         }
         return annotated(body, marks)
     metadata = body.get("metadata")

@@ -20,7 +20,7 @@ from pytest_applier.cluster.refusals import (
     unknown_fields,
 )
 from pytest_applier.cluster.unseeded import Unseeded
-from pytest_applier.cluster.writer import Command, Target
+from pytest_applier.cluster.writer import Command, Destination
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -53,7 +53,7 @@ class Sending:
         knowledge: Knowledge,
         command: Command,
         document: Traced,
-        target: Target,
+        target: Destination,
         sent: Sent,
         platform: str,
     ) -> None:

@@ -8,14 +8,14 @@ from pytest_applier.cluster.partly_known import faults_of_values
 from pytest_applier.cluster.refusals import explain_cause, label, related_to, seed_advice, unknown_fields
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.values import dig
-from pytest_applier.cluster.writer import Command, Target
+from pytest_applier.cluster.writer import Command, Destination
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
 
 class Unseeded:
-    def __init__(self, backend: Backend, knowledge: Knowledge, document: Traced, target: Target) -> None:
+    def __init__(self, backend: Backend, knowledge: Knowledge, document: Traced, target: Destination) -> None:
         self._backend = backend
         self._knowledge = knowledge
         self._document = document

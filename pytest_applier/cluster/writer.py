@@ -18,9 +18,10 @@ from pytest_applier.cluster.backend import (
     Written,
 )
 from pytest_applier.cluster.callers import ROLE, Caller
-from pytest_applier.cluster.knowledge import Key
+from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.values import compact, dig
+from pytest_applier.render.go_json import escape_as_go
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 
@@ -61,14 +62,14 @@ class Command(NamedTuple):
     doubt: Finding | None = None
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     resource: Resource
     namespace: str
     name: str
 
     @property
-    def key(self) -> Key:
-        return Key(self.resource.kind, self.namespace if self.resource.namespaced else "", self.name)
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.resource.kind, self.namespace if self.resource.namespaced else "", self.name)
 
 
 class TooLarge(Refusal):
@@ -78,7 +79,7 @@ class TooLarge(Refusal):
 def write(
     backend: Backend,
     command: Command,
-    target: Target,
+    target: Destination,
     body: Manifest,
     live: Manifest | None,
     owner: Manifest | None = None,
@@ -107,7 +108,7 @@ def write(
     return backend.create(target.resource, body, target.namespace, options)
 
 
-def store_as_successor(backend: Backend, command: Command, target: Target, body: Manifest) -> None:
+def store_as_successor(backend: Backend, command: Command, target: Destination, body: Manifest) -> None:
     """Later objects may need one of a removed API, so it is stored under its new version."""
     moved = {**body, "apiVersion": target.resource.api_version}
     try:
@@ -121,7 +122,7 @@ def store_as_successor(backend: Backend, command: Command, target: Target, body:
                 backend.seed(moved, target.namespace or "default")
 
 
-def only_as_update(backend: Backend, target: Target, body: Manifest, refusal: Refusal) -> bool:
+def only_as_update(backend: Backend, target: Destination, body: Manifest, refusal: Refusal) -> bool:
     """Whether the server would have none of these complaints, were the object not there yet."""
     if refusal.status != 422 or not refusal.causes or any(cause.expected for cause in refusal.causes):
         return False
@@ -141,7 +142,7 @@ def options_of(command: Command) -> WriteOptions:
 
 
 def _update(
-    backend: Backend, command: Command, target: Target, body: Manifest, live: Manifest, options: WriteOptions
+    backend: Backend, command: Command, target: Destination, body: Manifest, live: Manifest, options: WriteOptions
 ) -> Written:
     resource, namespace, name = target
     if command.verb == "replace":
@@ -187,7 +188,7 @@ def _require_types(body: Manifest) -> tuple[Any, ...]:
     return unknown_fields
 
 
-def _for_release(command: Command, target: Target, body: Manifest, live: Manifest | None) -> Manifest:
+def _for_release(command: Command, target: Destination, body: Manifest, live: Manifest | None) -> Manifest:
     home = str(command.namespace.value) if command.namespace else "default"
     if live and not (command.previous or command.force or ownership.belongs_to_release(live, command.release, home)):
         raise Refusal(409, "AlreadyExists", f"it exists, and does not belong to the release `{command.release}`")
@@ -225,7 +226,7 @@ def _as_go_writes(body: Manifest) -> str:
         text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str)
     except TypeError:  # keys of several types
         text = compact(body)
-    return text.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
+    return escape_as_go(text)
 
 
 def last_applied_in(live: Manifest) -> Manifest | None:

@@ -12,7 +12,7 @@ from pytest_applier.values.plain import counted
 
 
 def fixable_remarks(runs: Sequence[tuple[Job, Execution]]) -> Iterator[str]:
-    files = OwnFiles(root for job, _ in runs for root in own_roots(job.directory, job.host))
+    files = OwnFiles(root for job, _ in runs for root in own_roots(job.directory, job.invoker))
     findings = {
         (finding.code, finding.location, finding.reason): finding
         for job, execution in runs

@@ -80,7 +80,7 @@ class State(NamedTuple):
 
 class Trials:
     def __init__(self, jobs: Sequence[Job]) -> None:
-        self.files = OwnFiles(root for job in jobs for root in own_roots(job.directory, job.host))
+        self.files = OwnFiles(root for job in jobs for root in own_roots(job.directory, job.invoker))
         self._jobs = jobs
         self._subjects = list({(job.directory, job.profile, job.kind): Subject(job) for job in jobs}.values())
         self._fetchers: dict[str, Fetcher] = {}
@@ -112,7 +112,7 @@ class Trials:
         settings = job.settings._replace(
             cluster="fake", allow_writes=False, record=None, render=None, export=None, fix=True
         )
-        jobs = prepare_jobs(job.directory, settings, job.host._replace(overlay=overlay), job.profile, job.kind)
+        jobs = prepare_jobs(job.directory, settings, job.invoker._replace(overlay=overlay), job.profile, job.kind)
         plans = [plan_or_crash(one) for one in jobs]
         executions = execute(
             plans,

@@ -66,7 +66,9 @@ class _Operator:
             own = [one for one in given if _is_watched(one, watch)]
             if files and not own:
                 continue
-            definition = find_definition(self._project, self._project.root_of(self._root), watch.group, watch.kind)
+            definition = find_definition(
+                self._project, self._project.root_of(self._root) or self._root, watch.group, watch.kind
+            )
             schema = schema_of(definition, watch.version)
             # A project is full of Secrets and ConfigMaps that are not meant as samples.
             samples = own or (find_samples(self._project, self._root, watch) if "." in watch.group else [])

@@ -21,7 +21,7 @@ _BY_FORMAT = {"date-time": "2025-01-01T00:00:00Z", "date": "2025-01-01", "byte":
 
 def find_samples(project: Project, root: str, watch: Watch) -> list[Traced]:
     """Those beside the operator, else anywhere in the project; and of those, any in a folder that is meant for them."""
-    for top in dict.fromkeys((root, project.root_of(root))):
+    for top in dict.fromkeys((root, project.root_of(root) or root)):
         found = [
             (sample, set(os.path.relpath(sample.location.file, top).split(os.sep)))
             for sample in find_manifests(project, top, watch.group, watch.kind)

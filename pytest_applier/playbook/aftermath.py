@@ -17,8 +17,6 @@ from pytest_applier.values.findings import ApplierError, Finding, Reason, error,
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 
-# A task that may meet these is commonly written with `ignore_errors`, and means it.
-_EXPECTED = (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT)
 _FOR_ALL_HOSTS = ("add_host", "pause")
 
 
@@ -70,7 +68,7 @@ def _failed(call: Call, first: Finding, others: tuple[Finding, ...]) -> None:
             call.report(finding._replace(trail=()) if call.flag("no_log") else finding)
     elif call.writes:
         for finding in (first, *others):
-            if finding.reason not in (*_EXPECTED, Reason.DELIBERATE_STOP):
+            if not finding.rests_on_cluster and finding.reason is not Reason.DELIBERATE_STOP:
                 call.report(finding._replace(notes=(*finding.notes, "`ignore_errors` hides this, so the run goes on")))
 
 

@@ -23,8 +23,9 @@ from pytest_applier.templating.evaluator import OMIT
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.values.findings import ApplierError, Code, Finding, Related, error, nearest, unverified
 from pytest_applier.values.kinds import type_word
+from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, reasons, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown, reasons, unknown
 
 
 class _Doings:
@@ -76,6 +77,14 @@ class Call:
     def handled(self) -> list[Traced]:
         """The arguments that the task has evaluated, and the objects that it has sent."""
         return self._doings.handled
+
+    @property
+    def doubt(self) -> Finding | None:
+        """For `Command.doubt`: why a write of this task may not happen."""
+        if self.scope.doubt is None:
+            return None
+        help = next((cause.help for cause in reasons(self.scope.doubt)), "")
+        return unverified("a task under an unknown condition may change it", self.location, help)
 
     def begin(self) -> None:
         if (knowledge := self.world.cluster.knowledge).finding_tasks:
@@ -255,6 +264,10 @@ class Call:
                 arguments[name] = self._cast(typed, value, types[name])
         return arguments
 
+    def draw_seed(self) -> str:
+        """For a Template's generated parameters, which differ on each use and in each run."""
+        return str((self.scope.evaluator.surroundings.stand_ins or StandIns()).chance(self.location).random())
+
     def fault(self, message: str, help: str = "", code: Code = "bad-item") -> ApplierError:
         return ApplierError(error(code, message, self.location, help))
 
@@ -308,11 +321,3 @@ class Call:
         if type(result) is type(value.value) and result == value.value:
             return value
         return value.becomes(result, f"`{name}` is an argument of type `{type_name}`")
-
-
-def first_unknown(value: Traced) -> Traced:
-    """A wholly unknown value that stands for one which is unknown in some part."""
-    if is_unknown(value.value):
-        return value
-    found = (node for node in value.history() if node.finding and is_unknown(node.value))
-    return next(found, None) or unknown(unverified("a value is unknown", value.location), value)

@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from pytest_applier.checks.secrets import Secrets
-from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource
-from pytest_applier.cluster.knowledge import Absence, Doubt, Key, Knowledge
+from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource, group_of, in_group
+from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge, ObjectKey
 from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook import controllers
@@ -37,10 +37,10 @@ class Query(NamedTuple):
     unserved_kind: str = ""
 
     @property
-    def key(self) -> Key:
+    def key(self) -> ObjectKey:
         if self.resource is None:
-            return Key(self.unserved_kind or self.kind, self.namespace or "", self.name)
-        return Key(self.resource.kind, (self.namespace or "") if self.resource.namespaced else "", self.name)
+            return ObjectKey(self.unserved_kind or self.kind, self.namespace or "", self.name)
+        return ObjectKey(self.resource.kind, (self.namespace or "") if self.resource.namespaced else "", self.name)
 
 
 class ClusterView:
@@ -53,7 +53,7 @@ class ClusterView:
         self.knowledge = knowledge
         self.secrets = secrets
         # Fields of `status` that a task under an unknown condition may have set.
-        self.doubted_status: dict[Key, dict[str, Finding]] = {}
+        self.doubted_status: dict[ObjectKey, dict[str, Finding]] = {}
         # Tasks that were not interpreted and may have changed the cluster: the latest, and by the names in them.
         self._writer: Finding | None = None
         self._writers: dict[str, Finding] = {}
@@ -261,6 +261,5 @@ def seed_help(query: Query, remedy: str) -> str:
 
 def client_name(resource: Resource | None, api_version: str, kind: str) -> str:
     """The kind as `oc get` takes it without doubt."""
-    group = resource.group if resource else api_version.rpartition("/")[0]
-    name = (resource.kind if resource else kind).lower()
-    return f"{name}.{group}" if group else name
+    group = resource.group if resource else group_of(api_version)
+    return in_group((resource.kind if resource else kind).lower(), group)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Manifest, Resource
-from pytest_applier.cluster.knowledge import Key
+from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.schema.values import dig
 
 _SECURITY_ANNOTATIONS = tuple(
@@ -41,7 +41,7 @@ _IN_EVERY_NAMESPACE = {
 }
 
 
-def may_make(backend: Backend, key: Key, labels: str) -> bool:
+def may_make(backend: Backend, key: ObjectKey, labels: str) -> bool:
     """Whether a controller may have made such an object from one that is stored."""
     if key.name in _IN_EVERY_NAMESPACE.get(key.kind, ()):
         return True

@@ -10,7 +10,7 @@ from typing import Any
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.loops import loop_turns
 from pytest_applier.playbook.modules.module import load
-from pytest_applier.playbook.outcome import Outcome
+from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import traced
@@ -156,8 +156,8 @@ def _retried(call: Call, outcome: Outcome, conditions: list[Traced]) -> Outcome:
         help = f"seed the object as it ends up, with `--applier-seed`, or {call.remedy()}"
         return Outcome(unknown=unknown(unverified(message, call.location, help)))
     retries = call.evaluate(call.task.keywords.get("retries") or Traced(3))
-    failure = error("bad-item", "the task's `until` can never hold", conditions[0].location)
-    return outcome._replace(fields={**outcome.fields, "failed": True, "attempts": retries}, failure=failure)
+    never = error("bad-item", "the task's `until` can never hold", conditions[0].location)
+    return outcome._replace(fields={**outcome.fields, "failed": True, "attempts": retries}, failure=never)
 
 
 def _after(call: Call, outcome: Outcome) -> Call:
@@ -250,11 +250,10 @@ def _gathered(call: Call, done: list[tuple[Outcome, dict[str, Traced]]], doubt: 
     doubt = doubt or next((outcome.unknown for outcome in outcomes if outcome.unknown), None)
     if doubt:
         return Outcome(failure=failure, unknown=doubt, other_failures=others)
-    changes = [outcome.fields.get("changed") for outcome in outcomes]
     skipped = all(outcome.fields.get("skipped") for outcome in outcomes) and call.ansible.loops_report_skipped
     fields: dict[str, Any] = {
         "results": [result_of(call, outcome, turn) for outcome, turn in done] if call.task.register else [],
-        "changed": True in changes or next((change for change in changes if isinstance(change, Traced)), False),
+        "changed": any_changed(outcome.fields.get("changed") for outcome in outcomes),
         "msg": "All items skipped" if skipped else "All items completed",
     }
     if failure and call.ansible.loops_report_skipped:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.execution import excused_by_condition
 from pytest_applier.playbook.failures import TaskFailure
 from pytest_applier.playbook.hosts import Definition
@@ -19,7 +19,7 @@ from pytest_applier.playbook.syntax import ROLE_INCLUDES, Task, variables_of
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.findings import ApplierError, Reason, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, reasons
+from pytest_applier.values.unknown import first_unknown, has_unknown, reasons
 from pytest_applier.values.variables import Level
 
 if TYPE_CHECKING:

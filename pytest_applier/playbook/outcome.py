@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pytest_applier.values.findings import Finding, Location, Related
@@ -31,3 +31,8 @@ def placed(finding: Finding, task: Location) -> Finding:
     if finding.location.file == task.file or any(related.location == task for related in finding.related):
         return finding
     return finding._replace(related=(*finding.related, Related(task, "in this task")))
+
+
+def any_changed(changes: Iterable[Any]) -> Any:
+    changes = list(changes)
+    return True in changes or next((change for change in changes if isinstance(change, Traced)), False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.failures import HostEnded, TaskFailure
 from pytest_applier.playbook.role_runs import RoleUse, run_role
 from pytest_applier.playbook.runner import Runner
@@ -14,7 +14,7 @@ from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.values.findings import Location, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, reasons, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, reasons, unknown
 
 
 def run_step(runner: Runner, step: Step, name: Traced, scope: Scope) -> None:

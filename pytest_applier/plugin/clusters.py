@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import pytest
 
-from pytest_applier.cluster.custom.extensions import Extensions, Sources
+from pytest_applier.cluster.custom.extensions import Extensions, SchemaSources
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.cluster.provider import ClusterProvider
-from pytest_applier.plugin.configuration import host_of, read_settings
+from pytest_applier.plugin.configuration import invoker_of, read_settings
 from pytest_applier.run.execute import open_fetcher
 from pytest_applier.run.job import open_project
 from pytest_applier.run.seeds import plant_seeds
@@ -31,13 +31,13 @@ def provider_for(config: pytest.Config, settings: Settings) -> ClusterProvider:
 
 
 def seeded_cluster(config: pytest.Config) -> Cluster:
-    settings, host = read_settings(config), host_of(config)
+    settings, host = read_settings(config), invoker_of(config)
     cluster = provider_for(config, settings).fresh()
     project = open_project(host.cwd, settings, host)
     fetcher = open_fetcher(project, settings, host)
     platforms = [parse_toolchain(text).platform for text in settings.toolchain or [""]]
     serves_openshift = any(platform.serves_openshift for platform in platforms)
-    cluster.backend.extend(Extensions(serves_openshift, Sources(project, None, settings.schemas, fetcher)))
+    cluster.backend.extend(Extensions(serves_openshift, SchemaSources(project, None, settings.schemas, fetcher)))
     plant_seeds(cluster, project, settings, fetcher)
     return cluster
 

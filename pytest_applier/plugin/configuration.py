@@ -13,11 +13,11 @@ import pytest
 
 from pytest_applier.options import OPTIONS
 from pytest_applier.registry import Registry
-from pytest_applier.run.job import Host
+from pytest_applier.run.job import Invoker
 from pytest_applier.settings import Settings, mistake
 from pytest_applier.values.findings import ApplierError, Location, nearest
 
-_HOST = pytest.StashKey[Host]()
+_HOST = pytest.StashKey[Invoker]()
 _TYPED = pytest.StashKey[list[str]]()
 _WHOLE_RUN = ("profile", "report", "fail_under", "baseline", "update_baseline", "diff", "fix")
 _DEFAULT_BASELINE = "applier-baseline.txt"
@@ -33,7 +33,7 @@ def usage_errors() -> Iterator[None]:
         raise pytest.UsageError(explain(failure.finding).removeprefix(f"{failure.finding.code}: ")) from None
 
 
-def host_of(config: pytest.Config) -> Host:
+def invoker_of(config: pytest.Config) -> Invoker:
     if _HOST not in config.stash:
         registry = Registry()
         # Historic, so that a conftest.py which is loaded later is called too.
@@ -46,7 +46,7 @@ def host_of(config: pytest.Config) -> Host:
                 config.cache.set("applier/urls", "d/applier-urls")
             cache_dir = str(cache / "d" / "applier-urls")
         root, cwd = str(config.rootpath), str(config.invocation_params.dir)
-        config.stash[_HOST] = Host(root, cwd, registry, cache_dir, survives_crashes=not config.option.fulltrace)
+        config.stash[_HOST] = Invoker(root, cwd, registry, cache_dir, survives_crashes=not config.option.fulltrace)
     return config.stash[_HOST]
 
 
@@ -55,8 +55,8 @@ def typed_arguments(config: pytest.Config) -> list[str]:
     return config.stash.setdefault(_TYPED, list(config.option.file_or_dir))
 
 
-def use_host(config: pytest.Config, host: Host) -> None:
-    config.stash[_HOST] = host
+def use_host(config: pytest.Config, invoker: Invoker) -> None:
+    config.stash[_HOST] = invoker
 
 
 def read_settings(config: pytest.Config, profile: str = "") -> Settings:

@@ -60,11 +60,11 @@ def applier_cluster(request: pytest.FixtureRequest) -> Iterator[Cluster]:
 def applier(request: pytest.FixtureRequest, applier_cluster: Cluster, applier_toolchain: str) -> Applier:
     """Checks playbooks and inventories, evaluates variables and processes Templates, against `applier_cluster`."""
     from pytest_applier.api.applier import Applier
-    from pytest_applier.plugin.configuration import host_of, read_settings
+    from pytest_applier.plugin.configuration import invoker_of, read_settings
 
     config = request.config
     return Applier(
-        host_of(config)._replace(survives_crashes=False),
+        invoker_of(config)._replace(survives_crashes=False),
         lambda profile: read_settings(config, profile),
         applier_cluster,
         applier_toolchain,

@@ -14,7 +14,7 @@ from pytest_applier.checks.results import Result
 from pytest_applier.checks.verdicts import does_not_load
 from pytest_applier.plugin.baseline_file import BaselineFile
 from pytest_applier.plugin.clusters import provider_for
-from pytest_applier.plugin.configuration import host_of
+from pytest_applier.plugin.configuration import invoker_of
 from pytest_applier.plugin.selection import PastedId
 from pytest_applier.report.content import Cell, Comparison, Report
 from pytest_applier.run.crashes import crash_finding
@@ -84,7 +84,7 @@ class Runner:
         except ApplierError as failure:
             return executed._replace(failures=[failure.finding.message])
         except Exception as crash:
-            if not host_of(self._config).survives_crashes:
+            if not invoker_of(self._config).survives_crashes:
                 raise
             finding = crash_finding(crash, "")
             return executed._replace(failures=[f"comparing the objects: {finding.message}; {finding.help}"])

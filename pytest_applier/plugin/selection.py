@@ -11,7 +11,7 @@ import pytest
 
 from pytest_applier.applier_role.discovery import find_inventories, is_applier_inventory
 from pytest_applier.applier_role.names import CONTENT
-from pytest_applier.plugin.configuration import host_of, read_profiles, read_settings
+from pytest_applier.plugin.configuration import invoker_of, read_profiles, read_settings
 from pytest_applier.run.job import Job, prepare_jobs, request_for
 from pytest_applier.run.search import Found, find_targets, is_role
 from pytest_applier.settings import Settings, mistake
@@ -50,7 +50,7 @@ def choose_jobs(config: pytest.Config, pasted: list[PastedId]) -> list[Job]:
 class _Selection:
     def __init__(self, config: pytest.Config, pasted: list[PastedId]) -> None:
         self._config = config
-        self._host = host_of(config)
+        self._invoker = invoker_of(config)
         self._pasted = [one.directory for one in pasted]
         self._check, self._inventory = self._flag("check"), self._flag("inventory")
         self._within = [*_argument_paths(config), *self._pasted]
@@ -62,7 +62,7 @@ class _Selection:
     def _flag(self, name: str) -> _Flag:
         values = self._config.getoption(f"applier_{name}") or []
         typed = [value for value in values if value and "::" not in value]
-        return _Flag(getattr(Settings().updated({name: typed}, self._host.cwd), name), len(typed) < len(values))
+        return _Flag(getattr(Settings().updated({name: typed}, self._invoker.cwd), name), len(typed) < len(values))
 
     def jobs(self) -> list[Job]:
         base = read_settings(self._config)
@@ -76,7 +76,7 @@ class _Selection:
         elif is_bare and not base.profile:
             jobs += self._uncovered(base, jobs)
         if not jobs and (self._check.bare or not self._within):  # paths may narrow what is configured to nothing
-            raise self._nothing_in(self._within or [self._host.cwd])
+            raise self._nothing_in(self._within or [self._invoker.cwd])
         if self._config.getoption("applier_resource") and all(job.kind != "operator" for job in jobs):
             raise mistake("`--applier-resource` needs an operator", "add `--applier-check=watches.yaml`")
         return [job for job in jobs if job.directory in self._pasted or not self._only_pasted]
@@ -101,13 +101,13 @@ class _Selection:
             for kind, target in found:
                 is_narrowed_out = is_configured and self._within and not _is_under(target, self._within)
                 if not is_narrowed_out and not any(job.directory == target or _runs(job, target) for job in jobs):
-                    jobs += prepare_jobs(target, settings, self._host, profile, kind)
+                    jobs += prepare_jobs(target, settings, self._invoker, profile, kind)
         return jobs
 
     def _checked_paths(self, settings: Settings, profile: str) -> tuple[str, ...]:
         """The paths that may hold any kind of target. None means that only applier inventories are asked for."""
         if self._check.paths or (self._check.bare and not (settings.check or (profile and settings.inventory))):
-            return (*self._check.paths, *((self._within or [self._host.cwd]) if self._check.bare else ()))
+            return (*self._check.paths, *((self._within or [self._invoker.cwd]) if self._check.bare else ()))
         if settings.check and not self._inventory.bare:
             return settings.check
         playbook = settings.playbook if self._config.getoption("applier_playbook") else None
@@ -124,53 +124,53 @@ class _Selection:
         if not named or any(map(_applier_inventories, named)):
             return True
         # Only the playbook may say so, if it is what sets the content.
-        target = prepare_jobs(playbook, settings._replace(inventory=named[:1]), self._host, "", "playbook")[0].target
+        target = prepare_jobs(playbook, settings._replace(inventory=named[:1]), self._invoker, "", "playbook")[0].target
         return target is not None and target.survey(guesses=False).uses_native_role
 
     def _targets_in(self, path: str, settings: Settings) -> list[Found]:
         if not os.path.exists(path) or path.endswith(".py"):
             return []
-        return find_targets(request_for(path, settings, self._host), path, self._is_ignored)
+        return find_targets(request_for(path, settings, self._invoker), path, self._is_ignored)
 
     def _inventory_jobs(self, settings: Settings, profile: str, paths: Sequence[str] = ()) -> list[Job]:
         named, bare = self._inventory
         if paths or named or not settings.inventory:
-            searched = paths or [*named, *(self._within or [self._host.cwd] if bare or not named else ())]
+            searched = paths or [*named, *(self._within or [self._invoker.cwd] if bare or not named else ())]
             directories = self._inventories(searched)
         else:
             # What the configuration names is narrowed by the command line's paths, as `testpaths` is.
             configured = self._inventories(settings.inventory)
             directories = [one for one in configured if not self._within or _is_under(one, self._within)]
-        return [job for one in directories for job in prepare_jobs(one, settings, self._host, profile)]
+        return [job for one in directories for job in prepare_jobs(one, settings, self._invoker, profile)]
 
     def _inventories(self, paths: Sequence[str]) -> list[str]:
         found = (one for path in paths if os.path.exists(path) for one in find_inventories(path))
         directories = [one for one in dict.fromkeys(found) if one in paths or not self._is_ignored(one)]
         if not directories:
-            shown = ", ".join(f"`{os.path.relpath(path, self._host.cwd)}`" for path in paths)
+            shown = ", ".join(f"`{os.path.relpath(path, self._invoker.cwd)}`" for path in paths)
             help = f"an inventory is a folder whose hosts file, `group_vars` or `host_vars` sets `{CONTENT}`"
             raise mistake(f"no inventory is in {shown}", f"{help}; `--applier-check` finds playbooks and roles too")
         return directories
 
     def _uncovered(self, base: Settings, jobs: list[Job]) -> list[Job]:
         """`--applier-check` runs what no profile covers, and `--applier-inventory` names it."""
-        paths = [path for path in self._within or [self._host.cwd] if os.path.exists(path)]
+        paths = [path for path in self._within or [self._invoker.cwd] if os.path.exists(path)]
         covered = {job.directory for job in jobs}
         if self._check.bare:
             for job in jobs:
                 covered.update(job.target.survey(guesses=False).roles if job.target else ())
             found = (one for path in paths for one in self._targets_in(path, base))
             left = [one for one in found if one.path not in covered and not any(_runs(job, one.path) for job in jobs)]
-            return [job for kind, path in left for job in prepare_jobs(path, base, self._host, "", kind)]
+            return [job for kind, path in left for job in prepare_jobs(path, base, self._invoker, "", kind)]
         others = [one for path in paths for one in _applier_inventories(path) if one not in covered]
-        shown = [os.path.relpath(one, self._host.cwd) for one in others if not self._is_ignored(one)]
+        shown = [os.path.relpath(one, self._invoker.cwd) for one in others if not self._is_ignored(one)]
         if shown and jobs:
             remark = f"not checked, since no profile covers them (`--applier-check` would): {', '.join(shown)}"
             jobs[0] = jobs[0]._replace(remarks=(remark,))
         return []
 
     def _nothing_in(self, paths: Sequence[str]) -> Exception:
-        shown = ", ".join(f"`{os.path.relpath(path, self._host.cwd)}`" for path in paths)
+        shown = ", ".join(f"`{os.path.relpath(path, self._invoker.cwd)}`" for path in paths)
         help = "name a playbook or role with `--applier-check=PATH` to check it all the same"
         return mistake(f"no playbook, role, operator or inventory in {shown} writes to a cluster", help)
 

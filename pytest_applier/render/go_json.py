@@ -158,3 +158,8 @@ class JsonReader:
 
     def invalid(self, problem: str) -> NotJson:
         return NotJson(self.refuse(f"invalid JSON: {problem}").finding)
+
+
+def escape_as_go(text: str) -> str:
+    """Go's JSON writer escapes what would be unsafe in HTML."""
+    return re.sub("[<>&\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pytest_applier.render.helm_chart import ChartLines
 from pytest_applier.render.helm_failures import explain_failure, lookup_is_unknown
 from pytest_applier.render.helm_inputs import Inputs
-from pytest_applier.render.helm_release import Release, Site
+from pytest_applier.render.helm_release import HelmSetup, Release
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import find_program, run_program
 from pytest_applier.values.causes import Change
@@ -32,7 +32,7 @@ class Rendering(NamedTuple):
     doubts: list[Finding]
 
 
-def render_release(release: Release, site: Site) -> Rendering:
+def render_release(release: Release, site: HelmSetup) -> Rendering:
     inputs, place = Inputs(release, site), release.chart.location
     arguments = list(inputs.arguments)
     if release.installs:

@@ -14,9 +14,9 @@ from pytest_applier.render.helm_release import (
     SHORT_FLAGS,
     SWITCHES,
     VALUED_FLAGS,
+    HelmSetup,
     Option,
     Release,
-    Site,
 )
 from pytest_applier.render.shell_words import ShellError, split_words
 from pytest_applier.values.findings import ApplierError, error, unverified
@@ -28,7 +28,7 @@ _VERBS = {"template": "template", "install": "install", "upgrade": "install"}
 _VERBS |= dict.fromkeys(("uninstall", "delete", "del", "un"), "uninstall")
 
 
-def render_item(helm: Traced, site: Site) -> Rendering:
+def render_item(helm: Traced, site: HelmSetup) -> Rendering:
     """What is piped to the client, or what Helm installs."""
     action = verb(helm)
     if action == "uninstall":

@@ -14,7 +14,7 @@ from pytest_applier.file_tree import anchored
 from pytest_applier.render import go_yaml
 from pytest_applier.render.command_paths import existing_path, require_known
 from pytest_applier.render.helm_chart import ChartGuard, LinkGuard
-from pytest_applier.render.helm_release import Option, Release, Site
+from pytest_applier.render.helm_release import HelmSetup, Option, Release
 from pytest_applier.render.staging import Stage
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.values.findings import ApplierError, error, unverified
@@ -26,7 +26,7 @@ _OF_THE_REPOSITORY = ("--repo", "--version", "--username", "--password")
 
 
 class Inputs:
-    def __init__(self, release: Release, site: Site) -> None:
+    def __init__(self, release: Release, site: HelmSetup) -> None:
         self._release = release
         self._site = site
         # Where the chart is.

@@ -56,7 +56,7 @@ class Release(NamedTuple):
         return option is not None and option.value.lower() in ("true", "t", "1")
 
 
-class Site(NamedTuple):
+class HelmSetup(NamedTuple):
     """Where Helm runs."""
 
     project: Project

@@ -14,18 +14,18 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.project import Project
-from pytest_applier.run.job import Host, Job
+from pytest_applier.run.job import Invoker, Job
 from pytest_applier.run.plan import Explored, Plan
 from pytest_applier.run.publishing import Applied, Execution, crashed, load_failures, not_set_up, publish
 from pytest_applier.run.seeds import extensions_for, plant_seeds
-from pytest_applier.run.stage import Performance, Setting, Stage
+from pytest_applier.run.stage import Performance, Stage, Venue
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import ApplierError
 
 
-def open_fetcher(project: Project, settings: Settings, host: Host) -> Fetcher:
-    return Fetcher(project, settings.url_map, settings.offline, host.cache_dir, settings.record, settings.replay)
+def open_fetcher(project: Project, settings: Settings, invoker: Invoker) -> Fetcher:
+    return Fetcher(project, settings.url_map, settings.offline, invoker.cache_dir, settings.record, settings.replay)
 
 
 def execute(
@@ -48,13 +48,13 @@ def execute(
             return _settled(plan, plan.rehearsal, secrets, keep_traces)
         try:
             if job.profile not in fetchers:
-                fetchers[job.profile] = open_fetcher(job.project, job.settings, job.host)
+                fetchers[job.profile] = open_fetcher(job.project, job.settings, job.invoker)
             with cluster_for(job) as cluster:
                 return _apply(plan, cluster, fetchers[job.profile].for_project(job.project), secrets, keep_traces)
         except ApplierError as failure:
             return not_set_up(plan, failure.finding)
         except Exception as crash:
-            if not job.host.survives_crashes:
+            if not job.invoker.survives_crashes:
                 raise
             return crashed(plan, crash)
 
@@ -81,10 +81,8 @@ def _apply(plan: Plan, cluster: Cluster, fetcher: Fetcher, secrets: Secrets, kee
 
         backend = recorder = Recorder(backend)
         outputs.append(partial(recorder.save, job.settings.record))
-    setting = Setting(backend, cluster.default_namespace, fetcher, secrets, seeds, keep_traces)
-    return _settled(plan, Stage(job, setting, plan.native_uses).perform(), secrets, keep_traces)._replace(
-        outputs=outputs
-    )
+    venue = Venue(backend, cluster.default_namespace, fetcher, secrets, seeds, keep_traces)
+    return _settled(plan, Stage(job, venue, plan.native_uses).perform(), secrets, keep_traces)._replace(outputs=outputs)
 
 
 def _settled(plan: Plan, performance: Performance, secrets: Secrets, keep_traces: bool) -> Applied:

@@ -19,9 +19,9 @@ from pytest_applier.playbook.syntax import Task
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.inputs import RESOURCE, defaults_of, with_inputs
 from pytest_applier.run.job import Job
-from pytest_applier.run.plan import Explored, Plan, private_setting
+from pytest_applier.run.plan import Explored, Plan, private_venue
 from pytest_applier.run.repeating import command_for
-from pytest_applier.run.stage import Setting, Stage
+from pytest_applier.run.stage import Stage, Venue
 from pytest_applier.templating.branches import Branch
 from pytest_applier.values.findings import ApplierError, Finding, Location, unverified
 from pytest_applier.values.plain import counted
@@ -53,7 +53,7 @@ def _survived(plans: list[Plan], progress: Progress, keep_traces: bool) -> list[
     except ApplierError:
         return plans  # the seeds cannot be read, which executing reports
     except Exception as crash:
-        if not plans[0].job.host.survives_crashes:
+        if not plans[0].job.invoker.survives_crashes:
             raise
         additions = _Additions(plans[0])
         additions.own_test("exploring").add([crash_finding(crash, plans[0].job.directory)])
@@ -65,8 +65,8 @@ class _Enough(Exception):
 
 
 class _TrialStage(Stage):
-    def __init__(self, job: Job, setting: Setting, goes_again: Callable[[Trial], bool], focus: Focus | None) -> None:
-        super().__init__(job, setting)
+    def __init__(self, job: Job, venue: Venue, goes_again: Callable[[Trial], bool], focus: Focus | None) -> None:
+        super().__init__(job, venue)
         self._goes_again, self._focus = goes_again, focus
         self._order: list[Task] = []
         self.world.passes_over = self._passes_over
@@ -108,7 +108,7 @@ class _Kind:
     def _facts(self) -> Facts:
         job = self._jobs[0]
         assert job.target
-        with private_setting(job, seeded=True) as setting:
+        with private_venue(job, seeded=True) as venue:
             groups = frozenset(resource.group for resource in setting.backend.resources())
         facts = Facts(
             defaults=defaults_of(job),
@@ -138,8 +138,8 @@ class _Kind:
         focus: Focus | None,
     ) -> Trial:
         job = with_inputs(self._jobs[sample], inputs)
-        with private_setting(job, seeded=True) as setting:
-            stage = _TrialStage(job, setting._replace(keep_traces=self._keep_traces), goes_again, focus)
+        with private_venue(job, seeded=True) as venue:
+            stage = _TrialStage(job, venue._replace(keep_traces=self._keep_traces), goes_again, focus)
             with suppress(_Enough):
                 stage.perform()
         return stage.trial()

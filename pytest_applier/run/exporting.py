@@ -26,7 +26,7 @@ def with_exports(jobs: Sequence[Job], executions: Sequence[Execution]) -> list[E
         except ApplierError as failure:
             done[last] = with_unwritten_output(jobs[last], done[last], "export", failure.finding)
         except Exception as crash:
-            if not jobs[last].host.survives_crashes:
+            if not jobs[last].invoker.survives_crashes:
                 raise
             done[last] = with_unwritten_output(jobs[last], done[last], "export", crash_finding(crash, directory))
         else:
@@ -35,7 +35,7 @@ def with_exports(jobs: Sequence[Job], executions: Sequence[Execution]) -> list[E
 
 
 def _export(directory: str, runs: Sequence[tuple[Job, Execution]]) -> Iterator[str]:
-    name = os.path.relpath(directory, runs[0][0].host.cwd)
+    name = os.path.relpath(directory, runs[0][0].invoker.cwd)
     results = [result for _, execution in runs for result in execution.results]
     if any(result.not_started for result in results):
         # Argo CD would prune what a partial export lacks.

@@ -29,7 +29,7 @@ from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced, as_traced
 
 
-class Host(NamedTuple):
+class Invoker(NamedTuple):
     """The program that asks for a check."""
 
     root: str  # ids and messages are relative to it
@@ -50,7 +50,7 @@ class Job(NamedTuple):
     profile: str
     variant: str  # the toolchain as given, in a matrix
     settings: Settings
-    host: Host
+    invoker: Invoker
     project: Project
     toolchain: Toolchain
     # None where it cannot be read; `faults` then says why.
@@ -99,26 +99,30 @@ class Job(NamedTuple):
         return f"[{id_part('-'.join(labels))}]" if labels else ""
 
 
-def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", kind: Kind = "inventory") -> list[Job]:
+def prepare_jobs(
+    path: str, settings: Settings, invoker: Invoker, profile: str = "", kind: Kind = "inventory"
+) -> list[Job]:
     """One job for each toolchain. A fault in the target's files becomes a finding, never an exception."""
     # An applier inventory is the target itself, and takes no other.
-    request = request_for(path, settings._replace(inventory=()) if kind == "inventory" else settings, host)
+    request = request_for(path, settings._replace(inventory=()) if kind == "inventory" else settings, invoker)
     project = request.project
     parts: Sequence[tuple[Target | None, Reconciliation | None]] = [(None, None)]
     faults: list[Finding] = []
     implied: dict[str, Choice] = {}
     try:
-        loaded = _load(request._replace(extra_vars=read_extra_vars(settings, project, host.cwd)), path, kind, settings)
+        loaded = _load(
+            request._replace(extra_vars=read_extra_vars(settings, project, invoker.cwd)), path, kind, settings
+        )
         implied = _implied_toolchain(*loaded[0])
         parts = loaded
     except ApplierError as failure:
         faults = [failure.finding]
     except Exception as crash:
-        if not host.survives_crashes:
+        if not invoker.survives_crashes:
             raise
         faults = [crash_finding(crash, path)]
     # An id starts a line of output, where `::` would start a workflow command.
-    name = id_part(os.path.relpath(path, host.root).replace(os.sep, "/")).replace("::", "\\:\\:")
+    name = id_part(os.path.relpath(path, invoker.root).replace(os.sep, "/")).replace("::", "\\:\\:")
     title = f"{kind}: {name}" + (f" (profile {profile})" if profile else "")
     notes = [note for target, _ in parts if target for note in target.notes]
     notes += checkout_notes(path, project) if kind == "inventory" else ()
@@ -128,7 +132,18 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
         toolchain, chosen = choose_toolchain(text, implied, shows_role=kind == "inventory")
         variant = text if len(variants) > 1 else ""
         job = Job(
-            name, path, profile, variant, settings, host, project, toolchain, None, (), (title, *notes, *chosen), kind
+            name,
+            path,
+            profile,
+            variant,
+            settings,
+            invoker,
+            project,
+            toolchain,
+            None,
+            (),
+            (title, *notes, *chosen),
+            kind,
         )._replace(extents={})
         library = first.library.for_release(toolchain.ansible) if (first := parts[0][0]) else None
         for target, reconciliation in parts:
@@ -139,18 +154,18 @@ def prepare_jobs(path: str, settings: Settings, host: Host, profile: str = "", k
     return for_inputs(jobs, json.loads(settings.input)) if settings.input else jobs
 
 
-def bare_job(project: Project, settings: Settings, host: Host, toolchain: Toolchain) -> Job:
+def bare_job(project: Project, settings: Settings, invoker: Invoker, toolchain: Toolchain) -> Job:
     """One with no hosts and no plays, for evaluating what a test gives."""
     request = Request(project, roles_path=settings.roles_path)
-    library = request.library(Config(), host.cwd).for_release(toolchain.ansible)
-    target = Target(request.site(None, host.cwd, Config()), library, host.cwd, [], [], [])
-    return Job("", host.cwd, "", "", settings, host, project, toolchain, target, (), ())
+    library = request.library(Config(), invoker.cwd).for_release(toolchain.ansible)
+    target = Target(request.site(None, invoker.cwd, Config()), library, invoker.cwd, [], [], [])
+    return Job("", invoker.cwd, "", "", settings, invoker, project, toolchain, target, (), ())
 
 
-def request_for(path: str, settings: Settings, host: Host) -> Request:
+def request_for(path: str, settings: Settings, invoker: Invoker) -> Request:
     inventory = next(iter(settings.inventory), None)
     named = (inventory if os.path.isdir(inventory) else os.path.dirname(inventory),) if inventory else ()
-    project = open_project(path, settings._replace(allow_read=(*settings.allow_read, *named)), host)
+    project = open_project(path, settings._replace(allow_read=(*settings.allow_read, *named)), invoker)
     return Request(project, {}, inventory, settings.hosts, settings.roles_path, APPLIER)
 
 
@@ -178,15 +193,15 @@ def _implied_toolchain(target: Target, reconciliation: Reconciliation | None) ->
     return implied
 
 
-def open_project(directory: str, settings: Settings, host: Host) -> Project:
-    roots = own_roots(directory, host)
-    return Project([*roots, *settings.named_folders()], host.root, settings.limits, host.overlay)
+def open_project(directory: str, settings: Settings, invoker: Invoker) -> Project:
+    roots = own_roots(directory, invoker)
+    return Project([*roots, *settings.named_folders()], invoker.root, settings.limits, invoker.overlay)
 
 
-def own_roots(directory: str, host: Host) -> list[str]:
+def own_roots(directory: str, invoker: Invoker) -> list[str]:
     """The project of a target, without the folders that options allow it to read."""
     work_tree = git_work_tree(directory)
-    return [work_tree] if work_tree else [host.root, host.cwd, os.path.dirname(directory)]
+    return [work_tree] if work_tree else [invoker.root, invoker.cwd, os.path.dirname(directory)]
 
 
 def read_extra_vars(settings: Settings, project: Project, cwd: str) -> dict[str, Traced]:

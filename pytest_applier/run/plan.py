@@ -14,7 +14,7 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.run.job import Job
 from pytest_applier.run.seeds import extensions_for, plant_seeds
-from pytest_applier.run.stage import Performance, Setting, Stage
+from pytest_applier.run.stage import Performance, Stage, Venue
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import ApplierError
 
@@ -58,7 +58,7 @@ def make_plan(job: Job) -> Plan:
 
 
 @contextmanager
-def private_setting(job: Job, seeded: bool = False) -> Iterator[Setting]:
+def private_venue(job: Job, seeded: bool = False) -> Iterator[Venue]:
     """A fake cluster that nobody else sees, and no requests. Raises ApplierError where the seeds cannot be read."""
     settings = job.settings
     # Without the cache too, so that every xdist worker lists the same tests.
@@ -66,15 +66,15 @@ def private_setting(job: Job, seeded: bool = False) -> Iterator[Setting]:
     with closing(ClusterProvider("fake", settle=settings.settle).fresh()) as cluster:
         cluster.backend.extend(extensions_for(job, fetcher))
         seeds = plant_seeds(cluster, job.project, settings, fetcher) if seeded else []
-        yield Setting(cluster.backend, cluster.default_namespace, fetcher, Secrets(), seeds)
+        yield Venue(cluster.backend, cluster.default_namespace, fetcher, Secrets(), seeds)
 
 
 def _outline(job: Job) -> Plan:
     """An applier inventory's items can be listed without being applied."""
 
     def walk(native_uses: Mapping[str, int]) -> Stage:
-        with private_setting(job) as setting:
-            stage = Stage(job, setting, native_uses, applies_items=False)
+        with private_venue(job) as venue:
+            stage = Stage(job, venue, native_uses, applies_items=False)
             stage.perform()
         return stage
 
@@ -92,10 +92,10 @@ def _rehearse(job: Job) -> Plan:
     job.project.wanted_network = False
     with ExitStack() as stack:
         try:
-            setting = stack.enter_context(private_setting(job, seeded=True))
+            venue = stack.enter_context(private_venue(job, seeded=True))
         except ApplierError:
-            setting, stands = stack.enter_context(private_setting(job)), False  # executing reports it
-        performance = Stage(job, setting).perform()
+            venue, stands = stack.enter_context(private_venue(job)), False  # executing reports it
+        performance = Stage(job, venue).perform()
     stands = stands and not job.project.wanted_network
     return Plan(
         job,

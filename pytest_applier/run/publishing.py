@@ -45,7 +45,7 @@ def plan_or_crash(job: Job) -> Plan:
     try:
         return make_plan(job)
     except Exception as crash:
-        if not job.host.survives_crashes:
+        if not job.invoker.survives_crashes:
             raise
         fault = crash_finding(crash, job.directory)
         return Plan(job._replace(faults=(fault,)), [_own_test(job, "inventory", [fault])])
@@ -80,7 +80,7 @@ def publish(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | N
         execution = _results(plan, applied, masker, baseline)
         return _with_outputs(plan.job, applied, execution) if applied.started and not load_failures(plan) else execution
     except Exception as crash:
-        if not plan.job.host.survives_crashes:
+        if not plan.job.invoker.survives_crashes:
             raise
         return _results(plan, crashed(plan, crash), masker, None)
 

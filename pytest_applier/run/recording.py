@@ -16,6 +16,7 @@ from pytest_applier.cluster.backend import (
     Resource,
     WriteOptions,
     Written,
+    group_of,
 )
 from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.sending import without_server_fields
@@ -137,7 +138,7 @@ class Recorder:
 
 def _key(body: Manifest) -> Key:
     metadata = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
-    group = str(body.get("apiVersion")).rpartition("/")[0]
+    group = group_of(body.get("apiVersion"))
     return group, str(body.get("kind")), str(metadata.get("namespace") or ""), str(metadata.get("name"))
 
 

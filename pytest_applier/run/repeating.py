@@ -24,7 +24,7 @@ def _options(job: Job) -> Iterator[tuple[str, str]]:
     settings = job.settings
 
     def shown(path: str) -> str:
-        return path if "://" in path else os.path.relpath(path, job.host.cwd)
+        return path if "://" in path else os.path.relpath(path, job.invoker.cwd)
 
     yield "check", shown(job.directory)
     yield from ((name, shown(path)) for name in _PATHS for path in getattr(settings, name))

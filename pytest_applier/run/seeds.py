@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pytest_applier.cluster.custom.extensions import Extensions, Sources
+from pytest_applier.cluster.custom.extensions import Extensions, SchemaSources
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.project import Project
 from pytest_applier.run.job import Job
@@ -14,7 +14,7 @@ from pytest_applier.values.traced import Traced
 def extensions_for(job: Job, fetcher: Fetcher) -> Extensions:
     """For `Backend.extend`, before the seeds."""
     folder = job.project.root_of(job.directory)
-    sources = Sources(job.project, folder, job.settings.schemas, fetcher)
+    sources = SchemaSources(job.project, folder, job.settings.schemas, fetcher)
     return Extensions(job.toolchain.platform.serves_openshift, sources)
 
 

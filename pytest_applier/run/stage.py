@@ -38,7 +38,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import KnownInPart
 
 
-class Setting(NamedTuple):
+class Venue(NamedTuple):
     """Where a job runs."""
 
     backend: Backend
@@ -62,15 +62,15 @@ class Performance(NamedTuple):
 
 class Stage:
     def __init__(
-        self, job: Job, setting: Setting, native_uses: Mapping[str, int] | None = None, applies_items: bool = True
+        self, job: Job, venue: Venue, native_uses: Mapping[str, int] | None = None, applies_items: bool = True
     ) -> None:
         assert job.target
         job.project.work.renew()
         job.project.forget_writes()
         self.job, self.target = job, job.target
         self.ledger = job.new_ledger()
-        self.client = Client(setting.backend, job.toolchain, setting.default_namespace)
-        self.applier = ApplierRole(self.target.playbook_dir, setting.seeds, applies_items)
+        self.client = Client(venue.backend, job.toolchain, venue.default_namespace)
+        self.applier = ApplierRole(self.target.playbook_dir, venue.seeds, applies_items)
         self.engines: list[Engine] = []
         settings, config = job.settings, self.target.site.config
         # An applier inventory's tests were promised before any task ran.
@@ -89,16 +89,16 @@ class Stage:
             job.toolchain,
             job.project,
             settings,
-            setting.fetcher,
+            venue.fetcher,
             self.target.library,
-            ClusterView(lambda: setting.backend, setting.default_namespace, knowledge, setting.secrets),
-            Delivery(job.toolchain, job.project, self.client, setting.secrets, setting.keep_traces, records_writes),
-            setting.secrets,
+            ClusterView(lambda: venue.backend, venue.default_namespace, knowledge, venue.secrets),
+            Delivery(job.toolchain, job.project, self.client, venue.secrets, venue.keep_traces, records_writes),
+            venue.secrets,
             TaskTests(self.ledger, native_uses, job.part),
             ProjectPlugins(
                 job.project, settings.load_plugins, config.plugin_folders, self.target.library.collections.folder
             ),
-            job.host.registry._step_facts,
+            job.invoker.registry._step_facts,
             Tags.given(settings.tags or config.run_tags, (*settings.skip_tags, *config.skip_tags)),
             native=self.applier,
             lone_role=job.kind == "role",
@@ -106,7 +106,7 @@ class Stage:
             likely_inputs=LikelyInputs(self.survey, job.directory) if self.survey and lacks_inputs else (),
             stops_hosts=not is_applier,
         )
-        self.surroundings = surroundings_of(self.world, job.host.registry, reads_urls=is_applier)._replace(
+        self.surroundings = surroundings_of(self.world, job.invoker.registry, reads_urls=is_applier)._replace(
             allow_broken_conditionals=is_applier or config.allow_broken_conditionals,
             environment=job.reconciliation.environment if job.reconciliation else None,
             observer=None if is_applier else self.listener,

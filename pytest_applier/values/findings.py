@@ -132,6 +132,11 @@ class Finding(NamedTuple):
 
         return f"{self.command} --applier-input={shlex.quote(self.inputs)}" if self.inputs else ""
 
+    @property
+    def rests_on_cluster(self) -> bool:
+        """Authors expect such a failure, as with `ignore_errors` or `oc create … || true`."""
+        return self.reason in (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT)
+
     def mended_by(self, reason: Enum | None, wanted: str = "") -> Finding:
         return self._replace(reason=reason, wanted=wanted)
 

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_applier.values.findings import Finding
+from pytest_applier.values.findings import Finding, unverified
 from pytest_applier.values.traced import Traced
 
 _PREFIX = "unknown0"
@@ -51,3 +51,11 @@ def reasons(traced: Traced) -> list[Finding]:
     """Why the unknown parts of a value are unknown."""
     found = (node.finding for node in traced.history() if node.finding and is_unknown(node.value))
     return list(dict.fromkeys(found))
+
+
+def first_unknown(value: Traced) -> Traced:
+    """A wholly unknown value that stands for one which is unknown in some part."""
+    if is_unknown(value.value):
+        return value
+    found = (node for node in value.history() if node.finding and is_unknown(node.value))
+    return next(found, None) or unknown(unverified("a value is unknown", value.location), value)

@@ -27,7 +27,7 @@ FLAGS = {
 
 def run_cluster(folder):
     from pytest_applier.cluster.real.apiserver import LocalServer
-    from pytest_applier.cluster.real.workspace import Workspace
+    from pytest_applier.cluster.workspace import Workspace
 
     with Workspace() as workspace:
         server = LocalServer(workspace)

@@ -21,7 +21,7 @@ from pytest_applier.cluster.real.apiserver import LocalServer
 from pytest_applier.cluster.real.backend import RealBackend
 from pytest_applier.cluster.real.connection import Connection
 from pytest_applier.cluster.real.disposable import DisposableBackend
-from pytest_applier.cluster.real.workspace import Workspace
+from pytest_applier.cluster.workspace import Workspace
 from pytest_applier.cluster.writer import Command
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError

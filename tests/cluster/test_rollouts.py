@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from pytest_applier.api.ansible_playbook import run_playbook
-from pytest_applier.cluster.real.workspace import environment_for
+from pytest_applier.cluster.workspace import environment_for
 
 from support.clusters import deployment, names, run_client
 from support.oracles import helm_3, program

@@ -49,7 +49,7 @@ def test_same_order_and_variables(applier, monkeypatch, seed, run):
         notes.append(" ".join(map(str, terms)))
         return ["noted"]
 
-    monkeypatch.setitem(applier._host.registry._lookups, "note", note)
+    monkeypatch.setitem(applier._invoker.registry._lookups, "note", note)
     checked = applier.check(
         f"{playbook.name}/site.yml",
         files={**playbook.files, "hosts": "\n".join(playbook.hosts)},

@@ -13,7 +13,7 @@ from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.render import programs
 from pytest_applier.render.editing import with_members
 from pytest_applier.render.helm_command import installed_namespace, render_item
-from pytest_applier.render.helm_release import Site
+from pytest_applier.render.helm_release import HelmSetup
 from pytest_applier.render.network import Network
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
@@ -26,7 +26,7 @@ ITEM = "name: demo\nchart: chart\n"
 
 
 def render_helm(helm, project, workdir, offline):
-    return render_item(helm, Site(project, workdir, Network.of_item(offline))).objects
+    return render_item(helm, HelmSetup(project, workdir, Network.of_item(offline))).objects
 
 
 @pytest.fixture

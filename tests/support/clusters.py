@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import requests
 
-from pytest_applier.cluster.real.workspace import environment_for
+from pytest_applier.cluster.workspace import environment_for
 
 from support.oracles import program
 

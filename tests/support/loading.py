@@ -8,7 +8,7 @@ from pytest_applier.inventory.extra_vars import parse_extra_vars
 from pytest_applier.playbook.targets import Request
 from pytest_applier.project import Project
 from pytest_applier.registry import Registry
-from pytest_applier.run.job import Host, bare_job
+from pytest_applier.run.job import Invoker, bare_job
 from pytest_applier.run.plan import make_plan
 from pytest_applier.run.uses import uses_of_role
 from pytest_applier.settings import Settings
@@ -43,7 +43,7 @@ class Use(NamedTuple):
 
 def job_of(target):
     project = target.site.project
-    job = bare_job(project, Settings(), Host(project.base, project.base, Registry()), parse_toolchain(""))
+    job = bare_job(project, Settings(), Invoker(project.base, project.base, Registry()), parse_toolchain(""))
     return job._replace(target=target, faults=tuple(target.findings))
 
 

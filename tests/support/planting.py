@@ -11,7 +11,7 @@ from pytest_applier.api.applier import Applier
 from pytest_applier.cluster.provider import ClusterProvider
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.registry import Registry
-from pytest_applier.run.job import Host
+from pytest_applier.run.job import Invoker
 from pytest_applier.settings import Settings
 from pytest_applier.values.stand_ins import StandIn
 
@@ -150,7 +150,7 @@ class Trial:
 
 def _check(files, options):
     with tempfile.TemporaryDirectory() as folder, closing(ClusterProvider("fake").fresh()) as cluster:
-        applier = Applier(Host(folder, folder, Registry()), lambda _: Settings(), cluster, "", lambda: folder)
+        applier = Applier(Invoker(folder, folder, Registry()), lambda _: Settings(), cluster, "", lambda: folder)
         if "inventory" in options:
             return applier.run(files=files, offline=True, **options)
         cluster.apply(namespace("demo"))

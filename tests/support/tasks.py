@@ -18,9 +18,8 @@ from pytest_applier.playbook.step_runs import run_step
 from pytest_applier.playbook.steps import Step
 from pytest_applier.project import Project
 from pytest_applier.registry import Registry
-from pytest_applier.run.job import Host as Program
-from pytest_applier.run.job import bare_job
-from pytest_applier.run.stage import Setting, Stage
+from pytest_applier.run.job import Invoker, bare_job
+from pytest_applier.run.stage import Stage, Venue
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.templating.evaluator import Evaluator
@@ -58,9 +57,9 @@ class Host:
         for role, facts in (stand_ins or {}).items():
             registry.add_step_facts(role, facts)
         settings = Settings(roles_path=tuple(roles_path))._replace(**options)
-        job = bare_job(project, settings, Program(str(root), str(root), registry), chosen)
+        job = bare_job(project, settings, Invoker(str(root), str(root), registry), chosen)
         fetcher = Fetcher(project, settings.url_map, settings.offline)
-        self.stage = Stage(job, Setting(self.backend, "default", fetcher, Secrets(), keep_traces=True))
+        self.stage = Stage(job, Venue(self.backend, "default", fetcher, Secrets(), keep_traces=True))
         self.world = self.stage.world
         self.knowledge = self.world.cluster.knowledge
         roster = Roster(job.target.site, chosen)

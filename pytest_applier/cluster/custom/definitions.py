@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, Refusal
+from pytest_applier.cluster.current_version import in_current_version
 from pytest_applier.cluster.custom.search import Excerpt, excerpts_with_kind, keep_for_quoting, likeliest_first
-from pytest_applier.cluster.fake.seeding import in_current_version
 from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.table import parse_type
 from pytest_applier.cluster.schema.values import dig

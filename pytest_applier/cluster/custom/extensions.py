@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_applier.cluster.backend import Manifest, Resource
+from pytest_applier.cluster.backend import Manifest, Resource, group_of
 from pytest_applier.cluster.custom.bundled import bundled_definition, bundled_resources
 from pytest_applier.cluster.schema.table import builtin_resources
 from pytest_applier.values.findings import ApplierError, Finding
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pytest_applier.sources.fetch import Fetcher
 
 
-class Sources(NamedTuple):
+class SchemaSources(NamedTuple):
     project: Project
     # The part of the project that is searched for definitions. None for no search.
     folder: str | None
@@ -40,7 +40,7 @@ def openshift_groups() -> frozenset[str]:
 class Extensions:
     """A definition that is seeded or created outranks all of these."""
 
-    def __init__(self, serves_openshift: bool = True, sources: Sources | None = None) -> None:
+    def __init__(self, serves_openshift: bool = True, sources: SchemaSources | None = None) -> None:
         self.serves_openshift = serves_openshift
         self._sources = sources
         self._faults: dict[tuple[str, str], Finding] = {}
@@ -53,7 +53,7 @@ class Extensions:
 
     def listed(self) -> list[Resource]:
         """For discovery. No schema is read."""
-        from pytest_applier.cluster.fake.kinds import defined_kinds
+        from pytest_applier.cluster.custom.served import defined_kinds
 
         own = [
             kind.resource._replace(assumed=True, has_schema=True)
@@ -65,7 +65,7 @@ class Extensions:
 
     def definition(self, api_version: str, kind: str) -> Manifest | None:
         """Of a kind that is listed, though perhaps at another version."""
-        group = api_version.rpartition("/")[0]
+        group = group_of(api_version)
         if "." not in group:
             return None
         if self._sources and (found := self._in_project.get((group, kind))):

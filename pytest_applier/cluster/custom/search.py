@@ -12,6 +12,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from pytest_applier import limits
+from pytest_applier.cluster.backend import group_of
 from pytest_applier.project import Project, folders_below
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.values.findings import ApplierError
@@ -50,7 +51,7 @@ def find_manifests(project: Project, folder: str, group: str, kind: str) -> list
         except ApplierError:
             continue
         for each in objects:
-            if (each.value["apiVersion"].rpartition("/")[0], each.value["kind"]) == (group, kind):
+            if (group_of(each.value["apiVersion"]), each.value["kind"]) == (group, kind):
                 keep_for_quoting(project, excerpt.file)
                 found.append(each)
     return found

@@ -7,8 +7,8 @@ import time
 from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, WriteOptions
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import lifecycle, refusals
-from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.fake.warnings import warnings_for
 from pytest_applier.cluster.rules.catalog import check_structs, fill_defaults, rules_of
 from pytest_applier.cluster.rules.cursor import At
@@ -43,15 +43,15 @@ class Submission:
     """One object on its way in. `body` is our own copy, which each step changes."""
 
     def __init__(
-        self, kind: Kind, sent: Manifest, namespace: str, options: WriteOptions, applied: Applied | None = None
+        self, kind: ServedKind, sent: Manifest, namespace: str, options: WriteOptions, applied: Applied | None = None
     ) -> None:
         self.kind, self.resource, self.options, self.applied = kind, kind.resource, options, applied
         if not isinstance(sent, dict):
-            raise refusals.undecodable(self.resource, "the body is not an object")
+            raise refusals.Undecodable(self.resource, "the body is not an object")
         self._decoder = decoder = Decoder()
         self.body = kind.read(sent, decoder)
         if decoder.causes:
-            raise refusals.undecodable(self.resource, decoder.causes[0].message, decoder.causes)
+            raise refusals.Undecodable(self.resource, decoder.causes[0].message, decoder.causes)
         self._check_identity(sent)
         self.warnings: tuple[str, ...] = ()
         self.unknown_fields = tuple(decoder.unknown_fields)
@@ -89,7 +89,7 @@ class Submission:
                 for path in self.unknown_fields
             ]
             listed = ", ".join(cause.message for cause in causes)
-            raise refusals.undecodable(self.resource, f"strict decoding error: {listed}", causes)
+            raise refusals.Undecodable(self.resource, f"strict decoding error: {listed}", causes)
 
     def prepare_creation(self, serial: int) -> None:
         metadata = self.metadata
@@ -159,11 +159,11 @@ class Submission:
             check_metadata(at["metadata"], self.resource, creating)
             check_structs(lifecycle.validated_structs(self.kind.root, decoder.structs), causes)
         if self.kind.schema is not None:
-            from pytest_applier.cluster.schema.structural import Work, check_rules, validate
+            from pytest_applier.cluster.schema.structural import StepLimit, check_rules, validate
 
-            validate(at, self.kind.schema, Work())
+            validate(at, self.kind.schema, StepLimit())
             if not causes:
-                check_rules(at, self.kind.schema, Work())
+                check_rules(at, self.kind.schema, StepLimit())
         return causes
 
     def _validate_change(self, new: At, old: At) -> None:

@@ -6,9 +6,9 @@ import contextlib
 import json
 
 from pytest_applier.cluster.backend import LAST_APPLIED, Cause, Manifest, Refusal, WriteOptions
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import refusals
 from pytest_applier.cluster.fake.admission import now
-from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.fake.managers import Manager, Managers, Share, can_own, having_lost, shape_of
 from pytest_applier.cluster.patches import field_sets
 from pytest_applier.cluster.patches.field_sets import FieldPath, FieldSet, locate, spell, steps_to, with_parents
@@ -22,7 +22,9 @@ _UNDECLARED = "field not declared in schema"
 
 
 class Applied:
-    def __init__(self, kind: Kind, live: Manifest, managers: Managers, sent: Manifest, options: WriteOptions) -> None:
+    def __init__(
+        self, kind: ServedKind, live: Manifest, managers: Managers, sent: Manifest, options: WriteOptions
+    ) -> None:
         """`live` is empty for an object that does not exist yet."""
         self._kind, self._shape, self._live, self._options = kind, shape_of(kind), live, options
         self._check(sent)

@@ -14,12 +14,13 @@ from pytest_applier.cluster.backend import (
     WriteOptions,
     Written,
 )
+from pytest_applier.cluster.current_version import in_current_version
 from pytest_applier.cluster.custom.extensions import Extensions
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import refusals, views
 from pytest_applier.cluster.fake.admission import Submission
-from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.fake.requests import answered_review, requested_project
-from pytest_applier.cluster.fake.seeding import in_current_version, seeded
+from pytest_applier.cluster.fake.seeding import seeded
 from pytest_applier.cluster.fake.state import State, identity
 from pytest_applier.cluster.fake.store import Event
 from pytest_applier.cluster.schema.table import entries, entry_of
@@ -215,7 +216,7 @@ class FakeBackend:
         if not self._find(entries()["v1", "Namespace"].resource, name, ""):
             self.seed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 
-    def _kind(self, resource: Resource, subresource: str = "") -> Kind:
+    def _kind(self, resource: Resource, subresource: str = "") -> ServedKind:
         kind = self._state.kinds.find(resource.api_version, resource.kind)
         if kind is None or subresource not in ("", *kind.resource.subresources):
             raise refusals.no_such_address()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, WriteOptions
-from pytest_applier.cluster.fake.kinds import Kind
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.patches.field_sets import FieldPath, FieldSet, as_tree, differences, from_tree
 from pytest_applier.cluster.patches.shapes import SchemaShape, Shape, table_shape
 from pytest_applier.cluster.schema.decode import Decoder
@@ -35,18 +35,18 @@ class Share(NamedTuple):
 Managers = dict[Manager, Share]
 
 
-def shape_of(kind: Kind) -> Shape:
+def shape_of(kind: ServedKind) -> Shape:
     return table_shape(kind.root) if kind.root else SchemaShape(kind.schema, is_object=True)
 
 
-def can_own(path: FieldPath, kind: Kind, subresource: str) -> bool:
+def can_own(path: FieldPath, kind: ServedKind, subresource: str) -> bool:
     if not path or path in _IDENTITY or (path[0] == "f:metadata" and path[1] in _UNOWNED_METADATA):
         return False
     return "status" not in kind.resource.subresources or (path[0] == "f:status") == (subresource == "status")
 
 
 def after_update(
-    managers: Managers, kind: Kind, old: Manifest | None, new: Manifest, options: WriteOptions, time: str
+    managers: Managers, kind: ServedKind, old: Manifest | None, new: Manifest, options: WriteOptions, time: str
 ) -> Managers:
     """Any write but an apply takes over what it changes."""
     written, removed = differences(old or _blank(kind), new, shape_of(kind))
@@ -59,7 +59,7 @@ def after_update(
     return result
 
 
-def _blank(kind: Kind) -> Manifest:
+def _blank(kind: ServedKind) -> Manifest:
     """The structs that Go's zero value has are there before anybody writes them."""
 
     def structs(value: Manifest) -> Manifest:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, WriteOptions
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import views
 from pytest_applier.cluster.fake.admission import Submission, now
-from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.schema.values import dig
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _MOST_NOTES = 200
 
 
 class _Write(NamedTuple):
-    kind: Kind
+    kind: ServedKind
     options: WriteOptions
     old: Manifest | None
     new: Manifest

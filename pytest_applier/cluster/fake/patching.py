@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, WriteOptions
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import refusals
-from pytest_applier.cluster.fake.kinds import Kind
 from pytest_applier.cluster.patches.json_patch import json_patch, merge_patch
 from pytest_applier.cluster.patches.strategic import path_in_patch, strategic_patch
 from pytest_applier.cluster.schema.table import parse_type
@@ -23,7 +23,7 @@ _NO_STRATEGIC_MERGE = (
 )
 
 
-def check_patch(kind: Kind, patch: Any, patch_type: PatchType) -> None:
+def check_patch(kind: ServedKind, patch: Any, patch_type: PatchType) -> None:
     if patch_type == "strategic" and kind.resource.custom:
         raise Refusal(415, "UnsupportedMediaType", _NO_STRATEGIC_MERGE)
     if patch_type != "json" and not isinstance(patch, dict):
@@ -34,7 +34,13 @@ def check_patch(kind: Kind, patch: Any, patch_type: PatchType) -> None:
 
 class Patched:
     def __init__(
-        self, kind: Kind, live: Manifest, patch: Any, patch_type: PatchType, managers: Managers, options: WriteOptions
+        self,
+        kind: ServedKind,
+        live: Manifest,
+        patch: Any,
+        patch_type: PatchType,
+        managers: Managers,
+        options: WriteOptions,
     ) -> None:
         self.applied: Applied | None = None
         self._patch, self._patch_type = patch, patch_type
@@ -59,9 +65,7 @@ class Patched:
 
     def reworded(self, refusal: Refusal) -> Refusal:
         causes = tuple(cause._replace(path=self.as_sent(cause.path)) for cause in refusal.causes)
-        _, undecodable, why = refusal.message.partition(" cannot be handled as a ")
-        if refusal.status != 400 or not undecodable:
+        if not isinstance(refusal, refusals.Undecodable):
             return Refusal(refusal.status, refusal.reason, refusal.message, causes, refusal.details)
-        why = why.partition(": ")[2]
-        message = f' "" is invalid: patch: Invalid value: {compact(compact(self.body))}: {why}'
+        message = f' "" is invalid: patch: Invalid value: {compact(compact(self.body))}: {refusal.why}'
         return Refusal(422, "Invalid", message, causes)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
+from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource, in_group
 
 
 def _about(resource: Resource, name: str, kind: str = "") -> tuple[str, Manifest]:
     """`deployments.apps "web"`, and the same as Status details."""
     kind = kind or resource.plural
     details = {key: value for key, value in (("name", name), ("group", resource.group), ("kind", kind)) if value}
-    return f'{kind}.{resource.group} "{name}"' if resource.group else f'{kind} "{name}"', details
+    return f'{in_group(kind, resource.group)} "{name}"', details
 
 
 def not_found(resource: Resource, name: str) -> Refusal:
@@ -44,9 +44,11 @@ def bad_request(message: str, *path: str) -> Refusal:
     return Refusal(400, "BadRequest", message, causes)
 
 
-def undecodable(resource: Resource, why: str, causes: Iterable[Cause] = ()) -> Refusal:
-    message = f'{resource.kind} in version "{resource.version}" cannot be handled as a {resource.kind}: {why}'
-    return Refusal(400, "BadRequest", message, tuple(causes))
+class Undecodable(Refusal):
+    def __init__(self, resource: Resource, why: str, causes: Iterable[Cause] = ()) -> None:
+        message = f'{resource.kind} in version "{resource.version}" cannot be handled as a {resource.kind}: {why}'
+        super().__init__(400, "BadRequest", message, tuple(causes))
+        self.why = why
 
 
 def unversioned(resource: Resource, name: str) -> Refusal:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pytest_applier.cluster.backend import Manifest, Resource
-from pytest_applier.cluster.fake.kinds import Kind
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.patches.json_patch import merge_patch
 from pytest_applier.cluster.schema.values import dig
 
-SCALE = Kind(Resource("autoscaling", "v1", "Scale", "scales", True), "autoscaling.v1.Scale")
+SCALE = ServedKind(Resource("autoscaling", "v1", "Scale", "scales", True), "autoscaling.v1.Scale")
 _OPERATORS = {
     "In": "{key} in ({values})",
     "NotIn": "{key} notin ({values})",
@@ -16,7 +16,7 @@ _OPERATORS = {
 }
 
 
-def _path(kind: Kind, key: str, default: str) -> list[str]:
+def _path(kind: ServedKind, key: str, default: str) -> list[str]:
     return str((kind.scale or {}).get(key, default)).split(".")[1:]
 
 
@@ -32,7 +32,7 @@ def _selector_text(selector: object) -> str:
     return ",".join(sorted(terms))
 
 
-def scale_of(kind: Kind, body: Manifest) -> Manifest:
+def scale_of(kind: ServedKind, body: Manifest) -> Manifest:
     shared = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp")
     replicas = dig(body, *_path(kind, "specReplicasPath", ".spec.replicas"))
     status = {"replicas": dig(body, *_path(kind, "statusReplicasPath", ".status.replicas")) or 0}
@@ -47,7 +47,7 @@ def scale_of(kind: Kind, body: Manifest) -> Manifest:
     }
 
 
-def scaled(kind: Kind, body: Manifest, scale: Manifest) -> Manifest:
+def scaled(kind: ServedKind, body: Manifest, scale: Manifest) -> Manifest:
     change = scale["spec"].get("replicas", 0)
     for key in reversed(_path(kind, "specReplicasPath", ".spec.replicas")):
         change = {key: change}

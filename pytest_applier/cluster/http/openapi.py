@@ -12,6 +12,7 @@ from pytest_applier.cluster.http.discovery import VERSION
 from pytest_applier.cluster.http.messages import JSON, Request, Response, encode, no_such_path, reply
 from pytest_applier.cluster.http.tables import custom_definition
 from pytest_applier.cluster.schema import table
+from pytest_applier.cluster.schema.openapi import openapi_definitions
 
 _INFO = {"title": "Kubernetes", "version": VERSION["gitVersion"]}
 _IDENTITY = "x-kubernetes-group-version-kind"
@@ -86,7 +87,7 @@ def _definitions(backend: Backend, resources: list[Resource]) -> dict[str, Any]:
             name = ".".join([*reversed(resource.group.split(".")), resource.version, resource.kind])
             roots[name] = {**schema, _IDENTITY: [_identity(resource)]}
         else:
-            root, definitions = table.openapi_definitions(resource)
+            root, definitions = openapi_definitions(resource)
             found |= definitions
             roots[root] = definitions[root]
     # A kind that is also part of another appears there without its identity.

@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from pytest_applier.cluster.fake.requests import USER
 from pytest_applier.cluster.real.connection import Connection, Endpoint
-from pytest_applier.cluster.real.workspace import Workspace, cannot_use, find_program, last_lines
+from pytest_applier.cluster.workspace import Workspace, cannot_use, find_program, last_lines
 from pytest_applier.values.findings import ApplierError
 
 _LOOPBACK = "127.0.0.1"

@@ -18,7 +18,7 @@ from pytest_applier.cluster.real.backend import (
 )
 from pytest_applier.cluster.real.definitions import STAND_IN
 from pytest_applier.cluster.real.discovery import object_path
-from pytest_applier.cluster.real.workspace import cannot_use
+from pytest_applier.cluster.workspace import cannot_use
 
 _Key = tuple[str, str, str, str]  # group, plural, namespace, name
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 from urllib.parse import unquote, urlsplit
 
-from pytest_applier.cluster.real.workspace import cannot_use
+from pytest_applier.cluster.workspace import cannot_use
 
 _TIMEOUT_SECONDS = 60
 _CONNECT_SECONDS = 10

@@ -9,9 +9,9 @@ from typing import Any
 
 from pytest_applier.cluster.applying import metadata_text
 from pytest_applier.cluster.backend import DEFAULT_WRITE, Manifest, PatchType, Refusal, Resource, WriteOptions, Written
+from pytest_applier.cluster.current_version import in_current_version
 from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.fake import refusals
-from pytest_applier.cluster.fake.seeding import in_current_version
 from pytest_applier.cluster.names import guess_plural
 from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBackend, absent_as_none, is_kind
 from pytest_applier.cluster.real.cleaning import Cleaner

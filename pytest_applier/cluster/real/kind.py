@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from pytest_applier.cluster.real.connection import Endpoint
 from pytest_applier.cluster.real.kubeconfig import read_context
-from pytest_applier.cluster.real.workspace import Workspace, cannot_use, environment_for, find_program, last_lines
+from pytest_applier.cluster.workspace import Workspace, cannot_use, environment_for, find_program, last_lines
 
 _INSTALL = (
     "install it and a container engine as https://kind.sigs.k8s.io/docs/user/quick-start/ says, "
@@ -15,7 +15,7 @@ _INSTALL = (
 )
 
 
-class Kind:
+class KindProgram:
     def __init__(self, workspace: Workspace, progress: Callable[[str], None]) -> None:
         self._program = find_program("kind", _INSTALL)
         self._workspace = workspace

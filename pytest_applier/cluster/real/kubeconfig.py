@@ -13,7 +13,7 @@ from urllib.parse import quote, urlsplit
 import yaml
 
 from pytest_applier.cluster.real.connection import Endpoint
-from pytest_applier.cluster.real.workspace import Workspace, cannot_use
+from pytest_applier.cluster.workspace import Workspace, cannot_use
 from pytest_applier.values.findings import nearest
 
 

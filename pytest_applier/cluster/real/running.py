@@ -16,9 +16,9 @@ from pytest_applier.cluster.real.completion import Completion
 from pytest_applier.cluster.real.connection import Connection, Endpoint
 from pytest_applier.cluster.real.context import ContextBackend
 from pytest_applier.cluster.real.disposable import DisposableBackend
-from pytest_applier.cluster.real.kind import Kind
+from pytest_applier.cluster.real.kind import KindProgram
 from pytest_applier.cluster.real.kubeconfig import read_context, users_kubeconfig
-from pytest_applier.cluster.real.workspace import Workspace, cannot_use
+from pytest_applier.cluster.workspace import Workspace, cannot_use
 from pytest_applier.values.findings import ApplierError
 
 
@@ -49,7 +49,7 @@ class RunningCluster:
         self, mode: str, name: str, workspace: Workspace, progress: Callable[[str], None], keep: bool
     ) -> Endpoint:
         if mode == "kind":
-            kind = Kind(workspace, progress)
+            kind = KindProgram(workspace, progress)
             return kind.reuse(name) if name else kind.create(keep)
         if mode == "context":
             progress(f"connecting to the context {name}")

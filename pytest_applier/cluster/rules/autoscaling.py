@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pytest_applier.cluster.backend import Manifest
+from pytest_applier.cluster.backend import Manifest, group_of
 from pytest_applier.cluster.rules.checks import (
     at_least,
     between,
@@ -74,7 +74,7 @@ def _scale_target(at: At) -> None:
     if version.value.count("/") > 1:
         version.invalid("unexpected GroupVersion string")
     # Only recent servers refuse a missing group, and OpenShift 3 served a DeploymentConfig without one.
-    elif not version.value.rpartition("/")[0] and at["kind"].value not in ("ReplicationController", "DeploymentConfig"):
+    elif not group_of(version.value) and at["kind"].value not in ("ReplicationController", "DeploymentConfig"):
         version.invalid("apiVersion must specify API group")
 
 

@@ -62,10 +62,10 @@ def _versions(at: At) -> None:
 def _root_schema(at: At) -> None:
     if at["type"].value not in (None, "", "object"):
         at["type"].invalid("must be object at the root")
-    _structural(at, structural.Work())
+    _structural(at, structural.StepLimit())
 
 
-def _structural(at: At, work: structural.Work) -> None:
+def _structural(at: At, work: structural.StepLimit) -> None:
     schema, kind = at.value, at["type"]
     if kind:
         one_of(*_TYPES)(kind)
@@ -108,7 +108,7 @@ def _list_type(at: At) -> None:
             declared["default"].required("a key of the list must have a default or be a required property")
 
 
-def _default(at: At, work: structural.Work) -> None:
+def _default(at: At, work: structural.StepLimit) -> None:
     causes: list[Cause] = []
     structural.validate(At(at.value["default"], ("default",), causes), at.value, work)
     if causes:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pytest_applier.cluster.schema.table import NESTED_SCHEMAS, Entry, Field, Type, parse_type, struct
+from pytest_applier.cluster.backend import Resource
+from pytest_applier.cluster.schema.table import NESTED_SCHEMAS, Entry, Field, Type, entries, parse_type, struct
 
 # The table's prefix for a Go package, and OpenAPI's. The first that fits is used.
 _PACKAGES = (
@@ -41,7 +42,7 @@ def full_name(name: str) -> str:
     return next(long + name.removeprefix(short) for short, long in _PACKAGES if name.startswith(short))
 
 
-def definitions(entry: Entry) -> tuple[str, dict[str, Any]]:
+def _definitions(entry: Entry) -> tuple[str, dict[str, Any]]:
     found: dict[str, Any] = {}
     _schema(parse_type(entry.root), found)
     root, resource = full_name(entry.root), entry.resource
@@ -79,3 +80,8 @@ def _property(field: Field, found: dict[str, Any]) -> dict[str, Any]:
         schema["x-kubernetes-list-type"] = "map"
         schema["x-kubernetes-list-map-keys"] = list(field.list_keys)
     return schema
+
+
+def openapi_definitions(resource: Resource) -> tuple[str, dict[str, Any]]:
+    """The name of a built-in kind's definition, and every OpenAPI 2 definition that it leads to."""
+    return _definitions(entries()[resource.api_version, resource.kind])

@@ -40,7 +40,7 @@ _FORMATS: dict[str, Callable[[str], object]] = {
 }
 
 
-class Work:
+class StepLimit:
     """A schema and an object, each of modest size, can multiply into any amount of work, so it is counted."""
 
     def __init__(self) -> None:
@@ -79,9 +79,11 @@ def never_pruning(schema: Any) -> Manifest:
     return result
 
 
-def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], work: Work, preserve: bool = False) -> Any:
+def pruned(
+    value: Any, schema: Manifest, path: Path, unknown: list[Path], steps: StepLimit, preserve: bool = False
+) -> Any:
     """A copy with defaults, and without unknown fields or the nulls that are not allowed."""
-    work.spend()
+    steps.spend()
     preserve = preserve or bool(schema.get(PRESERVE))
     if isinstance(value, list):
         items = _schema(schema.get("items"))
@@ -91,7 +93,7 @@ def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], work: 
                 items,
                 (*path, index),
                 unknown,
-                work,
+                steps,
                 preserve,
             )
             for index, item in enumerate(value)
@@ -106,12 +108,12 @@ def pruned(value: Any, schema: Manifest, path: Path, unknown: list[Path], work: 
         elif inner is None:
             unknown.append((*path, key))
         elif item is not None or inner.get("nullable"):
-            result[key] = pruned(item, inner, (*path, key), unknown, work)
+            result[key] = pruned(item, inner, (*path, key), unknown, steps)
     declared = _schema(schema.get("properties"))
-    work.spend_cheaply(len(declared))
+    steps.spend_cheaply(len(declared))
     for key, inner in declared.items():
         if key not in result and "default" in _schema(inner):
-            result[key] = pruned(inner["default"], inner, (*path, key), [], work)
+            result[key] = pruned(inner["default"], inner, (*path, key), [], steps)
     return result
 
 
@@ -141,39 +143,39 @@ def _has_type(at: At, schema: Manifest) -> bool:
     return False
 
 
-def validate(at: At, schema: Manifest, work: Work) -> None:
-    work.spend()
+def validate(at: At, schema: Manifest, steps: StepLimit) -> None:
+    steps.spend()
     value = at.value
     if (value is None and schema.get("nullable")) or not _has_type(at, schema):
         return
-    work.spend((len(schema.get("enum") or ()) + len(schema.get("required") or ())) // 2)
+    steps.spend((len(schema.get("enum") or ()) + len(schema.get("required") or ())) // 2)
     if schema.get("enum") and not any(same(value, allowed) for allowed in schema["enum"]):
         at.unsupported(schema["enum"])
     if isinstance(value, dict):
-        _mapping(at, schema, work)
+        _mapping(at, schema, steps)
     elif isinstance(value, list):
-        _list(at, schema, work)
+        _list(at, schema, steps)
     elif isinstance(value, str):
-        _text(at, schema, work)
+        _text(at, schema, steps)
     elif _type_of(value) in ("integer", "number"):
         _number(at, schema)
-    _combinations(at, schema, work)
+    _combinations(at, schema, steps)
 
 
-def check_rules(at: At, schema: Manifest, work: Work) -> None:
+def check_rules(at: At, schema: Manifest, steps: StepLimit) -> None:
     """`x-kubernetes-validations`, which a server evaluates once the types are right."""
-    work.spend()
+    steps.spend()
     for rule in schema.get("x-kubernetes-validations", ()) if at.given else ():
         from pytest_applier.cluster.schema import cel
 
-        if cel.holds(rule.get("rule", ""), at.value, work.spend_cheaply) is False:
+        if cel.holds(rule.get("rule", ""), at.value, steps.spend_cheaply) is False:
             at.showing(_type_of(at.value)).invalid(rule.get("message") or f"failed rule: {rule['rule']}")
     if isinstance(at.value, list):
         for item in at:
-            check_rules(item, _schema(schema.get("items")), work)
+            check_rules(item, _schema(schema.get("items")), steps)
     for key in at.value if isinstance(at.value, dict) else ():
         if inner := _member_schema(schema, key):
-            check_rules(at[key], inner, work)
+            check_rules(at[key], inner, steps)
 
 
 def _should(at: At, demand: str) -> None:
@@ -190,22 +192,22 @@ def _size(at: At, schema: Manifest, keyword: str, unit: str) -> None:
         _should(at, f"be at least {least} chars long" if keyword == "Length" else f"have at least {least} {unit}")
 
 
-def _mapping(at: At, schema: Manifest, work: Work) -> None:
+def _mapping(at: At, schema: Manifest, steps: StepLimit) -> None:
     _size(at, schema, "Properties", "properties")
     for key in [*schema.get("required", ()), *(("apiVersion", "kind") if schema.get(EMBEDDED) else ())]:
         if key not in at.value:
             at[key].required()
     for key in at.value:
         if inner := _member_schema(schema, key):
-            validate(at[key], inner, work)
+            validate(at[key], inner, steps)
 
 
-def _list(at: At, schema: Manifest, work: Work) -> None:
+def _list(at: At, schema: Manifest, steps: StepLimit) -> None:
     _size(at, schema, "Items", "items")
     list_type, keys = schema.get("x-kubernetes-list-type"), schema.get("x-kubernetes-list-map-keys", ())
     seen = set()
     for item in at:
-        validate(item, _schema(schema.get("items")), work)
+        validate(item, _schema(schema.get("items")), steps)
         if list_type in ("set", "map"):
             name = {key: dig(item.value, key) for key in keys} if list_type == "map" else item.value
             if compact(name) in seen:
@@ -213,9 +215,9 @@ def _list(at: At, schema: Manifest, work: Work) -> None:
             seen.add(compact(name))
 
 
-def _text(at: At, schema: Manifest, work: Work) -> None:
+def _text(at: At, schema: Manifest, steps: StepLimit) -> None:
     _size(at, schema, "Length", "characters")
-    if (pattern := schema.get("pattern")) and matches(pattern, at.value, work.spend_cheaply) is False:
+    if (pattern := schema.get("pattern")) and matches(pattern, at.value, steps.spend_cheaply) is False:
         _should(at, f"match '{pattern}'")
     if (form := schema.get("format")) in _FORMATS and not _FORMATS[form](at.value):
         at.invalid(f"{field_name(at.path)} in body must be of type {form}: {compact(at.value)}")
@@ -232,14 +234,14 @@ def _number(at: At, schema: Manifest) -> None:
         _should(at, f"be a multiple of {factor}")
 
 
-def _combinations(at: At, schema: Manifest, work: Work) -> None:
+def _combinations(at: At, schema: Manifest, steps: StepLimit) -> None:
     def passes(inner: Any) -> bool:
         causes: list[Cause] = []
-        validate(At(at.value, at.path, causes), _schema(inner), work)
+        validate(At(at.value, at.path, causes), _schema(inner), steps)
         return not causes
 
     for inner in schema.get("allOf", ()):
-        validate(at, _schema(inner), work)
+        validate(at, _schema(inner), steps)
     if schema.get("anyOf") and not any(map(passes, schema["anyOf"])):
         at.invalid(f'"{field_name(at.path)}" must validate at least one schema (anyOf)')
     if schema.get("oneOf") and sum(map(passes, schema["oneOf"])) != 1:

@@ -173,10 +173,3 @@ def member(container: Type | None, key: str) -> Field | None:
     if container.form == "struct":
         return struct(container.name).fields.get(key)
     return Field(container.element) if container.form == "map" and container.element else None
-
-
-def openapi_definitions(resource: Resource) -> tuple[str, dict[str, Any]]:
-    """The name of a built-in kind's definition, and every OpenAPI 2 definition that it leads to."""
-    from pytest_applier.cluster.schema import openapi
-
-    return openapi.definitions(entries()[resource.api_version, resource.kind])

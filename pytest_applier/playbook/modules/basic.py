@@ -6,7 +6,7 @@ import keyword
 import os
 import re
 
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.modules.commands.writing import COMMAND_ARGUMENTS
 from pytest_applier.playbook.modules.files.machine import Machine
@@ -18,7 +18,7 @@ from pytest_applier.playbook.values import read_as_boolean, restated, set_fact_c
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, reasons, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, reasons, unknown
 
 # None that a later task could read as a manifest or a template, at least.
 _WRITES_NO_FILES = frozenset(

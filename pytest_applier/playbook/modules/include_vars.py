@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping
 
 from pytest_applier.inventory.variable_files import merged
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.patterns import matching
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, reasons
+from pytest_applier.values.unknown import first_unknown, has_unknown, reasons
 
 _TYPES = {
     "file": "str",

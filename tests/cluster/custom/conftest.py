@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from pytest_applier.cluster.client import Client
-from pytest_applier.cluster.custom.extensions import Extensions, Sources
+from pytest_applier.cluster.custom.extensions import Extensions, SchemaSources
 from pytest_applier.project import Project
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.toolchain import parse_toolchain
@@ -34,7 +34,7 @@ def client_of(project, tmp_path):
 
     def client_of(cluster, catalogues=(), platform="any", **fetching):
         toolchain = parse_toolchain(f"platform={platform}")
-        sources = Sources(project, str(tmp_path), catalogues, Fetcher(project, **fetching))
+        sources = SchemaSources(project, str(tmp_path), catalogues, Fetcher(project, **fetching))
         cluster.backend.extend(Extensions(toolchain.platform.serves_openshift, sources))
         return Client(cluster.backend, toolchain)
 

@@ -6,8 +6,8 @@ from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.names import find_resource, guess_plural
 from pytest_applier.cluster.rules import catalog
 from pytest_applier.cluster.schema.check import check_types
-from pytest_applier.cluster.schema.openapi import full_name
-from pytest_applier.cluster.schema.table import builtin_resources, entries, openapi_definitions
+from pytest_applier.cluster.schema.openapi import full_name, openapi_definitions
+from pytest_applier.cluster.schema.table import builtin_resources, entries
 
 from support.fake import deployment, manifest
 from support.oracles import shared

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_applier.cluster.knowledge import Absence, Key
+from pytest_applier.cluster.knowledge import Absence, ObjectKey
 from pytest_applier.playbook.cluster_view import Query
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import Reason
@@ -45,8 +45,8 @@ def test_what_the_run_may_create_is_assumed_absent(host):
     assert "oc get secret login -n demo" in assumption.help
     assert is_unknown(host["r"]["resources"])
     assert host.knowledge.guesses == {
-        Key("Secret", "demo", "login"): Absence.ASSUMED,
-        Key("ConfigMap", "demo", "settings"): Absence.UNKNOWN,
+        ObjectKey("Secret", "demo", "login"): Absence.ASSUMED,
+        ObjectKey("ConfigMap", "demo", "settings"): Absence.UNKNOWN,
     }
 
 
@@ -59,7 +59,7 @@ def test_a_new_namespace_holds_only_what_controllers_make(host):
 
 
 def test_an_object_can_be_taken_to_exist(host):
-    host.knowledge.existing.add(Key("Secret", "demo", "login"))
+    host.knowledge.existing.add(ObjectKey("Secret", "demo", "login"))
     host.run(READ % ("Secret", "login"))
     [content] = host["r"]["resources"]
     assert is_unknown(content)

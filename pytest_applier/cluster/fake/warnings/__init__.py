@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from pytest_applier.cluster.backend import Manifest
-from pytest_applier.cluster.fake.kinds import Kind
+from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.values import compact
 
@@ -36,7 +36,7 @@ _WARNERS = {
 _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 
 
-def warnings_for(kind: Kind, body: Manifest, old: Manifest | None) -> tuple[str, ...]:
+def warnings_for(kind: ServedKind, body: Manifest, old: Manifest | None) -> tuple[str, ...]:
     """`body` is valid, and has its defaults."""
     if kind.resource.custom:
         return tuple(_custom_resource(kind, body, old))
@@ -51,7 +51,7 @@ def _warner(root: str) -> Any:
     return getattr(import_module(f"{__name__}.{module}"), function)
 
 
-def _custom_resource(kind: Kind, body: Manifest, old: Manifest | None) -> Iterator[str]:
+def _custom_resource(kind: ServedKind, body: Manifest, old: Manifest | None) -> Iterator[str]:
     if kind.deprecation:
         yield kind.deprecation
     added = set(body["metadata"].get("finalizers", ())).difference(old["metadata"].get("finalizers", ()) if old else ())

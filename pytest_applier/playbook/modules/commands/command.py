@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.invocation import Exit
 from pytest_applier.playbook.modules.commands.programs import not_interpreted
 from pytest_applier.playbook.modules.commands.shell.expansion import matching_files
 from pytest_applier.playbook.modules.commands.shell.interpreter import Shell
@@ -50,7 +50,7 @@ def command(call: Call) -> Outcome:
     workdir = machine.path(arguments["chdir"].value) if "chdir" in arguments else machine.workdir
     runs = _guards_allow(machine, workdir, arguments)
     if runs is False or call.flag("check_mode"):
-        fields = _fields(call, line.value, Result(stdout=NOTHING), {})
+        fields = _fields(call, line.value, Exit(stdout=NOTHING), {})
         return Outcome({**fields, "changed": False, **({"skipped": True} if runs else {})})
     if machine.kind(workdir) == "absent":
         raise ApplierError(machine.missing(workdir, arguments["chdir"].location or call.location))
@@ -96,7 +96,7 @@ def _guards_allow(machine: Machine, workdir: str, arguments: Mapping[str, Traced
     return True
 
 
-def _run(machine: Machine, workdir: str, line: Traced, arguments: Mapping[str, Traced]) -> tuple[Result, object]:
+def _run(machine: Machine, workdir: str, line: Traced, arguments: Mapping[str, Traced]) -> tuple[Exit, object]:
     """Also gives the command as the result shows it."""
     call, options = machine.call, plain(arguments)
     variables = {name: value.becomes(str(value.value)) for name, value in call.environment().items()}
@@ -158,7 +158,7 @@ def _with_variables(word: Traced, shell: Shell) -> Traced:
     return Traced(text, word.location, sources=(word, *used), unsafe=True) if used else word
 
 
-def _fields(call: Call, shown: object, result: Result, options: Mapping[str, object]) -> dict[str, object]:
+def _fields(call: Call, shown: object, result: Exit, options: Mapping[str, object]) -> dict[str, object]:
     stdout = result.stdout.text
     stderr = result.stderr if isinstance(result.stderr, Traced) else Traced(result.stderr, call.location, unsafe=True)
     if call.flag("no_log") and stdout.value and not is_unknown(stdout.value):

@@ -17,7 +17,7 @@ from pytest_applier.values.unknown import MARKER, reasons, unknown
 _PASS_IN_SILENCE = ("value-changed", "layer-collision", "overwritten", "dangling-reference")
 
 
-class Result(NamedTuple):
+class Exit(NamedTuple):
     status: int | Traced = 0  # or an unknown
     stdout: Content = NOTHING
     stderr: str | Traced = ""
@@ -54,15 +54,15 @@ class Invocation(NamedTuple):
             raise ApplierError(self.stdin.why_unknown)
         return self.stdin
 
-    def printing(self, text: str, *sources: Traced) -> Result:
-        return Result(stdout=Content(Traced(text, self.call.location, sources=sources, unsafe=True)))
+    def printing(self, text: str, *sources: Traced) -> Exit:
+        return Exit(stdout=Content(Traced(text, self.call.location, sources=sources, unsafe=True)))
 
     def unknown_output(self, what: str) -> Traced:
         return unknown(unverified(f"what `{what}` prints is unknown", self.call.location, self.call.remedy()))
 
-    def failing(self, *failures: Finding, stderr: str = "") -> Result:
+    def failing(self, *failures: Finding, stderr: str = "") -> Exit:
         wording = unverified(f"the wording of `{self.program}`'s message is unknown", self.call.location)
-        return Result(1, stderr=stderr or unknown(wording), failures=failures)
+        return Exit(1, stderr=stderr or unknown(wording), failures=failures)
 
     def refusal(self, message: str, help: str = "", code: Code = "rejected") -> ApplierError:
         """Of the command line itself, which an unknown word in it might have mended."""
@@ -83,5 +83,5 @@ def refusals_in(sent: Sent, call: Call) -> list[Finding]:
     return refusals
 
 
-def not_known(cause: Traced) -> Result:
-    return Result(cause, Content(cause), cause)
+def not_known(cause: Traced) -> Exit:
+    return Exit(cause, Content(cause), cause)

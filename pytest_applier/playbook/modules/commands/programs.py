@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.commands import writing
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
+from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation, not_known
 from pytest_applier.playbook.modules.commands.utilities import UTILITIES
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.module import load
@@ -49,7 +49,7 @@ def name_of(program: Traced, call: Call) -> str:
     return _OTHER_NAMES.get(name, name)
 
 
-def run(invocation: Invocation) -> Result:
+def run(invocation: Invocation) -> Exit:
     call, program = invocation.call, invocation.program
     writes = writing.writing_command(program, invocation.words) if program in ("kubectl", "oc", "helm") else None
     if writes:
@@ -67,7 +67,7 @@ def run(invocation: Invocation) -> Result:
         return not_known(unknown(excuse))
 
 
-def not_interpreted(machine: Machine, text: str, why: str) -> Result:
+def not_interpreted(machine: Machine, text: str, why: str) -> Exit:
     call = machine.call
     reason = call.opaque(f"a `{call.task.module}` task")
     machine.may_change([text], reason)
@@ -87,7 +87,7 @@ def _unverified_write(call: Call, finding: Finding, text: str) -> None:
     call.world.cluster.may_have_changed(re.findall(r"[\w.:-]+", re.sub(r"(-n|--namespace)[ =]+\S+", "", text)), finding)
 
 
-def _other_program(invocation: Invocation) -> Result:
+def _other_program(invocation: Invocation) -> Exit:
     call, words = invocation.call, invocation.words
     name = MARKER.sub("…", invocation.program)
     edits = name in ("sed", "yq") and any(re.match(r"-[a-zA-Z]*i|--in-?place", word) for word in words)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result
+from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation
 from pytest_applier.playbook.modules.files.texts import edited, joined
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -15,7 +15,7 @@ _MOST_COMMANDS = 100
 _LONGEST_TEXT = 2**20
 
 
-def sed(invocation: Invocation) -> Result | None:
+def sed(invocation: Invocation) -> Exit | None:
     scripts: list[Traced] = []
     operands: list[Traced] = []
     arguments = iter(invocation.arguments)
@@ -42,10 +42,10 @@ def sed(invocation: Invocation) -> Result | None:
             text = "\n".join(replacement.join(pattern.split(line, count)) for line in text.split("\n"))
         results.append(edited(content, text, scripts, invocation.call))
     if "-i" not in invocation.words:
-        return Result(stdout=joined(results))
+        return Exit(stdout=joined(results))
     for name, content in zip(names, results, strict=False):
         invocation.machine.write(invocation.path(name), content)
-    return Result()
+    return Exit()
 
 
 def _commands(script: str) -> list[tuple[re.Pattern[str], str, int] | None]:

@@ -9,14 +9,13 @@ from collections.abc import Callable
 
 from pytest_applier import limits
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.call import first_unknown
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
+from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation, not_known
 from pytest_applier.playbook.modules.commands.sed import sed
 from pytest_applier.playbook.modules.files.paths import make_temporary
 from pytest_applier.playbook.modules.files.texts import NOTHING, as_content, joined
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
 
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 _FILE_TESTS = {"-e": ("file", "folder"), "-f": ("file",), "-d": ("folder",)}
@@ -35,16 +34,16 @@ def _unescaped(text: str) -> str | None:
     return re.sub(r"\\([nt\\])", lambda escape: _ESCAPES[escape[1]], text)
 
 
-def _printing(invocation: Invocation, text: str | None) -> Result:
+def _printing(invocation: Invocation, text: str | None) -> Exit:
     if text is None:
         reason = unverified(
             f"what `{invocation.program}` makes of this text depends on the shell", invocation.call.location
         )
-        return Result(stdout=Content(unknown(reason._replace(help="pass it as `stdin`, or in a here-document"))))
-    return Result(stdout=as_content(invocation.printing(text, *invocation.arguments).stdout.text, invocation.call))
+        return Exit(stdout=Content(unknown(reason._replace(help="pass it as `stdin`, or in a here-document"))))
+    return Exit(stdout=as_content(invocation.printing(text, *invocation.arguments).stdout.text, invocation.call))
 
 
-def echo(invocation: Invocation) -> Result:
+def echo(invocation: Invocation) -> Exit:
     words = invocation.words
     options = words.pop(0) if words and re.fullmatch(r"-[ne]+", words[0]) else ""
     text = " ".join(words) + ("" if "n" in options else "\n")
@@ -55,7 +54,7 @@ def echo(invocation: Invocation) -> Result:
     return _printing(invocation, text if is_certain else None)
 
 
-def printf(invocation: Invocation) -> Result:
+def printf(invocation: Invocation) -> Exit:
     form, *values = invocation.words or [""]
     pattern = _unescaped(form)
     if pattern is None or "%" in pattern.replace("%s", "") or pattern.count("%s") != len(values):
@@ -63,24 +62,24 @@ def printf(invocation: Invocation) -> Result:
     return _printing(invocation, pattern % tuple(values))
 
 
-def cat(invocation: Invocation) -> Result | None:
+def cat(invocation: Invocation) -> Exit | None:
     options, names = _split(invocation)
     if options:
         return None
-    return Result(stdout=joined([invocation.read(name) for name in names]) if names else invocation.stdin)
+    return Exit(stdout=joined([invocation.read(name) for name in names]) if names else invocation.stdin)
 
 
-def tee(invocation: Invocation) -> Result | None:
+def tee(invocation: Invocation) -> Exit | None:
     options, names = _split(invocation)
     for name in () if options else names:
         invocation.machine.write(invocation.path(name), invocation.stdin)
-    return None if options else Result(stdout=invocation.stdin)
+    return None if options else Exit(stdout=invocation.stdin)
 
 
-def base64_(invocation: Invocation) -> Result:
+def base64_(invocation: Invocation) -> Exit:
     text, line = invocation.stdin.text, " ".join(invocation.words)
     if has_unknown(text.value):
-        return Result(stdout=Content(first_unknown(text)))
+        return Exit(stdout=Content(first_unknown(text)))
     data = text.value.encode(errors="surrogateescape")
     try:
         if line in ("-d", "--decode"):
@@ -92,7 +91,7 @@ def base64_(invocation: Invocation) -> Result:
     return not_known(invocation.unknown_output("base64"))
 
 
-def envsubst(invocation: Invocation) -> Result:
+def envsubst(invocation: Invocation) -> Exit:
     text, place = invocation.stdin.text, invocation.call.location
     if invocation.words:
         return not_known(invocation.unknown_output("envsubst"))
@@ -109,29 +108,29 @@ def envsubst(invocation: Invocation) -> Result:
         return str(used[-1].value)
 
     result = re.sub(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", value, text.value)
-    return Result(stdout=as_content(Traced(result, text.location, sources=tuple(used), unsafe=True), invocation.call))
+    return Exit(stdout=as_content(Traced(result, text.location, sources=tuple(used), unsafe=True), invocation.call))
 
 
-def mkdir(invocation: Invocation) -> Result:
+def mkdir(invocation: Invocation) -> Exit:
     for name in _split(invocation)[1]:
         invocation.machine.files.make_folder(invocation.path(name), invocation.call.scope.doubt)
-    return Result()
+    return Exit()
 
 
-def rm(invocation: Invocation) -> Result:
+def rm(invocation: Invocation) -> Exit:
     for name in _split(invocation)[1]:
         invocation.machine.files.remove(invocation.path(name), invocation.call.scope.doubt)
-    return Result()
+    return Exit()
 
 
-def touch(invocation: Invocation) -> Result:
+def touch(invocation: Invocation) -> Exit:
     for path in map(invocation.path, _split(invocation)[1]):
         if invocation.machine.kind(path) in ("absent", "unknown"):
             invocation.machine.write(path, NOTHING)
-    return Result()
+    return Exit()
 
 
-def cp(invocation: Invocation) -> Result | None:
+def cp(invocation: Invocation) -> Exit | None:
     """And `mv`."""
     machine = invocation.machine
     options, names = _split(invocation)
@@ -149,21 +148,21 @@ def cp(invocation: Invocation) -> Result | None:
         machine.copy_from(machine, source, os.path.normpath(inner) if into_folder else target)
         if invocation.program == "mv":
             machine.files.remove(source, invocation.call.scope.doubt)
-    return Result()
+    return Exit()
 
 
-def mktemp(invocation: Invocation) -> Result:
+def mktemp(invocation: Invocation) -> Exit:
     path = make_temporary(invocation.machine, "/tmp", "tmp.", "", is_folder="d" in _split(invocation)[0])
     return invocation.printing(f"{path}\n")
 
 
-def test(invocation: Invocation) -> Result:
+def test(invocation: Invocation) -> Exit:
     words = invocation.words if invocation.program == "test" else invocation.words[:-1]
     negated = words[:1] == ["!"]
-    holds = None if has_unknown(words) else _holds(invocation, words[negated:])
+    holds = None if has_unknown(words) else _holds(invocation, words[1:] if negated else words)
     if holds is None:
-        return Result(unknown(unverified("whether a test in the script holds is unknown", invocation.call.location)))
-    return Result(int(holds == negated))
+        return Exit(unknown(unverified("whether a test in the script holds is unknown", invocation.call.location)))
+    return Exit(int(holds == negated))
 
 
 def _holds(invocation: Invocation, words: list[str]) -> bool | None:
@@ -177,14 +176,14 @@ def _holds(invocation: Invocation, words: list[str]) -> bool | None:
     return None
 
 
-UTILITIES: dict[str, Callable[[Invocation], Result | None]] = {
+UTILITIES: dict[str, Callable[[Invocation], Exit | None]] = {
     **{utility.__name__.rstrip("_"): utility for utility in (echo, printf, cat, tee, base64_, envsubst)},
     **{utility.__name__: utility for utility in (mkdir, rm, touch, cp, mktemp, test)},
     "sed": sed,
     "mv": cp,
     "[": test,
     "[[": test,
-    "false": lambda invocation: Result(1),
+    "false": lambda invocation: Exit(1),
     "pwd": lambda invocation: invocation.printing(f"{invocation.workdir}\n"),
-    **dict.fromkeys(("true", ":", "sleep", "chmod", "chown", "trap", "umask", "wait"), lambda invocation: Result()),
+    **dict.fromkeys(("true", ":", "sleep", "chmod", "chown", "trap", "umask", "wait"), lambda invocation: Exit()),
 }

@@ -7,15 +7,16 @@ import os
 from collections.abc import Callable, Mapping
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.files.rendering import read_template, render_template
 from pytest_applier.playbook.modules.files.results import ATTRIBUTES, measures, of_the_machine, ownership
 from pytest_applier.playbook.modules.files.texts import as_content
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import ApplierError, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
 
 Arguments = Mapping[str, Traced]
 
@@ -122,20 +123,12 @@ def _find(call: Call, name: Traced, subfolder: str) -> str:
 
 def _rendered(call: Call, arguments: Arguments) -> Content:
     path = _find(call, arguments["src"], "templates")
-    project = call.world.project
-    text = project.read_text(path, call.location)
-    if text.startswith("$ANSIBLE_VAULT;"):
-        raise ApplierError(unverified(f"`{project.show(path)}` is encrypted with Ansible Vault", call.location))
+    text = read_template(call, path)
     settings = {name: arguments[name].value for name in _JINJA_SETTINGS if name in arguments}
-    if "newline_sequence" in settings:
-        settings["newline_sequence"] = settings["newline_sequence"].replace("\\n", "\n").replace("\\r", "\r")
     if has_unknown(settings):
         return Content(first_unknown(Traced.mapping(arguments)))
-    evaluator = call.scope.evaluator
-    search_path = (*evaluator.surroundings.search_path, os.path.dirname(path))
-    evaluator = evaluator.scoped(evaluator.variables, evaluator.surroundings._replace(search_path=search_path))
-    rendered = evaluator.render_file(text, path, settings=settings)
-    sources = (rendered.traced, *project.history(path))
+    rendered = render_template(call, text, path, settings)
+    sources = (rendered.traced, *call.world.project.history(path))
     return Content(Traced(rendered.text, rendered.traced.location, sources=sources, unsafe=True), rendered.origin)
 
 

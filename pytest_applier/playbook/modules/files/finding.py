@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.patterns import matching
 from pytest_applier.playbook.modules.files.reading import described
@@ -16,7 +16,7 @@ from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
 
 _FIND = Specification(
     {

@@ -9,13 +9,14 @@ from contextlib import suppress
 from itertools import islice
 
 from pytest_applier.file_tree import Content, Kind, anchored
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.inventory.ansible_yaml import VAULT_HEADER
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.connections import may_be_local, remote_host
 from pytest_applier.render.spans import own_origin
 from pytest_applier.sources.files import missing
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, reasons, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, reasons, unknown
 
 _LONGEST_PATH = 1024
 _MOST_COPIED = 5_000
@@ -64,7 +65,7 @@ class Machine:
         if kind == "folder":
             raise ApplierError(error("bad-source", f"`{self.show(path)}` is a folder, not a file", asked_at))
         text = self.project.read_bytes(path, asked_at).decode(errors="surrogateescape")
-        if text.startswith("$ANSIBLE_VAULT;"):
+        if text.startswith(f"{VAULT_HEADER};"):
             raise ApplierError(unverified(f"`{self.show(path)}` is encrypted with Ansible Vault", asked_at))
         self.project.texts.setdefault(path, text.encode(errors="replace").decode())
         traced = AsSaved(text, Location(path), note=f"read from {os.path.basename(path)}", unsafe=True)

@@ -7,14 +7,14 @@ import zlib
 from collections.abc import Mapping
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.results import ATTRIBUTES, of_the_machine, ownership
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
 
 _TIMES = "modification_time modification_time_format access_time access_time_format"
 _FILE = Specification(

@@ -5,13 +5,13 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.results import CHECKSUMS, measures, of_the_machine
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.values.findings import ApplierError
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
 
 _STAT = Specification(
     {

@@ -6,10 +6,10 @@ import hashlib
 from typing import Any
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
 
 ATTRIBUTES = "mode owner group seuser serole selevel setype attributes|attr unsafe_writes"
 CHECKSUMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")

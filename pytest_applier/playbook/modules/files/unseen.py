@@ -22,9 +22,9 @@ def changes_file(call: Call) -> Outcome:
     return Outcome(unknown=unknown(reason))
 
 
-def fills_folder(call: Call) -> Outcome:
+def fills_folder(call: Call, argument: str = "dest") -> Outcome:
     arguments, machine = call.given_arguments(), Machine(call)
-    reason = call.opaque(writes_files="dest" not in arguments)
-    if "dest" in arguments:
-        machine.files.may_be_filled(machine.path(str(arguments["dest"].value)), reason)
+    reason = call.opaque(writes_files=argument not in arguments)
+    if argument in arguments:
+        machine.files.may_be_filled(machine.path(str(arguments[argument].value)), reason)
     return Outcome(unknown=unknown(reason))

@@ -8,8 +8,8 @@ MODULES = {
     "kubernetes.core.helm_info": Module("helm.modules:helm_info"),
     "kubernetes.core.helm_repository": Module("helm.modules:helm_repository"),
     "kubernetes.core.helm_pull": Module("helm.modules:helm_pull"),
-    "kubernetes.core.helm_plugin": Module("helm.modules:of_the_machine"),
-    "kubernetes.core.helm_plugin_info": Module("helm.modules:of_the_machine"),
-    "kubernetes.core.helm_registry_auth": Module("helm.modules:of_the_machine"),
+    "kubernetes.core.helm_plugin": Module("helm.modules:not_run"),
+    "kubernetes.core.helm_plugin_info": Module("helm.modules:not_run"),
+    "kubernetes.core.helm_registry_auth": Module("helm.modules:not_run"),
 }
 LOOKUPS = dict.fromkeys(("kubernetes.core.kustomize", "community.kubernetes.kustomize"), "helm.kustomize:look_up")

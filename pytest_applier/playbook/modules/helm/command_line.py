@@ -5,7 +5,7 @@ from __future__ import annotations
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands.client.printing import Printed
 from pytest_applier.playbook.modules.commands.flags import Flags
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
+from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation, not_known
 from pytest_applier.playbook.modules.files.paths import make_temporary
 from pytest_applier.playbook.modules.helm.releases import Releases, render
 from pytest_applier.render.helm_release import (
@@ -25,7 +25,7 @@ _OTHERS = f"{IDLE_VALUED_FLAGS} {IDLE_SWITCHES} dry-run ignore-not-found keep-hi
 _WRITE_FILES = ("create", "dep", "dependency", "fetch", "package", "pull")
 
 
-def run(invocation: Invocation) -> Result:
+def run(invocation: Invocation) -> Exit:
     flags = Flags(
         invocation, SHORT_FLAGS | {"o": "output"}, f"{VALUED_FLAGS} {IDLE_VALUED_FLAGS} output output-dir".split()
     )
@@ -40,7 +40,7 @@ def run(invocation: Invocation) -> Result:
     if words[:2] == ["repo", "add"] and len(words) == 4:
         invocation.call.world.tools.repositories[words[2]] = operands[2]
     if words[:2] in (["repo", "add"], ["repo", "update"]):
-        return Result(stdout=Content(invocation.unknown_output("helm repo")))
+        return Exit(stdout=Content(invocation.unknown_output("helm repo")))
     return not_known(unknown(invocation.call.opaque("this `helm` command", writes_files=verb.value in _WRITE_FILES)))
 
 
@@ -50,7 +50,7 @@ def _namespace(invocation: Invocation, flags: Flags) -> Traced:
     return flags.last("namespace") or invocation.variables.get("HELM_NAMESPACE") or current
 
 
-def _deploy(invocation: Invocation, flags: Flags, verb: str, operands: list[Traced]) -> Result:
+def _deploy(invocation: Invocation, flags: Flags, verb: str, operands: list[Traced]) -> Exit:
     machine, call = invocation.machine, invocation.call
     if folder := flags.last("output-dir"):
         machine.files.may_be_filled(invocation.path(folder), invocation.not_modelled("`--output-dir`").finding)
@@ -67,7 +67,7 @@ def _deploy(invocation: Invocation, flags: Flags, verb: str, operands: list[Trac
         rendering = render(machine, release, invocation.workdir)
         for doubt in rendering.doubts:
             call.report(doubt)
-        return Result(stdout=Content(Printed(rendering.text, rendering.objects)))
+        return Exit(stdout=Content(Printed(rendering.text, rendering.objects)))
     releases = Releases(machine, release.name, namespace)
     if verb == "install" and not flags.is_on("replace"):
         releases.require_absent()
@@ -76,7 +76,7 @@ def _deploy(invocation: Invocation, flags: Flags, verb: str, operands: list[Trac
     dry_run = flags.text("dry-run", "none") not in ("none", "false")
     refusals = releases.install(release, invocation.workdir, flags.is_on("take-ownership"), dry_run)
     return (
-        invocation.failing(*refusals) if refusals else Result(stdout=Content(invocation.unknown_output(f"helm {verb}")))
+        invocation.failing(*refusals) if refusals else Exit(stdout=Content(invocation.unknown_output(f"helm {verb}")))
     )
 
 
@@ -88,7 +88,7 @@ def _option(invocation: Invocation, name: str, value: Traced) -> Option:
     return Option("--values", path, value)
 
 
-def _uninstall(invocation: Invocation, flags: Flags, names: list[Traced]) -> Result:
+def _uninstall(invocation: Invocation, flags: Flags, names: list[Traced]) -> Exit:
     flags.allow([*_OTHERS, "namespace", "no-hooks", "timeout"])
     if not names:
         raise invocation.refusal("it names no release")
@@ -101,4 +101,4 @@ def _uninstall(invocation: Invocation, flags: Flags, names: list[Traced]) -> Res
         elif not flags.is_on("ignore-not-found"):
             releases.require_present("add `--ignore-not-found`")
         releases.uninstall(flags.is_on("dry-run"))
-    return Result(status, Content(printed))
+    return Exit(status, Content(printed))

@@ -1,20 +1,13 @@
-"""Kustomize for tasks: the `kustomize` lookup, and `-k`."""
+"""The `kustomize` lookup."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from pytest_applier.playbook.modules.commands.client.printing import Printed
+from pytest_applier.playbook.modules.commands.client.kustomize import built
 from pytest_applier.playbook.world import World
-from pytest_applier.project import Project
-from pytest_applier.render.kustomize import build
-from pytest_applier.render.network import Network
 from pytest_applier.values.findings import ApplierError, Location, unverified
 from pytest_applier.values.traced import Traced
-
-
-def built(project: Project, folder: Traced, workdir: str) -> Printed:
-    return Printed(*build(folder, project, workdir, Network.CLOSED))
 
 
 def look_up(world: World, terms: list[Any], options: dict[str, Any], location: Location | None) -> Traced:

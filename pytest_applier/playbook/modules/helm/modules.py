@@ -7,9 +7,10 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.commands.client.printing import Printed
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.files.unseen import fills_folder
 from pytest_applier.playbook.modules.helm.releases import Releases, render
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
@@ -17,7 +18,7 @@ from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.helm_release import Option, Release
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown, unknown
 
 Arguments = Mapping[str, Traced]
 
@@ -175,14 +176,10 @@ def helm_repository(call: Call) -> Outcome:
 
 
 def helm_pull(call: Call) -> Outcome:
-    arguments, machine = call.given_arguments(), Machine(call)
-    reason = call.opaque(writes_files="destination" not in arguments)
-    if "destination" in arguments:
-        machine.files.may_be_filled(machine.path(str(arguments["destination"].value)), reason)
-    return Outcome(unknown=unknown(reason))
+    return fills_folder(call, "destination")
 
 
-def of_the_machine(call: Call) -> Outcome:
+def not_run(call: Call) -> Outcome:
     """Those that touch neither the cluster nor the project."""
     call.given_arguments()
     return Outcome(unknown=unknown(call.opaque(writes_files=False)))

@@ -14,11 +14,10 @@ from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.modules.commands.invocation import refusals_in
 from pytest_applier.playbook.modules.files.machine import Machine
-from pytest_applier.playbook.modules.kubernetes.results import doubt_of
 from pytest_applier.playbook.tools import Installed
 from pytest_applier.render import go_yaml
 from pytest_applier.render.helm import Rendering, created_namespace, render_release
-from pytest_applier.render.helm_release import Option, Release, Site
+from pytest_applier.render.helm_release import HelmSetup, Option, Release
 from pytest_applier.render.network import Network
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
 from pytest_applier.values.traced import Traced
@@ -28,7 +27,7 @@ from pytest_applier.values.unknown import unknown
 def render(machine: Machine, release: Release, workdir: str) -> Rendering:
     world = machine.call.world
     served = api_versions(world.cluster.backend()) if release.installs else []
-    site = Site(machine.project, workdir, Network.CLOSED, world.settings.url_map, served, KUBE_VERSION)
+    site = HelmSetup(machine.project, workdir, Network.CLOSED, world.settings.url_map, served, KUBE_VERSION)
     chart = release.chart.becomes(os.path.expanduser(release.chart.value))
     return render_release(release._replace(chart=chart, repositories=world.tools.repositories), site)
 
@@ -144,7 +143,7 @@ class Releases:
                 self._call.send(self._command("delete", False), document)
 
     def _command(self, verb: str, dry_run: bool) -> Command:
-        return Command(verb, self._namespace, dry_run=dry_run, caller=HELM, doubt=doubt_of(self._call))
+        return Command(verb, self._namespace, dry_run=dry_run, caller=HELM, doubt=self._call.doubt)
 
     def _identity(self, document: Traced) -> tuple[Any, ...]:
         namespace = dig(document.value, "metadata", "namespace") or self._key[0]

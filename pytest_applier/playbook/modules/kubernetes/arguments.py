@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.casting import cast
 from pytest_applier.values.findings import ApplierError, error, nearest
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown
 
 # Whatever these say, a task is taken to reach the one cluster that is being checked.
 CONNECTION = {
@@ -31,7 +31,7 @@ _OPTIONS = {
 _CHOICES = {"status": ("True", "False", "Unknown"), "propagationPolicy": ("Foreground", "Background", "Orphan")}
 
 
-def joined(*groups: Mapping[str, str]) -> dict[str, str]:
+def with_connection(*groups: Mapping[str, str]) -> dict[str, str]:
     """The names of a `Specification`, with those of the connection."""
     names = dict(CONNECTION)
     for group in groups:

@@ -9,9 +9,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier.inventory import ansible_yaml
-from pytest_applier.playbook.call import Call, first_unknown
+from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.modules.files.machine import Machine
+from pytest_applier.playbook.modules.files.rendering import read_template, render_template
 from pytest_applier.playbook.modules.kubernetes.slips import warn_of_idle_arguments, warn_of_placeholders
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.world import World
@@ -19,7 +20,7 @@ from pytest_applier.templating.origins import origin_of
 from pytest_applier.values.findings import ApplierError, Location, error, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced, rebuilt
-from pytest_applier.values.unknown import has_unknown, is_unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown
 from pytest_applier.yaml_reader import Origin, read_documents
 
 _METADATA = {"name": "name", "namespace": "namespace", "generate_name": "generateName"}
@@ -125,11 +126,9 @@ def _from_template(call: Call, template: Traced) -> list[Traced]:
         if not template.value.get("path"):
             raise call.fault("a `template` that is a mapping needs `path`")
         settings, template = _jinja_settings(template.value), template.child("path")
-    library, evaluator = call.world.library, call.scope.evaluator
+    library = call.world.library
     path = library.find(template, "templates", library.search_path(call.scope.role, call.location.file), call.location)
-    search_path = (*evaluator.surroundings.search_path, os.path.dirname(path))
-    evaluator = evaluator.scoped(evaluator.variables, evaluator.surroundings._replace(search_path=search_path))
-    rendered = evaluator.render_file(call.world.project.read_text(path, call.location), path, settings=settings)
+    rendered = render_template(call, read_template(call, path), path, settings)
     text = rendered.traced if rendered.traced.value == rendered.text else rendered.traced.becomes(rendered.text)
     return _read(text, path, rendered.origin)
 
@@ -142,7 +141,7 @@ def _jinja_settings(given: Mapping[str, Any]) -> dict[str, object]:
         except ApplierError:
             settings[name] = False
     if given.get("newline_sequence"):
-        settings["newline_sequence"] = str(given["newline_sequence"]).replace("\\n", "\n").replace("\\r", "\r")
+        settings["newline_sequence"] = str(given["newline_sequence"])
     return settings
 
 

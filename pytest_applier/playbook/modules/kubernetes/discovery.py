@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from pytest_applier.cluster.backend import group_of
 from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import ClusterView, Query
-from pytest_applier.playbook.modules.kubernetes.arguments import joined
+from pytest_applier.playbook.modules.kubernetes.arguments import with_connection
 from pytest_applier.playbook.modules.specification import Specification
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.values import traced
@@ -17,7 +18,7 @@ from pytest_applier.values.findings import Location, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
-_CLUSTER_INFO = Specification(joined({"bool": "invalidate_cache"}))
+_CLUSTER_INFO = Specification(with_connection({"bool": "invalidate_cache"}))
 _SEED = seed_advice("crd")
 _OF_THE_BUILD = ("buildDate", "compiler", "gitCommit", "gitTreeState", "goVersion", "platform")
 _CONNECTION = ("cert_file", "host", "password", "proxy", "ssl_ca_cert", "username", "verify_ssl")
@@ -78,14 +79,14 @@ def is_served(cluster: ClusterView, query: Query, api_version: str, place: Locat
     if query.resource or is_never_served(cluster, api_version, query.unserved_kind):
         return traced(query.resource is not None, place)
     # We know only some of the kinds that OpenShift serves by itself.
-    if api_version.rpartition("/")[0].endswith(".openshift.io") and _is_openshift(cluster):
+    if group_of(api_version).endswith(".openshift.io") and _is_openshift(cluster):
         return unknown(unverified(f"whether the cluster serves `{query.unserved_kind}` is unknown", place, _SEED))
     return _as_served(cluster, False, place)
 
 
 def is_never_served(cluster: ClusterView, api_version: str, kind: str) -> bool:
     """For a kind that is not found. No definition adds to Kubernetes' own groups, but a bare version means any."""
-    group = api_version.rpartition("/")[0]
+    group = group_of(api_version)
     if legacy_api(api_version, kind):
         return False
     if group:

@@ -16,10 +16,10 @@ from pytest_applier.playbook.modules.kubernetes.arguments import (
     DEFINITION,
     IDENTITY,
     WAITING,
-    joined,
     options_in,
     selector,
     unknown_among,
+    with_connection,
 )
 from pytest_applier.playbook.modules.kubernetes.definitions import definitions
 from pytest_applier.playbook.modules.kubernetes.hidden_fields import without_fields
@@ -31,7 +31,7 @@ from pytest_applier.playbook.modules.kubernetes.resources import (
     with_metadata,
 )
 from pytest_applier.playbook.modules.specification import Specification, plain
-from pytest_applier.playbook.outcome import Outcome
+from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
@@ -47,9 +47,9 @@ _ONLY_IN_CORE = {
 _EXCLUSIVE = (("resource_definition", "src"), ("merge_type", "apply"), ("template", "src"), ("name", "generate_name"))
 _STATES = {"state": ("present", "absent", "patched")}
 _SHARED = (IDENTITY, DEFINITION, WAITING, _BUILT_IN)
-_OLD = Specification(joined(*_SHARED), (), {"state": ("present", "absent")}, _EXCLUSIVE)
-_OPENSHIFT = Specification(joined(*_SHARED, _IN_COLLECTIONS), (), _STATES, _EXCLUSIVE)
-_CORE = Specification(joined(*_SHARED, _IN_COLLECTIONS, _ONLY_IN_CORE), (), _STATES, _EXCLUSIVE)
+_OLD = Specification(with_connection(*_SHARED), (), {"state": ("present", "absent")}, _EXCLUSIVE)
+_OPENSHIFT = Specification(with_connection(*_SHARED, _IN_COLLECTIONS), (), _STATES, _EXCLUSIVE)
+_CORE = Specification(with_connection(*_SHARED, _IN_COLLECTIONS, _ONLY_IN_CORE), (), _STATES, _EXCLUSIVE)
 _MERGE_TYPES: dict[str, PatchType] = {"strategic-merge": "strategic", "merge": "merge"}
 # Those that say which objects are meant, and those that say what is done with them.
 _DECISIVE = ("src", "append_hash", "delete_all")
@@ -71,7 +71,7 @@ def _in_any_manner(call: Call, arguments: Mapping[str, Traced], doubt: Traced, i
     """As under an unknown condition: the objects are validated as if present, and what becomes of them is unknown."""
     known = {name: value for name, value in arguments.items() if name not in _MANNER or not has_unknown(value.value)}
     outcome = _run(call, known, is_openshift)
-    if outcome.failure and not results.rests_on_cluster(outcome.failure):
+    if outcome.failure and not outcome.failure.rests_on_cluster:
         return outcome
     if outcome.failure:
         call.report(call.excuse(outcome.failure) or outcome.failure)
@@ -79,14 +79,14 @@ def _in_any_manner(call: Call, arguments: Mapping[str, Traced], doubt: Traced, i
 
 
 def _run(call: Call, arguments: Mapping[str, Traced], is_openshift: bool) -> Outcome:
-    work = Work(call, arguments, requests_projects=is_openshift)
+    task = K8sTask(call, arguments, requests_projects=is_openshift)
     documents = definitions(call, arguments)
     if cause := unknown_among(arguments, "label_selectors"):
         return results.unchecked(call, cause, documents)
-    return work.perform_all(documents)
+    return task.perform_all(documents)
 
 
-class Work:
+class K8sTask:
     """What one task does with its definitions."""
 
     def __init__(self, call: Call, arguments: Mapping[str, Traced], requests_projects: bool = False) -> None:
@@ -107,14 +107,14 @@ class Work:
             if outcome.failure and not self._given.get("continue_on_error"):
                 return self._stop(outcome, documents[len(outcomes) + 1 :])
             if outcome.failure:
-                if not results.rests_on_cluster(outcome.failure):
+                if not outcome.failure.rests_on_cluster:
                     call.report(outcome.failure)
                 details = {key: outcome.fields[key] for key in ("reason", "msg")}
                 outcome = Outcome({"changed": False, "result": {}, "error": details})
             outcomes.append(outcome)
         if len(outcomes) == 1:
             return outcomes[0]
-        changed = results.any_changed(each.unknown or each.fields["changed"] for each in outcomes)
+        changed = any_changed(each.unknown or each.fields["changed"] for each in outcomes)
         listed = [each.unknown or dict(each.fields) for each in outcomes]
         return Outcome({"changed": changed, "result": {"results": listed}}, live=True)
 

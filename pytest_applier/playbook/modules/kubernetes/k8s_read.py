@@ -12,10 +12,10 @@ from pytest_applier.playbook.modules.kubernetes import discovery
 from pytest_applier.playbook.modules.kubernetes.arguments import (
     IDENTITY,
     WAITING,
-    joined,
     options_in,
     selector,
     unknown_among,
+    with_connection,
 )
 from pytest_applier.playbook.modules.kubernetes.hidden_fields import without_fields
 from pytest_applier.playbook.modules.kubernetes.resources import query_for
@@ -28,8 +28,8 @@ from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import is_unknown
 
 _SELECTORS = {"list": "label_selectors field_selectors"}
-_OLD = Specification(joined(IDENTITY, _SELECTORS), ("kind",))
-_CORE = Specification(joined(IDENTITY, _SELECTORS, WAITING, {"list": "hidden_fields"}), ("kind",))
+_OLD = Specification(with_connection(IDENTITY, _SELECTORS), ("kind",))
+_CORE = Specification(with_connection(IDENTITY, _SELECTORS, WAITING, {"list": "hidden_fields"}), ("kind",))
 
 
 def k8s_info(call: Call) -> Outcome:

@@ -9,9 +9,9 @@ from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import describe
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.kubernetes import results
-from pytest_applier.playbook.modules.kubernetes.arguments import DEFINITION, WAITING, joined, unknown_among
+from pytest_applier.playbook.modules.kubernetes.arguments import DEFINITION, WAITING, unknown_among, with_connection
 from pytest_applier.playbook.modules.kubernetes.definitions import completed, definitions
-from pytest_applier.playbook.modules.kubernetes.k8s import Work
+from pytest_applier.playbook.modules.kubernetes.k8s import K8sTask
 from pytest_applier.playbook.modules.kubernetes.resources import query_for
 from pytest_applier.playbook.modules.specification import Specification
 from pytest_applier.playbook.outcome import Outcome
@@ -20,13 +20,14 @@ from pytest_applier.render.process import process
 from pytest_applier.render.template import Template, as_template
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import ApplierError, Location, Reason, error
-from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import type_mismatch
 from pytest_applier.values.unknown import is_unknown, unknown
 
 _PROCESS = Specification(
-    joined(DEFINITION, WAITING, {"str": "state name namespace namespace_target parameter_file", "dict": "parameters"}),
+    with_connection(
+        DEFINITION, WAITING, {"str": "state name namespace namespace_target parameter_file", "dict": "parameters"}
+    ),
     choices={"state": ("rendered", "present", "absent")},
     exclusive=(("name", "src"), ("name", "resource_definition"), ("src", "resource_definition")),
 )
@@ -48,7 +49,7 @@ def openshift_process(call: Call) -> Outcome:
     if cause:
         return results.unchecked(call, cause) if writes else Outcome(unknown=cause)
     template = as_template(document)
-    seed = str((call.scope.evaluator.surroundings.stand_ins or StandIns()).chance(call.location).random())
+    seed = call.draw_seed()
     parameters = _parameters(call, arguments, template)
     objects, findings = process(template, parameters=parameters, ignore_unknown=True, seed=seed, asked_at=call.location)
     for finding in findings:
@@ -58,7 +59,7 @@ def openshift_process(call: Call) -> Outcome:
         return Outcome({"message": message, "resources": Traced.sequence(objects, call.location)})
     target = {"namespace": arguments["namespace_target"]} if "namespace_target" in arguments else {}
     passed_on = {name: value for name, value in arguments.items() if name.startswith(("state", "wait"))}
-    return Work(call, passed_on).perform_all([each for made in objects for each in completed(call, made, target)])
+    return K8sTask(call, passed_on).perform_all([each for made in objects for each in completed(call, made, target)])
 
 
 def _template(call: Call, arguments: Mapping[str, Traced]) -> Traced:

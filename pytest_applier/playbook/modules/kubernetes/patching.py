@@ -16,27 +16,29 @@ from pytest_applier.playbook.modules.kubernetes.arguments import (
     DEFINITION,
     IDENTITY,
     WAITING,
-    joined,
     options_in,
     selector,
     unknown_among,
+    with_connection,
 )
 from pytest_applier.playbook.modules.kubernetes.definitions import as_json, definitions, named_object
 from pytest_applier.playbook.modules.kubernetes.resources import naming_stored, properly_named, query_of
 from pytest_applier.playbook.modules.specification import Specification
-from pytest_applier.playbook.outcome import Outcome
+from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.values.findings import error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
 
-_JSON_PATCH = Specification(joined(IDENTITY, WAITING, {"list": "patch"}), ("kind", "name", "patch"))
+_JSON_PATCH = Specification(with_connection(IDENTITY, WAITING, {"list": "patch"}), ("kind", "name", "patch"))
 _SCALING = {
     "int": "replicas current_replicas wait_timeout wait_sleep",
     "str": "resource_version",
     "bool": "wait continue_on_error",
     "list": "label_selectors",
 }
-_SCALE = Specification(joined(IDENTITY, DEFINITION, _SCALING), ("replicas",), {}, (("resource_definition", "src"),))
+_SCALE = Specification(
+    with_connection(IDENTITY, DEFINITION, _SCALING), ("replicas",), {}, (("resource_definition", "src"),)
+)
 
 
 def k8s_json_patch(call: Call) -> Outcome:
@@ -87,7 +89,7 @@ def k8s_scale(call: Call) -> Outcome:
         return failed
     if len(outcomes) < 2:
         return outcomes[0] if outcomes else _unscaled(arguments)
-    changed = results.any_changed(outcome.fields["changed"] for outcome in outcomes)
+    changed = any_changed(outcome.fields["changed"] for outcome in outcomes)
     return Outcome({"changed": changed, "results": [dict(outcome.fields) for outcome in outcomes]}, live=True)
 
 

@@ -12,21 +12,13 @@ from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import Query
 from pytest_applier.playbook.outcome import Outcome
-from pytest_applier.values.findings import Finding, Reason, error, unverified
+from pytest_applier.values.findings import Finding, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import reasons, unknown
-
-
-def doubt_of(call: Call) -> Finding | None:
-    """For `Command.doubt`."""
-    if call.scope.doubt is None:
-        return None
-    help = next((cause.help for cause in reasons(call.scope.doubt)), "")
-    return unverified("a task under an unknown condition may change it", call.location, help)
+from pytest_applier.values.unknown import unknown
 
 
 def command_for(call: Call, verb: str) -> Command:
-    return Command(verb, caller=MODULE, dry_run=call.flag("check_mode"), doubt=doubt_of(call))
+    return Command(verb, caller=MODULE, dry_run=call.flag("check_mode"), doubt=call.doubt)
 
 
 def send(call: Call, command: Command, document: Traced) -> Sent:
@@ -91,12 +83,3 @@ def lacks_namespace(call: Call, query: Query, document: Traced) -> Outcome | Non
         return refused(call, error("rejected", message, call.location, "add `namespace` to the task"))
     failure = error("rejected", f"{message}, and this one is empty", blank.location, "give it a value")
     return refused(call, failure)._replace(evidence=blank)
-
-
-def any_changed(changes: Iterable[Any]) -> Any:
-    changes = list(changes)
-    return True in changes or next((change for change in changes if isinstance(change, Traced)), False)
-
-
-def rests_on_cluster(finding: Finding) -> bool:
-    return finding.reason in (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT)

@@ -9,11 +9,11 @@ from pytest_applier.cluster.backend import Manifest, Refusal
 from pytest_applier.cluster.knowledge import Absence
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.sending import Sending, Sent
-from pytest_applier.cluster.writer import Target
+from pytest_applier.cluster.writer import Destination
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import Query, describe
 from pytest_applier.playbook.modules.kubernetes import results
-from pytest_applier.playbook.modules.kubernetes.arguments import IDENTITY, joined, unknown_among
+from pytest_applier.playbook.modules.kubernetes.arguments import IDENTITY, unknown_among, with_connection
 from pytest_applier.playbook.modules.kubernetes.definitions import as_json, named_object
 from pytest_applier.playbook.modules.kubernetes.resources import query_of
 from pytest_applier.playbook.modules.specification import Specification
@@ -23,7 +23,7 @@ from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
 _NAMES = {"dict": "status", "list": "conditions", "bool": "replace|force replace_lists"}
-_STATUS = Specification(joined(IDENTITY, _NAMES), ("kind", "name"))
+_STATUS = Specification(with_connection(IDENTITY, _NAMES), ("kind", "name"))
 _TIME = (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(\.\d+)?([+-]\d\d:\d\d|Z)", "a time such as `2024-01-31T12:00:00Z`")
 _FORMS = {
     "type": (r"(?s).+", "text"),
@@ -111,13 +111,13 @@ def _has_moved(earlier: Any, later: Any) -> bool:
 
 def _store(call: Call, document: Traced, query: Query, patch: Traced) -> Outcome:
     assert query.resource
-    cluster, doubt = call.world.cluster, results.doubt_of(call)
+    cluster, doubt = call.world.cluster, call.doubt
     # Where it may not run, or what it sets is unknown, only those fields become unknown, not the whole resource.
     is_unsure = doubt is not None or has_unknown(patch.value)
     command = results.command_for(call, "patch")._replace(patch=patch, patch_type="merge", doubt=None)
     subresource = "status" if "status" in query.resource.subresources else ""
     command = command._replace(subresource=subresource, dry_run=command.dry_run or is_unsure)
-    target = Target(query.resource, query.namespace or "", query.name)
+    target = Destination(query.resource, query.namespace or "", query.name)
     platform = call.world.toolchain.platform.name
     sent = Sending(cluster.backend(), cluster.knowledge, command, document, target, Sent({}, []), platform).patch()
     if sent.failure:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pytest_applier.cluster.backend import Manifest
+from pytest_applier.cluster.backend import Manifest, in_group
 from pytest_applier.cluster.client import Sent
 from pytest_applier.playbook.modules.commands.client import inputs
 from pytest_applier.playbook.modules.commands.client.line import Line
-from pytest_applier.playbook.modules.commands.client.printing import Report
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.client.printing import Printout
+from pytest_applier.playbook.modules.commands.invocation import Exit
 from pytest_applier.playbook.modules.files.texts import as_content
 from pytest_applier.playbook.values import traced
 from pytest_applier.render import go_yaml
@@ -29,7 +29,7 @@ _HAS_A_VALUE = {
 _NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 
-def patch(line: Line) -> Result:
+def patch(line: Line) -> Exit:
     line.allow(f"{_TARGET_FLAGS} patch patch-file subresource type")
     patch_type = line.flags.text("type", "strategic")
     if patch_type not in ("json", "merge", "strategic"):
@@ -40,11 +40,11 @@ def patch(line: Line) -> Result:
         help = "add `--type json`" if isinstance(body.value, list) else ""
         raise line.invocation.refusal(f"a patch of the type `{patch_type}` must be {wanted}", help)
 
-    def outcome(sent: Sent, report: Report) -> str:
+    def outcome(sent: Sent, report: Printout) -> str:
         return report.unknown.value if sent.changed is None else "patched" if sent.changed else "patched (no change)"
 
     fields = {"patch": body, "patch_type": patch_type, "subresource": line.flags.text("subresource")}
-    return _patch_each(line, _targets(line, line.operands), Report(line), outcome, fields)
+    return _patch_each(line, _targets(line, line.operands), Printout(line), outcome, fields)
 
 
 def _patch_body(line: Line) -> Traced:
@@ -72,7 +72,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def label(line: Line) -> Result:
+def label(line: Line) -> Exit:
     """And `annotate`."""
     line.allow(f"{_SELECTING_FLAGS} overwrite")
     field = "labels" if line.verb == "label" else "annotations"
@@ -80,10 +80,10 @@ def label(line: Line) -> Result:
     if first is None:
         raise line.invocation.refusal(f"`{line.verb}` needs `KEY=VALUE` or `KEY-`")
     changes = dict(_change(line, word) for word in line.operands[first:])
-    report = Report(line)
+    report = Printout(line)
     targets = [each for each in _targets(line, line.operands[:first]) if _may_set(line, each, field, changes, report)]
 
-    def outcome(sent: Sent, report: Report) -> str:
+    def outcome(sent: Sent, report: Printout) -> str:
         if field == "annotations":
             return "annotated"
         if sent.changed is None or not sent.before or not sent.stored:
@@ -105,7 +105,7 @@ def _change(line: Line, word: Traced) -> tuple[str, Traced]:
     return (key, word.becomes(value)) if sign else (key[:-1], word.becomes(None))
 
 
-def _may_set(line: Line, target: Traced, field: str, changes: dict[str, Traced], report: Report) -> bool:
+def _may_set(line: Line, target: Traced, field: str, changes: dict[str, Traced], report: Printout) -> bool:
     held = {} if line.flags.is_on("overwrite") else (_live(line, target) or {}).get("metadata", {}).get(field) or {}
     for key, new in changes.items():
         if new.value is not None and held.get(key, new.value) != new.value and not has_unknown([held[key], new.value]):
@@ -116,7 +116,7 @@ def _may_set(line: Line, target: Traced, field: str, changes: dict[str, Traced],
     return True
 
 
-def scale(line: Line) -> Result:
+def scale(line: Line) -> Exit:
     line.allow(f"{_SELECTING_FLAGS} replicas timeout")
     count = line.flags.last("replicas")
     if count is None or not (re.fullmatch(r"\+?[0-9]{1,9}", count.value) or is_unknown(count.value)):
@@ -124,12 +124,12 @@ def scale(line: Line) -> Result:
     replicas = count if is_unknown(count.value) else count.becomes(int(count.value))
     fields = {"patch": traced({"spec": {"replicas": replicas}}, count.location), "patch_type": "merge"}
     targets = _targets(line, line.operands)
-    return _patch_each(line, targets, Report(line), lambda *_: "scaled", {**fields, "subresource": "scale"})
+    return _patch_each(line, targets, Printout(line), lambda *_: "scaled", {**fields, "subresource": "scale"})
 
 
-def delete(line: Line) -> Result:
+def delete(line: Line) -> Exit:
     line.allow(f"{_SELECTING_FLAGS} cascade force grace-period ignore-not-found now timeout wait")
-    report, flags = Report(line), line.flags
+    report, flags = Printout(line), line.flags
     must_exist = not flags.is_on("ignore-not-found") and not line.selects
     how = "force deleted" if flags.is_on("force") else "deleted"
     for target in _targets(line, line.operands) if line.dry_run != "client" else ():
@@ -148,7 +148,7 @@ def delete(line: Line) -> Result:
     return report.result()
 
 
-def _delete_if_there(line: Line, target: Traced, must_exist: bool, report: Report) -> Sent:
+def _delete_if_there(line: Line, target: Traced, must_exist: bool, report: Printout) -> Sent:
     """Where a failure is expected, it does not matter that the object may not be there."""
     sent = line.call.send(line.command("delete", target), target)
     if must_exist and sent.changed is None:
@@ -170,8 +170,12 @@ def _targets(line: Line, operands: list[Traced]) -> list[Traced]:
 
 
 def _patch_each(
-    line: Line, targets: list[Traced], report: Report, outcome: Callable[[Sent, Report], str], fields: dict[str, Any]
-) -> Result:
+    line: Line,
+    targets: list[Traced],
+    report: Printout,
+    outcome: Callable[[Sent, Printout], str],
+    fields: dict[str, Any],
+) -> Exit:
     if line.dry_run == "client":
         raise line.invocation.not_modelled(f"`{line.verb} --dry-run=client`")
     if not targets and line.selects and not line.cluster.knowledge.complete:
@@ -205,5 +209,5 @@ def _not_found(line: Line, target: Traced) -> str:
         if line.verb == "delete" and inputs.has_input(line)
         else ""
     )
-    plural = f"{resource.plural}{'.' * bool(resource.group)}{resource.group}"
+    plural = in_group(resource.plural, resource.group)
     return f'Error from server (NotFound): {source}{plural} "{target.at(["metadata", "name"]).value}" not found'

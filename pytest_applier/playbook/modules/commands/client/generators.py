@@ -9,13 +9,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pytest_applier.playbook.call import first_unknown
 from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.client.manifests import COMMON_FLAGS, created
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.invocation import Exit
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import MARKER, has_unknown
+from pytest_applier.values.unknown import MARKER, first_unknown, has_unknown
 
 Fields = dict[str, Any]
 
@@ -25,7 +24,7 @@ _ALIASES = {"cm": "configmap", "ns": "namespace", "sa": "serviceaccount"}
 _SERVER_SAYS = "Error from server (AlreadyExists): "
 
 
-def generate(line: Line) -> Result:
+def generate(line: Line) -> Exit:
     words = [operand.value for operand in line.operands]
     length = 2 if words[0] == "secret" else 1
     what = " ".join(_ALIASES.get(word, word) for word in words[:length])

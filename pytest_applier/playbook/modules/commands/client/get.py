@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pytest_applier.cluster.backend import Refusal, Resource
+from pytest_applier.cluster.backend import Refusal, Resource, in_group
 from pytest_applier.cluster.names import find_resource
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.call import first_unknown
 from pytest_applier.playbook.cluster_view import ClusterView, Query, client_name
 from pytest_applier.playbook.modules.commands.client import jsonpath
 from pytest_applier.playbook.modules.commands.client.line import Line
-from pytest_applier.playbook.modules.commands.client.printing import as_text
-from pytest_applier.playbook.modules.commands.invocation import Result, not_known
+from pytest_applier.playbook.modules.commands.client.printing import as_text, without_managers
+from pytest_applier.playbook.modules.commands.invocation import Exit, not_known
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown, unknown
 
 _SHORT_FLAGS = {"n": "namespace", "l": "selector", "o": "output", "A": "all-namespaces"}
 _SWITCHES = ("all-namespaces", "ignore-not-found", "no-headers", "show-labels", "insecure-skip-tls-verify")
@@ -27,19 +26,19 @@ _VALUED = (
 )
 
 
-class Request(NamedTuple):
+class GetRequest(NamedTuple):
     targets: list[tuple[str, str]]  # kind, and name or ""
     flags: dict[str, str]
 
 
-class Answer(NamedTuple):
+class GetAnswer(NamedTuple):
     stdout: Traced
     stderr: str | Traced = ""
     # Why it exits with a failure, without any value that it read.
     problem: str = ""
 
 
-def get(line: Line) -> Result | None:
+def get(line: Line) -> Exit | None:
     invocation, call = line.invocation, line.call
     request = parse_get(invocation.words)
     if request is None:
@@ -52,17 +51,17 @@ def get(line: Line) -> Result | None:
         return not_known(answer)
     assumption = assumption_in(answer.stdout)
     if not answer.problem:
-        return Result(0, Content(answer.stdout), answer.stderr)
+        return Exit(0, Content(answer.stdout), answer.stderr)
     if assumption and not invocation.tolerated:  # a task that is not ready for its absence counts on it
         return not_known(
             unknown(assumption._replace(message="nothing seeded or created what this command gets", reason=None))
         )
     failure = error("rejected", f"this command fails: {answer.problem}", call.location)
     failure = failure._replace(reason=Reason.ASSUMED_ABSENT if assumption else Reason.CLUSTER_STATE)
-    return Result(1, Content(answer.stdout), answer.stderr, (failure,))
+    return Exit(1, Content(answer.stdout), answer.stderr, (failure,))
 
 
-def parse_get(arguments: list[str]) -> Request | None:
+def parse_get(arguments: list[str]) -> GetRequest | None:
     """None for another verb, and for any use of `get` that is not modelled."""
     flags: dict[str, str] = {}
     operands = []
@@ -85,7 +84,7 @@ def parse_get(arguments: list[str]) -> Request | None:
     selects = flags.get("selector") or flags.get("field-selector") or flags.get("all-namespaces")
     if not targets or any(kind == "all" or not kind or (name and selects) for kind, name in targets):
         return None
-    return Request(targets, flags)
+    return GetRequest(targets, flags)
 
 
 def _targets(operands: list[str]) -> list[tuple[str, str]]:
@@ -95,7 +94,7 @@ def _targets(operands: list[str]) -> list[tuple[str, str]]:
     return [(pair[0], pair[1]) for pair in pairs] if all(len(pair) == 2 and all(pair) for pair in pairs) else []
 
 
-def run_get(request: Request, cluster: ClusterView, location: Location, remedy: str) -> Answer | Traced:
+def run_get(request: GetRequest, cluster: ClusterView, location: Location, remedy: str) -> GetAnswer | Traced:
     """The answer, or an unknown."""
     flags = request.flags
     namespace = None if flags.get("all-namespaces") else flags.get("namespace") or cluster.default_namespace
@@ -110,38 +109,38 @@ def run_get(request: Request, cluster: ClusterView, location: Location, remedy: 
         try:
             found = cluster.read(query, location, remedy)
         except Refusal as refusal:
-            return Answer(nothing, wording, refusal.message)
+            return GetAnswer(nothing, wording, refusal.message)
         if is_unknown(found.value):
             return found
         if resource is None and assumption_in(found):
             return unknown(unverified(f"it is unknown whether the cluster serves `{kind}`", location, remedy))
         if resource is None:
             problem = f'the server doesn\'t have a resource type "{kind.partition(".")[0]}"'
-            return Answer(nothing, f"error: {problem}", problem)
+            return GetAnswer(nothing, f"error: {problem}", problem)
         if awaited := next((each for each in found.members() if is_unknown(each.value)), None):
-            return Answer(awaited)
+            return GetAnswer(awaited)
         if not found.value:  # which may be only assumed
             nothing = Traced("", location, sources=(nothing, found), unsafe=True)
         objects += [(resource, each) for each in found.members()]
         if name and not found.value and not flags.get("ignore-not-found"):
-            missing.append(f'{resource.plural}{"." * bool(resource.group)}{resource.group} "{name}" not found')
+            missing.append(f'{in_group(resource.plural, resource.group)} "{name}" not found')
     single = len(request.targets) == 1 and bool(request.targets[0][1])
     stderr = "\n".join(f"Error from server (NotFound): {each}" for each in missing)
     if not objects and (single or flags.get("ignore-not-found")):
-        return Answer(nothing, stderr, "".join(missing))
+        return GetAnswer(nothing, stderr, "".join(missing))
     try:
         text = _print(objects, single, flags)
     except jsonpath.Invalid as failure:
-        return Answer(nothing, wording, f"its JSONPath {failure}")
+        return GetAnswer(nothing, wording, f"its JSONPath {failure}")
     except jsonpath.NotModelled as failure:
         reason = unverified(
             f"{failure} is not modelled, so this output is unknown", location, f"use `-o json`, or {remedy}"
         )
-        return Answer(unknown(reason), stderr, ", ".join(missing))
+        return GetAnswer(unknown(reason), stderr, ", ".join(missing))
     is_empty_table = not objects and not missing and flags.get("output", "wide") == "wide"
     stdout = _output(text, objects, cluster, location)
     stdout.sources += nothing.sources
-    return Answer(stdout, wording if is_empty_table else stderr, ", ".join(missing))
+    return GetAnswer(stdout, wording if is_empty_table else stderr, ", ".join(missing))
 
 
 def _output(text: str, objects: list[tuple[Resource, Traced]], cluster: ClusterView, location: Location) -> Traced:
@@ -163,7 +162,7 @@ def _print(objects: list[tuple[Resource, Traced]], single: bool, flags: dict[str
     if form == "wide" and not objects:
         return ""
     if form in ("json", "yaml"):
-        items = [{**item, "metadata": _without(item["metadata"], "managedFields")} for item in items]
+        items = list(map(without_managers, items))
     whole = (
         items[0]
         if single
@@ -174,7 +173,3 @@ def _print(objects: list[tuple[Resource, Traced]], single: bool, flags: dict[str
     if form in ("json", "yaml"):
         return as_text(whole, form)
     raise jsonpath.NotModelled("the table that `get` prints" if form == "wide" else f"`-o {form}`")
-
-
-def _without(mapping: dict[str, Any], unwanted: str) -> dict[str, Any]:
-    return {key: value for key, value in mapping.items() if key != unwanted}

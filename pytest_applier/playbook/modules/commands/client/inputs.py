@@ -35,7 +35,7 @@ def objects(line: Line) -> tuple[list[Traced], bool]:
     if folder := line.flags.last("kustomize"):
         if line.flags.all("filename"):
             raise line.invocation.refusal("it takes `-f` or `-k`, not both")
-        from pytest_applier.playbook.modules.helm.kustomize import built
+        from pytest_applier.playbook.modules.commands.client.kustomize import built
 
         return built(line.invocation.machine.project, folder, line.invocation.workdir).objects, False
     found: list[Traced] = []

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from pytest_applier import limits
+from pytest_applier.render.go_json import escape_as_go
 from pytest_applier.values.unknown import has_unknown, is_unknown
 
 Selector = Callable[[Any], list[Any]]
@@ -52,11 +53,6 @@ def render(template: str, data: Any) -> str:
             raise NotModelled("JSONPath output of this size")
         pieces.append(piece)
     return "".join(pieces)
-
-
-def escape_as_go(text: str) -> str:
-    """Go's JSON writer escapes what would be unsafe in HTML."""
-    return re.sub("[<>&\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _render(nodes: list[str | Path | _Range], data: Any) -> Iterator[str]:

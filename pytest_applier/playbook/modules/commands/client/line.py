@@ -10,7 +10,6 @@ from pytest_applier.cluster.names import find_resource
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.modules.commands.flags import Flags
 from pytest_applier.playbook.modules.commands.invocation import Invocation
-from pytest_applier.playbook.modules.kubernetes.results import doubt_of
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.findings import ApplierError, Reason, error, unverified
 from pytest_applier.values.traced import Traced
@@ -77,7 +76,7 @@ class Line:
             refuses_unknown_fields=verb != "patch" and validation in ("strict", "true"),
             caller=COMMAND_LINE,
             field_manager=self.flags.text("field-manager"),
-            doubt=doubt_of(self.call),
+            doubt=self.call.doubt,
         )._replace(**fields)
 
     def new_object(self, api_version: str, kind: str, name: Traced, **fields: Any) -> Traced:

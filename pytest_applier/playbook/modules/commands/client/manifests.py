@@ -7,8 +7,8 @@ from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import last_applied_in
 from pytest_applier.playbook.modules.commands.client import inputs
 from pytest_applier.playbook.modules.commands.client.line import Line
-from pytest_applier.playbook.modules.commands.client.printing import Report
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.client.printing import Printout
+from pytest_applier.playbook.modules.commands.invocation import Exit
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.traced import Traced
 
@@ -17,7 +17,7 @@ _FILE_FLAGS = f"{COMMON_FLAGS} filename kustomize recursive"
 _REPLACING_FLAGS = "cascade force grace-period timeout wait"
 
 
-def apply(line: Line) -> Result:
+def apply(line: Line) -> Exit:
     line.allow(f"{_FILE_FLAGS} {_REPLACING_FLAGS} all force-conflicts openapi-patch overwrite server-side")
     flags, server_side = line.flags, line.flags.is_on("server-side")
     if line.operands and line.operands[0].value.endswith("-last-applied"):
@@ -27,7 +27,7 @@ def apply(line: Line) -> Result:
     if server_side and (flags.is_on("force") or line.dry_run == "client"):
         raise line.invocation.refusal("`--server-side` works with neither `--force` nor `--dry-run=client`")
     documents, listed = _documents(line)
-    report = Report(line)
+    report = Printout(line)
     options = {"force": flags.is_on("force"), "force_conflicts": flags.is_on("force-conflicts"), "listed": listed}
     for document in documents:
         if line.dry_run == "client":
@@ -41,7 +41,7 @@ def apply(line: Line) -> Result:
     return report.result()
 
 
-def _applied(sent: Sent, report: Report) -> str:
+def _applied(sent: Sent, report: Printout) -> str:
     if sent.changed is None:
         return str(report.unknown.value)
     if sent.before is None:
@@ -50,15 +50,15 @@ def _applied(sent: Sent, report: Report) -> str:
     return "configured" if sent.changed or sent.object.get("stringData") else "unchanged"
 
 
-def create(line: Line) -> Result:
+def create(line: Line) -> Exit:
     line.allow(_FILE_FLAGS)
     prefix = f'Error from server (AlreadyExists): error when creating "{inputs.source_name(line)}": '
     return created(line, _documents(line)[0], prefix)
 
 
-def created(line: Line, documents: list[Traced], prefix: str) -> Result:
+def created(line: Line, documents: list[Traced], prefix: str) -> Exit:
     """`prefix` is how the client begins to say that an object exists."""
-    report = Report(line)
+    report = Printout(line)
     for document in documents:
         if line.dry_run == "client":
             report.done(document, "created")
@@ -72,9 +72,9 @@ def created(line: Line, documents: list[Traced], prefix: str) -> Result:
     return report.result()
 
 
-def replace(line: Line) -> Result:
+def replace(line: Line) -> Exit:
     line.allow(f"{_FILE_FLAGS} {_REPLACING_FLAGS}")
-    report, force = Report(line), line.flags.is_on("force")
+    report, force = Printout(line), line.flags.is_on("force")
     for document in _documents(line)[0]:
         if line.dry_run == "client":
             report.done(document, "replaced")

@@ -6,19 +6,18 @@ from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands.client import inputs
 from pytest_applier.playbook.modules.commands.client.line import Line
-from pytest_applier.playbook.modules.commands.client.printing import Printed, Report, as_list, as_text
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.client.printing import Printed, Printout, as_list, as_text
+from pytest_applier.playbook.modules.commands.invocation import Exit
 from pytest_applier.render.manifests import flatten
 from pytest_applier.render.parameter_file import read_parameter_file
 from pytest_applier.render.process import process as process_template
 from pytest_applier.render.template import API_VERSION, Template, as_template, load_template
 from pytest_applier.values.findings import ApplierError, unverified
-from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
 
-def process(line: Line) -> Result:
+def process(line: Line) -> Exit:
     # Here `-p` and `-l` mean other things than they do for the other verbs.
     line.allow("filename ignore-unknown-parameters labels selector local output param patch param-file")
     flags, call, form = line.flags, line.call, line.flags.text("output", "json")
@@ -37,16 +36,16 @@ def process(line: Line) -> Result:
         file_parameters=from_files,
         parameters=_assignments(line, pairs),
         ignore_unknown=flags.is_on("ignore-unknown-parameters"),
-        seed=str((call.scope.evaluator.surroundings.stand_ins or StandIns()).chance(call.location).random()),
+        seed=call.draw_seed(),
         asked_at=call.location,
         labels=_assignments(line, [*flags.listed("labels"), *flags.listed("selector")]),
     )
     for finding in processed.findings:
         call.report(finding)
     if form not in ("json", "yaml"):
-        return Result(stdout=Content(line.unknown_output))
+        return Exit(stdout=Content(line.unknown_output))
     objects = flatten(processed.objects)
-    return Result(stdout=Content(Printed(as_text(as_list([one.value for one in objects]), form), objects, listed=True)))
+    return Exit(stdout=Content(Printed(as_text(as_list([one.value for one in objects]), form), objects, listed=True)))
 
 
 def _assignments(line: Line, pairs: list[Traced]) -> dict[str, Traced]:
@@ -77,14 +76,14 @@ def _stored(line: Line, typed: Traced) -> Template:
     raise ApplierError(unverified(message, line.call.location, seed_advice(f"template {name} -n {namespace}")))
 
 
-def new_project(line: Line) -> Result:
+def new_project(line: Line) -> Exit:
     line.allow("description display-name skip-config-write")
     if len(line.operands) != 1:
         raise line.invocation.refusal("`new-project` takes one name", "quote any value that holds a space")
     texts = {"displayName": line.flags.last("display-name"), "description": line.flags.last("description")}
     given = {key: text for key, text in texts.items() if text}
     request = line.new_object("project.openshift.io/v1", "ProjectRequest", line.operands[0], **given)
-    sent, report = line.call.send(line.command("create", request), request), Report(line)
+    sent, report = line.call.send(line.command("create", request), request), Printout(line)
     complaint = (
         f'Error from server (AlreadyExists): project.project.openshift.io "{line.operands[0].value}" already exists'
     )
@@ -96,7 +95,7 @@ def new_project(line: Line) -> Result:
     return report.result()
 
 
-def project(line: Line) -> Result:
+def project(line: Line) -> Exit:
     if line.operands:
         line.call.world.tools.namespace = line.operands[0]
-    return Result(stdout=Content(line.unknown_output))
+    return Exit(stdout=Content(line.unknown_output))

@@ -7,11 +7,12 @@ from typing import Any
 
 import yaml
 
+from pytest_applier.cluster.backend import group_of, in_group
 from pytest_applier.cluster.client import Sent
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.modules.commands.client import jsonpath
 from pytest_applier.playbook.modules.commands.client.line import Line
-from pytest_applier.playbook.modules.commands.invocation import Result, refusals_in
+from pytest_applier.playbook.modules.commands.invocation import Exit, refusals_in
+from pytest_applier.render.go_json import escape_as_go
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -28,7 +29,7 @@ class Printed(Traced):
 
 def as_text(value: Any, form: str) -> str:
     if form == "json":
-        return jsonpath.escape_as_go(json.dumps(value, indent=4, sort_keys=True, ensure_ascii=False)) + "\n"
+        return escape_as_go(json.dumps(value, indent=4, sort_keys=True, ensure_ascii=False)) + "\n"
     return yaml.dump(value, Dumper=_Dumper, allow_unicode=True)
 
 
@@ -38,13 +39,13 @@ def as_list(items: list[Any]) -> dict[str, Any]:
 
 def short_name(manifest: dict[str, Any]) -> str:
     """Such as `deployment.apps/web`."""
-    group = str(manifest.get("apiVersion")).rpartition("/")[0]
+    group = group_of(manifest.get("apiVersion"))
     metadata = manifest.get("metadata")
     name = metadata.get("name", "") if isinstance(metadata, dict) else ""
-    return f"{str(manifest.get('kind')).lower()}{'.' * bool(group)}{group}/{name}"
+    return f"{in_group(str(manifest.get('kind')).lower(), group)}/{name}"
 
 
-class Report:
+class Printout:
     """The client goes on after an object that is refused, and fails at the end."""
 
     def __init__(self, line: Line) -> None:
@@ -88,10 +89,10 @@ class Report:
         self._failures += failures
         self._complaints.append(complaint or self.unknown.value)
 
-    def result(self) -> Result:
+    def result(self) -> Exit:
         place = self._line.call.location
         stderr = "".join(f"{complaint}\n" for complaint in self._complaints)
-        return Result(
+        return Exit(
             1 if self._failures else self.status,
             Content(self._stdout()),
             Traced(stderr, place, sources=(self.unknown,), unsafe=True) if has_unknown(stderr) else stderr,
@@ -100,7 +101,7 @@ class Report:
 
     def _stdout(self) -> Traced:
         if self._form in ("yaml", "json") and self._objects:
-            values = [_without_managers(each.value) for each in self._objects]
+            values = [without_managers(each.value) for each in self._objects]
             return Printed(as_text(as_list(values) if values[1:] else values[0], self._form), self._objects)
         if self._form not in ("", "name", "yaml", "json"):
             return self.unknown
@@ -109,7 +110,7 @@ class Report:
         return Traced(text, self._line.call.location, sources=sources, unsafe=True)
 
 
-def _without_managers(manifest: dict[str, Any]) -> dict[str, Any]:
+def without_managers(manifest: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(manifest.get("metadata"), dict):
         return manifest
     return {**manifest, "metadata": {key: one for key, one in manifest["metadata"].items() if key != "managedFields"}}

@@ -9,7 +9,7 @@ from pytest_applier.playbook.modules.commands import writing
 from pytest_applier.playbook.modules.commands.client import editing, generators, get, inputs, manifests, openshift
 from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.flags import Flags
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
+from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation, not_known
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced
@@ -19,7 +19,7 @@ _WRITING_VERBS = ("apply", "create", "replace", "patch", "delete", "label", "ann
 _WRITE_FILES = ("adm", "config", "cp", "extract", "image", "login", "mirror", "registry", "rsync")
 
 
-def run(invocation: Invocation) -> Result:
+def run(invocation: Invocation) -> Exit:
     line = Line(invocation)
     verbs = _VERBS | _OPENSHIFT_VERBS if invocation.program == "oc" else _VERBS
     result = verbs[line.verb](line) if line.verb in verbs and not line.flags.is_on("help") else None
@@ -42,7 +42,7 @@ def run(invocation: Invocation) -> Result:
     return not_known(unknown(reason))
 
 
-def kustomize(invocation: Invocation) -> Result | None:
+def kustomize(invocation: Invocation) -> Exit | None:
     """The program of that name."""
     flags = Flags(invocation, {"o": "output"}, ["output", "load-restrictor"])
     verb, *operands = flags.operands or [Traced("")]
@@ -54,8 +54,8 @@ def kustomize(invocation: Invocation) -> Result | None:
     return None
 
 
-def _build(invocation: Invocation, flags: Flags, operands: list[Traced]) -> Result:
-    from pytest_applier.playbook.modules.helm.kustomize import built
+def _build(invocation: Invocation, flags: Flags, operands: list[Traced]) -> Exit:
+    from pytest_applier.playbook.modules.commands.client.kustomize import built
 
     if output := flags.last("output"):
         invocation.machine.lose(invocation.path(output), unverified("Kustomize fails to write it", output.location))
@@ -63,31 +63,31 @@ def _build(invocation: Invocation, flags: Flags, operands: list[Traced]) -> Resu
     folder = operands[0] if operands else Traced(".", invocation.call.location)
     content = Content(built(invocation.machine.project, folder, invocation.workdir))
     if not output:
-        return Result(stdout=content)
+        return Exit(stdout=content)
     invocation.machine.write(invocation.path(output), content)
-    return Result()
+    return Exit()
 
 
-def _create(line: Line) -> Result | None:
+def _create(line: Line) -> Exit | None:
     if line.operands and line.operands[0].value == "token":
         return None
     return generators.generate(line) if line.operands and not inputs.has_input(line) else manifests.create(line)
 
 
-def _wait(line: Line) -> Result | None:
+def _wait(line: Line) -> Exit | None:
     if line.verb == "rollout" and (not line.operands or line.operands[0].value != "status"):
         return None
-    return Result(stdout=Content(line.unknown_output))
+    return Exit(stdout=Content(line.unknown_output))
 
 
-def _config(line: Line) -> Result | None:
+def _config(line: Line) -> Exit | None:
     if not line.operands or line.operands[0].value != "set-context" or not line.flags.last("namespace"):
         return None
     line.call.world.tools.namespace = line.flags.last("namespace")
-    return Result(stdout=Content(line.unknown_output))
+    return Exit(stdout=Content(line.unknown_output))
 
 
-_VERBS: dict[str, Callable[[Line], Result | None]] = {
+_VERBS: dict[str, Callable[[Line], Exit | None]] = {
     "get": get.get,
     "apply": manifests.apply,
     "create": _create,
@@ -102,7 +102,7 @@ _VERBS: dict[str, Callable[[Line], Result | None]] = {
     "config": _config,
     "kustomize": lambda line: _build(line.invocation, line.flags, line.operands),
 }
-_OPENSHIFT_VERBS: dict[str, Callable[[Line], Result | None]] = {
+_OPENSHIFT_VERBS: dict[str, Callable[[Line], Exit | None]] = {
     "process": openshift.process,
     "new-project": openshift.new_project,
     "project": openshift.project,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands import programs
-from pytest_applier.playbook.modules.commands.invocation import Invocation, Result, not_known
+from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation, not_known
 from pytest_applier.playbook.modules.commands.shell import expansion, redirecting, syntax
 from pytest_applier.playbook.modules.commands.shell.syntax import Choice, Group, Loop, Pipeline, Script, Simple
 from pytest_applier.playbook.modules.commands.shell.transcript import Transcript
@@ -44,25 +44,25 @@ class Shell:
         self._spared = self._tested = False
         self._depth = 0
         # That of the latest `$(…)`, whose status an assignment takes.
-        self._last_output = Result()
+        self._last_output = Exit()
         self._budget = iter(range(_MOST_COMMANDS))
         self._script = Composition(Traced(""), machine.call.location)
 
-    def run(self, script: Traced, stdin: Content) -> Result:
+    def run(self, script: Traced, stdin: Content) -> Exit:
         self._script = Composition(script, self.machine.call.location)
         try:
             return self._sequence(syntax.parse(script.value), stdin)
         except Unreadable as problem:
             return self.give_up(script.value, str(problem))
 
-    def give_up(self, text: str, problem: str) -> Result:
+    def give_up(self, text: str, problem: str) -> Exit:
         return programs.not_interpreted(self.machine, text, f"this script is not interpreted, since {problem}")
 
-    def start(self, words: Sequence[Traced], stdin: Content) -> Result:
+    def start(self, words: Sequence[Traced], stdin: Content) -> Exit:
         """One program, with its arguments as it gets them."""
         words = programs.unwrapped(words)
         if not words:
-            return Result()
+            return Exit()
         name = programs.name_of(words[0], self.machine.call)
         if name in ("sh", "bash") and len(words) > 2 and re.fullmatch(r"-\w*c", words[1].value):
             inner = self._subshell()
@@ -110,7 +110,7 @@ class Shell:
             if self._ended:
                 self._ended, self._may_have_ended = False, doubt
 
-    def _sequence(self, script: Script, stdin: Content) -> Result:
+    def _sequence(self, script: Script, stdin: Content) -> Exit:
         transcript = Transcript(self.machine.call)
         for position, pipeline in enumerate(script):
             if self._ended:
@@ -134,7 +134,7 @@ class Shell:
         result = transcript.result()
         return not_known(self._may_have_ended)._replace(failures=result.failures) if self._may_have_ended else result
 
-    def _pipeline(self, pipeline: Pipeline, stdin: Content) -> Result:
+    def _pipeline(self, pipeline: Pipeline, stdin: Content) -> Exit:
         transcript = Transcript(self.machine.call)
         for command in pipeline.commands:
             result = (self._subshell() if pipeline.commands[1:] else self)._redirected(command, stdin)
@@ -146,11 +146,11 @@ class Shell:
             transcript.add(result._replace(stdout=NOTHING), handled=self._tested)
         result = transcript.result()._replace(stdout=stdin)
         if pipeline.negated and isinstance(result.status, int):
-            transcript.add(Result(), handled=True)
+            transcript.add(Exit(), handled=True)
             return result._replace(status=int(not result.status), failures=())
         return result
 
-    def _redirected(self, command: Simple | syntax.Redirected, stdin: Content) -> Result:
+    def _redirected(self, command: Simple | syntax.Redirected, stdin: Content) -> Exit:
         if next(self._budget, None) is None:
             raise Unreadable(f"it runs more than the limit of {_MOST_COMMANDS:,} commands")
         call = self.machine.call
@@ -161,12 +161,12 @@ class Shell:
                 target = self._text(redirection.target[0]) if redirection.target else NOTHING.text
                 streams.redirect(redirection.descriptor, redirection.operator, target)
         except ApplierError as failure:
-            return Result(1, stderr=unknown(unverified("the shell's message is unknown")), failures=(failure.finding,))
+            return Exit(1, stderr=unknown(unverified("the shell's message is unknown")), failures=(failure.finding,))
         if isinstance(command, Simple):
             return streams.deliver(self._simple(command.words, streams.stdin))
         return streams.deliver(self._compound(command.command, streams.stdin))
 
-    def _compound(self, command: Group | Choice | Loop, stdin: Content) -> Result:
+    def _compound(self, command: Group | Choice | Loop, stdin: Content) -> Exit:
         if isinstance(command, Group):
             return (self._subshell() if command.is_subshell else self)._sequence(command.body, stdin)
         transcript = Transcript(self.machine.call)
@@ -180,7 +180,7 @@ class Shell:
         if self._ended:
             return verdict
         transcript.add(verdict)
-        transcript.add(Result(), handled=True)
+        transcript.add(Exit(), handled=True)
         if isinstance(command, Loop):
             turns = unknown(unverified("how often a loop of the script runs is unknown", self._script.place))
             self._branch(transcript, command.body, stdin, turns)
@@ -197,24 +197,24 @@ class Shell:
                 result = self._sequence(script, stdin)
             transcript.add(_if_it_runs(result, doubt) if doubt else result)
 
-    def _simple(self, words: list[Word], stdin: Content) -> Result:
+    def _simple(self, words: list[Word], stdin: Content) -> Exit:
         declares = bool(words) and words[0][0].text in _DECLARATIONS
         assigned, rest = {}, [word for word in words[1:] if _assigned_name(word)] if declares else list(words)
-        self._last_output = Result()
+        self._last_output = Exit()
         while rest and (name := _assigned_name(rest[0])):
             value = self._text(rest.pop(0))
             assigned[name] = value.becomes(value.value.partition("=")[2])
         arguments = self._arguments(rest)
         if not arguments:
             self.variables.update(assigned)
-            return Result() if declares else self._last_output._replace(stdout=NOTHING)
+            return Exit() if declares else self._last_output._replace(stdout=NOTHING)
         if result := self._built_in(arguments[0].value, arguments[1:]):
             return result
         shell = self._subshell()
         shell.variables.update(assigned)
         return shell.start(arguments, stdin)
 
-    def _built_in(self, name: str, arguments: list[Traced]) -> Result | None:
+    def _built_in(self, name: str, arguments: list[Traced]) -> Exit | None:
         words = [argument.value for argument in arguments]
         if name == "set":
             letters = {letter for word in words if word.startswith(("-", "+")) for letter in word[1:]}
@@ -226,13 +226,13 @@ class Shell:
             self.workdir = self.machine.path(self.variable("OLDPWD").value)
         elif name == "exit":
             self._ended = True
-            return Result(self._status if not words else int(words[0]) if words[0].isdecimal() else arguments[0])
+            return Exit(self._status if not words else int(words[0]) if words[0].isdecimal() else arguments[0])
         elif name in ("read", "unset"):
             self.variables = {key: value for key, value in self.variables.items() if key not in words}
-            return not_known(self.variable(words[-1])) if name == "read" and words else Result()
+            return not_known(self.variable(words[-1])) if name == "read" and words else Exit()
         else:
             return None
-        return Result()
+        return Exit()
 
     def _arguments(self, words: Sequence[Word]) -> list[Traced]:
         arguments: list[Traced] = []
@@ -277,7 +277,7 @@ def _assigned_name(word: Word) -> str:
     return found[1] if found else ""
 
 
-def _if_it_runs(result: Result, doubt: Traced) -> Result:
+def _if_it_runs(result: Exit, doubt: Traced) -> Exit:
     """The result of what may not run."""
     return result._replace(
         status=0 if result.status == 0 else doubt,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.file_tree import Content
-from pytest_applier.playbook.modules.commands.invocation import Result
+from pytest_applier.playbook.modules.commands.invocation import Exit
 from pytest_applier.playbook.modules.commands.shell.transcript import as_stream
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.texts import NOTHING, as_content, joined
@@ -38,7 +38,7 @@ class Streams:
             appends = operator.endswith(">>") and machine.kind(path) not in ("absent", "folder")
             self._files[path] = machine.read_or_unknown(path, target) if appends else NOTHING
 
-    def deliver(self, result: Result) -> Result:
+    def deliver(self, result: Exit) -> Exit:
         """Writes the files, and gives what is left for the caller to see."""
         if self._destinations == {"1": _STDOUT, "2": _STDERR}:
             return result
