@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pytest_applier import limits
@@ -206,9 +207,10 @@ def anchored(workdir: str, path: str) -> str:
     return joined(os.sep if MARKER.match(path) else workdir, path)
 
 
-def _lineage(path: str) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def _lineage(path: str) -> tuple[str, ...]:
     """The path, and each folder above it."""
-    yield path
-    while (folder := os.path.dirname(path)) != path:
-        yield folder
-        path = folder
+    paths = [path]
+    while (folder := os.path.dirname(paths[-1])) != paths[-1]:
+        paths.append(folder)
+    return tuple(paths)

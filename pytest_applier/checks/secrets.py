@@ -6,8 +6,9 @@ import base64
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from pytest_applier.checks.secret_lines import SECRET_NAME
@@ -74,9 +75,13 @@ class Secrets:
                     self.add(leaf)
 
     def note(self, value: Traced, literals_everywhere: bool = True) -> None:
+        # A structure that is passed on is at many stages.
+        spelt: dict[int, set[str]] = {}
         for node in _made_from(value):
             if node.parts is None:
-                texts = {*_spellings(node.value), node.spelling or ""}
+                if id(node.value) not in spelt:
+                    spelt[id(node.value)] = set().union(*map(_spellings, _texts_in(node.value)))
+                texts = {*spelt[id(node.value)], node.spelling or ""}
                 self.by_owner[self.owner] |= texts
                 if literals_everywhere or node.variable:
                     self.everywhere |= texts
@@ -201,17 +206,26 @@ def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _spellings(value: Any) -> Iterable[str]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _spellings(member)
-    elif value is not None:
-        text = str(value)
-        yield from (text, text.strip(), json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1])
-        if "\n" in text:
-            # A line of a key or certificate may turn up alone. A short line of a settings file says nothing.
-            lines = map(str.strip, text.splitlines())
-            yield from (line for line in lines if not line.endswith(":") and (" " not in line or len(line) > 40))
-        yield base64.b64encode(text.encode(errors="replace")).decode()
-        with suppress(ValueError):
-            yield base64.b64decode(text, validate=True).decode()
+def _texts_in(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
+        elif value is not None:
+            yield str(value)
+
+
+@lru_cache(maxsize=1024)
+def _spellings(text: str) -> frozenset[str]:
+    found = {text, text.strip(), json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1]}
+    if "\n" in text:
+        # A line of a key or certificate may turn up alone. A short line of a settings file says nothing.
+        lines = map(str.strip, text.splitlines())
+        found.update(line for line in lines if not line.endswith(":") and (" " not in line or len(line) > 40))
+    found.add(base64.b64encode(text.encode(errors="replace")).decode())
+    with suppress(ValueError):
+        found.add(base64.b64decode(text, validate=True).decode())
+    return frozenset(found)

@@ -46,11 +46,13 @@ Entries = dict[tuple[int, int], Entry]
 class _Layer:
     """Definitions of one level, and what they were at the last call."""
 
-    __slots__ = ("definitions", "revision", "seen")
+    __slots__ = ("definitions", "listed", "revision", "seen")
 
     def __init__(self, level: Level, definitions: Mapping[str, Traced]) -> None:
         self.definitions = definitions
         self.revision = getattr(definitions, "revision", None)
+        # The names that it had at that revision.
+        self.listed = [] if self.revision is None else list(definitions)
         is_fixed = level in _FIXED_LEVELS and isinstance(definitions, dict) and len(definitions) > _COMPARED_DEFINITIONS
         self.seen = dict(definitions) if isinstance(definitions, dict) and not is_fixed else definitions
 
@@ -108,19 +110,20 @@ class Cache:
             if [key for key in before if key in self._layers] != [key for key in self._layers if key in before]:
                 suspects += (ANY_VARIABLE, *self._definitions)
             for key in before.keys() ^ self._layers.keys():
-                suspects += self._known((before.get(key) or self._layers[key]).seen)
+                suspects += self._known(before.get(key) or self._layers[key])
         for layer in self._layers.values():
             if layer.seen is not layer.definitions and layer.seen != layer.definitions:
                 suspects += (name for name, _ in layer.seen.items() ^ layer.definitions.items())
                 layer.seen = dict(layer.definitions)
             elif layer.revision is not None and layer.revision != (revision := layer.definitions.revision):  # type: ignore[attr-defined]
-                suspects += (ANY_VARIABLE, *self._definitions)
-                layer.revision = revision
+                earlier, layer.listed, layer.revision = layer.listed, list(layer.definitions), revision
+                suspects += (ANY_VARIABLE, *earlier, *layer.listed)
         return suspects
 
-    def _known(self, layer: Mapping[str, Traced]) -> Iterable[str]:
-        if isinstance(layer, dict):
-            return [ANY_VARIABLE, *(self._definitions.keys() & layer.keys())] if layer else ()
-        if hasattr(layer, "revision"):  # it may have lost a name since that was read
-            return [ANY_VARIABLE, *self._definitions]
-        return [ANY_VARIABLE, *(name for name in self._definitions if name in layer)]
+    def _known(self, layer: _Layer) -> Iterable[str]:
+        seen = layer.seen
+        if isinstance(seen, dict):
+            return [ANY_VARIABLE, *(self._definitions.keys() & seen.keys())] if seen else ()
+        if layer.revision is not None:
+            return [ANY_VARIABLE, *layer.listed]
+        return [ANY_VARIABLE, *(name for name in self._definitions if name in seen)]

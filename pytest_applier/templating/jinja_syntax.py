@@ -36,7 +36,7 @@ def parse_with_jinja(text: str, literal_backslashes: bool) -> tuple[list[Node], 
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # Python's, about a user's '\d'
             parser.stream = TokenStream(tokens, None, None)
-            body = parser.parse().body
+            body = parser.subparse()
         return [reader.convert(node, 0) for node in body], environment.newline_sequence, len(read)
     except TemplateSyntaxError as failure:
         raise BadSyntax(failure.message or "invalid syntax", text, reader.span_at(failure.lineno)) from None

@@ -14,6 +14,7 @@ from pytest_applier.values.causes import Cause, Change
 from pytest_applier.values.findings import Finding, Location
 
 Path = tuple[str | int, ...]
+_STRUCTURES = (dict, list)
 
 
 class Traced:
@@ -126,7 +127,7 @@ class Traced:
 
     def items(self) -> Iterator[tuple[Any, Traced]]:
         """The members of a mapping or list, with their keys or positions. A scalar has none."""
-        if isinstance(self.value, dict | list):
+        if isinstance(self.value, _STRUCTURES):
             for key in self.value if isinstance(self.value, dict) else range(len(self.value)):
                 yield key, self.child(key)
 
@@ -144,7 +145,7 @@ class Traced:
         return node
 
     def leaves(self, path: Path = ()) -> Iterator[tuple[Path, Traced]]:
-        if isinstance(self.value, dict | list):
+        if isinstance(self.value, _STRUCTURES):
             for key, member in self.items():
                 yield from member.leaves((*path, key))
         else:
@@ -169,7 +170,10 @@ class Traced:
         return self._by_content.find(key, value)
 
     def direct_parts(self) -> Iterable[Traced]:
-        return () if self.parts is None else self.parts.values() if isinstance(self.parts, Mapping) else self.parts
+        if self.parts is None:
+            return ()
+        # Asking an abstract class is slow, so the usual type comes first.
+        return self.parts.values() if isinstance(self.parts, (dict, Mapping)) else self.parts
 
 
 def as_traced(value: Any, location: Location) -> Traced:

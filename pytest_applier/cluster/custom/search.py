@@ -127,7 +127,8 @@ def _parsed(excerpt: Excerpt) -> list[Traced]:
 def _content(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return file.read(limits.FILE_BYTES)
+            # `read` sets aside as much memory as it is asked for.
+            return file.read(min(os.path.getsize(path), limits.FILE_BYTES))
     except OSError:
         return b""
 
