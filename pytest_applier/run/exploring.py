@@ -109,7 +109,7 @@ class _Kind:
         job = self._jobs[0]
         assert job.target
         with private_venue(job, seeded=True) as venue:
-            groups = frozenset(resource.group for resource in setting.backend.resources())
+            groups = frozenset(resource.group for resource in venue.backend.resources())
         facts = Facts(
             defaults=defaults_of(job),
             fixed=job.target.site.extra_vars,
