@@ -93,6 +93,15 @@ def as_looped_over(item: Traced, evaluator: Evaluator) -> Traced:
     return kept
 
 
+def hidden_values(item: Traced) -> list[Traced]:
+    """What `no_log` makes secret in an item."""
+    given = [item.get(key) for key in ("params_from_vars", "jinja_vars", "flags")]
+    given += [item.at(["helm"]).get(key) for key in ("set_param", "flags")]
+    if (params := item.get("params")) and (isinstance(params.value, dict) or "=" in str(params.value)):
+        given.append(params)  # parameters, where the name of their file belongs
+    return list(filter(None, given))
+
+
 def not_a_mapping(node: Traced, what: str) -> list[Finding]:
     if is_unknown(node.value):
         return reasons(node)

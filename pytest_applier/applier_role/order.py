@@ -182,7 +182,8 @@ class RoleRun:
         check.no_log = any(is_true(no_log.value) for owner in (entry.value, item) if (no_log := owner.get("no_log")))
         self._world.delivery.attend(check)
         if check.no_log:
-            self._world.secrets.note_hidden_item(item)
+            for value in content.hidden_values(item):
+                self._world.secrets.note(value)
         if not self._tags.keeps(item):
             check.kind = "inventory"
             check.add([*content.stoppers(at_opening, self._toolchain), *self._tags.lost_by_spelling(item)])

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from pytest_applier.applier_role.content import ItemFault
 from pytest_applier.applier_role.role_facts import is_users
-from pytest_applier.checks.made import mappings
+from pytest_applier.cluster.schema.values import mappings
 from pytest_applier.render.placeholders import Placeholder, placeholders_in
 from pytest_applier.values.findings import Finding, error, warning
 from pytest_applier.values.traced import Traced

@@ -14,7 +14,6 @@ from pytest_applier.inventory.site import Site
 from pytest_applier.playbook.plays import Play, Playbook, Visit, play_of_role
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, reader_for, survey_plays
-from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.traced import Traced
 
@@ -200,9 +199,3 @@ def _possible_playbooks(site: Site) -> Iterator[tuple[str, bool]]:
                     continue
                 if layout.written_as_playbook(text):
                     yield file, APPLIER.name in text
-
-
-def checkout_notes(directory: str, project: Project) -> list[str]:
-    if any(" " in root for root in project.roots if directory.startswith(root)):
-        return ["note: the role does not quote paths, so it would fail in this checkout, whose path holds a space"]
-    return []

@@ -171,7 +171,7 @@ def _respelling(
     if isinstance(node.value, float) and not _QUANTITY_FIELDS.isdisjoint(path[-2:-1]):
         return None
     harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
-    if harmless and "\n" in text.strip() and not _is_json(path, text):
+    if harmless and "\n" in text.strip() and not _is_json_file(path, text):
         return None  # YAML, Python and INI all take `True`
     message = f"`{node.spelling}` arrives as `{printed}` in {field}"
     help = quoting_help(node)
@@ -191,7 +191,7 @@ def _is_at_home(path: Path, text: str, structure: Any, printed: str) -> bool:
         return True
     before, found, after = text.partition(printed)
     is_whole_value = found and before.endswith((": ", "- ")) and not after.partition("\n")[0].strip()
-    if not is_whole_value or "\n" not in text or _is_json(path, text):
+    if not is_whole_value or "\n" not in text or _is_json_file(path, text):
         return False
     try:
         return bool(read_documents(printed, "", ansible_yaml.DIALECT)[0].value == structure)
@@ -199,7 +199,7 @@ def _is_at_home(path: Path, text: str, structure: Any, printed: str) -> bool:
         return False
 
 
-def _is_json(path: Path, text: str) -> bool:
+def _is_json_file(path: Path, text: str) -> bool:
     return bool(path and str(path[-1]).endswith(".json")) or text.lstrip().startswith(("{", "[{", '["'))
 
 

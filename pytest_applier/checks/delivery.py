@@ -7,7 +7,7 @@ from itertools import count
 from pytest_applier.checks.changes import changes_in, once_for_each_value
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.redrawn import Redrawn
-from pytest_applier.checks.second_run import Repeat
+from pytest_applier.checks.second_run import SecondWrite
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.shipment import Shipment
 from pytest_applier.checks.writes import record_write
@@ -45,7 +45,7 @@ class Delivery:
         self._keep_traces = keep_traces
         self.records_writes = records_writes
         # Set during a second run, whose writes are gathered here.
-        self.repeats: list[Repeat] | None = None
+        self.repeats: list[SecondWrite] | None = None
         self._numbers = count()
         self.shipment = Shipment(client)
         self.redrawn = Redrawn()
@@ -70,7 +70,7 @@ class Delivery:
         self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
         check.objects.append(sent.object)
         if self.repeats is not None:
-            self.repeats.append(Repeat(check, command, document, sent))
+            self.repeats.append(SecondWrite(check, command, document, sent))
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
         findings = self.shipment.judge(check, command, document, sent)

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, group_of
+from pytest_applier.cluster.knowledge import NAMESPACE_KINDS
 from pytest_applier.cluster.legacy import legacy_api
 from pytest_applier.values.traced import Path
 
-NAMESPACE_KINDS = ("Namespace", "Project", "ProjectRequest")
 RBAC_KINDS = ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
 
 
-class Key(NamedTuple):
+class StoredKey(NamedTuple):
     """The same for every version and shape in which one stored object can be written."""
 
     group: str
@@ -25,7 +25,7 @@ class Key(NamedTuple):
 class Difference(NamedTuple):
     """A side that lacks the field, or the object, has None."""
 
-    key: Key
+    key: StoredKey
     path: Path  # empty for a whole object
     before: Any
     after: Any
@@ -33,24 +33,24 @@ class Difference(NamedTuple):
     path_before: Path = ()
 
 
-def key_of(body: Manifest) -> Key:
+def key_of(body: Manifest) -> StoredKey:
     metadata = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
     api_version, kind = str(body.get("apiVersion")), str(body.get("kind"))
     legacy = legacy_api(api_version, kind)
     group = group_of((legacy and legacy.successor) or api_version)
     name = str(metadata.get("name") or metadata.get("generateName") or "")
     if kind in NAMESPACE_KINDS and group in ("", "project.openshift.io"):
-        return Key("", "Namespace", "", name)
+        return StoredKey("", "Namespace", "", name)
     if kind in RBAC_KINDS and group == "authorization.openshift.io":
         group = "rbac.authorization.k8s.io"
-    return Key(group, kind, str(metadata.get("namespace") or ""), name)
+    return StoredKey(group, kind, str(metadata.get("namespace") or ""), name)
 
 
-def keyed(objects: Iterable[Manifest]) -> dict[Key, Manifest]:
+def keyed(objects: Iterable[Manifest]) -> dict[StoredKey, Manifest]:
     return {key_of(body): body for body in objects}
 
 
-def differences(before: Mapping[Key, Manifest], after: Mapping[Key, Manifest]) -> list[Difference]:
+def differences(before: Mapping[StoredKey, Manifest], after: Mapping[StoredKey, Manifest]) -> list[Difference]:
     """In the order of `after`, and then what was removed."""
     return [
         Difference(key, path, old, new, path_before)

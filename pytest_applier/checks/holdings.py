@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from pytest_applier.checks.differences import Key, key_of
+from pytest_applier.checks.differences import StoredKey, key_of
 from pytest_applier.checks.kubernetes_forms import as_kubernetes
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.results import shown_unknowns
@@ -28,13 +28,13 @@ class Held(NamedTuple):
     tentative: bool = False
 
 
-Holdings = dict[Key, Held]
+Holdings = dict[StoredKey, Held]
 
 
 def final_objects(checks: Iterable[Check]) -> Holdings:
     """In the order that they were first written."""
     holdings: Holdings = {}
-    unnamed: Counter[Key] = Counter()
+    unnamed: Counter[StoredKey] = Counter()
     writes = sorted(((write, check) for check in checks for write in check.writes), key=lambda pair: pair[0].number)
     for write, check in writes:
         if write.changes_nothing or not all(isinstance(write.body.get(name), str) for name in ("apiVersion", "kind")):
@@ -56,7 +56,7 @@ def final_objects(checks: Iterable[Check]) -> Holdings:
     return holdings
 
 
-def _key(write: Write) -> Key:
+def _key(write: Write) -> StoredKey:
     key = key_of(shown_unknowns(write.body))
     return key._replace(namespace="") if write.resource and not write.resource.namespaced else key
 
@@ -67,7 +67,7 @@ def _gets_a_new_name(write: Write) -> bool:
     return not identity[0] or any(made_up_values(identity))
 
 
-def _delete(holdings: Holdings, key: Key, write: Write) -> None:
+def _delete(holdings: Holdings, key: StoredKey, write: Write) -> None:
     if write.refused or write.body.get("kind") == "ProjectRequest":
         return
     inside = [other for other in holdings if other.namespace == key.name] if key[:2] == ("", "Namespace") else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal
@@ -21,7 +21,7 @@ class Name(NamedTuple):
     name: str
 
 
-class Write(NamedTuple):
+class LastWrite(NamedTuple):
     check: Check
     verb: str
     document: Traced
@@ -45,23 +45,19 @@ def name_of(manifest: Manifest) -> Name | None:
     return Name(kind, str(namespace or "") if not kind.startswith("Cluster") else "", name)
 
 
-def mappings(value: Any) -> list[dict[str, Any]]:
-    return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
-
-
 class Made:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._writes: dict[tuple[str, str], dict[str, Write]] = {}
+        self._writes: dict[tuple[str, str], dict[str, LastWrite]] = {}
         self._namespaces: dict[tuple[str, str], dict[str, None]] = {}  # by kind and name
         self._near_misses: dict[tuple[str, str], NearMisses | None] = {}
 
-    def __iter__(self) -> Iterator[tuple[Name, Write]]:
+    def __iter__(self) -> Iterator[tuple[Name, LastWrite]]:
         for (kind, namespace), writes in self._writes.items():
             for name, write in writes.items():
                 yield Name(kind, namespace, name), write
 
-    def add(self, name: Name, write: Write) -> None:
+    def add(self, name: Name, write: LastWrite) -> None:
         self._writes.setdefault(name[:2], {})[name.name] = write
         self._namespaces.setdefault((name.kind, name.name), {})[name.namespace] = None
         self._near_misses.pop(name[:2], None)
@@ -72,10 +68,10 @@ class Made:
         if name.kind == "Namespace":
             self._writes = {place: writes for place, writes in self._writes.items() if place[1] != name.name}
 
-    def get(self, name: Name) -> Write | None:
+    def get(self, name: Name) -> LastWrite | None:
         return self._writes.get(name[:2], {}).get(name.name)
 
-    def of_kind(self, kind: str, namespace: str) -> dict[str, Write]:
+    def of_kind(self, kind: str, namespace: str) -> dict[str, LastWrite]:
         return self._writes.get((kind, namespace), {})
 
     def nearly(self, name: Name) -> Name | None:
@@ -101,8 +97,8 @@ class Made:
         except Refusal:
             return None
 
-    def pods(self, namespace: str) -> list[Manifest]:
-        """The workloads that the cluster holds there."""
+    def workloads(self, namespace: str) -> list[Manifest]:
+        """Those that the cluster holds there."""
         kinds = [("v1", "Pod"), ("apps.openshift.io/v1", "DeploymentConfig")]
         kinds += [("apps/v1", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet")]
         found: list[Manifest] = []

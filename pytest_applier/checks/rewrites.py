@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.checks.made import Write
+from pytest_applier.checks.made import LastWrite
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import field_name
 from pytest_applier.values.findings import Finding, Location, Related
@@ -17,7 +17,7 @@ _ABSENT = object()
 _NOT_THE_AUTHORS: tuple[Path, ...] = (("apiVersion",), ("status",), ("metadata", "resourceVersion"))
 
 
-def rewritten(earlier: Write, later: Write) -> list[Finding]:
+def rewritten(earlier: LastWrite, later: LastWrite) -> list[Finding]:
     """A patch is meant to change the object, so neither of these is one."""
     differences = [
         (path, value) for path, value in _differences(earlier.object, later.object, ()) if path not in _NOT_THE_AUTHORS
@@ -50,7 +50,7 @@ def _is_metadata(path: Path) -> bool:
     return path[:1] == ("metadata",)
 
 
-def _is_staged(earlier: Write, later: Write, is_partial: bool) -> bool:
+def _is_staged(earlier: LastWrite, later: LastWrite, is_partial: bool) -> bool:
     """Tasks often change an object on purpose: they give a part of it, upgrade it, or render its template anew."""
     if (is_partial and later.verb == "merge") or later.verb == earlier.verb == "install":
         return True
@@ -81,6 +81,6 @@ def _are_named(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(one, dict) and isinstance(one.get("name"), str) for one in value)
 
 
-def _place(write: Write, path: Path) -> Location | None:
+def _place(write: LastWrite, path: Path) -> Location | None:
     node = write.document.at(path)
     return (node.key_location if isinstance(node.value, dict | list) else None) or node.location

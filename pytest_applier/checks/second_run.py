@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pytest_applier.checks.differences import Key, field_differences, key_of
+from pytest_applier.checks.differences import StoredKey, field_differences, key_of
 from pytest_applier.checks.ledger import Check
-from pytest_applier.cluster.backend import LAST_APPLIED, Manifest
+from pytest_applier.cluster.backend import LAST_APPLIED, SERVER_FIELDS, Manifest
 from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, field_name
@@ -17,11 +17,10 @@ from pytest_applier.values.stand_ins import stand_ins_behind
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.unknown import has_unknown
 
-_BOOKKEEPING = ("resourceVersion", "generation", "managedFields", "uid", "creationTimestamp")
 _ACCEPT = "if that is meant, pass `--applier-ignore=not-idempotent`"
 
 
-class Repeat(NamedTuple):
+class SecondWrite(NamedTuple):
     """One write of the second run."""
 
     check: Check
@@ -57,9 +56,9 @@ def passing_on_retry(first: Sequence[Check], second: Sequence[Check]) -> None:
         }
 
 
-def changes(repeats: Sequence[Repeat]) -> Iterator[tuple[Check, Finding]]:
+def changes(repeats: Sequence[SecondWrite]) -> Iterator[tuple[Check, Finding]]:
     """By the object as it was before its first write and after its last, so that making one anew changes nothing."""
-    by_object: dict[Key, list[Repeat]] = {}
+    by_object: dict[StoredKey, list[SecondWrite]] = {}
     for repeat in repeats:
         held = repeat.sent.stored or repeat.sent.before
         if held and dig(held, "metadata", "name"):  # a review is answered, and not stored
@@ -71,7 +70,7 @@ def changes(repeats: Sequence[Repeat]) -> Iterator[tuple[Check, Finding]]:
             yield from _changes_of(key, done)
 
 
-def _changes_of(key: Key, writes: list[Repeat]) -> Iterator[tuple[Check, Finding]]:
+def _changes_of(key: StoredKey, writes: list[SecondWrite]) -> Iterator[tuple[Check, Finding]]:
     last = writes[-1]
     before, after = writes[0].sent.before, None if last.command.verb == "delete" else last.sent.stored
     if before is None and after is None:
@@ -98,7 +97,7 @@ def _changes_of(key: Key, writes: list[Repeat]) -> Iterator[tuple[Check, Finding
             yield write.check, finding
 
 
-def _source(write: Repeat, path: Path) -> Traced:
+def _source(write: SecondWrite, path: Path) -> Traced:
     body = write.command.patch or write.document
     typed = body.get("stringData") if path[0] == "data" else None
     return typed.at(path[1:]) if typed and len(path) > 1 and typed.get(path[1]) else body.at(path)
@@ -115,7 +114,7 @@ def _finding(severity: Severity, message: str, value: Traced) -> Finding:
 
 
 def _content(held: Manifest) -> Manifest:
-    metadata = {key: value for key, value in held.get("metadata", {}).items() if key not in _BOOKKEEPING}
+    metadata = {key: value for key, value in held.get("metadata", {}).items() if key not in SERVER_FIELDS}
     metadata["annotations"] = {
         key: value for key, value in (metadata.get("annotations") or {}).items() if key != LAST_APPLIED
     }

@@ -104,14 +104,6 @@ class Secrets:
         if isinstance(metadata, dict) and (accepted or not hidden):
             self.names.update(str(metadata.get(key)) for key in ("name", "namespace"))
 
-    def note_hidden_item(self, item: Traced) -> None:
-        given = [item.get(key) for key in ("params_from_vars", "jinja_vars", "flags")]
-        given += [item.at(["helm"]).get(key) for key in ("set_param", "flags")]
-        if (params := item.get("params")) and (isinstance(params.value, dict) or "=" in str(params.value)):
-            given.append(params)  # parameters, where the name of their file belongs
-        for values in filter(None, given):
-            self.note(values)
-
     def note_parameters(self, template: Traced | None, values: Mapping[str, Traced], hidden: bool) -> None:
         """Before processing, which may fail and quote them."""
         secret = self.secret_parameters(template)

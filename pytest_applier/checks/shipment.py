@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from pytest_applier.checks.ledger import Check
-from pytest_applier.checks.made import Made, Write, name_of
+from pytest_applier.checks.made import LastWrite, Made, name_of
 from pytest_applier.checks.overwritten import lost_objects
 from pytest_applier.checks.references.names import dangling_names, misspelt_namespace
 from pytest_applier.checks.references.selectors import Selectors
@@ -89,7 +89,9 @@ class Shipment:
             return []
         accepted = all(finding.severity != "error" for finding in sent.findings)
         verb = "" if self.writes_are_tentative else command.verb
-        write = Write(check, verb, document, sent.object, accepted, command.caller.unit == "task", namespace is None)
+        write = LastWrite(
+            check, verb, document, sent.object, accepted, command.caller.unit == "task", namespace is None
+        )
         if earlier is None or not (sent.already_exists or (command.verb == "merge" and _is_part(write, earlier))):
             self._made.add(name, write)
         comparable = earlier and earlier.accepted and accepted and {earlier.verb, verb}.isdisjoint(("", "patch"))
@@ -98,11 +100,11 @@ class Shipment:
         return rewritten(earlier, write)
 
 
-def _group(write: Write) -> str:
+def _group(write: LastWrite) -> str:
     return group_of(write.object.get("apiVersion"))
 
 
-def _is_part(write: Write, earlier: Write) -> bool:
+def _is_part(write: LastWrite, earlier: LastWrite) -> bool:
     """A merge that only scales or labels an object leaves the earlier write to describe it."""
     return len(repr(write.object)) * 2 < len(repr(earlier.object))
 

@@ -13,6 +13,8 @@ Manifest = dict[str, Any]
 PatchType = Literal["json", "merge", "strategic", "apply"]
 # Where client-side apply keeps its copy of an object.
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# The fields of `metadata` that a server keeps for itself.
+SERVER_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
 
 
 class Resource(NamedTuple):

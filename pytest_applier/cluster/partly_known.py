@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Written
-from pytest_applier.cluster.schema.values import dig
+from pytest_applier.cluster.schema.values import dig, without_paths
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.unknown import has_unknown
 
@@ -44,8 +44,7 @@ def _write_known_parts(body: Manifest, write: Callable[[Manifest], Written]) -> 
             unreadable = [cause.path for cause in refusal.causes if has_unknown(document.at(cause.path).value)]
             if refusal.status != 400 or not unreadable:
                 break
-            for path in sorted(unreadable, key=lambda path: [str(key).zfill(9) for key in path], reverse=True):
-                body = _without(body, path)
+            body = without_paths(body, list(filter(None, unreadable)))
             removed += unreadable
     return None
 
@@ -100,15 +99,3 @@ def _is_certain(cause: Cause, document: Traced, removed: list[Path]) -> bool:
     compares_fields = cause.reason in ("FieldValueNotFound", "FieldValueForbidden") or isinstance(value, dict | list)
     missing_here = cause.reason == "FieldValueRequired" and not has_unknown(value)
     return not beside_removed and not has_unknown(value) and (missing_here or not compares_fields)
-
-
-def _without(value: Any, path: Path) -> Any:
-    if not path or not isinstance(value, dict | list):
-        return value
-    members = value.items() if isinstance(value, dict) else enumerate(value)
-    kept = {
-        key: _without(member, path[1:]) if key == path[0] else member
-        for key, member in members
-        if key != path[0] or len(path) > 1
-    }
-    return kept if isinstance(value, dict) else list(kept.values())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pytest_applier.cluster import writer
-from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Written
+from pytest_applier.cluster.backend import SERVER_FIELDS, Backend, Manifest, Refusal, Written
 from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge
 from pytest_applier.cluster.partly_known import (
     field_of_any_whole,
@@ -26,7 +26,6 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
 _VERSION = ("metadata", "resourceVersion")
-_VOLATILE = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
 
 
 class Sent(NamedTuple):
@@ -307,4 +306,4 @@ class Sending:
 
 def without_server_fields(stored: Manifest) -> Manifest:
     metadata = stored.get("metadata") or {}
-    return {**stored, "metadata": {key: value for key, value in metadata.items() if key not in _VOLATILE}}
+    return {**stored, "metadata": {key: value for key, value in metadata.items() if key not in SERVER_FIELDS}}

@@ -31,10 +31,10 @@ def provider_for(config: pytest.Config, settings: Settings) -> ClusterProvider:
 
 
 def seeded_cluster(config: pytest.Config) -> Cluster:
-    settings, host = read_settings(config), invoker_of(config)
+    settings, invoker = read_settings(config), invoker_of(config)
     cluster = provider_for(config, settings).fresh()
-    project = open_project(host.cwd, settings, host)
-    fetcher = open_fetcher(project, settings, host)
+    project = open_project(invoker.cwd, settings, invoker)
+    fetcher = open_fetcher(project, settings, invoker)
     platforms = [parse_toolchain(text).platform for text in settings.toolchain or [""]]
     serves_openshift = any(platform.serves_openshift for platform in platforms)
     cluster.backend.extend(Extensions(serves_openshift, SchemaSources(project, None, settings.schemas, fetcher)))

@@ -17,7 +17,7 @@ from pytest_applier.run.job import Invoker
 from pytest_applier.settings import Settings, mistake
 from pytest_applier.values.findings import ApplierError, Location, nearest
 
-_HOST = pytest.StashKey[Invoker]()
+_INVOKER = pytest.StashKey[Invoker]()
 _TYPED = pytest.StashKey[list[str]]()
 _WHOLE_RUN = ("profile", "report", "fail_under", "baseline", "update_baseline", "diff", "fix")
 _DEFAULT_BASELINE = "applier-baseline.txt"
@@ -34,7 +34,7 @@ def usage_errors() -> Iterator[None]:
 
 
 def invoker_of(config: pytest.Config) -> Invoker:
-    if _HOST not in config.stash:
+    if _INVOKER not in config.stash:
         registry = Registry()
         # Historic, so that a conftest.py which is loaded later is called too.
         config.hook.pytest_applier_configure.call_historic(kwargs={"registry": registry})
@@ -46,8 +46,8 @@ def invoker_of(config: pytest.Config) -> Invoker:
                 config.cache.set("applier/urls", "d/applier-urls")
             cache_dir = str(cache / "d" / "applier-urls")
         root, cwd = str(config.rootpath), str(config.invocation_params.dir)
-        config.stash[_HOST] = Invoker(root, cwd, registry, cache_dir, survives_crashes=not config.option.fulltrace)
-    return config.stash[_HOST]
+        config.stash[_INVOKER] = Invoker(root, cwd, registry, cache_dir, survives_crashes=not config.option.fulltrace)
+    return config.stash[_INVOKER]
 
 
 def typed_arguments(config: pytest.Config) -> list[str]:
@@ -55,8 +55,8 @@ def typed_arguments(config: pytest.Config) -> list[str]:
     return config.stash.setdefault(_TYPED, list(config.option.file_or_dir))
 
 
-def use_host(config: pytest.Config, invoker: Invoker) -> None:
-    config.stash[_HOST] = invoker
+def use_invoker(config: pytest.Config, invoker: Invoker) -> None:
+    config.stash[_INVOKER] = invoker
 
 
 def read_settings(config: pytest.Config, profile: str = "") -> Settings:

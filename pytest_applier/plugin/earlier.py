@@ -11,7 +11,7 @@ from typing import Any, cast
 import pytest
 
 from pytest_applier.options import OPTIONS, SWITCH, TEXTS
-from pytest_applier.plugin.configuration import invoker_of, read_profiles, read_toml, typed_arguments, use_host
+from pytest_applier.plugin.configuration import invoker_of, read_profiles, read_toml, typed_arguments, use_invoker
 from pytest_applier.plugin.selection import PastedId, choose_jobs
 from pytest_applier.run.job import Job
 from pytest_applier.run.revision import Copy
@@ -24,8 +24,8 @@ _TARGETS = ("applier_check", "applier_inventory")
 def earlier_jobs(config: pytest.Config, pasted: list[PastedId], copy: Copy) -> list[Job]:
     """Raises ApplierError if the command makes no sense there, as when all its targets are new."""
     view = cast(pytest.Config, _ConfigInCopy(config, copy))
-    host = invoker_of(config)
-    use_host(view, host._replace(root=copy.path_of(host.root), cwd=copy.path_of(host.cwd)))
+    invoker = invoker_of(config)
+    use_invoker(view, invoker._replace(root=copy.path_of(invoker.root), cwd=copy.path_of(invoker.cwd)))
     return choose_jobs(view, [one._replace(directory=copy.path_of(one.directory)) for one in pasted])
 
 

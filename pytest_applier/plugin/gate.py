@@ -15,7 +15,7 @@ from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import read_settings, typed_arguments, usage_errors
 from pytest_applier.plugin.garbage import few_collections, keep_until_exit
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
-from pytest_applier.plugin.running import Executed, Runner
+from pytest_applier.plugin.running import Executed, SessionRunner
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
 from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
@@ -41,7 +41,7 @@ class Gate:
         self._pasted = take_pasted_ids(config)
         self._settings = Settings()
         self._plans: list[Plan] = []
-        self._runner: Runner | None = None
+        self._runner: SessionRunner | None = None
         self._selected: frozenset[str] = frozenset()
         self._has_other_tests = False
         self._executed: Executed | None = None
@@ -68,7 +68,7 @@ class Gate:
 
                 with progress_line(self._config) as progress:
                     self._plans = explored(self._plans, progress)
-            self._runner = Runner(self._config, self._settings, self._plans, self._pasted)
+            self._runner = SessionRunner(self._config, self._settings, self._plans, self._pasted)
             for pasted in self._pasted:
                 if not any(_named_by(pasted, plan) or load_failures(plan) for plan in self._plans):
                     help = "give the same `--applier-...` options as the run that printed it"

@@ -40,7 +40,7 @@ class Executed(NamedTuple):
     fixable: Sequence[str] = ()  # a remark, if any finding looks so
 
 
-class Runner:
+class SessionRunner:
     def __init__(
         self, config: pytest.Config, settings: Settings, plans: Sequence[Plan], pasted: list[PastedId]
     ) -> None:

@@ -17,7 +17,7 @@ _QUOTED_OR_OBJECT = re.compile(r"(`[^`]*`)|\b[A-Z]\w+/[^\s,]*[^\s,:]")
 _POSITION = re.compile(r"\[\d+\]")
 
 
-class Cause(NamedTuple):
+class SharedCause(NamedTuple):
     """The first finding speaks for the others."""
 
     findings: dict[Finding, list[str]]
@@ -51,10 +51,10 @@ def cause_of(finding: Finding) -> tuple[str, str, str]:
     return finding.severity, finding.code, _QUOTED.sub("", words) if finding.severity == "unverified" else words
 
 
-def by_cause(findings: Findings) -> list[Cause]:
-    causes: dict[tuple[str, str, str], Cause] = {}
+def by_cause(findings: Findings) -> list[SharedCause]:
+    causes: dict[tuple[str, str, str], SharedCause] = {}
     for finding, ids in findings.items():
-        causes.setdefault(cause_of(finding), Cause({})).findings[finding] = ids
+        causes.setdefault(cause_of(finding), SharedCause({})).findings[finding] = ids
     return list(causes.values())
 
 
@@ -63,9 +63,9 @@ def is_missing_name(finding: Finding) -> bool:
     return bool(finding.variable) and finding.reason in (Reason.UNDEFINED_NAME, Reason.INPUT, Reason.OPTIONAL_INPUT)
 
 
-def missing_names(findings: Findings) -> dict[str, Cause]:
-    names: dict[str, Cause] = {}
+def missing_names(findings: Findings) -> dict[str, SharedCause]:
+    names: dict[str, SharedCause] = {}
     for finding, ids in findings.items():
         if is_missing_name(finding) or (finding.variable and finding.reason is Reason.UNSEEN_NAME):
-            names.setdefault(finding.variable, Cause({})).findings[finding] = ids
+            names.setdefault(finding.variable, SharedCause({})).findings[finding] = ids
     return dict(sorted(names.items()))

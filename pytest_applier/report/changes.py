@@ -11,7 +11,7 @@ from pytest_applier.checks.masking import MASK
 from pytest_applier.checks.results import Publisher, shown_unknowns
 from pytest_applier.cluster.backend import Manifest
 from pytest_applier.cluster.schema.values import field_name
-from pytest_applier.report.content import Change
+from pytest_applier.report.content import ShownChange
 from pytest_applier.values.traced import Path
 
 
@@ -20,7 +20,7 @@ class Side(NamedTuple):
     publisher: Publisher
 
 
-def changes_between(before: Side | None, after: Side | None) -> Iterator[Change]:
+def changes_between(before: Side | None, after: Side | None) -> Iterator[ShownChange]:
     """What either run knows to be secret is masked on both sides. A change to it still shows."""
     sides = [side for side in (before, after) if side]
     old, new = (
@@ -37,10 +37,10 @@ def changes_between(before: Side | None, after: Side | None) -> Iterator[Change]
         yield _change(difference, masked_old, masked_new)
 
 
-def _change(difference: Difference, old: Manifest, new: Manifest) -> Change:
+def _change(difference: Difference, old: Manifest, new: Manifest) -> ShownChange:
     named = new or old
     metadata = named["metadata"] if isinstance(named.get("metadata"), dict) else {}
-    return Change(
+    return ShownChange(
         f"{named.get('kind')}/{metadata.get('name') or metadata.get('generateName') or ''}",
         str(metadata.get("namespace", "")) if difference.key.namespace else "",
         field_name(difference.path),

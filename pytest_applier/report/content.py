@@ -11,7 +11,7 @@ from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.plain import counted
 
 
-class Change(NamedTuple):
+class ShownChange(NamedTuple):
     """The fields are the JSON report's. `path` is empty for a whole object, and an absent side is None."""
 
     object: str
@@ -27,7 +27,7 @@ class Comparison(NamedTuple):
     target: str
     before: str
     after: str
-    changes: Sequence[Change]
+    changes: Sequence[ShownChange]
     caveats: Sequence[str] = ()
 
 

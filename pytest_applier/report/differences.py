@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from pytest_applier.checks.results import Item
-from pytest_applier.report.content import Change, Comparison, Report
+from pytest_applier.report.content import Comparison, Report, ShownChange
 from pytest_applier.values.plain import counted, plain
 from pytest_applier.values.trail import show
 
@@ -43,8 +43,8 @@ def comparison_lines(comparisons: Sequence[Comparison], verbose: bool, name_side
         yield plain(f"  note: some tests make no object, so a change to theirs would not show: {', '.join(quiet)}")
 
 
-def _objects(comparison: Comparison) -> Iterator[tuple[str, str, list[Change]]]:
-    def identity(change: Change) -> tuple[str, str, str]:
+def _objects(comparison: Comparison) -> Iterator[tuple[str, str, list[ShownChange]]]:
+    def identity(change: ShownChange) -> tuple[str, str, str]:
         fate = "changed" if change.path else "added" if change.before is None else "removed"
         return change.object, change.namespace, fate
 
@@ -52,7 +52,7 @@ def _objects(comparison: Comparison) -> Iterator[tuple[str, str, list[Change]]]:
         yield name + (f" in {namespace}" if namespace else ""), fate, list(changes)
 
 
-def _field(change: Change, verbose: bool) -> Iterator[str]:
+def _field(change: ShownChange, verbose: bool) -> Iterator[str]:
     before, after = change.before, change.after
     if before == after and type(before) is type(after):
         yield f"{change.path}: {_value(after, verbose)}, with a change to what is masked"

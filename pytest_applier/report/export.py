@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from pytest_applier.checks.differences import Key, field_differences
+from pytest_applier.checks.differences import StoredKey, field_differences
 from pytest_applier.checks.holdings import Held
 from pytest_applier.checks.writes import made_up_values
 from pytest_applier.cluster.schema.values import field_name
@@ -89,7 +89,7 @@ def _unfit_values(held: Held, masked: dict[str, object]) -> Iterator[str]:
         yield from (f"`{field_name(path)}` holds a secret" for _, path, *_ in field_differences(held.body, masked))
 
 
-def _unused_name(key: Key, taken: Mapping[str, str]) -> str:
+def _unused_name(key: StoredKey, taken: Mapping[str, str]) -> str:
     """It holds no number of the order, so that one new object is one new file."""
     stem = "_".join(file_name(part).lower() for part in (key.namespace, key.kind, key.name) if part)
     name, count = f"{stem}.yaml", 1

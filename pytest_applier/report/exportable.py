@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from pytest_applier.checks.differences import Key
+from pytest_applier.checks.differences import StoredKey
 from pytest_applier.checks.holdings import Held
 from pytest_applier.checks.kubernetes_forms import as_kubernetes
-from pytest_applier.cluster.backend import Manifest, Refusal, WriteOptions
+from pytest_applier.cluster.backend import LAST_APPLIED, SERVER_FIELDS, Manifest, Refusal, WriteOptions
 from pytest_applier.cluster.legacy import Legacy, legacy_api
 from pytest_applier.cluster.schema.check import check_types
-from pytest_applier.cluster.schema.values import dig
+from pytest_applier.cluster.schema.values import dig, without_paths
 from pytest_applier.values.traced import Path
-
-_FROM_THE_SERVER = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class NotExportable(Exception):
     """Its text is the reason."""
 
 
-def exportable(key: Key, held: Held) -> Manifest:
+def exportable(key: StoredKey, held: Held) -> Manifest:
     if held.refused:
         raise NotExportable("it is refused")
     if held.tentative:
@@ -32,20 +27,20 @@ def exportable(key: Key, held: Held) -> Manifest:
         raise NotExportable("Kustomize needs a name, and the server would generate it")
     dropped: list[Path] = [
         ("status",),
-        ("metadata", "annotations", _LAST_APPLIED),
-        *(("metadata", name) for name in _FROM_THE_SERVER),
+        ("metadata", "annotations", LAST_APPLIED),
+        *(("metadata", name) for name in (*SERVER_FIELDS, "selfLink")),
         *([] if key.namespace else [("metadata", "namespace")]),
     ]
     try:
-        body = as_kubernetes(_without(held.body, dropped))
+        body = as_kubernetes(without_paths(held.body, dropped))
     except Refusal:
         raise NotExportable("it is refused") from None
     if legacy := legacy_api(body["apiVersion"], body["kind"]):
         return _in_served_version(body, legacy, key)
-    return _without(body, list(check_types(body)[1]))  # type: ignore[no-any-return]
+    return without_paths(body, list(check_types(body)[1]))  # type: ignore[no-any-return]
 
 
-def _in_served_version(body: Manifest, legacy: Legacy, key: Key) -> Manifest:
+def _in_served_version(body: Manifest, legacy: Legacy, key: StoredKey) -> Manifest:
     """Only where the successor takes every field as it is."""
     from pytest_applier.cluster.fake.backend import FakeBackend
 
@@ -66,15 +61,3 @@ def _in_served_version(body: Manifest, legacy: Legacy, key: Key) -> Manifest:
     except Refusal:
         pass
     raise NotExportable(f"{reason}, and `{legacy.successor}` does not take it as it is")
-
-
-def _without(value: Any, paths: list[Path]) -> Any:
-    if not paths or not isinstance(value, dict | list):
-        return value
-    members = value.items() if isinstance(value, dict) else enumerate(value)
-    kept = {
-        key: _without(member, [path[1:] for path in paths if path[0] == key])
-        for key, member in members
-        if (key,) not in paths
-    }
-    return kept if isinstance(value, dict) else list(kept.values())

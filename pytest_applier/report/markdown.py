@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pytest_applier.report import variables_file
-from pytest_applier.report.causes import Cause, by_cause, is_missing_name, missing_names
+from pytest_applier.report.causes import SharedCause, by_cause, is_missing_name, missing_names
 from pytest_applier.report.content import Report, by_finding
 from pytest_applier.report.differences import comparison_lines, diff_title, differing_verdicts
 from pytest_applier.values.explanation import columns, explain, headline, place
@@ -57,7 +57,7 @@ def _findings(report: Report) -> Iterator[str]:
         yield from _fenced([f"# {variables_file.ADVICE}", *variables_file.variables_file(names)], 4_000, "yaml")
 
 
-def _cause(cause: Cause) -> Iterator[str]:
+def _cause(cause: SharedCause) -> Iterator[str]:
     first, *others = cause.findings
     yield from explain(first).splitlines()
     tests = cause.findings[first]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from pytest_applier.report.causes import Cause
+from pytest_applier.report.causes import SharedCause
 from pytest_applier.values.explanation import columns, place
 from pytest_applier.values.findings import Reason
 from pytest_applier.values.plain import counted, plain
@@ -14,15 +14,15 @@ ADVICE = "names that nothing defines; fill them in, save them as vars.yml, and p
 _MOST_EXPLAINED = 3
 
 
-def replaces_explanations(names: Mapping[str, Cause]) -> bool:
+def replaces_explanations(names: Mapping[str, SharedCause]) -> bool:
     return len(names) > _MOST_EXPLAINED
 
 
-def is_worth_a_file(names: Mapping[str, Cause]) -> bool:
+def is_worth_a_file(names: Mapping[str, SharedCause]) -> bool:
     return len(names) > 1 or any(cause.first.reason is Reason.INPUT for cause in names.values())
 
 
-def variables_file(names: Mapping[str, Cause]) -> Iterator[str]:
+def variables_file(names: Mapping[str, SharedCause]) -> Iterator[str]:
     """Valid YAML. An optional name is listed in a comment, as is one of the environment, which starts with `$`."""
     yield from columns([_row(name, cause) for name, cause in names.items() if not name.startswith("$")])
     for name, cause in names.items():
@@ -30,13 +30,13 @@ def variables_file(names: Mapping[str, Cause]) -> Iterator[str]:
             yield f"# set {plain(name[1:])} in the environment: {_uses(cause)}"
 
 
-def _row(name: str, cause: Cause) -> tuple[str, str]:
+def _row(name: str, cause: SharedCause) -> tuple[str, str]:
     if all(finding.reason is Reason.OPTIONAL_INPUT for finding in cause.findings):
         return f"# {plain(name)}:", f"# optional, for the tasks behind {place(cause.first.location)}"
     return f"{plain(name)}:", f"# {_uses(cause)}"
 
 
-def _uses(cause: Cause) -> str:
+def _uses(cause: SharedCause) -> str:
     first = cause.first
     guess = f"; {plain(first.help)}" if first.similar else ""
     return f"{place(first.location)}, {counted(len(cause.tests()), 'test')}{guess}"

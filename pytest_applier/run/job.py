@@ -7,9 +7,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from pytest_applier.applier_role.header_notes import checkout_notes
 from pytest_applier.applier_role.names import APPLIER
 from pytest_applier.applier_role.requirements import pinned_role
-from pytest_applier.applier_role.schedule import checkout_notes, load_inventory
+from pytest_applier.applier_role.schedule import load_inventory
 from pytest_applier.checks.ledger import Ledger
 from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+from pytest_applier.applier_role.header_notes import start_notes
 from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
@@ -35,16 +36,13 @@ class Plan(NamedTuple):
     native_uses: Mapping[str, int] | None = None
     # The planning run, where running again would give the same.
     rehearsal: Performance | None = None
-    # The same, whether or not it stands, where exploring starts from it.
+    # The same, whether or not it is_final, where exploring starts from it.
     performance: Performance | None = None
     explored: Explored | None = None
 
     def header(self) -> list[str]:
-        role = self.job.toolchain.role
-        has_steps = any("_steps::" in check.id for check in self.checks)
-        if self.job.kind != "inventory" or not (role.always_needs_dependency_dir or has_steps):
-            return list(self.job.header)
-        return [*self.job.header, "note: assuming that the role starts: it needs Galaxy requirements, or `tmp_dep_dir`"]
+        notes = start_notes(self.job.toolchain, self.checks) if self.job.kind == "inventory" else []
+        return [*self.job.header, *notes]
 
 
 def make_plan(job: Job) -> Plan:
@@ -88,19 +86,19 @@ def _outline(job: Job) -> Plan:
 
 def _rehearse(job: Job) -> Plan:
     """Which tasks a run reaches shows only by running it."""
-    stands = job.settings.cluster == "fake" and not job.settings.record
+    is_final = job.settings.cluster == "fake" and not job.settings.record
     job.project.wanted_network = False
     with ExitStack() as stack:
         try:
             venue = stack.enter_context(private_venue(job, seeded=True))
         except ApplierError:
-            venue, stands = stack.enter_context(private_venue(job)), False  # executing reports it
+            venue, is_final = stack.enter_context(private_venue(job)), False  # executing reports it
         performance = Stage(job, venue).perform()
-    stands = stands and not job.project.wanted_network
+    is_final = is_final and not job.project.wanted_network
     return Plan(
         job,
         performance.ledger.tests(),
         None,
-        performance if stands else None,
+        performance if is_final else None,
         performance if job.settings.explore else None,
     )

@@ -11,7 +11,7 @@ from pytest_applier.checks import second_run
 from pytest_applier.checks.coverage import Coverage, Listener
 from pytest_applier.checks.delivery import Delivery
 from pytest_applier.checks.ledger import Check, Ledger
-from pytest_applier.checks.second_run import Repeat
+from pytest_applier.checks.second_run import SecondWrite
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
@@ -173,7 +173,7 @@ class Stage:
             check.add([finding])
             secrets.by_owner[check] |= secrets.by_owner[again]
 
-    def _adopt_next_stage(self, again: TaskTests, repeats: list[Repeat]) -> list[Repeat]:
+    def _adopt_next_stage(self, again: TaskTests, repeats: list[SecondWrite]) -> list[SecondWrite]:
         """An operator that keeps its progress in `status` goes on from there. Gives the writes that do repeat."""
         failed_at_first = any(check.failed for check in self.ledger.checks)
         second_run.passing_on_retry(self.ledger.checks, again.ledger.checks)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.checks.made import Made, Name, Write, mappings
+from pytest_applier.checks.made import LastWrite, Made, Name
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
 from pytest_applier.checks.references.fields import Reference, containers, each, pod_specs, references
 from pytest_applier.cluster.refusals import label
-from pytest_applier.cluster.schema.values import dig
+from pytest_applier.cluster.schema.values import dig, mappings
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -22,7 +22,7 @@ _PROBE_PORTS = [
 _NAMED_CONTAINERS = ("spec.triggers.*.imageChangeParams.containerNames.*", "spec.strategy.*.*.execNewPod.containerName")
 
 
-def dangling_names(made: Made, own: Name, write: Write) -> Iterator[Finding]:
+def dangling_names(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]:
     who = label(write.document)
     for reference in references(write.document):
         namespace = reference.namespace.value if reference.namespace else None
@@ -50,7 +50,7 @@ def _misspelt(made: Made, who: str, reference: Reference, wanted: Name) -> Itera
         yield dangling(Dangling.NAME, message, reference.name, help, other.document.at(["metadata", "name"]))
 
 
-def _adrift(made: Made, write: Write, reference: Reference, wanted: Name) -> Iterator[Finding]:
+def _adrift(made: Made, write: LastWrite, reference: Reference, wanted: Name) -> Iterator[Finding]:
     """The two were meant to lie together, and one of them has no namespace."""
     found = None if reference.namespace else made.only_elsewhere(wanted)
     other = made.get(found) if found else None
@@ -78,7 +78,7 @@ def misspelt_namespace(made: Made, namespace: Traced) -> Finding | None:
     return dangling(Dangling.NAMESPACE, message, namespace, help, other.document.at(["metadata", "name"]))
 
 
-def _lacking(made: Made, who: str, own: Name, reference: Reference, name: Name, target: Write) -> Iterator[Finding]:
+def _lacking(made: Made, who: str, own: Name, reference: Reference, name: Name, target: LastWrite) -> Iterator[Finding]:
     where = target.document.at(["metadata", "name"])
     for key in reference.keys:
         if _lacks_key(target.object, key.value) and _lacks_key(made.held(name, "v1") or target.object, key.value):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from pytest_applier.checks.made import Made, Name, Write, mappings
+from pytest_applier.checks.made import LastWrite, Made, Name
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
 from pytest_applier.checks.references.fields import POD_TEMPLATES, each
 from pytest_applier.cluster.refusals import label
-from pytest_applier.cluster.schema.values import dig
+from pytest_applier.cluster.schema.values import dig, mappings
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced
@@ -40,10 +40,10 @@ class _Pods(NamedTuple):
     name: str
     labels: dict[str, Any]
     template: Any
-    write: Write | None = None
+    write: LastWrite | None = None
 
 
-def _pods_of(manifest: dict[str, Any], write: Write | None = None) -> _Pods:
+def _pods_of(manifest: dict[str, Any], write: LastWrite | None = None) -> _Pods:
     template = dig(manifest, *filter(None, POD_TEMPLATES[manifest["kind"]].split(".")))
     name, labels = dig(manifest, "metadata", "name"), dig(template, "metadata", "labels")
     labels = dict(labels) if isinstance(labels, dict) else {}
@@ -68,7 +68,7 @@ class Selectors:
                 if not write.accepted or not pods.labels or has_unknown(pods.labels):
                     self._partly_unknown.add(name.namespace)
 
-    def dangling(self, own: Name, write: Write) -> Iterator[Finding]:
+    def dangling(self, own: Name, write: LastWrite) -> Iterator[Finding]:
         if own.kind == "Service" and not dig(write.object, "spec", "selector"):
             yield from self._selecting_nothing(own, write)
         for selector in each(write.document, _SELECTORS[own.kind]) if own.kind in _SELECTORS else ():
@@ -86,7 +86,7 @@ class Selectors:
                 if finding and all(_unmatched(wanted, pods) for pods in self._on_cluster(own.namespace)):
                     yield finding
 
-    def _selecting_nothing(self, own: Name, service: Write) -> Iterator[Finding]:
+    def _selecting_nothing(self, own: Name, service: LastWrite) -> Iterator[Finding]:
         """Without a selector, something else has to make the endpoints. Beside its namesake, that is unlikely."""
         namesake = next(filter(None, (self._made.get(own._replace(kind=kind)) for kind in POD_TEMPLATES)), None)
         has_endpoints = any(self._made.of_kind(kind, own.namespace) for kind in ("Endpoints", "EndpointSlice"))
@@ -99,7 +99,7 @@ class Selectors:
 
     def _on_cluster(self, namespace: str) -> list[_Pods]:
         if namespace not in self._held:
-            self._held[namespace] = list(map(_pods_of, self._made.pods(namespace)))
+            self._held[namespace] = list(map(_pods_of, self._made.workloads(namespace)))
         return self._held[namespace]
 
     def _near_miss(self, own: Name, document: Traced, selector: Traced, wanted: dict[str, str]) -> Finding | None:

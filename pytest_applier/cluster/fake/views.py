@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
 from pytest_applier.cluster.schema.table import entries
-from pytest_applier.cluster.schema.values import compact, dig, field_name
+from pytest_applier.cluster.schema.values import compact, dig, field_name, mappings
 from pytest_applier.values.traced import Path
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -29,11 +29,6 @@ class View(NamedTuple):
     show: Callable[[Manifest], Manifest] = lambda body: body
 
 
-def _mappings(body: Manifest, *path: str) -> list[Manifest]:
-    items = dig(body, *path)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-
-
 def _without(body: Manifest, *keys: str) -> Manifest:
     return {key: value for key, value in body.items() if key not in keys}
 
@@ -44,7 +39,7 @@ def _unconvertible(message: str, path: Path) -> Refusal:
 
 def _store_role(body: Manifest, old: Manifest | None) -> Manifest:
     rules = []
-    for rule in _mappings(body, "rules"):
+    for rule in mappings(dig(body, "rules")):
         if "attributeRestrictions" in rule:
             continue
         if rule.get("resources") and not rule.get("apiGroups"):
@@ -65,7 +60,7 @@ def _user(name: str) -> Manifest:
 
 
 def _store_binding(body: Manifest, old: Manifest | None) -> Manifest:
-    given = _mappings(body, "subjects")
+    given = mappings(dig(body, "subjects"))
     if "userNames" in body or "groupNames" in body:
         given = [_user(name) for name in body.get("userNames", ())]
         given += [{"kind": "Group", "name": name} for name in body.get("groupNames", ())]
@@ -92,7 +87,7 @@ def _store_binding(body: Manifest, old: Manifest | None) -> Manifest:
 
 def _show_binding(body: Manifest) -> Manifest:
     namespace = body["metadata"].get("namespace", "")
-    subjects = [_without(subject, "apiGroup") for subject in _mappings(body, "subjects")]
+    subjects = [_without(subject, "apiGroup") for subject in mappings(dig(body, "subjects"))]
     names: dict[str, Any] = {"userNames": None, "groupNames": None}
     for subject in subjects:
         name = subject.get("name")
@@ -116,7 +111,7 @@ def _store_autoscaler(body: Manifest, old: Manifest | None) -> Manifest:
     from pytest_applier.cluster.rules.autoscaling import cpu_metric
 
     spec = _without(body["spec"], "targetCPUUtilizationPercentage")
-    spec["metrics"] = [metric for metric in _mappings(old or {}, "spec", "metrics") if not _cpu_target(metric)]
+    spec["metrics"] = [metric for metric in mappings(dig(old or {}, "spec", "metrics")) if not _cpu_target(metric)]
     if "targetCPUUtilizationPercentage" in body["spec"] or not spec["metrics"]:
         spec["metrics"].append(cpu_metric(body["spec"].get("targetCPUUtilizationPercentage", 80)))
     if behavior := dig(old, "spec", "behavior"):
@@ -127,7 +122,7 @@ def _store_autoscaler(body: Manifest, old: Manifest | None) -> Manifest:
 def _show_autoscaler(body: Manifest) -> Manifest:
     spec, status = (part if isinstance(part, dict) else {} for part in (body.get("spec"), body.get("status")))
     spec = _without(spec, "metrics", "behavior")
-    for percent in filter(None, map(_cpu_target, _mappings(body, "spec", "metrics"))):
+    for percent in filter(None, map(_cpu_target, mappings(dig(body, "spec", "metrics")))):
         spec.setdefault("targetCPUUtilizationPercentage", percent)
     return {**body, "spec": spec, "status": {"currentReplicas": 0} | _without(status, "currentMetrics", "conditions")}
 

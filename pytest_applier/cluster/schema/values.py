@@ -44,3 +44,20 @@ def field_name(path: Path) -> str:
 
 def compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+
+
+def mappings(value: Any) -> list[dict[str, Any]]:
+    return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
+def without_paths(value: Any, paths: list[Path]) -> Any:
+    """A copy without these fields and members. It shares what is unchanged."""
+    if not paths or not isinstance(value, dict | list):
+        return value
+    members = value.items() if isinstance(value, dict) else enumerate(value)
+    kept = {
+        key: without_paths(member, [path[1:] for path in paths if path[0] == key])
+        for key, member in members
+        if (key,) not in paths
+    }
+    return kept if isinstance(value, dict) else list(kept.values())
