@@ -120,7 +120,7 @@ def _failed_when(call: Call, outcome: Outcome, conditions: list[Traced]) -> Outc
     fields = {**outcome.fields, "failed": verdict.value, "failed_when_result": verdict.value}
     if not verdict.value or outcome.failure:
         return outcome._replace(fields=fields, failure=outcome.failure if verdict.value else None)
-    stop = error("bad-item", "the task's `failed_when` holds", conditions[0].location)
+    stop = error("bad-item", "the task fails, since its `failed_when` is true", conditions[0].location)
     return outcome._replace(fields=fields, failure=stop._replace(reason=Reason.DELIBERATE_STOP), evidence=verdict)
 
 

@@ -173,7 +173,8 @@ class Playbook:
 
 def _require_play(entry: Traced) -> None:
     if not listed(entry.get("hosts")):
-        raise ApplierError(error("bad-item", "a play needs `hosts`", entry.location))
+        help = "add `hosts`; or, if this is a file of tasks, check its role's folder or a playbook that includes it"
+        raise ApplierError(error("bad-item", "a play needs `hosts`", entry.location, help))
     for key, value in entry.items():
         if key not in _PLAY_KEYWORDS:
             guess = nearest(str(key), _PLAY_KEYWORDS)
