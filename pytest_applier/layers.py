@@ -26,8 +26,8 @@ def jinja(vars: Mapping[str, Any]) -> Layer:
     definitions = {name: Traced(value) for name, value in vars.items()}
 
     def render_text(text: str) -> str:
-        from pytest_applier.render.go_yaml import why_unknown
         from pytest_applier.values.findings import ApplierError
+        from pytest_applier.values.unknown import why_unknown
 
         here = os.getcwd()
         surroundings = Surroundings(Project([here], here), (here,))

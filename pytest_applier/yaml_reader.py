@@ -34,6 +34,14 @@ class Dialect(NamedTuple):
 Origin = Callable[[int, int], tuple[Location, tuple[Traced, ...]]]
 
 
+class NotYaml(ApplierError):
+    """A syntax error. libyaml tells its kinds apart only by their wording, which is `problem`."""
+
+    def __init__(self, finding: Finding, problem: str) -> None:
+        super().__init__(finding)
+        self.problem = problem
+
+
 class Shifted:
     """The origin of the piece of a text that starts at `offset`. Every part of it depends on `also`."""
 
@@ -54,7 +62,7 @@ def read_documents(text: str, file: str, dialect: Dialect, origin: Origin | None
     try:
         return reader.documents()
     except yaml.MarkedYAMLError as failure:
-        raise ApplierError(reader.syntax_finding(failure)) from None
+        raise NotYaml(reader.syntax_finding(failure), failure.problem or "") from None
     except yaml.reader.ReaderError as failure:
         place = Location(file, text.encode().count(b"\n", 0, failure.position) + 1)
         raise ApplierError(unreadable(dialect.code, f"invalid YAML: {failure.reason}", place)) from None

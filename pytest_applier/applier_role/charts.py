@@ -36,10 +36,10 @@ def render_chart(helm: Traced, world: World, backend: Backend, workdir: str, off
         first = first_role(lambda other: other.helm_actions)
         message = f"role {role.release} ignores `helm.action`"
         raise ApplierError(error("bad-item", message, action.location, f"use role {first} or later"))
-    site = HelmSetup(
+    setup = HelmSetup(
         world.project, workdir, Network.of_item(offline), world.settings.url_map, api_versions(backend), KUBE_VERSION
     )
-    _, objects, doubts = render_item(helm, site)
+    _, objects, doubts = render_item(helm, setup)
     namespace = installed_namespace(helm)
     if namespace is None:
         return Chart(objects, None, doubts)

@@ -6,10 +6,9 @@ import os
 
 from pytest_applier.file_tree import anchored
 from pytest_applier.project import Project
-from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.values.findings import ApplierError, Location, Reason, error, nearest
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import has_unknown, why_unknown
 
 
 def existing_path(text: str, place: Location | None, project: Project, workdir: str) -> str:

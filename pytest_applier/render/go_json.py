@@ -114,7 +114,8 @@ class JsonReader:
 
     def has_member(self, closer: str, first: bool) -> bool:
         """Steps over the opening bracket, a comma or the closing bracket."""
-        self.position += first
+        if first:
+            self.position += 1
         following = self.peek()
         if following == closer:
             self.position += 1

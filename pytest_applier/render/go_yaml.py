@@ -12,11 +12,11 @@ from pytest_applier import limits
 from pytest_applier.render.go_json import JsonReader, NotJson
 from pytest_applier.render.go_scalars import GO
 from pytest_applier.render.spans import own_origin
-from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unreadable, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unreadable
 from pytest_applier.values.lossy_text import mark_losses
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import MARKER, reasons
-from pytest_applier.yaml_reader import Origin, Shifted, read_documents, refuse_too_many_values
+from pytest_applier.values.unknown import MARKER, why_unknown
+from pytest_applier.yaml_reader import NotYaml, Origin, Shifted, read_documents, refuse_too_many_values
 
 # How far the client looks for the `{` that makes a stream JSON.
 _SNIFFED_CHARACTERS = 4096
@@ -50,11 +50,6 @@ def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
         raise ApplierError(finding) from None
     mark_losses(text, documents)
     return [document for document in documents if document.value is not None]
-
-
-def why_unknown(node: Traced) -> Finding:
-    """The reason to give where the shape of a document depends on an unknown value."""
-    return next(iter(reasons(node)), None) or unverified("this depends on a value that is not known", node.location)
 
 
 class _Stream:
@@ -121,16 +116,17 @@ class _Stream:
         yield start, len(self.text)
 
     def document(self, start: int, end: int) -> Traced:
-        start += self.text.startswith("\ufeff", start)
+        if self.text.startswith("\ufeff", start):
+            start += 1
         piece = self.text[start:end].encode(errors="replace").decode()
         if not piece.endswith("\n"):
             piece += "\n"
         try:
             documents = self.parse(piece, start)
-        except ApplierError as failure:
-            if "escape" in failure.finding.message and "\\'" in piece:
+        except NotYaml as failure:
+            if "escape" in failure.problem and "\\'" in piece:
                 piece = _without_escaped_apostrophes(piece)
-            elif "<document start>" not in failure.finding.message:
+            elif "<document start>" not in failure.problem:
                 raise
             documents = []
         document = documents[0] if len(documents) == 1 else self.first_document(piece, start)

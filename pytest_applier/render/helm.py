@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pytest_applier.render.helm_chart import ChartLines
 from pytest_applier.render.helm_failures import explain_failure, lookup_is_unknown
-from pytest_applier.render.helm_inputs import Inputs
+from pytest_applier.render.helm_inputs import HelmInputs
 from pytest_applier.render.helm_release import HelmSetup, Release
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.programs import find_program, run_program
@@ -32,14 +32,16 @@ class Rendering(NamedTuple):
     doubts: list[Finding]
 
 
-def render_release(release: Release, site: HelmSetup) -> Rendering:
-    inputs, place = Inputs(release, site), release.chart.location
+def render_release(release: Release, setup: HelmSetup) -> Rendering:
+    inputs, place = HelmInputs(release, setup), release.chart.location
     arguments = list(inputs.arguments)
     if release.installs:
         arguments += ["--skip-tests", f"--include-crds={not release.is_on('--skip-crds')}"]
-        arguments += [f"--api-versions={','.join(site.api_versions)}"] if site.api_versions else []
+        arguments += [f"--api-versions={','.join(setup.api_versions)}"] if setup.api_versions else []
         arguments += (
-            [f"--kube-version={site.kube_version}"] if site.kube_version and not release.last("--kube-version") else []
+            [f"--kube-version={setup.kube_version}"]
+            if setup.kube_version and not release.last("--kube-version")
+            else []
         )
     program = find_program("helm")
     if program is None:
@@ -49,7 +51,7 @@ def render_release(release: Release, site: HelmSetup) -> Rendering:
     outcome = run_program(command, place, inputs.uses_network, inputs.stage.files)
     # What stands before the first document is progress from a registry.
     text = outcome.output[max(outcome.output.find("---\n"), 0) :]
-    lines = ChartLines(text, inputs.folder, place or Location(site.workdir), inputs.project)
+    lines = ChartLines(text, inputs.folder, place or Location(setup.workdir), inputs.project)
     if not outcome.succeeded:
         raise ApplierError(explain_failure(outcome, release, inputs, lines))
     # A chart may have encoded an unknown value, or branched on it.
@@ -69,7 +71,7 @@ def created_namespace(release: Release) -> list[Traced]:
 
 
 class _Output:
-    def __init__(self, text: str, lines: ChartLines, release: Release, inputs: Inputs) -> None:
+    def __init__(self, text: str, lines: ChartLines, release: Release, inputs: HelmInputs) -> None:
         self._text = text
         self._lines = lines
         self._release = release

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_applier.render.command_paths import unquoted_path
-from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.helm import Rendering, created_namespace, render_release
 from pytest_applier.render.helm_release import (
     IDLE_SWITCHES,
@@ -22,13 +21,13 @@ from pytest_applier.render.shell_words import ShellError, split_words
 from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown, is_unknown
+from pytest_applier.values.unknown import has_unknown, is_unknown, why_unknown
 
 _VERBS = {"template": "template", "install": "install", "upgrade": "install"}
 _VERBS |= dict.fromkeys(("uninstall", "delete", "del", "un"), "uninstall")
 
 
-def render_item(helm: Traced, site: HelmSetup) -> Rendering:
+def render_item(helm: Traced, setup: HelmSetup) -> Rendering:
     """What is piped to the client, or what Helm installs."""
     action = verb(helm)
     if action == "uninstall":
@@ -38,10 +37,10 @@ def render_item(helm: Traced, site: HelmSetup) -> Rendering:
     if len(name.value.split()) > 1:
         message = "`helm.name` holds a space, so it arrives as two arguments"
         raise ApplierError(error("bad-item", message, name.location, "use lower-case letters, digits and `-`"))
-    chart = chart.becomes(unquoted_path(chart, site.project, site.workdir))
+    chart = chart.becomes(unquoted_path(chart, setup.project, setup.workdir))
     help = "add `{}` and its `url` to `helm.repos`"
     release = Release(name, chart, given, helm.location, action == "install", dict(_repositories(helm)), help)
-    rendering = render_release(release, site)
+    rendering = render_release(release, setup)
     namespace = created_namespace(release) if release.installs else []
     return rendering._replace(objects=namespace + rendering.objects)
 
@@ -129,7 +128,7 @@ def _words(line: str, source: Traced, key: str) -> list[str]:
     try:
         words = split_words(line)
     except ShellError as failure:
-        if "nothing closes" in failure.problem:
+        if failure.is_unclosed_quote:
             message = f"`helm.{key}` breaks the role's command line: {failure.problem}"
             raise ApplierError(error("bad-item", message, source.location, "move it to a values file")) from None
         message = f"`helm.{key}` needs a shell, and none is run: {failure.problem}"

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.helm_chart import ChartLines
-from pytest_applier.render.helm_inputs import Inputs
+from pytest_applier.render.helm_inputs import HelmInputs
 from pytest_applier.render.helm_release import Release
-from pytest_applier.render.programs import Outcome
+from pytest_applier.render.programs import ProgramResult
 from pytest_applier.values.findings import Finding, Location, Reason, error, unverified
 from pytest_applier.values.remedies import Remedy
+from pytest_applier.values.unknown import why_unknown
 
 _TEMPLATE_NAME = r"([^\s/(\"']+/(?:charts|templates)/[^\s:()\"']+)(?::(\d{1,9}))?"
 _NOT_DEFINED = r'function "(\w+)" not defined|undefined variable "(\$\w+)"'
@@ -22,7 +22,7 @@ def lookup_is_unknown(place: Location | None) -> Finding:
     return unverified(message, place, "give the chart that value, if it has a setting for it")
 
 
-def explain_failure(outcome: Outcome, release: Release, inputs: Inputs, lines: ChartLines) -> Finding:
+def explain_failure(outcome: ProgramResult, release: Release, inputs: HelmInputs, lines: ChartLines) -> Finding:
     complaint, place = inputs.stage.unstaged(outcome.complaint)[:600], release.chart.location
     for option in release.options:
         if option.name == "--password" and option.value:
@@ -50,7 +50,7 @@ def explain_failure(outcome: Outcome, release: Release, inputs: Inputs, lines: C
     return error("bad-source" if inputs.uses_network else "bad-template", f"Helm stops: {complaint}", place)
 
 
-def _of_a_template(complaint: str, place: Location | None, release: Release, inputs: Inputs) -> Finding:
+def _of_a_template(complaint: str, place: Location | None, release: Release, inputs: HelmInputs) -> Finding:
     if placeholder := _foreign_placeholder(complaint, place, inputs):
         message = f"Helm reads `{placeholder}`, which is meant for a later layer, and fails on it"
         finding = error("layer-collision", message, place, f'write it as text: `{{{{ "{placeholder}" }}}}`')
@@ -60,7 +60,7 @@ def _of_a_template(complaint: str, place: Location | None, release: Release, inp
     return error("bad-template", f"Helm cannot render the chart: {complaint}", place)
 
 
-def _foreign_placeholder(complaint: str, place: Location | None, inputs: Inputs) -> str | None:
+def _foreign_placeholder(complaint: str, place: Location | None, inputs: HelmInputs) -> str | None:
     """Such as Grafana's `{{pod}}` or Prometheus's `{{ $labels.pod }}`. A misspelt function has arguments."""
     undefined = re.search(_NOT_DEFINED, complaint)
     if not undefined or not place or not place.line or place.file not in inputs.project.texts:

@@ -15,23 +15,23 @@ from pytest_applier.render import go_yaml
 from pytest_applier.render.command_paths import existing_path, require_known
 from pytest_applier.render.helm_chart import ChartGuard, LinkGuard
 from pytest_applier.render.helm_release import HelmSetup, Option, Release
-from pytest_applier.render.staging import Stage
+from pytest_applier.render.staging import StagedFiles
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import has_unknown, why_unknown
 
 _URL = r"[A-Za-z][-+.A-Za-z0-9]*://"
 _OF_THE_REPOSITORY = ("--repo", "--version", "--username", "--password")
 
 
-class Inputs:
-    def __init__(self, release: Release, site: HelmSetup) -> None:
+class HelmInputs:
+    def __init__(self, release: Release, setup: HelmSetup) -> None:
         self._release = release
-        self._site = site
+        self._setup = setup
         # Where the chart is.
-        self.project = site.project
-        self.stage = Stage()
+        self.project = setup.project
+        self.stage = StagedFiles()
         self.uses_network = False
         # The chart's folder, if it is one here.
         self.folder: str | None = None
@@ -55,13 +55,13 @@ class Inputs:
         """Each set of values that is at hand, the chart's own first."""
         own = [os.path.join(self.folder, "values.yaml")] if self.folder else []
         for path in (*own, *self._values_files):
-            project = self.project if path in own else self._site.project
+            project = self.project if path in own else self._setup.project
             with suppress(ApplierError):
                 yield from go_yaml.read(project.read_text(path), path, project.origin(path))
         yield from (option.values for option in self._release.options if option.values)
 
     def _chart(self) -> str:
-        release, project, workdir = self._release, self.project, self._site.workdir
+        release, project, workdir = self._release, self.project, self._setup.workdir
         chart, place = release.chart.value, release.chart.location
         repository = release.last("--repo")
         if re.match(_URL, chart):
@@ -97,7 +97,7 @@ class Inputs:
         version = self._release.last("--version")
         for given in filter(None, (source, self._release.chart, version and version.source)):
             if has_unknown(given.value):
-                raise ApplierError(go_yaml.why_unknown(given))
+                raise ApplierError(why_unknown(given))
         address = without_credentials(f"{url.rstrip('/')}/{name}" if name else url)
         if copy := self._mapped(address, version.value if version else ""):
             self.project = self.project.at_home
@@ -110,8 +110,8 @@ class Inputs:
 
     def _mapped(self, address: str, version: str) -> str | None:
         """A copy as `helm pull` leaves it, packed or not."""
-        project = self._site.project.at_home
-        for prefix, folder in sorted(self._site.url_map, key=lambda pair: -len(pair[0])):
+        project = self._setup.project.at_home
+        for prefix, folder in sorted(self._setup.url_map, key=lambda pair: -len(pair[0])):
             if address.startswith(prefix):
                 path = os.path.normpath(os.path.join(folder, address[len(prefix) :].lstrip("/")))
                 packed = [f"{path}-{spelt}.tgz" for spelt in (version, f"v{version}", version.lstrip("v"))]
@@ -129,7 +129,7 @@ class Inputs:
         if not url.startswith(("http://", "https://", "oci://")):
             message = f"`{without_credentials(url)}` is not fetched: only `http`, `https` and `oci` are"
             raise ApplierError(unverified(message, source.location, "keep a copy in the project"))
-        self._site.network.require(url, source.location, help)
+        self._setup.network.require(url, source.location, help)
         self.uses_network = True
 
     def _checked(self, option: Option) -> str:
@@ -147,12 +147,12 @@ class Inputs:
         return option.value
 
     def _readable(self, text: str, option: Option) -> str:
-        project, source = self._site.project, option.source
-        require_known(source.becomes(text), project, self._site.workdir)
+        project, source = self._setup.project, option.source
+        require_known(source.becomes(text), project, self._setup.workdir)
         if re.match(_URL, text):
             self._require_network(text, source)
             return self._plain(text, source)
-        path = existing_path(text, source.location, project, self._site.workdir)
+        path = existing_path(text, source.location, project, self._setup.workdir)
         project.read_bytes(path, source.location)
         self._values_files += [path] if option.name == "--values" else []
         return self._plain(self.stage.path_for(project, path, (), source.location), source)

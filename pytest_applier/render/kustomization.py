@@ -28,7 +28,7 @@ _FILES = "crds configurations env envs files patches patchesstrategicmerge path 
 _FREE_FORM = ("annotations", "commonannotations", "commonlabels", "labels", "metadata", "pairs")
 
 
-class Survey:
+class KustomizationGuard:
     """Kustomize keeps a kustomization's files inside its folder, but follows bases and URLs anywhere."""
 
     def __init__(self, project: Project, network: Network) -> None:

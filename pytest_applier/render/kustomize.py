@@ -8,16 +8,15 @@ from collections.abc import Iterable
 
 from pytest_applier.project import Project
 from pytest_applier.render.command_paths import existing_path, require_known, unquoted_path
-from pytest_applier.render.go_yaml import why_unknown
-from pytest_applier.render.kustomization import REMOTE, Survey
+from pytest_applier.render.kustomization import REMOTE, KustomizationGuard
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.network import Network
 from pytest_applier.render.programs import find_program, run_program
-from pytest_applier.render.staging import Stage
+from pytest_applier.render.staging import StagedFiles
 from pytest_applier.values.findings import ApplierError, Location, Reason, error, unverified
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced, rebuilt
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import has_unknown, why_unknown
 
 _COMMANDS = (("kustomize", "build"), ("kubectl", "kustomize"), ("oc", "kustomize"))
 # How many resources of one kind are searched for one whose name Kustomize extended.
@@ -39,32 +38,32 @@ def render_kustomize(directory: Traced, project: Project, workdir: str, offline:
 def build(folder: Traced, project: Project, workdir: str, network: Network) -> tuple[str, list[Traced]]:
     """What Kustomize prints, and the objects in it."""
     target, place = folder.value, folder.location
-    survey, stage = Survey(project, network), Stage()
+    guard, stage = KustomizationGuard(project, network), StagedFiles()
     require_known(folder, project, workdir)
     if re.match(REMOTE, target):
-        survey.remote(target, place)
+        guard.remote(target, place)
         home = place or Location(workdir)
     else:
         target = existing_path(target, place, project, workdir)
         if not project.files.is_folder(target):
             message = f"`kustomize` takes a folder, and `{project.show(target)}` is a file"
             raise ApplierError(error("bad-source", message, place, "give the folder that holds `kustomization.yaml`"))
-        home = Location(survey.folder(target, place))
-        target = stage.path_for(project, target, survey.paths, place)
-    outcome = run_program([*_command(place), "--", target], place, survey.uses_network, stage.files)
+        home = Location(guard.folder(target, place))
+        target = stage.path_for(project, target, guard.paths, place)
+    outcome = run_program([*_command(place), "--", target], place, guard.uses_network, stage.files)
     if not outcome.succeeded:
         if stage.unknown:
             raise ApplierError(why_unknown(stage.unknown[0]))
         # The cause stands last, after a line for each level of bases.
         complaint = stage.unstaged(outcome.complaint).replace(os.path.join(os.path.realpath(project.base), ""), "")
         complaint = complaint if len(complaint) < 600 else f"…{complaint[-600:]}"
-        if survey.uses_network and outcome.had_no_answer:
+        if guard.uses_network and outcome.had_no_answer:
             help = "keep a copy in the project"
             raise ApplierError(unverified(f"Kustomize cannot fetch a resource: {complaint}", home, help))
         missing = re.search("no such file|status code 4|not found|couldn't find remote", complaint)
         finding = error("bad-source" if missing else "bad-template", f"Kustomize stops: {complaint}", home)
         raise ApplierError(finding._replace(reason=Reason.MISSING_FILE if "no such file" in complaint else None))
-    originals = _Originals(survey.resource_files, project)
+    originals = _Originals(guard.resource_files, project)
 
     def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
         return home, tuple(stage.unknown) if has_unknown(outcome.output[start:end]) else ()

@@ -9,7 +9,7 @@ from pytest_applier.render.editing import with_members
 from pytest_applier.values.findings import ApplierError, Finding, error, nearest
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced, rebuilt
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import has_unknown, why_unknown
 from pytest_applier.yaml_reader import Origin
 
 
@@ -74,7 +74,7 @@ def require_text(document: Traced, key: str) -> None:
     if document.finding:
         raise ApplierError(document.finding)
     if has_unknown(list(document.value)):
-        raise ApplierError(go_yaml.why_unknown(document))
+        raise ApplierError(why_unknown(document))
     message = f"this object has no `{key}`"
     if key not in document.value and (meant := nearest(key, document.value)):
         place = document.child(meant).key_location or document.location
@@ -84,6 +84,6 @@ def require_text(document: Traced, key: str) -> None:
 
 def wrong_type(node: Traced, subject: str, wanted: str, help: str = "") -> ApplierError:
     if isinstance(node.value, str) and has_unknown(node.value):
-        return ApplierError(go_yaml.why_unknown(node))
+        return ApplierError(why_unknown(node))
     message = f"{subject} must be {wanted}, and this is {type_name(node.value)}"
     return ApplierError(error("bad-template", message, node.location, help))

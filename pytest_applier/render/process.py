@@ -75,30 +75,30 @@ def _labelled(node: Traced, common: Traced, findings: list[Finding]) -> Traced:
     own = metadata.get("labels")
     if own is None or own.value is None:
         labels = common
-    elif culprit := _not_text(own):
+    elif not isinstance(own.value, dict) or _keys_not_of_text(own):
         labels = common
         if not isinstance(own.value, dict) or not own.value.keys() <= common.value.keys():
-            findings.append(_vanished(culprit, common))
+            findings.append(_vanished(own, common))
     else:
         labels = rebuilt(own, parts_of(_nulls_as_text(own)) | parts_of(common))
         labels.sources += common.sources
     return with_members(node, {"metadata": with_members(metadata, {"labels": labels})})
 
 
-def _not_text(labels: Traced) -> tuple[str, Traced] | None:
-    if not isinstance(labels.value, dict):
-        return "`labels`", labels
-    key = next((key for key, value in labels.value.items() if not isinstance(value, str | None)), None)
-    return None if key is None else (f"the label `{key}`", labels.child(key))
+def _keys_not_of_text(labels: Traced) -> list[str]:
+    return [key for key, value in labels.value.items() if not isinstance(value, str | None)]
 
 
-def _vanished(culprit: tuple[str, Traced], common: Traced) -> Finding:
-    subject, node = culprit
+def _vanished(labels: Traced, common: Traced) -> Finding:
+    subject, node = "`labels`", labels
+    if isinstance(labels.value, dict):
+        key = _keys_not_of_text(labels)[0]
+        subject, node = f"the label `{key}`", labels.child(key)
     message = f"`oc process` drops all of this object's own labels, since {subject} is {type_name(node.value)}"
     finding = error("value-changed", message, node.location, "make it a mapping")
-    if subject != "`labels`" and node.cause:
+    if node is not labels and node.cause:
         finding = finding._replace(help="write `${NAME}`, which always gives text")
-    elif subject != "`labels`":
+    elif node is not labels:
         finding = finding._replace(help="put the value between quotes", reason=Quoting.YAML)
     place = common.key_location or common.location
     related = (Related(place, "it does so when it adds these"),) if place else ()

@@ -30,7 +30,7 @@ _NO_ANSWER = (
 )
 
 
-class Outcome(NamedTuple):
+class ProgramResult(NamedTuple):
     succeeded: bool
     output: str
     # The error output on one line, without credentials.
@@ -48,7 +48,7 @@ def find_program(name: str) -> str | None:
 
 def run_program(
     command: Sequence[str], asked_at: Location | None, uses_network: bool, files: Mapping[str, bytes] = {}
-) -> Outcome:
+) -> ProgramResult:
     """Runs in a new folder with only `files` in it. Past a limit, raises `not-verified`."""
     name = os.path.basename(command[0])
     with (
@@ -84,7 +84,7 @@ def run_program(
         if exceeded:
             help = "render it beforehand, and apply the result with `file`"
             raise ApplierError(unverified(f"`{name}` went past the limit of {exceeded}", asked_at, help))
-        return Outcome(process.returncode == 0, _read(output, limits.RENDERED_CHARACTERS), _one_line(complaint))
+        return ProgramResult(process.returncode == 0, _read(output, limits.RENDERED_CHARACTERS), _one_line(complaint))
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -22,7 +22,7 @@ class Form(Enum):
     TYPED = "${{NAME}}"
 
 
-class Text(NamedTuple):
+class TextPlan(NamedTuple):
     """A string with references to declared parameters. `literals` lie around `names`, so there is one more."""
 
     literals: tuple[str, ...]
@@ -31,18 +31,18 @@ class Text(NamedTuple):
     note: str
 
 
-class Branch(NamedTuple):
+class StructurePlan(NamedTuple):
     """The members and keys of a mapping or list that change. All others are shared with the Template."""
 
-    members: dict[Any, Text | Branch]
-    keys: dict[str, Text]
+    members: dict[Any, TextPlan | StructurePlan]
+    keys: dict[str, TextPlan]
 
 
-def parse_text(text: str, declared: Collection[str]) -> Text | None:
+def parse_text(text: str, declared: Collection[str]) -> TextPlan | None:
     if "${" not in text:
         return None
     if (typed := TYPED_REFERENCE.fullmatch(text)) and typed[1] in declared:
-        return Text(("", ""), (typed[1],), True, f"`{text}` reads it as JSON")
+        return TextPlan(("", ""), (typed[1],), True, f"`{text}` reads it as JSON")
     literals, names = [], []
     done = 0
     for reference in REFERENCE.finditer(text):
@@ -52,7 +52,7 @@ def parse_text(text: str, declared: Collection[str]) -> Text | None:
             done = reference.end()
     if not names:
         return None
-    return Text((*literals, text[done:]), tuple(names), False, f"`${{{names[0]}}}` always gives text")
+    return TextPlan((*literals, text[done:]), tuple(names), False, f"`${{{names[0]}}}` always gives text")
 
 
 class References:
@@ -67,7 +67,9 @@ class References:
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
 
-    def plan(self, node: Traced, inner: Collection[str] = (), shell: Collection[str] = ()) -> Text | Branch | None:
+    def plan(
+        self, node: Traced, inner: Collection[str] = (), shell: Collection[str] = ()
+    ) -> TextPlan | StructurePlan | None:
         """`inner` are the parameters of a Template that this one holds, and `shell` a command's own variables."""
         value = node.value
         if isinstance(value, str):
@@ -75,7 +77,7 @@ class References:
         if not isinstance(value, dict | list):
             return None
         is_mapping = isinstance(value, dict)
-        branch = Branch({}, {})
+        branch = StructurePlan({}, {})
         for key, member in node.items():
             member_inner, member_shell = inner, shell
             if key == "objects" and node.value.get("kind") == "Template":
@@ -90,7 +92,7 @@ class References:
 
     def _plan_text(
         self, value: str, place: Location | None, inner: Collection[str], shell: Collection[str]
-    ) -> Text | None:
+    ) -> TextPlan | None:
         if "${" not in value:
             return None
         text = parse_text(value, self.declared)

@@ -21,6 +21,7 @@ _IN_DOUBLE_QUOTES = r"""(?sx)
   | (?P<plain>[^"\\`$]+|[$\\])
   | (?P<other>.)
 """
+_QUOTES = {"'": "an apostrophe", '"': "a double quote", "`": "a back quote"}
 
 
 class Word(NamedTuple):
@@ -34,10 +35,12 @@ class Word(NamedTuple):
 class ShellError(Exception):
     """The line is not one simple command."""
 
-    def __init__(self, problem: str, position: int) -> None:
-        super().__init__(problem)
-        self.problem = problem
+    def __init__(self, sign: str, position: int) -> None:
+        """`sign` is the character at fault."""
+        self.problem = _problem(sign)
+        super().__init__(self.problem)
         self.position = position
+        self.is_unclosed_quote = sign in _QUOTES
 
 
 def split_words(line: str) -> list[Word]:
@@ -51,7 +54,7 @@ def split_words(line: str) -> list[Word]:
     while token := (outside if opened_at is None else inside)(line, position):
         kind = token.lastgroup or ""
         if kind == "other" or (not pieces and token[0].startswith("#")):
-            raise ShellError(_problem(token[0][0]), position)
+            raise ShellError(token[0][0], position)
         if kind == "space":
             if pieces:
                 words.append(Word("".join(pieces), start, position, expands))
@@ -64,15 +67,16 @@ def split_words(line: str) -> list[Word]:
             expands |= kind == "expansion"
         position = token.end()
     if opened_at is not None:
-        raise ShellError(_problem('"'), opened_at)
+        raise ShellError('"', opened_at)
     if pieces:
-        raise ShellError("a `\\` joins it to the next argument", len(line) - 2)
+        raise ShellError("\\", len(line) - 2)
     return words
 
 
 def _problem(character: str) -> str:
-    if character in "'\"`":
-        name = {"'": "an apostrophe", '"': "a double quote", "`": "a back quote"}[character]
-        return f"{name} opens a quotation that nothing closes"
+    if character in _QUOTES:
+        return f"{_QUOTES[character]} opens a quotation that nothing closes"
+    if character == "\\":
+        return "a `\\` joins it to the next argument"
     name = "a line break" if character == "\n" else f"`{character}`"
     return f"{name} stands outside quotes, where the shell acts on it"

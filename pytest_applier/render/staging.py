@@ -14,7 +14,7 @@ from pytest_applier.values.unknown import has_unknown
 _MIRROR = "mirror"
 
 
-class Stage:
+class StagedFiles:
     def __init__(self) -> None:
         # By path from the program's working folder.
         self.files: dict[str, bytes] = {}

@@ -8,7 +8,7 @@ from typing import Any
 from pytest_applier import limits
 from pytest_applier.render.editing import parts_of
 from pytest_applier.render.go_json import parse_value
-from pytest_applier.render.references import REFERENCE, Branch, Text
+from pytest_applier.render.references import REFERENCE, StructurePlan, TextPlan
 from pytest_applier.values.causes import ParameterReference
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.kinds import type_name
@@ -21,11 +21,11 @@ class Substitution:
         self.values = values
         self.characters = 0
 
-    def apply(self, node: Traced, plan: Text | Branch | None, as_text: bool = False) -> Traced:
+    def apply(self, node: Traced, plan: TextPlan | StructurePlan | None, as_text: bool = False) -> Traced:
         """With `as_text`, as in a Template's labels, `${{X}}` is the same as `${X}`."""
         if plan is None:
             return node
-        if isinstance(plan, Text):
+        if isinstance(plan, TextPlan):
             return self.leaf(node, plan, as_text)
         if isinstance(node.value, list):
             members = node.members()
@@ -41,7 +41,7 @@ class Substitution:
                 del parts[key]
         return self.with_keys(node, parts, plan.keys, as_text) if plan.keys else rebuilt(node, parts)
 
-    def with_keys(self, node: Traced, parts: dict[Any, Traced], plans: Mapping[str, Text], as_text: bool) -> Traced:
+    def with_keys(self, node: Traced, parts: dict[Any, Traced], plans: Mapping[str, TextPlan], as_text: bool) -> Traced:
         keys = {
             key: self.leaf(Traced(key, parts[key].key_location), plan, as_text)
             for key, plan in plans.items()
@@ -55,7 +55,7 @@ class Substitution:
         result.sources += tuple(keys.values())
         return result
 
-    def leaf(self, node: Traced, plan: Text, as_text: bool) -> Traced:
+    def leaf(self, node: Traced, plan: TextPlan, as_text: bool) -> Traced:
         sources = (*map(self.values.__getitem__, dict.fromkeys(plan.names)), *node.sources)
         text = self.text(node.value, plan, node.location)
         cause = None if plan.typed and as_text else ParameterReference(plan.names[0], plan.typed)
@@ -67,7 +67,7 @@ class Substitution:
             result.note = "a Template's labels are always text"
         return result
 
-    def text(self, written: str, plan: Text, place: Location | None) -> str:
+    def text(self, written: str, plan: TextPlan, place: Location | None) -> str:
         values = [self.values[name].value for name in plan.names]
         self.spend(len(written) + sum(map(len, values)), place)
         text = "".join(map(str.__add__, plan.literals, values)) + plan.literals[-1]

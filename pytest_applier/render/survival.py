@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pytest_applier.render.layer import Layer
-from pytest_applier.values.findings import ApplierError
+from pytest_applier.values.findings import ApplierError, Finding
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`]*`"""
 # What only protects a placeholder, and comments: the text between `raw` tags and in a lone literal is what counts.
@@ -70,12 +70,23 @@ def _fate(placeholder: str, layer: Layer) -> str:
 def _refusal(text: str, layer: Layer, where: str, failure: ApplierError) -> str:
     finding = failure.finding
     for placeholder in dict.fromkeys(_placeholders(text)):
-        if (fate := _fate(placeholder, layer)).endswith(finding.message):
+        if _stops(placeholder, layer, finding):
             if finding.severity == "unverified":
                 return f"not-verified: `{placeholder}` cannot be followed through {where}: {finding.message}"
             help = layer.protection(placeholder)
-            return f"layer-collision: `{placeholder}` does not survive {where}: {fate}\nhelp: {help}"
+            return (
+                f"layer-collision: `{placeholder}` does not survive {where}: {_fate(placeholder, layer)}\nhelp: {help}"
+            )
     return f"{finding.code}: {where} stops: {finding.message}"
+
+
+def _stops(placeholder: str, layer: Layer, whole: Finding) -> bool:
+    """Whether the placeholder alone fails as the whole text did."""
+    try:
+        layer.render(placeholder)
+    except ApplierError as failure:
+        return failure.finding[:3] == whole[:3]
+    return False
 
 
 def _brief(text: str) -> str:

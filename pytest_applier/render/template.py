@@ -14,7 +14,7 @@ from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced, rebuilt
-from pytest_applier.values.unknown import is_unknown
+from pytest_applier.values.unknown import is_unknown, why_unknown
 from pytest_applier.yaml_reader import Origin
 
 API_VERSION = "template.openshift.io/v1"
@@ -115,7 +115,7 @@ def _require_template(document: Traced) -> None:
     kind = document.child("kind")
     if kind.value != "Template":
         if is_unknown(kind.value):
-            raise ApplierError(go_yaml.why_unknown(kind))
+            raise ApplierError(why_unknown(kind))
         help = "write `kind: Template`" if "objects" in document.value else "apply it with `file`, not `template`"
         raise ApplierError(error("bad-template", f"this is a `{kind.value}`, not a Template", kind.location, help))
     require_text(document, "apiVersion")

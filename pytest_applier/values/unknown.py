@@ -59,3 +59,8 @@ def first_unknown(value: Traced) -> Traced:
         return value
     found = (node for node in value.history() if node.finding and is_unknown(node.value))
     return next(found, None) or unknown(unverified("a value is unknown", value.location), value)
+
+
+def why_unknown(node: Traced) -> Finding:
+    """The reason to give where nothing can be said without knowing this value."""
+    return next(iter(reasons(node)), None) or unverified("this depends on a value that is not known", node.location)

@@ -14,11 +14,10 @@ from pytest_applier.playbook.modules.files.unseen import fills_folder
 from pytest_applier.playbook.modules.helm.releases import Releases, render
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
-from pytest_applier.render.go_yaml import why_unknown
 from pytest_applier.render.helm_release import Option, Release
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown, unknown
+from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown, unknown, why_unknown
 
 Arguments = Mapping[str, Traced]
 

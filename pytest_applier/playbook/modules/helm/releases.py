@@ -27,9 +27,9 @@ from pytest_applier.values.unknown import unknown
 def render(machine: Machine, release: Release, workdir: str) -> Rendering:
     world = machine.call.world
     served = api_versions(world.cluster.backend()) if release.installs else []
-    site = HelmSetup(machine.project, workdir, Network.CLOSED, world.settings.url_map, served, KUBE_VERSION)
+    setup = HelmSetup(machine.project, workdir, Network.CLOSED, world.settings.url_map, served, KUBE_VERSION)
     chart = release.chart.becomes(os.path.expanduser(release.chart.value))
-    return render_release(release._replace(chart=chart, repositories=world.tools.repositories), site)
+    return render_release(release._replace(chart=chart, repositories=world.tools.repositories), setup)
 
 
 class Releases:

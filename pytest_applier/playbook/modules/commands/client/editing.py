@@ -18,7 +18,7 @@ from pytest_applier.playbook.values import traced
 from pytest_applier.render import go_yaml
 from pytest_applier.values.findings import ApplierError, Reason, error, unverified
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown, reasons
+from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown, reasons, why_unknown
 
 _TARGET_FLAGS = "dry-run field-manager filename kustomize output record recursive show-managed-fields"
 _SELECTING_FLAGS = f"{_TARGET_FLAGS} all all-namespaces field-selector selector"
@@ -55,12 +55,12 @@ def _patch_body(line: Line) -> Traced:
     typed = inputs.decoded(content.text.value)
     if typed.lstrip().startswith("{") and not _is_json(typed):
         if has_unknown(typed):
-            raise ApplierError(go_yaml.why_unknown(content.text))
+            raise ApplierError(why_unknown(content.text))
         help = "put its keys and texts between double quotes, and the whole patch between apostrophes"
         raise line.invocation.refusal("a patch that starts with `{` must be JSON", help)
     documents = inputs.parsed(content, go_yaml.read, line.call.location)
     if documents and is_unknown(documents[0].value):
-        raise ApplierError(go_yaml.why_unknown(documents[0]))
+        raise ApplierError(why_unknown(documents[0]))
     return documents[0] if documents else content.text.becomes(None)
 
 
