@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pytest_applier.api.run import Run
 from pytest_applier.api.values import EvaluatedVariables, PublishedErrors, Resolved, is_users_mistake, known_value
 from pytest_applier.applier_role.discovery import find_inventories
+from pytest_applier.applier_role.locations.resolver import Sources
 from pytest_applier.applier_role.names import CONTENT
 from pytest_applier.applier_role.templates import Templates
 from pytest_applier.checks.coverage import united
@@ -36,7 +37,6 @@ from pytest_applier.run.search import Found, find_targets
 from pytest_applier.run.stage import Stage, Venue
 from pytest_applier.run.uses import uses_of_role
 from pytest_applier.settings import Settings, mistake
-from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import Toolchain, parse_toolchain
 from pytest_applier.values.findings import ApplierError, Location

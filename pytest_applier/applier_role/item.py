@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.applier_role.command import CommandLine, read_command
+from pytest_applier.applier_role.locations.misjudged import prefixed_on_remote_host
+from pytest_applier.applier_role.locations.resolver import Sources
 from pytest_applier.applier_role.placeholders import only_stored, unprocessed, unrendered
 from pytest_applier.applier_role.role_facts import RoleFacts
 from pytest_applier.applier_role.templates import FILES_KEPT, Templates, once_per_file
@@ -23,8 +25,6 @@ from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.placeholders import jinja_placeholders
 from pytest_applier.render.template import Template, load_template
 from pytest_applier.sources.fetch import is_url
-from pytest_applier.sources.misjudged import prefixed_on_remote_host
-from pytest_applier.sources.resolver import Sources
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.toolchain import first_role
 from pytest_applier.values.findings import ApplierError, Finding, error
@@ -259,7 +259,7 @@ class Items:
         self._send_all(run, installing or run.line.command, objects, helm, by_helm=installing is not None)
 
     def _kustomize(self, run: _ItemRun, where: Traced, _: object) -> None:
-        from pytest_applier.render.kustomize import render_kustomize
+        from pytest_applier.applier_role.kustomize import render_kustomize
 
         objects = render_kustomize(where, self._world.project, self._workdir, self._offline())
         self._send_all(run, self._file_command(run), objects, where)

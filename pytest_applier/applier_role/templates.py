@@ -7,6 +7,9 @@ from functools import lru_cache
 from typing import TypeVar
 
 from pytest_applier.applier_role.content import ItemFault
+from pytest_applier.applier_role.locations.resolver import Sources
+from pytest_applier.applier_role.locations.source import Source
+from pytest_applier.applier_role.shell import shell_parameters
 from pytest_applier.checks.changes import python_spelling, python_structure
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.backend import Backend, Refusal
@@ -14,10 +17,7 @@ from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.render.manifests import flatten
 from pytest_applier.render.parameter_file import read_parameter_file
 from pytest_applier.render.process import process
-from pytest_applier.render.shell import shell_parameters
 from pytest_applier.render.template import API_VERSION, Template, as_template, load_template
-from pytest_applier.sources.resolver import Sources
-from pytest_applier.sources.source import Source
 from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified

@@ -11,12 +11,11 @@ from typing import Any
 
 from pytest_applier.checks.marks import marks_of
 from pytest_applier.inventory import ansible_yaml
-from pytest_applier.render.shell import Unescaped
 from pytest_applier.templating.text import python_text
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding
-from pytest_applier.values.quoting import Quoting, quoting_help, quoting_of
+from pytest_applier.values.quoting import Quoting, Unescaped, quoting_help, quoting_of
 from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.telltale import Telltale

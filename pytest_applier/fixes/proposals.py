@@ -14,12 +14,11 @@ from pytest_applier.fixes.edits import Text
 from pytest_applier.fixes.fix import Fix, Proposer, Site
 from pytest_applier.render.leftovers import Leftover
 from pytest_applier.render.references import Form
-from pytest_applier.render.shell import Unescaped
 from pytest_applier.settings import Settings
 from pytest_applier.templating.misprints import Misprint
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Finding, Reason
-from pytest_applier.values.quoting import Quoting
+from pytest_applier.values.quoting import Quoting, Unescaped
 from pytest_applier.values.remedies import Remedy
 
 _PROPOSERS: dict[Enum | None, Proposer] = {

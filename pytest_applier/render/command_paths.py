@@ -1,4 +1,4 @@
-"""Paths that the role writes, unquoted, on the command line of Helm or the client."""
+"""Paths on the command line of Helm or Kustomize."""
 
 from __future__ import annotations
 
@@ -28,18 +28,3 @@ def require_known(path: Traced, project: Project, workdir: str) -> None:
     """A path with an unknown part will do only if a task wrote to that very path."""
     if has_unknown(path.value) and project.files.kind(anchored(workdir, path.value)) == "unknown":
         raise ApplierError(why_unknown(path))
-
-
-def unquoted_path(where: Traced, project: Project, workdir: str) -> str:
-    """The one argument that `where` must be. A space that comes from where the project lies is not held against it."""
-    text: str = where.value.strip()
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
-        return text[1:-1]
-    own = project.show(text) if os.path.isabs(text) else text
-    for folder in (*project.roots, workdir):
-        if text.startswith(folder) and len(text) - len(folder) < len(own):
-            own = text[len(folder) :]
-    if len(own.split()) > 1:
-        message = f"the role does not quote `{project.show(text)}`, so it arrives as two arguments"
-        raise ApplierError(error("bad-source", message, where.location, "rename it without the space"))
-    return text

@@ -1,4 +1,4 @@
-"""`kustomize` items, rendered by the real program, with its plugins and Helm left off."""
+"""A kustomization, rendered by the real program, with its plugins and Helm left off."""
 
 from __future__ import annotations
 
@@ -7,32 +7,19 @@ import re
 from collections.abc import Iterable
 
 from pytest_applier.project import Project
-from pytest_applier.render.command_paths import existing_path, require_known, unquoted_path
+from pytest_applier.render.command_paths import existing_path, require_known
 from pytest_applier.render.kustomization import REMOTE, KustomizationGuard
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.network import Network
 from pytest_applier.render.programs import find_program, run_program
 from pytest_applier.render.staging import StagedFiles
 from pytest_applier.values.findings import ApplierError, Location, Reason, error, unverified
-from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import has_unknown, why_unknown
 
 _COMMANDS = (("kustomize", "build"), ("kubectl", "kustomize"), ("oc", "kustomize"))
 # How many resources of one kind are searched for one whose name Kustomize extended.
 _MOST_CANDIDATES = 200
-
-
-def render_kustomize(directory: Traced, project: Project, workdir: str, offline: bool) -> list[Traced]:
-    """The objects that the client gets from `-k`. A relative path starts at `workdir`."""
-    place = directory.location
-    if has_unknown(directory.value):
-        raise ApplierError(why_unknown(directory))
-    if not isinstance(directory.value, str):
-        message = f"`kustomize` must be the path of a folder, and this is {type_name(directory.value)}"
-        raise ApplierError(error("bad-item", message, place))
-    folder = directory.becomes(unquoted_path(directory, project, workdir))
-    return build(folder, project, workdir, Network.of_item(offline))[1]
 
 
 def build(folder: Traced, project: Project, workdir: str, network: Network) -> tuple[str, list[Traced]]:

@@ -1,1 +1,1 @@
-"""Where manifests and Templates come from: files, URLs, and names on the cluster."""
+"""Reads manifests and Templates from files and URLs, as each program would."""

@@ -32,3 +32,10 @@ def quoting_help(scalar: Traced) -> str:
     if quoting_of(scalar) is Quoting.INI_HOST_LINE:
         return f"put it in both kinds of quotes, since a host's line loses the outer ones: `\"'{typed}'\"`"
     return f'put it in quotes: `"{typed}"`'
+
+
+class Unescaped(Enum):
+    """What the shell takes for its own in the value at the finding's location."""
+
+    APOSTROPHES = "the role quotes the value, so only its apostrophes"
+    WHOLE_VALUE = "the role does not quote the value"

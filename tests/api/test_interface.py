@@ -5,7 +5,8 @@ import pytest
 import pytest_applier
 from pytest_applier import ApplierError, assert_clean, assert_evaluated_late, assert_resolves, assert_type_preserved
 
-from support.inventories import TEMPLATE, as_template, deployment, entry, inventory, of_items, role, setting, write
+from support.files import write_files
+from support.inventories import TEMPLATE, as_template, deployment, entry, inventory, of_items, role, setting
 
 DISCOVER = role("discover", "- set_fact: {zone: east, unread: 1}\n")
 STEP = "pre_steps: [{role: discover}]"
@@ -15,7 +16,9 @@ SERVICE = {"a": {"b": 80}, "service": {"port": "{{ a.b | int }}"}}
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write(tmp_path, of_items(setting("'{{ v }}'"), variables="v: x\nn: '{{ 1 + 1 }}'") | {"p": "VALUE=from-file\n"})
+    write_files(
+        tmp_path, of_items(setting("'{{ v }}'"), variables="v: x\nn: '{{ 1 + 1 }}'") | {"p": "VALUE=from-file\n"}
+    )
     return tmp_path
 
 

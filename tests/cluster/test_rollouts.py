@@ -8,8 +8,8 @@ from pytest_applier.api.ansible_playbook import run_playbook
 from pytest_applier.cluster.workspace import environment_for
 
 from support.clusters import deployment, names, run_client
+from support.files import write_files
 from support.oracles import helm_3, program
-from support.real_ansible import write_files
 
 pytestmark = pytest.mark.oracle
 

@@ -8,7 +8,8 @@ import sys
 import jsonschema
 import pytest
 
-from support.inventories import of_items, role, setting, write
+from support.files import write_files
+from support.inventories import of_items, role, setting
 from support.manual import blocks, page, quickstart_files
 from support.oracles import CHECKOUT, program, sarif_schema
 
@@ -55,7 +56,7 @@ def test_pre_commit_hooks(tmp_path, gate):
     config = blocks(page("docs/guides/adopt.md"), "yaml")[-1].replace("URL-OF-THIS-REPOSITORY", str(CHECKOUT))
     config += "      - id: applier\n"
     theirs = dict.fromkeys(["test_a.py", "conftest.py", "tests/conftest.py"], "import absent")
-    write(project, {**files, ".pre-commit-config.yaml": config.replace("COMMIT", commit), **theirs})
+    write_files(project, {**files, ".pre-commit-config.yaml": config.replace("COMMIT", commit), **theirs})
     subprocess.run("git init -q && git add .", shell=True, cwd=project, check=True)
 
     def run_hook():
@@ -66,7 +67,7 @@ def test_pre_commit_hooks(tmp_path, gate):
     passing = run_hook()
     assert passing.returncode == 0, passing.stdout
     variables = "inventory/group_vars/all.yml"
-    write(project, {variables: files[variables].replace('"1.10"', "1.10")})
+    write_files(project, {variables: files[variables].replace('"1.10"', "1.10")})
     failing = run_hook()
     assert (failing.returncode, failing.stdout.count("- exit code: 1"), "value-changed" in failing.stdout) == (
         1,

@@ -5,8 +5,8 @@ import warnings
 import pytest
 
 from support.clusters import namespace
+from support.files import write_files
 from support.playbook_cases import RUNS, assert_cluster_holds
-from support.real_ansible import write_files
 
 pytestmark = pytest.mark.oracle
 

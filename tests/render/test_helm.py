@@ -9,10 +9,10 @@ import threading
 
 import pytest
 
+from pytest_applier.applier_role.helm_command import installed_namespace, render_item
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.render import programs
 from pytest_applier.render.editing import with_members
-from pytest_applier.render.helm_command import installed_namespace, render_item
 from pytest_applier.render.helm_release import HelmSetup
 from pytest_applier.render.network import Network
 from pytest_applier.values.findings import unverified

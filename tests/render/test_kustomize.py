@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from pytest_applier.render.kustomize import render_kustomize
+from pytest_applier.applier_role.kustomize import render_kustomize
 
 from support.charts import CONFIG_MAP, Workspace
 from support.render import refusal

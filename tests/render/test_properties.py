@@ -6,10 +6,10 @@ import random
 import pytest
 
 from pytest_applier import layers
+from pytest_applier.applier_role.shell import shell_parameters
 from pytest_applier.render.generators import generate
 from pytest_applier.render.manifests import flatten, read_manifests
 from pytest_applier.render.parameter_file import read_parameter_file
-from pytest_applier.render.shell import shell_parameters
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced
 

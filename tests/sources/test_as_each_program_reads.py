@@ -9,7 +9,8 @@ import pytest
 
 from pytest_applier import assert_clean
 
-from support.inventories import TEMPLATE, codes, config_map, of_items, value_of, write
+from support.files import write_files
+from support.inventories import TEMPLATE, codes, config_map, of_items, value_of
 
 ACCENTED = config_map(value="café")
 
@@ -17,7 +18,7 @@ ACCENTED = config_map(value="café")
 @pytest.fixture
 def run_on_disk(applier, tmp_path, monkeypatch):
     def run(item, files=None, **options):
-        write(tmp_path, of_items(item, files=files))
+        write_files(tmp_path, of_items(item, files=files))
         monkeypatch.chdir(tmp_path)
         return applier.run("inventory", **options)
 

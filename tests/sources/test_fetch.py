@@ -230,7 +230,7 @@ def test_requests_is_imported_only_for_a_real_request(tmp_path, applier_http):
     script = """
 import sys
 from pytest_applier.project import Project
-from pytest_applier.sources.resolver import Fetcher, Sources
+from pytest_applier.applier_role.locations.resolver import Fetcher, Sources
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.traced import Traced
 project = Project(["."], ".")

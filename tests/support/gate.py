@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.inventories import write
+from support.files import write_files
 
 
 class Gate:
@@ -15,8 +15,8 @@ class Gate:
         self.pytester = pytester
         self.path = pytester.path
 
-    def write(self, files, folder="."):
-        write(self.path / folder, files)
+    def write_files(self, files, folder="."):
+        write_files(self.path / folder, files)
         return self
 
     def run(self, *arguments, process=False):

@@ -82,10 +82,3 @@ def codes(run):
 
 def value_of(run, name="settings"):
     return run.object(f"ConfigMap/{name}")["data"]["value"]
-
-
-def write(directory, files):
-    for name, text in files.items():
-        path = directory / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())

@@ -15,15 +15,13 @@ from pytest_applier.settings import Settings
 from pytest_applier.toolchain import parse_toolchain
 
 from support import corpus
+from support.files import write_files
 from support.oracles import shared
 
 
 def write(root, files):
     """Text is dedented; bytes are written as they are."""
-    for name, content in files.items():
-        path = root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+    write_files(root, {name: one if isinstance(one, bytes) else textwrap.dedent(one) for name, one in files.items()})
 
 
 def load(root, path="inventory", *, playbook=None, hosts=None, extra=(), project=None):

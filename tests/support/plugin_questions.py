@@ -7,7 +7,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from support import templating_questions
+from support import files, templating_questions
 from support.oracles import FIXTURES
 from support.real_templar import real_answers
 
@@ -48,9 +48,7 @@ FILES = {
 
 def write_files(folder):
     templating_questions.write_files(folder)
-    for name, text in FILES.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+    files.write_files(folder, FILES)
 
 
 def templates(toolchain):

@@ -21,9 +21,3 @@ def project(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ANSIBLE_PIPELINING", "1")
     monkeypatch.setenv("ANSIBLE_MODULE_COMPRESSION", "ZIP_STORED")
     return tmp_path
-
-
-def write_files(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)

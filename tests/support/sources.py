@@ -2,21 +2,21 @@
 
 import pytest
 
+from pytest_applier.applier_role.locations.resolver import Sources
 from pytest_applier.project import Project
 from pytest_applier.sources.fetch import Fetcher
-from pytest_applier.sources.resolver import Sources
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.traced import Traced
+
+from support.files import write_files
 
 ASKED_AT = Location("/inventory/group_vars/all.yml", 7, 15)
 TEMPLATE = "apiVersion: template.openshift.io/v1\nkind: Template\nobjects: []\n"
 
 
 def write(folder, *names, text=TEMPLATE):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+    write_files(folder, dict.fromkeys(names, text))
 
 
 def fetcher_in(folder, **options):

@@ -29,14 +29,13 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons
 from pytest_applier.values.variables import Level, Variables
 
+from support import files
 from support.oracles import ansible
 
 
-def write_files(root, files):
-    for name, text in files.items():
-        path = root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(textwrap.dedent(text).lstrip("\n").encode())
+def write_files(root, texts):
+    """Each text is dedented, and starts at its first line that is not empty."""
+    files.write_files(root, {name: textwrap.dedent(text).lstrip("\n") for name, text in texts.items()})
 
 
 class StepResult(Step):

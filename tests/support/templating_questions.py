@@ -3,6 +3,8 @@
 import random
 from pathlib import Path
 
+from support import files
+
 VARIABLES = {
     "n": 2,
     "zero": 0,
@@ -59,9 +61,7 @@ FILES = {
 
 
 def write_files(folder):
-    for name, text in FILES.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+    files.write_files(folder, FILES)
 
 
 def catalogue(toolchain, name="templating_catalogue.txt"):

@@ -6,25 +6,18 @@ import re
 import shlex
 from bisect import bisect_right
 from collections.abc import Mapping
-from enum import Enum
 from itertools import accumulate
 
+from pytest_applier.applier_role.shell_words import ShellError, Word, split_words
 from pytest_applier.render.parameter_file import NAME_RULE, is_parameter_name
-from pytest_applier.render.shell_words import ShellError, Word, split_words
 from pytest_applier.values.findings import ApplierError, Location, error, unverified
+from pytest_applier.values.quoting import Unescaped
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
 # Linux passes no longer argument, and the whole line is one argument of `sh -c`.
 _LONGEST_LINE = 128 * 1024
 _APOSTROPHE = "'\\''"  # as the shell reads one between the role's quotes
-
-
-class Unescaped(Enum):
-    """What the shell takes for its own in the value at the finding's location."""
-
-    APOSTROPHES = "the role quotes the value, so only its apostrophes"
-    WHOLE_VALUE = "the role does not quote the value"
 
 
 def shell_parameters(texts: Mapping[str, Traced], quoted: bool) -> dict[str, Traced]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.render.command_paths import unquoted_path
+from pytest_applier.applier_role.shell_words import ShellError, split_words, unquoted_path
 from pytest_applier.render.helm import Rendering, created_namespace, render_release
 from pytest_applier.render.helm_release import (
     IDLE_SWITCHES,
@@ -17,7 +17,6 @@ from pytest_applier.render.helm_release import (
     Option,
     Release,
 )
-from pytest_applier.render.shell_words import ShellError, split_words
 from pytest_applier.values.findings import ApplierError, error, unverified
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced

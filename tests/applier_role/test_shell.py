@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from pytest_applier.render.shell import shell_parameters
-from pytest_applier.render.shell_words import ShellError, split_words
+from pytest_applier.applier_role.shell import shell_parameters
+from pytest_applier.applier_role.shell_words import ShellError, split_words
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import NamedTuple
+
+from pytest_applier.project import Project
+from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.traced import Traced
 
 _TOKEN = r"""(?sx)
     (?P<space>[ \t]+)
@@ -80,3 +85,18 @@ def _problem(character: str) -> str:
         return "a `\\` joins it to the next argument"
     name = "a line break" if character == "\n" else f"`{character}`"
     return f"{name} stands outside quotes, where the shell acts on it"
+
+
+def unquoted_path(where: Traced, project: Project, workdir: str) -> str:
+    """The one argument that `where` must be. A space that comes from where the project lies is not held against it."""
+    text: str = where.value.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        return text[1:-1]
+    own = project.show(text) if os.path.isabs(text) else text
+    for folder in (*project.roots, workdir):
+        if text.startswith(folder) and len(text) - len(folder) < len(own):
+            own = text[len(folder) :]
+    if len(own.split()) > 1:
+        message = f"the role does not quote `{project.show(text)}`, so it arrives as two arguments"
+        raise ApplierError(error("bad-source", message, where.location, "rename it without the space"))
+    return text

@@ -1,0 +1,1 @@
+"""What the role and the client make of an item's `template`, `file` and `params`."""
