@@ -12,7 +12,6 @@ from pytest_applier import limits
 from pytest_applier.values.findings import ApplierError, Code, Finding, Location, unreadable
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced
-from pytest_applier.yaml_advice import Break, TemplateOrigin, help_for, with_rendering
 
 _TOO_DEEP = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
 
@@ -223,6 +222,8 @@ class _Reader:
         return parts
 
     def syntax_finding(self, failure: yaml.MarkedYAMLError) -> Finding:
+        from pytest_applier.yaml_advice import Break, TemplateOrigin, help_for, with_rendering
+
         mark = failure.problem_mark or failure.context_mark
         message = f"invalid YAML: {failure.problem}" + (f" {failure.context}" if failure.context else "")
         if mark is None:

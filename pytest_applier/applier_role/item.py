@@ -33,7 +33,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, is_unknown, reasons
 
 if TYPE_CHECKING:
-    from pytest_applier.templating.evaluator import Rendered
+    from pytest_applier.templating.rendered import Rendered
 
 _RENAME = "rename the file to end in `.j2`, and name that very file in the item, so that the role renders it"
 _SEPARATE = "give the Template an item of its own: with both keys, the role renders only `file`"

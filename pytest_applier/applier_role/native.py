@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from pytest_applier.applier_role.item import Items
-from pytest_applier.applier_role.order import RoleRun
-from pytest_applier.applier_role.step_timeline import StepTimeline
-from pytest_applier.playbook.runner import Runner
-from pytest_applier.playbook.scopes import Scope
-from pytest_applier.values.findings import Location
-from pytest_applier.values.traced import Traced
+if TYPE_CHECKING:
+    from pytest_applier.applier_role.item import Items
+    from pytest_applier.applier_role.step_timeline import StepTimeline
+    from pytest_applier.playbook.runner import Runner
+    from pytest_applier.playbook.scopes import Scope
+    from pytest_applier.values.findings import Location
+    from pytest_applier.values.traced import Traced
 
 
 class ApplierRole:
@@ -23,6 +24,10 @@ class ApplierRole:
         self._items: Items | None = None
 
     def run(self, runner: Runner, scope: Scope, location: Location | None) -> None:
+        from pytest_applier.applier_role.item import Items
+        from pytest_applier.applier_role.order import RoleRun
+        from pytest_applier.applier_role.step_timeline import StepTimeline
+
         if self._applies_items and self._items is None:
             self._items = Items(runner.world, self._workdir)
             for seed in self._seeds:

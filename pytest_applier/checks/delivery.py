@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from itertools import count
+from typing import TYPE_CHECKING
 
 from pytest_applier.checks.changes import changes_in, once_for_each_value
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.redrawn import Redrawn
-from pytest_applier.checks.second_run import SecondWrite
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.shipment import Shipment
-from pytest_applier.checks.writes import record_write
 from pytest_applier.cluster.client import Client, Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.writer import Command
@@ -18,6 +17,9 @@ from pytest_applier.project import Project
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
+
+if TYPE_CHECKING:
+    from pytest_applier.checks.second_run import SecondWrite
 
 
 def parts_used(command: Command, document: Traced) -> list[Traced]:
@@ -70,6 +72,8 @@ class Delivery:
         self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=accepted)
         check.objects.append(sent.object)
         if self.repeats is not None:
+            from pytest_applier.checks.second_run import SecondWrite
+
             self.repeats.append(SecondWrite(check, command, document, sent))
         if self._keep_traces:
             check.traces.append(Traced(sent.object, sources=(command.patch, document)) if command.patch else document)
@@ -77,6 +81,8 @@ class Delivery:
         findings = once_for_each_value(findings, self._changes(command, document))
         if self.records_writes:
             resource = self.client.backend.resource(str(sent.object.get("apiVersion")), str(sent.object.get("kind")))
+            from pytest_applier.checks.writes import record_write
+
             write = record_write(next(self._numbers), command, document, sent.object, resource, not accepted)
             check.writes.append(write._replace(tentative=in_doubt, findings=tuple(findings)))
         return sent._replace(findings=findings)

@@ -16,7 +16,7 @@ from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
 from pytest_applier.render.leftovers import Leftover, leftovers
-from pytest_applier.render.template import RemovedNamespace
+from pytest_applier.render.removed_namespace import RemovedNamespace
 from pytest_applier.templating.omit import printed_omits
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.traced import Traced

@@ -67,8 +67,9 @@ class Sending:
         self._place = document.at(["metadata", "name"]).location
         self._unseeded = Unseeded(backend, knowledge, document, target)
         # Neither a marker nor what may never run must be written to somebody's real cluster.
-        unsure = command.doubt or has_unknown([sent.object, command.patch and command.patch.value])
-        self._command = command._replace(dry_run=True) if unsure and backend.authoritative else command
+        written = [sent.object, command.patch and command.patch.value]
+        is_held_back = backend.authoritative and (command.doubt or has_unknown(written))
+        self._command = command._replace(dry_run=True) if is_held_back else command
         self._is_trial = command.dry_run
 
     def write(self) -> Sent:

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pytest_applier.project import Project
-from pytest_applier.render import go_yaml
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, nearest, warning
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
@@ -62,6 +61,8 @@ def is_watches_file(path: str) -> bool:
 
 def read_watches(project: Project, path: str, environment: Mapping[str, Traced]) -> list[Watch]:
     """Raises ApplierError for whatever keeps the operator from starting."""
+    from pytest_applier.render import go_yaml
+
     documents = go_yaml.read(_expanded(project.read_text(path, Location(path), "bad-item"), environment), path)
     document = documents[0] if documents else Traced(None, Location(path, 1))
     if not isinstance(document.value, list) or not document.value:

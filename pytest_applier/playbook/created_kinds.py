@@ -14,6 +14,7 @@ from pytest_applier.playbook.survey import Survey
 _KIND = r"""\bkind["']?\s*[:=]\s*["']?([A-Z]\w+)"""
 # What `kubectl create` and `oc new-project` make without a manifest.
 _BY_COMMAND = {"secret": "Secret", "configmap": "ConfigMap", "namespace": "Namespace", "new-project": "Namespace"}
+_COMMAND = rf"\b(?:create|oc) ({'|'.join(_BY_COMMAND)})\b"
 _SAME = {"Project": "Namespace", "ProjectRequest": "Namespace"}
 
 
@@ -36,7 +37,7 @@ class CreatedKinds:
             text = f"{arguments} {task.free_form.value if task.free_form else ''}".replace("\\n", "\n")
             named = re.findall(_KIND, text)
             kinds.update(named)
-            kinds.update(kind for word, kind in _BY_COMMAND.items() if re.search(rf"\b(create|oc) {word}\b", text))
+            kinds.update(_BY_COMMAND[word] for word in re.findall(_COMMAND, text))
             if not named:
                 folders.add(found.role.path if found.role else os.path.dirname(task.location.file))
         kinds.update(kind for folder in folders for text in self._manifests(folder) for kind in re.findall(_KIND, text))

@@ -19,7 +19,6 @@ from pytest_applier.plugin.running import Executed, SessionRunner
 from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
 from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
-from pytest_applier.report.files import write_report
 from pytest_applier.report.header import header_lines
 from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan
@@ -184,6 +183,8 @@ class Gate:
         remarks, failures = [], []
         for path in self._settings.report:
             try:
+                from pytest_applier.report.files import write_report
+
                 write_report(path, report)
             except OSError as failure:
                 failures.append(f"cannot write {path}: {failure.strerror}")

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
-from pytest_applier.checks.baseline import Baseline, accept, baseline_of, count_mended
 from pytest_applier.checks.coverage import Coverage, united
 from pytest_applier.checks.results import Result
 from pytest_applier.checks.verdicts import does_not_load
-from pytest_applier.plugin.baseline_file import BaselineFile
 from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import invoker_of
 from pytest_applier.plugin.selection import PastedId
@@ -25,6 +23,10 @@ from pytest_applier.run.publishing import Execution, publish_unselected
 from pytest_applier.settings import Settings
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.plain import counted
+
+if TYPE_CHECKING:
+    from pytest_applier.checks.baseline import Baseline
+    from pytest_applier.plugin.baseline_file import BaselineFile
 
 
 class Executed(NamedTuple):
@@ -49,9 +51,11 @@ class SessionRunner:
         self._config = config
         self._settings = settings
         self._plans = plans
-        self._baseline = (
-            BaselineFile(settings.baseline, config, plans, settings.update_baseline) if settings.baseline else None
-        )
+        self._baseline: BaselineFile | None = None
+        if settings.baseline:
+            from pytest_applier.plugin.baseline_file import BaselineFile
+
+            self._baseline = BaselineFile(settings.baseline, config, plans, settings.update_baseline)
         self._revision = None
         if settings.diff:
             from pytest_applier.run.revision import find_revision
@@ -69,6 +73,8 @@ class SessionRunner:
         )
         results = [result for execution in executions for result in execution.results]
         if updates:
+            from pytest_applier.checks.baseline import accept, baseline_of
+
             everything = baseline_of(results)
             results = [accept(result, everything) for result in results]
         remarks = [remark for execution in executions for remark in execution.remarks]
@@ -160,6 +166,8 @@ class SessionRunner:
 
 
 def _compare(baseline: BaselineFile, ran: Sequence[Result], shown: Sequence[Result]) -> Iterator[str]:
+    from pytest_applier.checks.baseline import count_mended
+
     accepted = sum(len(result.item.accepted) for result in shown)
     new = sum(len(result.item.findings) for result in shown if not result.not_started)
     yield f"baseline {baseline.name}: {counted(accepted, 'finding')} accepted, {new} new"

@@ -9,7 +9,8 @@ from pytest_applier.render.editing import with_members, without_member
 from pytest_applier.render.ignored_keys import ignored_in_parameter, ignored_in_template, why_empty
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, Form, References
-from pytest_applier.values.findings import ApplierError, Finding, Location, Related, error, warning
+from pytest_applier.render.removed_namespace import RemovedNamespace
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, warning
 from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.repeats import Repeat
@@ -31,19 +32,6 @@ class Parameter(NamedTuple):
     @property
     def location(self) -> Location | None:
         return (self.declaration.get("name") or self.declaration).location
-
-
-class RemovedNamespace(Traced):
-    """Among the sources of an object's `metadata`: the fixed namespace that `oc process` has taken out of it."""
-
-    __slots__ = ()
-
-    def replaced_by(self, subject: str, given: Traced | None) -> Finding:
-        lands = f"`{given.value}`" if given else "the client's current namespace"
-        message = f"`oc process` removes the namespace `{self.value}` from {subject}, so it lands in {lands}"
-        help = "remove the line, or write the namespace as a `${PARAMETER}`, in an item that names no namespace"
-        related = (Related(given.location, "the namespace that is used"),) if given and given.location else ()
-        return warning("value-changed", message, self.location, help)._replace(related=related)
 
 
 class Template:

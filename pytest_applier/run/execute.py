@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
+from typing import TYPE_CHECKING
 
-from pytest_applier.checks.baseline import Baseline
 from pytest_applier.checks.coverage import united
 from pytest_applier.checks.ledger import Ledger
 from pytest_applier.checks.masking import Masker
@@ -22,6 +22,9 @@ from pytest_applier.run.stage import Performance, Stage, Venue
 from pytest_applier.settings import Settings
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import ApplierError
+
+if TYPE_CHECKING:
+    from pytest_applier.checks.baseline import Baseline
 
 
 def open_fetcher(project: Project, settings: Settings, invoker: Invoker) -> Fetcher:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.inventory.host_choice import hosts_for
-from pytest_applier.operators.samples import smallest_value
 from pytest_applier.playbook.plays import Play
 from pytest_applier.playbook.targets import Target, reader_for
 from pytest_applier.settings import mistake
@@ -118,5 +117,7 @@ def _patched(held: Traced | None, patch: Any, name: str, schema: Any = None) -> 
         else:
             parts[key] = _patched(parts.get(key), member, f"{name}.{key}", declared.get(key))
     for key in schema.get("required") or ():
+        from pytest_applier.operators.samples import smallest_value
+
         parts.setdefault(key, as_traced(smallest_value(declared.get(key)), place))
     return Traced.mapping(parts, place)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pytest_applier.applier_role.header_notes import checkout_notes
 from pytest_applier.applier_role.names import APPLIER
@@ -14,7 +14,6 @@ from pytest_applier.applier_role.schedule import load_inventory
 from pytest_applier.checks.ledger import Ledger
 from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.extra_vars import parse_extra_vars
-from pytest_applier.operators.reconciliation import Reconciliation, load_operator
 from pytest_applier.playbook.plays import Visit
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
@@ -28,6 +27,9 @@ from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location
 from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced, as_traced
+
+if TYPE_CHECKING:
+    from pytest_applier.operators.reconciliation import Reconciliation
 
 
 class Invoker(NamedTuple):
@@ -174,6 +176,8 @@ def _load(
     request: Request, path: str, kind: Kind, settings: Settings
 ) -> Sequence[tuple[Target, Reconciliation | None]]:
     if kind == "operator":
+        from pytest_applier.operators.reconciliation import load_operator
+
         return load_operator(request, path, settings.resource)
     if kind == "inventory":
         return [(load_inventory(request, path, settings.playbook), None)]

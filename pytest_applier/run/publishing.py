@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_applier.checks.baseline import Baseline, accept
 from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.masking import Masker
@@ -17,6 +16,9 @@ from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan, make_plan
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, unverified
+
+if TYPE_CHECKING:
+    from pytest_applier.checks.baseline import Baseline
 
 
 class Applied(NamedTuple):
@@ -111,6 +113,8 @@ def _results(plan: Plan, applied: Applied, masker: Masker, baseline: Baseline | 
     planned = {check.id for check in plan.checks}
     results = [result if result.item.id in planned else result._replace(is_test=False) for result in results]
     if baseline is not None:
+        from pytest_applier.checks.baseline import accept
+
         results = [accept(result, baseline) for result in results]
     return Execution(results, applied.checks, applied.timelines, publisher, applied.coverage)
 

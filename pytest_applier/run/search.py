@@ -12,7 +12,6 @@ from pytest_applier.applier_role.discovery import find_inventories, is_applier_i
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.config import Config, read_config
 from pytest_applier.inventory.recognising import text_of
-from pytest_applier.operators.reconciliation import load_operator
 from pytest_applier.operators.watches import is_watches_file
 from pytest_applier.playbook.plays import Playbook
 from pytest_applier.playbook.survey import Survey
@@ -83,6 +82,8 @@ class _Search:
         if not re.search(r"\b(role|playbook)\W?:", text_of(file)):
             return False
         with suppress(ApplierError):  # it is reported as the operator is checked
+            from pytest_applier.operators.reconciliation import load_operator
+
             for whole, reconciliation in load_operator(self._request, file):
                 for target in filter(None, (whole, reconciliation.finalizer)):
                     self._reached_roles.update(target.survey(guesses=True).roles)

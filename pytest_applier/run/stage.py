@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_applier.applier_role.native import ApplierRole
-from pytest_applier.checks import second_run
 from pytest_applier.checks.coverage import Coverage, Listener
 from pytest_applier.checks.delivery import Delivery
 from pytest_applier.checks.ledger import Check, Ledger
-from pytest_applier.checks.second_run import SecondWrite
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Client
 from pytest_applier.inventory.magic import of_the_machine
 from pytest_applier.inventory.roster import Roster
-from pytest_applier.operators.reconciler import Reconciler
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.created_kinds import CreatedKinds
 from pytest_applier.playbook.engine import Engine
@@ -36,6 +33,10 @@ from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.values.findings import Location, Related, unverified, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import KnownInPart
+
+if TYPE_CHECKING:
+    from pytest_applier.checks.second_run import SecondWrite
+    from pytest_applier.operators.reconciler import Reconciler
 
 
 class Venue(NamedTuple):
@@ -113,7 +114,11 @@ class Stage:
             given_environment=given_environment(job.inputs),
         )
         self._native_uses = native_uses
-        self._reconciler = Reconciler(self.world, job.reconciliation) if job.reconciliation else None
+        self._reconciler: Reconciler | None = None
+        if job.reconciliation:
+            from pytest_applier.operators.reconciler import Reconciler
+
+            self._reconciler = Reconciler(self.world, job.reconciliation)
         self.repeats = applies_items and (settings.twice or job.kind == "operator")
 
     def perform(self) -> Performance:
@@ -154,6 +159,8 @@ class Stage:
 
     def _play_again(self) -> None:
         """Its own tests are thrown away. What they show goes to those of the first run that have their ids."""
+        from pytest_applier.checks import second_run
+
         assert self.surroundings.stand_ins
         job, delivery, secrets = self.job, self.world.delivery, self.world.secrets
         job.project.work.renew()
@@ -175,6 +182,8 @@ class Stage:
 
     def _adopt_next_stage(self, again: TaskTests, repeats: list[SecondWrite]) -> list[SecondWrite]:
         """An operator that keeps its progress in `status` goes on from there. Gives the writes that do repeat."""
+        from pytest_applier.checks import second_run
+
         failed_at_first = any(check.failed for check in self.ledger.checks)
         second_run.passing_on_retry(self.ledger.checks, again.ledger.checks)
         done = {check.id for check in self.ledger.checks if check.kind == "task"}

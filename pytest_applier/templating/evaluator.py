@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from pytest_applier import limits
-from pytest_applier.templating import attempts, conditions, rendered
+from pytest_applier.templating import attempts, conditions
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source, file_source, is_undefined
 from pytest_applier.templating.omit import without_omitted
 from pytest_applier.templating.output import finished
 from pytest_applier.templating.provenance import View
-from pytest_applier.templating.rendered import Rendered
 from pytest_applier.templating.scope import Scope, Shared, failed, too_large
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
@@ -23,7 +23,10 @@ from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Variables
 
-__all__ = ["OMIT", "Evaluator", "Rendered", "Surroundings"]
+if TYPE_CHECKING:
+    from pytest_applier.templating.rendered import Rendered
+
+__all__ = ["OMIT", "Evaluator", "Surroundings"]
 
 
 class Evaluator:
@@ -95,6 +98,8 @@ class Evaluator:
 
     def render_file(self, text: str, file: str, as_copy: bool = False, settings: Mapping[str, object] = {}) -> Rendered:
         """As the `template` module does. `as_copy`: it is given a copy of the file, alone in a folder."""
+        from pytest_applier.templating import rendered
+
         results: list[Rendered] = []
 
         def render(run: Renderer) -> Traced:
@@ -107,7 +112,7 @@ class Evaluator:
         traced = self._attempt(file_source(text, file, settings), render, native).traced
         if results and results[-1].traced is traced:
             return results[-1]
-        return Rendered(traced.value, lambda start, end: (Location(file), (traced,)), traced)
+        return rendered.Rendered(traced.value, lambda start, end: (Location(file), (traced,)), traced)
 
     def _entry(self, raw: Traced) -> Entry:
         if not isinstance(raw.value, (dict, list)) and not is_template(raw.value):

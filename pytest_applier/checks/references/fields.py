@@ -75,7 +75,9 @@ def each(node: Traced, path: str) -> list[Traced]:
         if key == "*":
             found = [member for one in found for member in one.members()]
         else:
-            found = [member for one in found if (member := one.get(key))]
+            found = [one.child(key) for one in found if isinstance(one.value, dict) and key in one.value]
+        if not found:
+            break
     return found
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pytest_applier.inventory.ansible_yaml import VAULT_HEADER
 from pytest_applier.playbook.call import Call
-from pytest_applier.templating.evaluator import Rendered
 from pytest_applier.values.findings import ApplierError, unverified
+
+if TYPE_CHECKING:
+    from pytest_applier.templating.rendered import Rendered
 
 
 def read_template(call: Call, path: str) -> str:
