@@ -11,6 +11,8 @@ import statistics
 import subprocess
 import sys
 
+from measuring import ENVIRONMENT
+
 RUNS = 7
 TIMED = """
 import socket, time, pytest
@@ -64,10 +66,9 @@ def main():
         programs.append(OURS.format(spec="apiserver"))
     laps = {}
     # As in an installed package, the modules are compiled already: the first round, which does that, is not counted.
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     for program in programs * (RUNS + 1):
         output = subprocess.run(
-            [sys.executable, "-c", TIMED + program], env=environment, stdout=subprocess.PIPE, text=True, check=True
+            [sys.executable, "-c", TIMED + program], env=ENVIRONMENT, stdout=subprocess.PIPE, text=True, check=True
         )
         for name, *seconds in (line.split(";") for line in output.stdout.splitlines()):
             laps.setdefault(name, []).append([1000 * float(each) for each in seconds])

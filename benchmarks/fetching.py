@@ -4,12 +4,10 @@ Run `python benchmarks/fetching.py`. The same 20 items are read from files and f
 """
 
 import json
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measuring import PYTEST, in_turns, write_files
 
 from pytest_applier.portable.server import Server
 
@@ -23,35 +21,22 @@ def manifest(name):
 
 
 def write_inventory(folder, locations):
+    """Gives the command that checks it."""
     content = [{"name": name, "file": location} for name, location in locations.items()]
-    (folder / "group_vars").mkdir(parents=True)
-    (folder / "hosts").write_text("[seed-hosts]\nlocalhost ansible_connection=local\n")
     variables = {"openshift_cluster_content": [{"object": "settings", "content": content}]}
-    (folder / "group_vars/all.yml").write_text(json.dumps(variables))
-
-
-def seconds(project, inventory):
-    command = [sys.executable, "-m", "pytest", "-q", "--cache-clear", f"--applier-inventory={inventory}"]
-    start = time.perf_counter()
-    output = subprocess.check_output(command, cwd=project, text=True)
-    elapsed = time.perf_counter() - start
-    if f"{URLS} passed" not in output:
-        sys.exit(output)
-    return elapsed
+    write_files(folder, {"hosts": "[seed-hosts]\nlocalhost\n", "group_vars/all.yml": json.dumps(variables)})
+    return [*PYTEST, "--cache-clear", f"--applier-inventory={folder.name}"]
 
 
 def main():
     names = [f"settings-{number}" for number in range(URLS)]
     with tempfile.TemporaryDirectory() as folder, Server() as server:
-        project = Path(folder)
-        for name in names:
-            (project / f"{name}.json").write_text(manifest(name))
-        write_inventory(project / "local", {name: f"{name}.json" for name in names})
+        project = write_files(Path(folder), {f"{name}.json": manifest(name) for name in names})
+        from_files = write_inventory(project / "local", {name: f"{name}.json" for name in names})
         urls = {name: server.serve(f"{name}.json", manifest(name), delay=DELAY_SECONDS) for name in names}
-        write_inventory(project / "remote", urls)
-        rounds = [(seconds(project, "local"), seconds(project, "remote")) for _ in range(ROUNDS)]
-        requests = len(server.requests) / ROUNDS
-    local, remote = (statistics.median(column) for column in zip(*rounds, strict=True))
+        from_urls = write_inventory(project / "remote", urls)
+        local, remote = (cost.wall_seconds for cost in in_turns(ROUNDS, (from_files, project), (from_urls, project)))
+        requests = len(server.requests) / (ROUNDS + 1)
     added, one_by_one = remote - local, URLS * DELAY_SECONDS
     print(f"from files  {local:.2f} s (median of {ROUNDS})")
     print(f"from URLs   {remote:.2f} s, with {requests:g} requests a run")

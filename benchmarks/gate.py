@@ -3,29 +3,19 @@
 Run `python benchmarks/gate.py`.
 """
 
-import os
-import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
 from inventories import CHECK, write_project
+from measuring import in_turns, measure
 
 TURNS = 5
 
 
-def seconds(folder, *flags):
-    before = os.times()
-    subprocess.run([*CHECK, "-p", "no:cacheprovider", *flags], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
-
-
 def compare(title, folder, flag):
-    turns = [(seconds(folder), seconds(folder, flag)) for _ in range(TURNS)]
-    plain, flagged = map(statistics.median, zip(*turns, strict=True))
-    ratio = statistics.median(with_flag / without for without, with_flag in turns)
-    print(f"{title}: {plain:.2f} s plain, {flagged:.2f} s with {flag}, ratio {ratio:.2f}", flush=True)
+    plain, flagged = (cost.seconds for cost in in_turns(TURNS, (CHECK, folder), ([*CHECK, flag], folder)))
+    print(f"{title}: {plain:.2f} s plain, {flagged:.2f} s with {flag}, x{flagged / plain:.2f}", flush=True)
 
 
 def diff(folder, items):
@@ -43,7 +33,7 @@ def baseline(folder, items, warnings_each):
     template = folder / "web.yml"
     typos = "".join(f"    typo{number}: 1\n" for number in range(warnings_each))
     template.write_text(template.read_text().replace("    kind: Service\n", f"    kind: Service\n{typos}"))
-    seconds(folder, "--applier-update-baseline")
+    measure([*CHECK, "--applier-update-baseline"], folder)
     entries = (folder / "applier-baseline.txt").read_text().count("\n  ")
     compare(f"{items} items, {entries} entries", folder, "--applier-baseline")
 

@@ -1,21 +1,18 @@
 """Whole processes, side by side: `pytest --applier-inventory`, the floor, and a loop of `oc process | oc apply`.
 
-Run `python benchmarks/inventories.py` in an environment that has this package installed from a wheel, and no other
-pytest plugin. The floor is pytest with as many empty tests, importing Jinja2 and PyYAML. The loop is measured where
-`oc`, `kube-apiserver` and `etcd` are on PATH.
+Run `python benchmarks/inventories.py`. The loop is measured where `oc`, `kube-apiserver` and `etcd` are on PATH.
 """
 
 import os
 import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from measuring import PYTEST, against_floor, in_turns, write_files
+
 TEMPLATE = Path(__file__).parents[1] / "fixtures" / "quickstart" / "templates" / "web.yml"
-PYTEST = [sys.executable, "-m", "pytest", "-q"]
 CHECK = [*PYTEST, "--applier-inventory=inventory"]
 
 
@@ -51,37 +48,7 @@ def write_project(folder, items=1, variables=0, objects=0):
     if objects:
         lines.append("  - file: objects.yml")
         files["objects.yml"] = "".join(config_map % (f"map-{number}", "  a: b\n") for number in range(objects))
-    return write(folder, {**files, "inventory/group_vars/all.yml": "\n".join(lines) + "\n"})
-
-
-def write_floor(folder, tests, imports="import jinja2, yaml\n"):
-    body = "".join(f"def test_{number}(): pass\n" for number in range(tests))
-    return write(folder, {"test_floor.py": imports + body, "pytest.ini": ""})
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
-
-
-def once(command, folder):
-    """Seconds, and the peak of memory in MiB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status or "skipped" in output:
-        sys.exit(output)
-    return seconds, usage.ru_maxrss / 1024
-
-
-def in_turns(rounds, *runs, summary=statistics.median):
-    """Seconds and memory for each. The first round warms the caches, and does not count."""
-    measured = [[once(*run) for run in runs] for _ in range(rounds + 1)][1:]
-    return [tuple(map(summary, zip(*column, strict=True))) for column in zip(*measured, strict=True)]
+    return write_files(folder, {**files, "inventory/group_vars/all.yml": "\n".join(lines) + "\n"})
 
 
 def oc_loop(folder, items):
@@ -99,31 +66,19 @@ def oc_loop(folder, items):
         provider.close()
 
 
-def cost_when_unused(scratch):
-    """`-p no:applier` would be too kind a baseline: pytest still lists the plugin's files."""
-    folder = write_floor(scratch / "unused", 1, imports="")
-    without = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", *PYTEST]
-    # The difference is smaller than the noise, so this takes the best runs.
-    (loaded, _), (absent, _) = in_turns(25, (["env", *PYTEST], folder), (without, folder), summary=min)
-    print(f"unused, the plugin adds {1000 * (loaded - absent):.1f} ms to {1000 * absent:.0f} ms")
-
-
 def main(scratch):
-    seconds = {}
-    for items, rounds in ((50, 15), (500, 7), (5000, 3)):
-        ours, floor = write_project(scratch / f"items-{items}", items), write_floor(scratch / f"floor-{items}", items)
-        (seconds[items], memory), (base, _) = in_turns(rounds, (CHECK, ours), ([*PYTEST, "-p", "no:applier"], floor))
-        ratio = seconds[items] / base
-        print(f"{items:>5} items  {seconds[items]:6.2f} s  floor {base:5.2f} s  x{ratio:.2f}  {memory:.0f} MiB")
-    print(f"5,000 items cost x{seconds[5000] / seconds[500]:.1f} of 500")
+    costs = {
+        items: against_floor(f"{items} items", rounds, CHECK, write_project(scratch / f"items-{items}", items))
+        for items, rounds in ((50, 15), (500, 7), (5000, 3))
+    }
+    print(f"5,000 items cost x{costs[5000].seconds / costs[500].seconds:.1f} of 500")
     for what in ("variables", "objects"):
         runs = [(CHECK, write_project(scratch / f"{what}-{count}", **{what: count})) for count in (500, 5000)]
-        (few, _), (many, _) = in_turns(3, *runs)
+        few, many = (cost.seconds for cost in in_turns(3, *runs))
         print(f"5,000 {what} cost x{many / few:.1f} of 500 ({many:.2f} s, {few:.2f} s)")
-    cost_when_unused(scratch)
     if all(map(shutil.which, ("oc", "kube-apiserver", "etcd"))):
         loop = oc_loop(scratch / "items-50", 50)
-        print(f"50 times `oc process | oc apply`: {loop:.1f} s, x{loop / seconds[50]:.0f} of ours")
+        print(f"50 times `oc process | oc apply`: {loop:.1f} s of wall time, x{loop / costs[50].wall_seconds:.0f} ours")
 
 
 if __name__ == "__main__":
