@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pytest_applier.fixes.edits import Edit
-from pytest_applier.fixes.fix import Fix, Site
+from pytest_applier.fixes.fix import BEFORE_DATA_TAGGING, Fix, Site
 from pytest_applier.fixes.scalars import read_scalar
 from pytest_applier.values.type_advice import SERIALISERS
 
@@ -153,4 +153,6 @@ def join_variable(site: Site) -> Iterator[Fix]:
     if len(pieces) > 1 and not any("{{" in piece for piece in pieces):
         operands = [piece if position % 2 else f"'{piece}'" for position, piece in enumerate(pieces) if piece]
         edit = site.edit(*texts[0].span(), f"({' ~ '.join(operands)})")
-        yield site.fix([edit], "join the text and the variable with `~`")._replace(keeps_old_meaning=True)
+        yield site.fix([edit], "join the text and the variable with `~`")._replace(
+            last_accepted_by=BEFORE_DATA_TAGGING, may_change_meaning=True
+        )

@@ -19,8 +19,10 @@ class Fix(NamedTuple):
     spelling: str = ""
     # It may move any number of fields, or decide whether the task writes at all.
     reshapes: bool = False
-    # It must do what the text did before Ansible 2.19 refused it.
-    keeps_old_meaning: bool = False
+    # A release of Ansible that took the text as it is, and so shows what the error hides on a later one.
+    last_accepted_by: str = ""
+    # Only a run on that release shows whether the edit keeps the meaning.
+    may_change_meaning: bool = False
 
 
 class Site:
@@ -59,6 +61,9 @@ class Site:
     def rewritten(self, text: str, title: str, spelling: str = "", reshapes: bool = False) -> Fix:
         return self.fix([Edit(self.start, self.end, text)], title, spelling, reshapes)
 
+
+BEFORE_DATA_TAGGING = "2.18"
+BEFORE_COLLECTIONS = "2.9"
 
 # Gives the fixes to try, the best first, and none where the text is not as the remedy needs it.
 Proposer = Callable[[Site], Iterator[Fix]]

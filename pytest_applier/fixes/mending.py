@@ -70,7 +70,7 @@ class Mending:
         other = objection.finding
         detail = f"`{other.code}` at {self._at(other.place)}" if other else self._at(objection.test.place)
         harm = objection.harm.value + ("" if other in candidate.findings else f": {detail}")
-        return f"{self._at(candidate.findings[0].place)}: to {candidate.fix.title} {harm}"
+        return f"{self._at(candidate.findings[0].place)}: {candidate.fix.title}? That {harm}"
 
     def _at(self, place: Place) -> str:
         path, offset = place

@@ -61,9 +61,12 @@ class Search:
     def run(self) -> Outcome:
         start = state = self.trials.start()
         applied: list[Candidate] = []
-        while batch := self._candidates(state):
-            if any(candidate.fix.keeps_old_meaning for candidate in batch):
-                state = self.trials.with_witnesses(state)
+        while True:
+            state = self._with_witnesses_for_refused(state)
+            for candidate in self._candidates(state):
+                state = self._with_witness(state, candidate) if candidate.fix.may_change_meaning else state
+            if not (batch := self._candidates(state)):
+                break
             held = self._those_that_hold(state, Attempt(state, []), [], batch)[0]
             state = held.state
             applied += held.applied
@@ -71,6 +74,21 @@ class Search:
         left = findings_of(state)
         refused = [one for one in self._refused.values() if any(key in left for key in one.candidate.findings)]
         return Outcome(start, state, applied, refused)
+
+    def _with_witness(self, state: State, candidate: Candidate) -> State:
+        for subject in sorted({test.subject for test in candidate.tests}):
+            state = self.trials.with_witness(state, subject, candidate.fix.last_accepted_by)
+        return state
+
+    def _with_witnesses_for_refused(self, state: State) -> State:
+        """What a fix uncovers is not new, if the files had it on the release before the error."""
+        witnessed = state
+        for candidate, objections in self._refused.values():
+            if candidate.fix.last_accepted_by and all(one.harm is Harm.NEW_FINDING for one in objections):
+                witnessed = self._with_witness(witnessed, candidate)
+        if witnessed is not state:
+            self._refused = {key: one for key, one in self._refused.items() if not one.candidate.fix.last_accepted_by}
+        return witnessed
 
     def _those_that_hold(
         self, base: State, held: Attempt, accepted: list[Candidate], batch: list[Candidate]
@@ -98,18 +116,22 @@ class Search:
                 del self._refused[signature]
 
     def _attempt(self, base: State, batch: list[Candidate]) -> Attempt:
-        """A finding that an error had hidden is no objection, if it has a fix of its own that holds."""
+        """A finding that an error had hidden is no objection, if another toolchain shows it, or its own fix holds."""
         known = findings_of(base)
+        known_anywhere = {(key.code, key.place) for key in known}
+        known_anywhere -= {(key.code, key.place) for candidate in batch for key in candidate.findings}
         state, applied = base, list(batch)
         for _ in range(_LONGEST_CHAIN):
             earlier, state = state, self.trials.rerun(state, self._drafts(state, batch))
             found = findings_of(state)
             intents = {key: candidate.fix for candidate in batch for key in candidate.findings}
             objections = [Objection(Harm.STAYS, key.test, key) for key in intents if key in found]
-            new = found - known
+            new = [
+                key for key in found - known if not (was_hidden(key, base) and (key.code, key.place) in known_anywhere)
+            ]
             uncovered = [Objection(Harm.NEW_FINDING, key.test, key) for key in new]
             objections += [one for one in uncovered if one.finding and not was_hidden(one.finding, base)]
-            objections += moved_faults(state, intents, new)
+            objections += moved_faults(state, intents, set(new))
             objections += object_objections(earlier, state, intents)
             batch = [] if objections or not new else self._follow_ups(state, set(new), applied)
             if not batch:
@@ -131,7 +153,7 @@ class Search:
         read = partial(self.trials.text, drafts=state.drafts)
         found: dict[Signature, Candidate] = {}
         for _, test in state.tests():
-            if test.is_witness or (only is None and not self._is_wanted(test.job, test.check)):
+            if only is None and not self._is_wanted(test.job, test.check):
                 continue
             for key, finding in test.findings:
                 if (only is not None and key not in only) or is_ignored(finding, test.check, test.job.settings):
@@ -139,7 +161,8 @@ class Search:
                 for proposed in proposals(finding, read):
                     fix = proposed._replace(file=self.trials.files.real_path(proposed.file))
                     signature = _signature(fix, state)
-                    if signature not in self._refused and signature not in self._done:
+                    is_open = signature not in self._refused and signature not in self._done
+                    if is_open and (signature in found or not test.is_witness):
                         found.setdefault(signature, Candidate(fix, [], frozenset(), signature)).findings.append(key)
                         break
         return [one._replace(owners=frozenset(one.findings)) for one in _apart(found.values())]

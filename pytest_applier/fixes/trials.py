@@ -20,9 +20,6 @@ from pytest_applier.run.publishing import Execution, plan_or_crash
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import Finding, Location
 
-# The last release that takes the conditions and templates which 2.19 refuses.
-_LENIENT_ANSIBLE = "ansible=2.18"
-
 Drafts = Mapping[str, Draft]  # by real path
 Place = tuple[str, int]  # a file, and an offset in its text before any edit
 
@@ -61,7 +58,7 @@ class Subject(NamedTuple):
     """A target with its settings, on all its toolchains."""
 
     job: Job
-    is_witness: bool = False
+    witness: str = ""  # the earlier release of Ansible that it runs on, if it was not asked for
 
 
 class SubjectRun(NamedTuple):
@@ -81,7 +78,6 @@ class State(NamedTuple):
 class Trials:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.files = OwnFiles(root for job in jobs for root in own_roots(job.directory, job.invoker))
-        self._jobs = jobs
         self._subjects = list({(job.directory, job.profile, job.kind): Subject(job) for job in jobs}.values())
         self._fetchers: dict[str, Fetcher] = {}
 
@@ -94,20 +90,24 @@ class Trials:
         runs = [self._run(number, drafts) if changed & run.files_read else run for number, run in enumerate(state.runs)]
         return State(drafts, runs)
 
-    def with_witnesses(self, state: State) -> State:
-        """Adds a lenient Ansible for each target that has only strict ones."""
-        if not any(subject.is_witness for subject in self._subjects):
-            lenient = {job.directory for job in self._jobs if not job.toolchain.ansible.data_tagging}
-            self._subjects += [_witness(one.job) for one in self._subjects if one.job.directory not in lenient]
-        added = range(len(state.runs), len(self._subjects))
-        return state._replace(runs=[*state.runs, *(self._run(number, state.drafts) for number in added)])
+    def with_witness(self, state: State, subject: int, release: str) -> State:
+        """Also runs a target on an earlier Ansible from now on, unless it does already."""
+        job = self._subjects[subject].job
+        same = (run for one, run in zip(self._subjects, state.runs, strict=True) if one.job.name == job.name)
+        if any(ran.toolchain.ansible.release == release for run in same for ran, _ in run.executions):
+            return state
+        asked = "".join(job.settings.toolchain[:1]).split(",")
+        kept = [part for part in asked if part.strip().startswith(("role=", "platform="))]
+        settings = job.settings._replace(toolchain=(",".join([*kept, f"ansible={release}"]),))
+        self._subjects.append(Subject(job._replace(settings=settings), release))
+        return state._replace(runs=[*state.runs, self._run(len(state.runs), state.drafts)])
 
     def text(self, file: str, drafts: Drafts) -> Text | None:
         draft = drafts.get(self.files.real_path(file))
         return draft.text if draft else self.files.text(file)
 
     def _run(self, number: int, drafts: Drafts) -> SubjectRun:
-        job, is_witness = self._subjects[number]
+        job, witness = self._subjects[number]
         overlay = Overlay({path: to_bytes(draft.text.content) for path, draft in drafts.items()})
         settings = job.settings._replace(
             cluster="fake", allow_writes=False, record=None, render=None, export=None, fix=True
@@ -130,7 +130,7 @@ class Trials:
                 findings = [(self._key(key, finding, drafts), finding) for finding in check.findings]
                 writes = [(write, [self._key(key, own, drafts) for own in write.findings]) for write in check.writes]
                 origins = {own: self._place(found.trail[0].location, drafts) for own, found in findings if found.trail}
-                tests[key] = Test(one, check, findings, writes, origins, is_witness)
+                tests[key] = Test(one, check, findings, writes, origins, bool(witness))
         return SubjectRun(tests, ran, overlay.consulted)
 
     def _key(self, test: TestKey, finding: Finding, drafts: Drafts) -> FindingKey:
@@ -146,10 +146,3 @@ class Trials:
             return path, location.line * 2**20 + location.column
         offset = text.offset(location.line, location.column)
         return path, drafts[path].original_offset(offset) if path in drafts else offset
-
-
-def _witness(job: Job) -> Subject:
-    kept = [
-        part for part in "".join(job.settings.toolchain[:1]).split(",") if part.strip().startswith(("role", "plat"))
-    ]
-    return Subject(job._replace(settings=job.settings._replace(toolchain=(",".join([*kept, _LENIENT_ANSIBLE]),))), True)

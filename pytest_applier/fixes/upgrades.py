@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_applier.fixes.edits import Edit
-from pytest_applier.fixes.fix import Fix, Site
+from pytest_applier.fixes.fix import BEFORE_COLLECTIONS, BEFORE_DATA_TAGGING, Fix, Site
 from pytest_applier.fixes.scalars import Scalar, double_quoted, read_scalar
 
 _RETIRED_MODULES = {"k8s_info": "k8s_facts", "include_tasks": "include", "import_tasks": "include"}
@@ -26,8 +26,10 @@ def _renamed(site: Site, old: str, new: str) -> Iterator[Fix]:
 
 
 def api_version(site: Site) -> Iterator[Fix]:
-    if site.is_exact and (version := re.fullmatch(r"""(["']?)((?:[\w.]+/)?v\d\w*)\1""", site.typed)):
-        edit = site.edit(*version.span(2), site.wanted)
+    """The finding lies on the version, or on a larger text, such as a here-document, that has only one."""
+    versions = list(re.finditer(r"""(?m)(?:\A|\bapiVersion"?: *)["']?((?:[\w.]+/)?v\d\w*)(?![\w./:-])""", site.typed))
+    if len(versions) == 1:
+        edit = site.edit(*versions[0].span(1), site.wanted)
         yield site.fix([edit], f"write `apiVersion: {site.wanted}`", site.wanted)
 
 
@@ -41,7 +43,9 @@ def module(site: Site) -> Iterator[Fix]:
         if later is None or len(later[0]) <= column:
             return
         start = later.end()
-    yield site.fix([Edit(*found.span(1), site.wanted)], f"use `{site.wanted}`")
+    yield site.fix([Edit(*found.span(1), site.wanted)], f"use `{site.wanted}`")._replace(
+        last_accepted_by=BEFORE_COLLECTIONS
+    )
 
 
 def condition(site: Site) -> Iterator[Fix]:
@@ -50,7 +54,7 @@ def condition(site: Site) -> Iterator[Fix]:
         fix = site.rewritten(text, "write the condition as one expression that gives a boolean", reshapes=True)
         # Without its braces, `{{ count }} == 3` may compare text with a number.
         is_spliced = "{{" in scalar.value and not re.fullmatch(r"\s*\{\{[^{}]*\}\}\s*", scalar.value)
-        yield fix._replace(keeps_old_meaning=is_spliced)
+        yield fix._replace(last_accepted_by=BEFORE_DATA_TAGGING, may_change_meaning=is_spliced)
 
 
 def _with_condition(site: Site, scalar: Scalar) -> str | None:

@@ -299,7 +299,7 @@ def _refusal(task: Task, ansible: Ansible) -> Finding | None:
 
 def _successor_of_include(task: Task) -> str:
     """Only an import hands keywords such as `tags` and `become` down to its tasks, as `include` did."""
-    hands_down = any(keyword not in ("name", "vars", "when") for keyword in task.keywords)
+    hands_down = any(keyword not in ("name", "vars", "when", task.action) for keyword in task.keywords)
     is_fixed = task.is_static and task.included is not None and not is_template(task.included.value)
     return "import_tasks" if hands_down and is_fixed else "include_tasks"
 
