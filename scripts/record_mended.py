@@ -75,6 +75,7 @@ def run_ansible(folder, cluster, run, roles, scratch):
         "K8S_AUTH_KUBECONFIG": cluster.kubeconfig,
         "PYTHONPYCACHEPREFIX": os.path.join(scratch, "compiled"),
         "ANSIBLE_PIPELINING": "1",
+        "ANSIBLE_MODULE_COMPRESSION": "ZIP_STORED",
         "ANSIBLE_JINJA2_NATIVE": toolchain.get("native", "false"),
     }
     if "role" in toolchain:

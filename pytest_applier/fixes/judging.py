@@ -41,9 +41,12 @@ def findings_of(state: State) -> Counter[FindingKey]:
 
 
 def was_hidden(key: FindingKey, state: State) -> bool:
-    """Whether an error kept the run from coming as far as this finding."""
+    """Whether another finding may have kept this one from showing."""
     test = state.runs[key.test.subject].tests.get(key.test)
-    return test is None or _stopped(test)
+    if test is None or _stopped(test):
+        return True
+    # Of several changes to one field, only the first is reported.
+    return key.code == "value-changed" and any(other.code == key.code for other, _ in test.findings)
 
 
 def moved_faults(state: State, intents: Intents, new: Container[FindingKey]) -> Iterator[Objection]:
