@@ -126,7 +126,7 @@ def _changes(
         if (
             finding
             and finding.reason is Change.PYTHONS_SPELLING
-            and _is_at_home(path, text, node.sources[0].value, node.value)
+            and (_is_digest(text) or _is_at_home(path, text, node.sources[0].value, node.value))
         ):
             continue
         if finding is None and isinstance(leaf.value, str):
@@ -135,6 +135,11 @@ def _changes(
             yield key, finding
         elif finding:
             yield key, finding._replace(trail=finding.trail or hops(stages_through(node, leaf)))
+
+
+def _is_digest(text: str) -> bool:
+    """A checksum of the text that holds a structure, or a name made with one, shows nothing of its spelling."""
+    return re.fullmatch(r"[\w.:-]+", text) is not None
 
 
 def _decoded(leaf: Traced) -> str:

@@ -145,6 +145,11 @@ def test_a_finalizer_runs_last_with_its_variables(reconcile):
     assert shown(run) == "shop.example.com/close"
 
 
+def test_a_checksum_of_a_printed_mapping_is_no_fault(reconcile):
+    files = {"roles/shop/templates/conf.j2": "labels: {{ labels }}\n"}
+    assert len(shown(reconcile(showing("lookup('template', 'conf.j2') | sha1"), "{labels: {a: b}}", files=files))) == 40
+
+
 def test_an_operator_always_runs_twice(reconcile):
     assert [finding.code for finding in reconcile(showing("lookup('password', '/dev/null')")).findings] == [
         "not-idempotent"
