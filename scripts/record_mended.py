@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from pytest_applier.cluster.provider import ClusterProvider
 
 from support.clusters import namespace
-from support.inventories import write
+from support.files import write_files
 from support.mended import ORIGINALS, with_edits
 from support.oracles import FIXTURES, ansible, helm_3
 
@@ -79,7 +79,7 @@ def run_ansible(folder, cluster, run, roles, scratch):
         "ANSIBLE_JINJA2_NATIVE": toolchain.get("native", "false"),
     }
     if "role" in toolchain:
-        write(folder, {"site.yml": PLAY})
+        write_files(folder, {"site.yml": PLAY})
         variables |= {"tmp_dep_dir": "", "skip_version_checks": True}
         environment["ANSIBLE_ROLES_PATH"] = str(roles / toolchain["role"] / "roles")
         environment["ANSIBLE_ALLOW_BROKEN_CONDITIONALS"] = "true"
@@ -93,7 +93,7 @@ def record(path, provider, roles, scratch):
     for run in (run for run in case["runs"] if "observed" not in run):
         with tempfile.TemporaryDirectory() as name, closing(provider.fresh()) as cluster:
             folder = Path(name)
-            write(folder, with_edits(ORIGINALS[case["case"]]["files"], run["edits"]))
+            write_files(folder, with_edits(ORIGINALS[case["case"]]["files"], run["edits"]))
             cluster.apply(namespace("demo"))
             if (folder / "seed").exists():
                 cluster.seed(folder / "seed")

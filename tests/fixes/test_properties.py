@@ -9,8 +9,9 @@ import pytest
 from pytest_applier.fixes.edits import Draft, Edit, Text, edited, smallest_edits
 from pytest_applier.report.patch import patch_report
 
+from support.files import write_files
 from support.fixing import fixed_in, k8s, mending_of, play
-from support.inventories import config_map, write
+from support.inventories import config_map
 
 NOISE = ["", "# é ü 日本 🚀", "#\ttabbed", '# 1.10 "', "  "]
 # As typed, and as mended.
@@ -111,7 +112,7 @@ TWO_FILES = {
 @pytest.mark.parametrize("function", ["fsync", "chmod", "replace"])
 @pytest.mark.parametrize("call", [1, 2])
 def test_an_interrupted_fix_loses_nothing(tmp_path, monkeypatch, failure, function, call):
-    write(tmp_path, TWO_FILES)
+    write_files(tmp_path, TWO_FILES)
     mending, real, calls = mending_of(tmp_path), getattr(os, function), []
 
     def failing(*arguments):
@@ -139,7 +140,7 @@ def test_an_interrupted_fix_loses_nothing(tmp_path, monkeypatch, failure, functi
     [(lambda path: path.chmod(0o444), "read-only"), (lambda path: path.write_text("- a\n"), "changed during the run")],
 )
 def test_a_file_that_may_not_be_replaced_stops_every_edit(tmp_path, meddle, cause):
-    write(tmp_path, TWO_FILES)
+    write_files(tmp_path, TWO_FILES)
     mending = mending_of(tmp_path)
     meddle(tmp_path / "site.yml")
     files = snapshot(tmp_path)
@@ -149,7 +150,7 @@ def test_a_file_that_may_not_be_replaced_stops_every_edit(tmp_path, meddle, caus
 
 
 def test_a_link_and_the_permissions_stay(tmp_path):
-    write(tmp_path, {"site.yml": TWO_FILES["site.yml"], "group_vars/.keep": "", "shared.yml": "b: 2.20\n"})
+    write_files(tmp_path, {"site.yml": TWO_FILES["site.yml"], "group_vars/.keep": "", "shared.yml": "b: 2.20\n"})
     (tmp_path / "group_vars/all.yml").symlink_to("../shared.yml")
     (tmp_path / "shared.yml").chmod(0o640)
     mending_of(tmp_path).save()
@@ -167,7 +168,7 @@ def test_a_link_and_the_permissions_stay(tmp_path):
 )
 def test_a_role_of_others_is_not_edited(tmp_path, roles, sign):
     task = "- " + k8s(config_map(value='"v{{ tag }}"')).replace("\n", "\n  ")
-    write(tmp_path / roles / "web", {"tasks/main.yml": task, "defaults/main.yml": "tag: 1.10\n", sign: ""})
+    write_files(tmp_path / roles / "web", {"tasks/main.yml": task, "defaults/main.yml": "tag: 1.10\n", sign: ""})
     files = snapshot(tmp_path / roles)
     site = play("include_role: {name: web}", k8s(config_map("own", "80")))
     fixed = fixed_in(tmp_path / "own", {"site.yml": site}, check="site.yml", roles_path=tmp_path / roles)

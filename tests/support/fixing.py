@@ -11,7 +11,7 @@ from pytest_applier.run.job import Invoker, prepare_jobs, request_for
 from pytest_applier.run.search import find_targets
 from pytest_applier.settings import Settings
 
-from support.inventories import write
+from support.files import write_files
 
 
 class Fixed(NamedTuple):
@@ -38,7 +38,7 @@ def mending_of(folder, **options):
 
 
 def fixed_in(folder, files, saves=True, **options):
-    write(folder, {**files, ".git/HEAD": ""})
+    write_files(folder, {**files, ".git/HEAD": ""})
     mending = mending_of(folder, **options)
     if saves:
         mending.save()

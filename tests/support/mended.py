@@ -1,7 +1,7 @@
 """The recorded runs that were mended, by `--applier-fix` or by following a help."""
 
 from support.cases import cases_in
-from support.inventories import write
+from support.files import write_files
 
 FOLDERS = ("cases", "reported", "playbook-cases")
 ORIGINALS = {f"{folder}/{name}": case for folder in FOLDERS for name, case in cases_in(folder).items()}
@@ -18,7 +18,7 @@ def with_edits(files, edits):
 
 def check(applier, folder, files, recorded, **options):
     """Writes the files and checks them as their own folder of cases asks. Gives the run, and the files after it."""
-    write(folder, {**files, "seed/demo.yml": _NAMESPACE, ".git/HEAD": ""})
+    write_files(folder, {**files, "seed/demo.yml": _NAMESPACE, ".git/HEAD": ""})
     options.update(toolchain=recorded["toolchain"], seed=folder / "seed")
     if "site.yml" in files:
         run = applier.check(folder / "site.yml", vars=recorded.get("vars"), empty_cluster=True, **options)
