@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pytest_applier.inventory.ansible_yaml import load_file, load_text
 from pytest_applier.inventory.variable_files import definitions
 from pytest_applier.project import Project
+from pytest_applier.templating.free_form import LeftOpen, as_pair, split_arguments
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.traced import Traced
 
 _FLAG = Location("--applier-var")
-_CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
 
 def parse_extra_vars(arguments: Sequence[str], project: Project, cwd: str) -> dict[str, Traced]:
@@ -45,11 +44,9 @@ def _pairs(argument: str) -> dict[str, Traced]:
     variables: dict[str, Traced] = {}
     name = ""
     for word in _words(argument):
-        word = re.sub(r"""\\(?:U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[\\'"abfnrtv])""", _unescaped, word)
-        if assignment := re.fullmatch(r"(?s)(.*?[^\\])=(.*)", word):
-            name, text = assignment[1], assignment[2].strip()
-            quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" and text[-2] != "\\"
-            variables[name] = Traced(text[1:-1] if quoted else text, _FLAG)
+        if pair := as_pair(word):
+            name, text = pair
+            variables[name] = Traced(text, _FLAG)
         elif name:
             message = f"`{name}` is cut at its first space, as Ansible's `-e` cuts it"
             help = f"quote the value inside the argument: `--applier-var=\"{name}='...'\"`"
@@ -60,28 +57,9 @@ def _pairs(argument: str) -> dict[str, Traced]:
     return variables
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    return escape[0].encode().decode("unicode_escape", errors="replace")
-
-
-def _words(argument: str) -> Iterator[str]:
-    """Split at spaces, but not inside quotes or Jinja's delimiters."""
-    start, quote = 0, ""
-    closers: list[str] = []
-    for match in re.finditer(r"""\\['"]|['" \n]|\{[{%#]|[}%#]\}""", argument):
-        sign = match[0]
-        if sign in ("'", '"'):
-            quote = "" if sign == quote else quote or sign
-        elif sign in _CLOSERS:
-            closers.append(_CLOSERS[sign])
-        elif closers and sign == closers[-1]:
-            closers.pop()
-        elif sign.isspace() and not quote and not closers:
-            if start < match.start():
-                yield argument[start : match.start()]
-            start = match.end()
-    if quote or closers:
-        message = f"`--applier-var` lacks a closing `{quote or closers[-1]}`"
-        raise ApplierError(error("bad-item", message, _FLAG, 'pass the value as JSON: `{"name": "value"}`'))
-    if argument[start:]:
-        yield argument[start:]
+def _words(argument: str) -> list[str]:
+    try:
+        return [word for _, word in split_arguments(argument) if word]
+    except LeftOpen as failure:
+        message = f"`--applier-var` lacks a closing `{failure.closer}`"
+        raise ApplierError(error("bad-item", message, _FLAG, 'pass the value as JSON: `{"name": "value"}`')) from None

@@ -11,7 +11,7 @@ from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import View
 from pytest_applier.templating.run import NeedsCopies, Undecidable
-from pytest_applier.templating.scope import Scope, failed
+from pytest_applier.templating.scope import HostScope, failed
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding
@@ -19,7 +19,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, unknown
 
 
-def evaluate_text(scope: Scope, entry: Entry) -> None:
+def evaluate_text(scope: HostScope, entry: Entry) -> None:
     """Fills in the entry of a definition that is a template."""
     raw = entry.raw
     attempt(scope, entry, Source(raw.value, raw.location), lambda run: value_of(run, raw.value))
@@ -35,7 +35,7 @@ def value_of(run: Renderer, text: str) -> Traced:
     return output.combined(run, text)
 
 
-def attempt(scope: Scope, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:
+def attempt(scope: HostScope, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:
     """Fills in `entry` with what `work` gives. If that fails, whatever can be saved of a structure is."""
     run, entry.traced, entry.failure = _run(scope, source, work, tolerant=False)
     if entry.failure is None:
@@ -57,7 +57,7 @@ def attempt(scope: Scope, entry: Entry, source: Source, work: Callable[[Renderer
 
 
 def _run(
-    scope: Scope, source: Source, work: Callable[[Renderer], Traced], tolerant: bool, copying: bool = False
+    scope: HostScope, source: Source, work: Callable[[Renderer], Traced], tolerant: bool, copying: bool = False
 ) -> tuple[Renderer, Traced, Finding | None]:
     shared = scope.shared
     if not shared.templates_open:

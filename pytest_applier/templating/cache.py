@@ -57,7 +57,7 @@ class _Layer:
         self.seen = dict(definitions) if isinstance(definitions, dict) and not is_fixed else definitions
 
 
-class Cache:
+class DefinitionCache:
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
         self._readers: dict[str, Entries] = {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from pytest_applier.templating.provenance import member_of
-from pytest_applier.templating.run import Frame, Step
+from pytest_applier.templating.run import Access, Frame
 from pytest_applier.templating.syntax import Node, free_names
 from pytest_applier.values.traced import Traced
 
@@ -18,7 +18,7 @@ class Reference(NamedTuple):
     """A name and its literal attributes and keys, as in `users[0].name`."""
 
     name: str
-    steps: tuple[Step, ...]
+    steps: tuple[Access, ...]
     # The same steps as keys of mappings. None if one is also the name of a mapping's method.
     keys: tuple[Any, ...] | None
 
@@ -32,10 +32,10 @@ def reference(node: Node) -> Reference | None:
 
 
 def _reference(node: Node) -> Reference | None:
-    steps: list[Step] = []
+    steps: list[Access] = []
     while node.kind == "Getattr" or (node.kind == "Getitem" and _is_literal(node.arg)):
         dotted = node.kind == "Getattr"
-        steps.insert(0, Step(Traced(node.attr if dotted else node.arg.value), dotted))
+        steps.insert(0, Access(Traced(node.attr if dotted else node.arg.value), dotted))
         node = node.node
     if node.kind != "Name":
         return None
@@ -53,7 +53,7 @@ def names_in_body(loop: Node) -> tuple[str, ...]:
     return loop.body_names
 
 
-class Runner(Protocol):
+class RunningTemplate(Protocol):
     """What a quick test needs of the template that is running."""
 
     frame: Frame
@@ -63,7 +63,7 @@ class Runner(Protocol):
     def compare(self, name: str, left: Traced, right: Traced) -> bool | None: ...
 
 
-Decide = Callable[[Runner, Evidence], bool | None]
+Decide = Callable[[RunningTemplate, Evidence], bool | None]
 
 
 class QuickTest(NamedTuple):
@@ -93,7 +93,7 @@ def _test(node: Node) -> QuickTest:
         return _comparison(node.ops[0].op, _operand(node.expr), _operand(node.ops[0].expr))
     operand = _operand(node)
 
-    def decide(run: Runner, evidence: Evidence) -> bool | None:
+    def decide(run: RunningTemplate, evidence: Evidence) -> bool | None:
         value = operand(run)
         evidence[value] = None
         return run.truth(value)
@@ -104,7 +104,7 @@ def _test(node: Node) -> QuickTest:
 def _junction(left: QuickTest, right: QuickTest, deciding: bool) -> QuickTest:
     first, second = left.decide, right.decide
 
-    def decide(run: Runner, evidence: Evidence) -> bool | None:
+    def decide(run: RunningTemplate, evidence: Evidence) -> bool | None:
         truth = first(run, evidence)
         return truth if truth is None or truth is deciding else second(run, evidence)
 
@@ -112,15 +112,17 @@ def _junction(left: QuickTest, right: QuickTest, deciding: bool) -> QuickTest:
 
 
 def _negation(test: QuickTest) -> QuickTest:
-    def decide(run: Runner, evidence: Evidence) -> bool | None:
+    def decide(run: RunningTemplate, evidence: Evidence) -> bool | None:
         truth = test.decide(run, evidence)
         return None if truth is None else not truth
 
     return QuickTest(decide, test.steps + 1)
 
 
-def _comparison(name: str, first: Callable[[Runner], Traced], second: Callable[[Runner], Traced]) -> QuickTest:
-    def decide(run: Runner, evidence: Evidence) -> bool | None:
+def _comparison(
+    name: str, first: Callable[[RunningTemplate], Traced], second: Callable[[RunningTemplate], Traced]
+) -> QuickTest:
+    def decide(run: RunningTemplate, evidence: Evidence) -> bool | None:
         left, right = first(run), second(run)
         evidence[left] = evidence[right] = None
         return run.compare(name, left, right)
@@ -128,7 +130,7 @@ def _comparison(name: str, first: Callable[[Runner], Traced], second: Callable[[
     return QuickTest(decide, 1)
 
 
-def _operand(node: Node) -> Callable[[Runner], Traced]:
+def _operand(node: Node) -> Callable[[RunningTemplate], Traced]:
     if _is_literal(node):
         literal = Traced(node.value)
         return lambda run: literal
@@ -137,7 +139,7 @@ def _operand(node: Node) -> Callable[[Runner], Traced]:
         return lambda run: run.value(node)
     name, keys = path.name, path.keys
 
-    def read(run: Runner) -> Traced:
+    def read(run: RunningTemplate) -> Traced:
         found = run.frame.names.get(name) or run.frame.find(name)
         if found is None:
             return run.value(node)

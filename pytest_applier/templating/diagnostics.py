@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from pytest_applier import limits
-from pytest_applier.templating.syntax import BadSyntax, Span, Template, TooMuchSyntax, parse
+from pytest_applier.templating.parsing import parse
+from pytest_applier.templating.syntax import BadSyntax, Span, Template, TooMuchSyntax
 from pytest_applier.values.findings import (
     ApplierError,
     Code,

@@ -12,7 +12,7 @@ from pytest_applier.templating.diagnostics import Source, file_source, is_undefi
 from pytest_applier.templating.omit import without_omitted
 from pytest_applier.templating.output import finished
 from pytest_applier.templating.provenance import View
-from pytest_applier.templating.scope import Scope, Shared, failed, too_large
+from pytest_applier.templating.scope import HostScope, Shared, failed, too_large
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.tables import solid
@@ -121,7 +121,7 @@ class Evaluator:
         return entry if entry.public else too_large(entry, self._shared.survey, raw.location)
 
     def _attempt(self, source: Source, work: Callable[[Renderer], Traced], native: bool | None = None) -> Entry:
-        def attempt(scope: Scope) -> Entry:
+        def attempt(scope: HostScope) -> Entry:
             entry = Entry(Traced(None))
             attempts.attempt(scope, entry, source, work)
             return entry
@@ -131,7 +131,7 @@ class Evaluator:
             raise ApplierError(entry.failure, entry.traced)
         return entry
 
-    def _excusing(self, evaluate: Callable[[Scope], Entry], native: bool) -> Entry:
+    def _excusing(self, evaluate: Callable[[HostScope], Entry], native: bool) -> Entry:
         """Evaluates again while it fails on undefined names that the host explains, with those unknown.
 
         Only here is it plain that no `default` further out makes up for the name.

@@ -14,7 +14,7 @@ from pytest_applier.templating.members import follow
 from pytest_applier.templating.pieces import Printer
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.provenance import Excused, Literal, UnsetEnvironment, began_as, depending
-from pytest_applier.templating.run import Step
+from pytest_applier.templating.run import Access
 from pytest_applier.templating.syntax import Node
 from pytest_applier.templating.tables import Table, solid
 from pytest_applier.templating.text import spelt
@@ -101,10 +101,10 @@ class Expressions(Printer):
         return found
 
     def _computed_member(self, node: Node) -> Traced:
-        steps: list[Step] = []
+        steps: list[Access] = []
         while node.kind == "Getattr" or (node.kind == "Getitem" and node.arg.kind != "Slice"):
             dotted = node.kind == "Getattr"
-            steps.append(Step(Traced(node.attr) if dotted else self.value(node.arg), dotted))
+            steps.append(Access(Traced(node.attr) if dotted else self.value(node.arg), dotted))
             node = node.node
         steps.reverse()
         root = self.name(node.name, steps) if node.kind == "Name" else self.value(node)
@@ -118,7 +118,7 @@ class Expressions(Printer):
         whole = self.value(node.node)
         bounds = [self.value(end) if end else Traced(None) for end in (node.arg.start, node.arg.stop, node.arg.step)]
         if isinstance(whole.value, Undefined):
-            return follow(self, whole, [Step(Traced(0), False)])
+            return follow(self, whole, [Access(Traced(0), False)])
         if any(isinstance(given.value, str) and has_unknown(given.value) for given in (whole, *bounds)):
             return self.unknown_from(whole, *bounds)
         self.require_defined(*bounds)
@@ -128,7 +128,7 @@ class Expressions(Printer):
             return depending(Traced.sequence(members, self.place), *bounds)
         return self.made(self.guarded("a slice", [whole], lambda: whole.value[part]), [whole, *bounds], "sliced", None)
 
-    def name(self, name: str, steps: list[Step]) -> Traced:
+    def name(self, name: str, steps: list[Access]) -> Traced:
         if local := self.frame.find(name):
             return local
         if raw := self.scope.definition(name):

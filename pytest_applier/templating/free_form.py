@@ -10,22 +10,35 @@ _BRACKETS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 _ESCAPE = r"""\\(?:U[0-9a-fA-F]{8}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|N\{[^}]{1,100}\}|[\\'"abfnrtv])"""
 
 
+class LeftOpen(ValueError):
+    def __init__(self, closer: str) -> None:
+        super().__init__("a Jinja bracket" if closer in _BRACKETS.values() else f"the quote `{closer}`")
+        self.closer = closer
+
+
 @lru_cache(maxsize=256)  # an alias can repeat a long text many times
 def read_free_form(text: str, only: tuple[str, ...] | None = None) -> tuple[dict[str, str], str]:
-    """The pairs (just those named in `only`, if given) and the rest. Raises ValueError for what is left open."""
+    """The pairs (just those named in `only`, if given) and the rest. Raises LeftOpen."""
     pairs = {}
     rest = []
-    for gap, word in _words(text):
-        decoded = re.sub(_ESCAPE, _decode, word) if "\\" in word else word
-        sign = re.search(r"(?<=[^\\])=", decoded)
-        if sign and (only is None or decoded[: sign.start()] in only):
-            pairs[decoded[: sign.start()].strip()] = _unquoted(decoded[sign.end() :].strip())
+    for gap, word in split_arguments(text):
+        pair = as_pair(word)
+        if pair and (only is None or pair[0] in only):
+            pairs[pair[0]] = pair[1]
+        elif not pair and "=" in (decoded := _decoded(word)):
+            rest.append(gap + decoded.replace("\\=", "="))
         else:
-            rest.append(gap + (decoded.replace("\\=", "=") if "=" in decoded and not sign else word))
+            rest.append(gap + word)
     return pairs, "".join(rest).lstrip(" \n")
 
 
-def _words(text: str) -> list[tuple[str, str]]:
+def as_pair(word: str) -> tuple[str, str] | None:
+    decoded = _decoded(word)
+    sign = re.search(r"(?<=[^\\])=", decoded)
+    return (decoded[: sign.start()].strip(), _unquoted(decoded[sign.end() :].strip())) if sign else None
+
+
+def split_arguments(text: str) -> list[tuple[str, str]]:
     """Each word, with the space before it. Quotes and Jinja's brackets hold a word together."""
     words = []
     depths = dict.fromkeys(_BRACKETS.values(), 0)
@@ -49,8 +62,12 @@ def _words(text: str) -> list[tuple[str, str]]:
                 gap_start = mark.start()
             start = mark.end()
     if quote or any(depths.values()):
-        raise ValueError(f"the quote `{quote}`" if quote else "a Jinja bracket")
+        raise LeftOpen(quote or next(closer for closer, depth in depths.items() if depth))
     return words
+
+
+def _decoded(word: str) -> str:
+    return re.sub(_ESCAPE, _decode, word) if "\\" in word else word
 
 
 def _decode(escape: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pytest_applier.templating import diagnostics
 from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import depending, member_of, origin_as, read_of
-from pytest_applier.templating.run import Step, holds
+from pytest_applier.templating.run import Access, holds
 from pytest_applier.templating.tables import Table
 from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined
 from pytest_applier.values.findings import Finding, Location, error
@@ -19,7 +19,7 @@ _OPEN_TYPES |= {"timedelta", "_GroupTuple"}
 _CLOSED_METHODS = frozenset({"now", "today", "utcnow", "astimezone", "fromtimestamp"})
 
 
-def follow(run: Operations, value: Traced, steps: list[Step]) -> Traced:
+def follow(run: Operations, value: Traced, steps: list[Access]) -> Traced:
     while steps:
         step = steps.pop(0)
         key = step.key.value
@@ -31,12 +31,12 @@ def follow(run: Operations, value: Traced, steps: list[Step]) -> Traced:
     return value
 
 
-def _is_name(step: Step) -> bool:
+def _is_name(step: Access) -> bool:
     key = step.key.value
     return isinstance(key, str) and not has_unknown(key) and not (step.dotted and hasattr({}, key))
 
 
-def _member(run: Operations, owner: Traced, step: Step) -> Traced:
+def _member(run: Operations, owner: Traced, step: Access) -> Traced:
     value, key = owner.value, step.key.value
     if isinstance(value, Undefined):
         return owner if run.ansible.chains_undefined and not value.prints_empty else value.fail()
@@ -85,6 +85,8 @@ def _attribute(run: Operations, owner: Traced, name: str) -> Traced | None:
     place = run.place
 
     def call(arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+        if name in ("get", "has_key") and arguments:
+            return _get(run, owner, name, arguments)
         from pytest_applier.templating.methods import call_method
 
         return call_method(run, owner, name, arguments, options)
@@ -97,7 +99,7 @@ def _attribute(run: Operations, owner: Traced, name: str) -> Traced | None:
     return Traced(Function(call, shown, printed), place, sources=_reads_of(owner))
 
 
-def _no_member(run: Operations, owner: Traced, step: Step, place: Location | None) -> Finding:
+def _no_member(run: Operations, owner: Traced, step: Access, place: Location | None) -> Finding:
     value, key = owner.value, step.key.value
     subject = f"`{owner.note}`" if owner.variable else "this value"
     written = step.dotted or not step.key.sources
@@ -109,3 +111,21 @@ def _no_member(run: Operations, owner: Traced, step: Step, place: Location | Non
     similar = run.scope.shared.suggest(subject, key, value) if isinstance(key, str) and not is_unknown(key) else None
     help = f"did you mean `{similar}`?" if similar else "add the key, or give a fallback with `| default(...)`"
     return diagnostics.undefined_member(f"{subject} has no key {wanted}", place, help, variable)
+
+
+def _get(run: Operations, owner: Traced, name: str, arguments: list[Traced]) -> Traced:
+    key = arguments[0]
+    if run.has_unknown(key):
+        return run.unknown_from(key)
+    found = run.guarded(f"the method `{name}`", [owner, key], lambda: key.value in owner.value)
+    if not found and isinstance(owner.value, Table):
+        absent = follow(run, owner, [Access(key, False)])
+        if not isinstance(absent.value, Undefined | None) and run.has_unknown(absent):
+            return absent
+        key = absent
+    if name == "has_key":
+        return Traced(found, run.place, sources=(owner, key))
+    if found:
+        return follow(run, owner, [Access(key, False)])
+    read = read_of(owner)
+    return depending(arguments[1] if len(arguments) > 1 else Traced(None, run.place), key, read)

@@ -7,10 +7,9 @@ from string import Formatter
 from typing import Any
 
 from pytest_applier.templating.budget import CHARACTERS_PER_STEP, require_size, require_widths
-from pytest_applier.templating.members import follow
 from pytest_applier.templating.operations import Operations
-from pytest_applier.templating.provenance import depending, read_of, rearranged
-from pytest_applier.templating.run import NeedsCopies, Step
+from pytest_applier.templating.provenance import rearranged
+from pytest_applier.templating.run import NeedsCopies
 from pytest_applier.templating.tables import Table, solid
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined
 from pytest_applier.values.traced import Traced
@@ -34,8 +33,6 @@ _TAKE_A_WIDTH = {"center", "ljust", "rjust", "zfill", "to_bytes"}
 def call_method(
     run: Operations, owner: Traced, name: str, arguments: list[Traced], options: dict[str, Traced]
 ) -> Traced:
-    if name in ("get", "has_key") and arguments:
-        return _get(run, owner, name, arguments)
     if isinstance(owner.value, Table):
         if name == "keys":
             return Traced(list(owner.value), run.place)
@@ -82,24 +79,6 @@ def _is_undecidable(run: Operations, name: str, inputs: list[Traced]) -> bool:
     if name in _BLIND_TO_MEMBERS:
         return any(isinstance(given.value, str) and has_unknown(given.value) for given in inputs)
     return any(map(run.has_unknown, inputs))
-
-
-def _get(run: Operations, owner: Traced, name: str, arguments: list[Traced]) -> Traced:
-    key = arguments[0]
-    if run.has_unknown(key):
-        return run.unknown_from(key)
-    found = run.guarded(f"the method `{name}`", [owner, key], lambda: key.value in owner.value)
-    if not found and isinstance(owner.value, Table):
-        absent = follow(run, owner, [Step(key, False)])
-        if not isinstance(absent.value, Undefined | None) and run.has_unknown(absent):
-            return absent
-        key = absent
-    if name == "has_key":
-        return Traced(found, run.place, sources=(owner, key))
-    if found:
-        return follow(run, owner, [Step(key, False)])
-    read = read_of(owner)
-    return depending(arguments[1] if len(arguments) > 1 else Traced(None, run.place), key, read)
 
 
 def _invoke(run: Operations, owner: Any, name: str, arguments: list[Any], options: dict[str, Any]) -> Any:

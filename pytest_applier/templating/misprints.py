@@ -27,14 +27,14 @@ class Misprint(Enum):
     UNESCAPED = "the expression has to end with `to_json`, and stand without quotes"
 
 
-class Printed(NamedTuple):
+class PrintedPiece(NamedTuple):
     piece: Piece
     text: str
     before: str  # the rendered line, up to the piece
     after: str  # and from its end on
 
 
-def first_misprint(nearest_first: Sequence[Printed]) -> Finding | None:
+def first_misprint(nearest_first: Sequence[PrintedPiece]) -> Finding | None:
     for judge in (_joined, _unindented, _indented_tag, _unescaped):
         for printed in nearest_first:
             if finding := next(judge(printed), None):
@@ -46,12 +46,12 @@ def _found(piece: Piece, span: tuple[int, int], cause: str, help: str, reason: M
     return Finding("bad-template", "error", cause, piece.source.place(span), help, reason=reason, wanted=wanted)
 
 
-def _end_in_template(printed: Printed) -> int:
+def _end_in_template(printed: PrintedPiece) -> int:
     piece = printed.piece
     return min(piece.span[0] + len(printed.text), piece.span[1]) if piece.literal else piece.span[1]
 
 
-def _joined(printed: Printed) -> Iterator[Finding]:
+def _joined(printed: PrintedPiece) -> Iterator[Finding]:
     """The piece ends its line of the template, and more follows it on the rendered line."""
     piece, text, before, after = printed
     end, template = _end_in_template(printed), piece.source.text
@@ -72,7 +72,7 @@ def _joined(printed: Printed) -> Iterator[Finding]:
         yield _found(piece, (match.end(2) - 1, match.end(2)), cause, help, Misprint.TRIM_MARK)
 
 
-def _unindented(printed: Printed) -> Iterator[Finding]:
+def _unindented(printed: PrintedPiece) -> Iterator[Finding]:
     piece, text, before, _ = printed
     if piece.literal or "\n" not in text.strip() or before[-1:] in ("", "'", '"') or text[0].isspace():
         return
@@ -105,7 +105,7 @@ def _filters_of(value: Traced) -> tuple[int | None, bool]:
     return width, False
 
 
-def _indented_tag(printed: Printed) -> Iterator[Finding]:
+def _indented_tag(printed: PrintedPiece) -> Iterator[Finding]:
     piece, text, before, after = printed
     end = _end_in_template(printed)
     spaces = text.rpartition("\n")[2]
@@ -117,7 +117,7 @@ def _indented_tag(printed: Printed) -> Iterator[Finding]:
         yield _found(piece, (end - len(spaces), end), cause, help, Misprint.TAG_INDENTED)
 
 
-def _unescaped(printed: Printed) -> Iterator[Finding]:
+def _unescaped(printed: PrintedPiece) -> Iterator[Finding]:
     piece, text, before, _ = printed
     start = _STARTS_A_VALUE.match(before)
     if piece.literal or not isinstance(piece.value.value, str) or start is None or not start[0].strip():

@@ -10,7 +10,7 @@ from typing import Any
 from pytest_applier.templating import diagnostics, operators
 from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.provenance import View, each_member, unwrapped
-from pytest_applier.templating.run import NeedsCopies, Run, Undecidable
+from pytest_applier.templating.run import NeedsCopies, TemplateRun, Undecidable
 from pytest_applier.templating.tables import Table
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import Generator, Misuse, NotModelled, Undefined, first_undefined
@@ -35,7 +35,7 @@ def _are_unlike(left: Any, right: Any) -> bool:
     return plain and type(left) is not type(right) and (isinstance(left, dict | list) or isinstance(right, dict | list))
 
 
-class Operations(Run):
+class Operations(TemplateRun):
     # The tests and loops that enclose what is being evaluated.
     control: tuple[Traced, ...] = ()
 

@@ -10,7 +10,7 @@ from pytest_applier.templating.budget import require_size
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.operations import Operations
 from pytest_applier.templating.provenance import View, bundled
-from pytest_applier.templating.scope import Scope
+from pytest_applier.templating.scope import HostScope
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.tables import Table, solid
 from pytest_applier.templating.text import spelt
@@ -48,7 +48,7 @@ class Folded(Traced):
 
 
 class Printer(Operations):
-    def __init__(self, scope: Scope, source: Source, tolerant: bool, copying: bool) -> None:
+    def __init__(self, scope: HostScope, source: Source, tolerant: bool, copying: bool) -> None:
         super().__init__(scope, source, tolerant, copying)
         self.pieces: list[Piece] = []
         self.written = 0

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import not_modelled
-from pytest_applier.templating.misprints import TO_JSON_HELP, Misprint, Printed, first_misprint
+from pytest_applier.templating.misprints import TO_JSON_HELP, Misprint, PrintedPiece, first_misprint
 from pytest_applier.templating.omit import OMIT_HELP
 from pytest_applier.templating.origins import PlacedText
 from pytest_applier.templating.pieces import Piece, in_pythons_spelling, text_of
@@ -134,11 +134,11 @@ class _Origins:
         place = self(begins, begins + 1)[0] if line.strip() else None
         return RenderedLine(line[:_WIDEST_LINE], Location(place.file, place.line)) if place and place.line else None
 
-    def _printed(self, index: int) -> Printed:
+    def _printed(self, index: int) -> PrintedPiece:
         start, end = self.starts[index], self.starts[index + 1]
         before = self.text[max(start - _WIDEST_LINE, 0) : start].rpartition("\n")[2]
         after = self.text[end : end + _WIDEST_LINE].partition("\n")[0]
-        return Printed(self.run.pieces[index], self.texts[index], before, after)
+        return PrintedPiece(self.run.pieces[index], self.texts[index], before, after)
 
     def _misread(self, start: int, end: int, written: list[int]) -> Iterator[Traced]:
         """The texts that YAML alters in this scalar, since they were printed into it unescaped."""

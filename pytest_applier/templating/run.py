@@ -9,7 +9,7 @@ from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import Excused, View, depending, member_of, read_of
-from pytest_applier.templating.scope import Scope
+from pytest_applier.templating.scope import HostScope
 from pytest_applier.templating.syntax import Node, Span
 from pytest_applier.templating.values import UNKNOWN, Failed, Surveyor, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
@@ -30,7 +30,7 @@ class NeedsCopies(Exception):
     """The template changes a list or mapping in place, so it is run again on copies of what it reads."""
 
 
-class Step(NamedTuple):
+class Access(NamedTuple):
     """`.name` or `[key]`."""
 
     key: Traced
@@ -55,7 +55,7 @@ class Frame:
         return None
 
 
-def holds(structure: Any, step: Step) -> bool:
+def holds(structure: Any, step: Access) -> bool:
     """Whether the step leads to a member. After a dot, a method of that name wins."""
     key = step.key.value
     if isinstance(structure, dict):
@@ -63,8 +63,8 @@ def holds(structure: Any, step: Step) -> bool:
     return isinstance(structure, list | tuple) and isinstance(key, int) and -len(structure) <= key < len(structure)
 
 
-class Run:
-    def __init__(self, scope: Scope, source: Source, tolerant: bool, copying: bool) -> None:
+class TemplateRun:
+    def __init__(self, scope: HostScope, source: Source, tolerant: bool, copying: bool) -> None:
         self.scope = scope
         self.ansible = scope.ansible
         self.python2 = scope.shared.toolchain.python2
@@ -83,7 +83,7 @@ class Run:
         # In a condition, data tagging renders quoted text that holds a template.
         self.renders_constants = False
         self.ended = False
-        self._drawn: dict[tuple[Scope, Traced], Entry] = {}
+        self._drawn: dict[tuple[HostScope, Traced], Entry] = {}
         self._references: dict[Node, tuple[Source, Traced]] = {}
         self._copies: dict[int, tuple[Traced, Traced]] = {}
 
@@ -143,7 +143,7 @@ class Run:
                 if self.frame.find(name) is None and (raw := self.scope.definition(name)):
                     self._accept(name, self._entry(self.scope, name, raw))
 
-    def _entry(self, scope: Scope, name: str, raw: Traced) -> Entry:
+    def _entry(self, scope: HostScope, name: str, raw: Traced) -> Entry:
         """One template reads a variable once, so it sees one value of a variable that is random."""
         entry = self._drawn.get((scope, raw)) or scope.named(name, raw)
         if not entry.valid:
@@ -170,9 +170,9 @@ class Run:
     def embedded(self, template: Traced) -> Traced:
         return self.touched(self._accept("", self.scope.named("this text", template)))
 
-    def read(self, scope: Scope, name: str, raw: Traced, steps: list[Step], evaluate: bool = True) -> Traced:
+    def read(self, scope: HostScope, name: str, raw: Traced, steps: list[Access], evaluate: bool = True) -> Traced:
         """The variable, narrowed by as many of `steps` as lead to members. Those are taken off the list."""
-        taken: list[Step] = []
+        taken: list[Access] = []
         path = name
 
         def narrowed(structure: Traced) -> Traced:
@@ -194,7 +194,7 @@ class Run:
         self.reads.append(read)
         return read
 
-    def missing(self, scope: Scope, name: str) -> Traced:
+    def missing(self, scope: HostScope, name: str) -> Traced:
         """The reading of a name that nothing defines."""
         scope.watch(cache.BLIND_SPOT)
         place, source, span = self.place, self.source, self.span

@@ -9,7 +9,7 @@ from typing import Any
 from pytest_applier import limits
 from pytest_applier.templating import cache
 from pytest_applier.templating.budget import Budget, PastLimit, require_size
-from pytest_applier.templating.cache import Cache, Entry
+from pytest_applier.templating.cache import DefinitionCache, Entry
 from pytest_applier.templating.diagnostics import Suggester
 from pytest_applier.templating.growth import has_grown
 from pytest_applier.templating.provenance import View, depending
@@ -31,7 +31,7 @@ _LONE_NAME = re.compile(r"\{\{\s*(\w+)\s*\}\}$")
 class Shared:
     """What all the evaluators of one run have in common."""
 
-    def __init__(self, toolchain: Toolchain, work: Work, evaluate_text: Callable[[Scope, Entry], None]) -> None:
+    def __init__(self, toolchain: Toolchain, work: Work, evaluate_text: Callable[[HostScope, Entry], None]) -> None:
         self.toolchain = toolchain
         # A template reads definitions, which are templates. This is the one place where that circle closes.
         self.evaluate_text = evaluate_text
@@ -47,27 +47,27 @@ class Shared:
         self.cycles = 0
         # The undefined names that are unknown for the length of one call, and why. Replaced, never changed.
         self.excused: Mapping[str, Finding] = {}
-        self._scopes: dict[tuple[int, bool, bool], Scope] = {}
+        self._scopes: dict[tuple[int, bool, bool], HostScope] = {}
 
-    def scope(self, variables: Variables, surroundings: Surroundings, native: bool, foreign: bool = False) -> Scope:
+    def scope(self, variables: Variables, surroundings: Surroundings, native: bool, foreign: bool = False) -> HostScope:
         """The host's scope, brought up to date. A `foreign` one serves `hostvars`, which lacks a play's variables."""
         key = id(variables.state), native, foreign
         if key not in self._scopes:
-            self._scopes[key] = Scope(self, variables, surroundings, native)
+            self._scopes[key] = HostScope(self, variables, surroundings, native)
         scope = self._scopes[key]
         scope.variables, scope.surroundings = variables, surroundings
         return scope
 
 
-class Scope:
+class HostScope:
     def __init__(self, shared: Shared, variables: Variables, surroundings: Surroundings, native: bool) -> None:
         self.shared = shared
         self.variables = variables
         self.surroundings = surroundings
         self.native = native
         self.ansible = shared.toolchain.ansible
-        self.cache = Cache()
-        self._consulted: set[Scope] = set()
+        self.cache = DefinitionCache()
+        self._consulted: set[HostScope] = set()
         self._in_progress: set[int] = set()
 
     def refresh(self) -> None:
@@ -78,18 +78,18 @@ class Scope:
             pending += scope._consulted - scopes
             scopes |= scope._consulted
 
-    def of_host(self, host: str) -> Scope:
+    def of_host(self, host: str) -> HostScope:
         other = self.shared.scope(self.variables.hostvars[host], self.surroundings, self.native, foreign=True)
         if other not in self._consulted:
             self._consulted.add(other)
             other.cache.refresh(other.variables, other.surroundings.stamp(), self.shared.excused)
         return other
 
-    def variant(self, variables: Variables, native: bool) -> Scope:
+    def variant(self, variables: Variables, native: bool) -> HostScope:
         """A scope for one use, such as a `template` lookup with variables of its own."""
         for name in (cache.ANY_VARIABLE, cache.OUTSIDE):
             self.watch(name)
-        return Scope(self.shared, variables, self.surroundings, native)
+        return HostScope(self.shared, variables, self.surroundings, native)
 
     def watch(self, name: str) -> None:
         if self.shared.open:

@@ -15,7 +15,7 @@ from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.pieces import literal_piece, piece
 from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
-from pytest_applier.templating.scope import Scope
+from pytest_applier.templating.scope import HostScope
 from pytest_applier.templating.syntax import Node, Template
 from pytest_applier.templating.values import Function, Record
 from pytest_applier.values.findings import ApplierError, error
@@ -26,7 +26,7 @@ from pytest_applier.values.traced import Traced
 class Renderer(Expressions):
     """Each method with a capital is named after the node that it handles."""
 
-    def __init__(self, scope: Scope, source: Source, tolerant: bool, copying: bool) -> None:
+    def __init__(self, scope: HostScope, source: Source, tolerant: bool, copying: bool) -> None:
         super().__init__(scope, source, tolerant, copying)
         self.observer = scope.surroundings.observer
         self._blocks: dict[str, list[tuple[Node, Source]]] = {}

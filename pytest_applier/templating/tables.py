@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pytest_applier.templating import cache, diagnostics
-from pytest_applier.templating.run import Run, Step
-from pytest_applier.templating.scope import Scope
+from pytest_applier.templating.run import Access, TemplateRun
+from pytest_applier.templating.scope import HostScope
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
@@ -15,13 +15,13 @@ from pytest_applier.values.unknown import unknown
 class Table(Mapping[str, Any]):
     """`hostvars`, one host in it, or `vars`. A member is evaluated only when it is taken."""
 
-    def __init__(self, run: Run, scope: Scope, of_hosts: bool = False, evaluate: bool = True) -> None:
+    def __init__(self, run: TemplateRun, scope: HostScope, of_hosts: bool = False, evaluate: bool = True) -> None:
         self.run = run
         self.scope = scope
         self.of_hosts = of_hosts
         self.evaluate = evaluate
 
-    def take(self, name: str, steps: list[Step]) -> Traced:
+    def take(self, name: str, steps: list[Access]) -> Traced:
         run, scope = self.run, self.scope
         if self.of_hosts:
             if name in scope.variables.hostvars:

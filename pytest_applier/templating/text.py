@@ -45,5 +45,5 @@ def _python2_repr(value: Any, traced: Traced | None) -> str:
         return f"set({_python2_repr(list(value), None)})"
     if isinstance(value, list | tuple):
         inner = ", ".join(map(member, range(len(value))))
-        return f"[{inner}]" if isinstance(value, list) else f"({inner}{',' * (len(value) == 1)})"
+        return f"[{inner}]" if isinstance(value, list) else f"({inner}{',' if len(value) == 1 else ''})"
     return repr(value)

@@ -133,14 +133,14 @@ _COPIED_PER_MEMBER = 64
 _REMEMBERED_MEMBERS = 1_000_000
 
 
-class Survey(NamedTuple):
+class Contents(NamedTuple):
     size: int
     depth: int
     # FOREIGN is whatever Python cannot read back from its own spelling, such as a date or a generator.
     holds: int
 
 
-_PLAIN = [Survey(size, 0, 0) for size in range(_SHORT_TEXT)]
+_PLAIN = [Contents(size, 0, 0) for size in range(_SHORT_TEXT)]
 
 
 class Surveyor:
@@ -148,7 +148,7 @@ class Surveyor:
 
     def __init__(self, budget: Budget | None = None) -> None:
         self._budget = budget
-        self._known: dict[int, tuple[Survey, Any]] = {}
+        self._known: dict[int, tuple[Contents, Any]] = {}
         self._members = 0
 
     def forget(self) -> None:
@@ -159,13 +159,13 @@ class Surveyor:
         if self._budget:
             self._budget.left -= members // _MEMBERS_PER_STEP  # the next step notices
 
-    def once(self, value: Any) -> Survey:
+    def once(self, value: Any) -> Contents:
         """For a structure that is not worth remembering."""
         survey = self(value)
         self._known.pop(id(value), None)
         return survey
 
-    def derive(self, value: Any, earlier: Any, more: Survey, less: Survey | None, forget: bool) -> None:
+    def derive(self, value: Any, earlier: Any, more: Contents, less: Contents | None, forget: bool) -> None:
         """Notes a structure that differs little from an `earlier` one, so that it need not be walked."""
         before = self.once(earlier) if forget else self(earlier)
         self.count(len(value) // _COPIED_PER_MEMBER)
@@ -173,23 +173,23 @@ class Surveyor:
         if less is None or not less.holds:
             size = before.size + more.size - (less.size if less else 0)
             require_size(size)
-            self._known[id(value)] = Survey(size, max(before.depth, more.depth), before.holds | more.holds), value
+            self._known[id(value)] = Contents(size, max(before.depth, more.depth), before.holds | more.holds), value
 
-    def __call__(self, value: Any) -> Survey:
+    def __call__(self, value: Any) -> Contents:
         if type(value) is str and len(value) < _SHORT_TEXT and "{" not in value and "0" not in value:
             return _PLAIN[len(value)]  # too plain for a template, an unknown value or `omit`
         if self._members > _REMEMBERED_MEMBERS:
             self.forget()
         return self._survey(value, 0)
 
-    def _survey(self, value: Any, depth: int) -> Survey:
+    def _survey(self, value: Any, depth: int) -> Contents:
         if isinstance(value, str):
             return self._text(value)
         if isinstance(value, _SCALARS):
             size = len(value) if isinstance(value, bytes) else (value or 0).bit_length() // 3
-            return _PLAIN[size] if size < _SHORT_TEXT else Survey(size, 0, 0)
+            return _PLAIN[size] if size < _SHORT_TEXT else Contents(size, 0, 0)
         if isinstance(value, float):
-            return Survey(0, 0, 0 if value - value == 0 else FOREIGN)
+            return Contents(0, 0, 0 if value - value == 0 else FOREIGN)
         if known := self._known.get(id(value)):
             return known[0]
         if isinstance(value, dict):
@@ -199,14 +199,14 @@ class Surveyor:
         if isinstance(value, Generator | set | type({}.keys()) | type({}.values()) | type({}.items())):
             return self._structure(value, value, FOREIGN, depth)
         if isinstance(value, range):
-            return Survey(len(value) * MEMBER_SIZE, 1, FOREIGN)
-        return Survey(0, 0, UNDEFINED if isinstance(value, Undefined) else FOREIGN)
+            return Contents(len(value) * MEMBER_SIZE, 1, FOREIGN)
+        return Contents(0, 0, UNDEFINED if isinstance(value, Undefined) else FOREIGN)
 
-    def _text(self, text: str) -> Survey:
+    def _text(self, text: str) -> Contents:
         if len(text) > _SHORT_TEXT and (known := self._known.get(id(text))):
             return known[0]
         holds = UNKNOWN * has_unknown(text) | TEMPLATE * is_template(text) | OMITTED * (text == OMIT)
-        survey = Survey(len(text), 0, holds) if holds or len(text) >= _SHORT_TEXT else _PLAIN[len(text)]
+        survey = Contents(len(text), 0, holds) if holds or len(text) >= _SHORT_TEXT else _PLAIN[len(text)]
         if len(text) > _SHORT_TEXT:
             self._known[id(text)] = survey, text
             self._members += len(text) // 64
@@ -224,7 +224,7 @@ class Surveyor:
                 else:
                     pending += reversed([*value, *value.values()] if isinstance(value, dict) else list(value))
 
-    def _structure(self, value: Any, members: Iterable[Any], holds: int, depth: int) -> Survey:
+    def _structure(self, value: Any, members: Iterable[Any], holds: int, depth: int) -> Contents:
         size = deepest = 0
         if depth <= limits.NESTING_DEPTH:
             listed = list(members)
@@ -244,7 +244,7 @@ class Surveyor:
                     require_size(size)
         if depth + deepest > limits.NESTING_DEPTH:
             raise PastLimit(f"makes a value nested deeper than the limit of {limits.NESTING_DEPTH} levels")
-        survey = Survey(size, deepest + 1, holds)
+        survey = Contents(size, deepest + 1, holds)
         self._known[id(value)] = survey, value
         return survey
 

@@ -24,7 +24,7 @@ _FIRST_SECOND = 1_763_475_936
 # Later on the same day, with another hour, minute and second.
 _SECONDS_BETWEEN_RUNS = 3_667
 _USER = "ansible"
-# The notes of results that are the same whichever value of that shape was drawn.
+# Their results are the same whichever value of that shape was drawn.
 _FILTERS_OF_SHAPE = frozenset({"length", "count", "type_debug"})
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from pytest_applier.templating import syntax
+from pytest_applier.templating import parsing
 from pytest_applier.templating.jinja_syntax import parse_with_jinja
 from pytest_applier.values.findings import ApplierError
 
@@ -26,7 +26,7 @@ def test_the_plain_reader_agrees_with_jinja():
     compared = 0
     for _ in range(1500):
         text = "".join(chance.choices(words, k=chance.randint(1, 5)))
-        if "{{" in text and (plain := syntax._parse_plain(text)):
+        if "{{" in text and (plain := parsing._parse_plain(text)):
             assert [shape(node) for node in plain.body] == [shape(node) for node in parse_with_jinja(text, True)[0]]
             compared += 1
     assert compared > 300

@@ -9,7 +9,7 @@ from pytest_applier.templating.members import follow
 from pytest_applier.templating.plugins.dispatch import apply
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.provenance import UnsetEnvironment, depending, origin_as, read_of
-from pytest_applier.templating.run import Step
+from pytest_applier.templating.run import Access
 from pytest_applier.templating.values import Failed, Generator, Misuse, Undefined
 from pytest_applier.values.findings import error
 from pytest_applier.values.traced import Traced
@@ -64,7 +64,7 @@ def ternary(
 @FILTERS.add("extract", sight="traced")
 def extract(run: Operations, key: Traced, container: Traced, morekeys: Traced | None = None) -> Traced:
     more = [] if morekeys is None else morekeys.members() if isinstance(morekeys.value, list) else [morekeys]
-    return follow(run, container, [Step(step, False) for step in (key, *more)])
+    return follow(run, container, [Access(step, False) for step in (key, *more)])
 
 
 def _at_end(position: int) -> Callable[[Operations, Traced], Traced]:
@@ -74,7 +74,7 @@ def _at_end(position: int) -> Callable[[Operations, Traced], Traced]:
         if position and isinstance(sequence.value, Generator):
             raise TypeError
         if isinstance(sequence.value, list) and sequence.value:
-            return follow(run, sequence, [Step(Traced(position), False)])
+            return follow(run, sequence, [Access(Traced(position), False)])
         if members := run.each(sequence):
             return run.touched(members[position])
         message = f"there is no {'last' if position else 'first'} member, since the list is empty"
@@ -97,7 +97,7 @@ def _attribute(run: Operations, member: Traced, path: Traced) -> Traced:
     if is_unknown(path.value):
         return path
     keys = path.value.split(".") if isinstance(path.value, str) else [path.value]
-    steps = [Step(Traced(int(key) if isinstance(key, str) and key.isdigit() else key), False) for key in keys]
+    steps = [Access(Traced(int(key) if isinstance(key, str) and key.isdigit() else key), False) for key in keys]
     return depending(follow(run, member, steps), path)
 
 
@@ -164,4 +164,4 @@ def list_(run: Operations, sequence: Traced) -> Traced:
 @FILTERS.add("attr", sight="traced")
 def attr(run: Operations, owner: Traced, name: Traced) -> Traced:
     # Unlike a dot, it never looks at a mapping's keys.
-    return follow(run, owner.becomes({}) if isinstance(owner.value, dict) else owner, [Step(name, True)])
+    return follow(run, owner.becomes({}) if isinstance(owner.value, dict) else owner, [Access(name, True)])

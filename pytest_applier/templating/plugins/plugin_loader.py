@@ -12,7 +12,6 @@ from typing import Any
 
 from pytest_applier.project import Project
 from pytest_applier.templating.plugins.ansible_imports import ansible_modules
-from pytest_applier.templating.plugins.project_plugins import CollectionFinder
 from pytest_applier.values.findings import ApplierError
 
 
@@ -33,7 +32,7 @@ def not_loaded(failure: BaseException) -> NotLoaded:
 
 
 class PluginLoader:
-    def __init__(self, project: Project, find_collection: CollectionFinder) -> None:
+    def __init__(self, project: Project, find_collection: Callable[[str], str | None]) -> None:
         self._project = project
         self._find_collection = find_collection
         self._ansible = ansible_modules()

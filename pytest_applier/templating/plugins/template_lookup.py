@@ -19,7 +19,7 @@ from pytest_applier.values.variables import Level
 
 if TYPE_CHECKING:
     from pytest_applier.templating.operations import Operations
-    from pytest_applier.templating.scope import Scope
+    from pytest_applier.templating.scope import HostScope
     from pytest_applier.templating.statements import Renderer
 
 LOOKUPS = Lookups()
@@ -57,7 +57,7 @@ def template(run: Operations, terms: Terms, options: Options) -> Terms:
     return found
 
 
-def _scope(run: Operations, more: Traced | None, native: bool) -> Scope:
+def _scope(run: Operations, more: Traced | None, native: bool) -> HostScope:
     scope = run.scope
     if more is None or more.value is None:
         return scope if native == scope.native else scope.variant(scope.variables, native)
@@ -68,7 +68,7 @@ def _scope(run: Operations, more: Traced | None, native: bool) -> Scope:
 
 
 def _render(
-    run: Operations, scope: Scope, term: Traced, path: str, text: str, settings: dict[str, Any], converts: bool
+    run: Operations, scope: HostScope, term: Traced, path: str, text: str, settings: dict[str, Any], converts: bool
 ) -> Traced:
     source = file_source(text, path, settings)
     # Text without any Jinja is handed over as it is, and not read back.
