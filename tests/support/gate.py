@@ -15,7 +15,7 @@ class Gate:
         self.pytester = pytester
         self.path = pytester.path
 
-    def write_files(self, files, folder="."):
+    def write(self, files, folder="."):
         write_files(self.path / folder, files)
         return self
 
