@@ -191,6 +191,8 @@ def _respelling(
 
 def _is_at_home(path: Path, text: str, structure: Any, printed: str) -> bool:
     """Whether the field holds a file in which Python's spelling of the structure means the same."""
+    if re.search(r"\bpython[0-9.]* +(-c|-|<<)", text):  # a script that is handed to Python
+        return True
     if path and str(path[-1]).endswith(".py"):
         return True
     before, found, after = text.partition(printed)

@@ -16,13 +16,14 @@ from pytest_applier.values.unknown import unknown
 HOME = "/opt/ansible"
 # The runner writes one for each run.
 _KUBECONFIG = "/tmp/kubeconfig"
+POD_NAME = "operator"
 _RUNS_ANSIBLE = r"\bANSIBLE_[A-Z]|\bWATCH_NAMESPACE\b|leader-election-id"
 _NOT_THE_OPERATOR = {"roles", "molecule", "testing", "test", "tests"}
 
 
 def read_environment(project: Project, root: str, namespace: str) -> dict[str, Traced] | None:
     """None if the project has no Deployment for it. The operator is taken to run in its resource's namespace."""
-    pods = [*_pods(project, root, "ClusterServiceVersion"), *_pods(project, root, "Deployment")]
+    pods = [template.at(["spec"]) for template in _pod_templates(project, root)]
     if not pods:
         return None
     environment = {"HOME": Traced(HOME), **dict(_of_image(project, root))}
@@ -33,6 +34,15 @@ def read_environment(project: Project, root: str, namespace: str) -> dict[str, T
     return {**environment, **dict.fromkeys(("KUBECONFIG", "K8S_AUTH_KUBECONFIG"), Traced(_KUBECONFIG))}
 
 
+def read_pod_labels(project: Project, root: str) -> dict[str, str]:
+    mappings = (template.at(["metadata", "labels"]) for template in _pod_templates(project, root))
+    return {key: one.value for labels in mappings for key, one in labels.items() if isinstance(one.value, str)}
+
+
+def _pod_templates(project: Project, root: str) -> list[Traced]:
+    return [*_pods(project, root, "ClusterServiceVersion"), *_pods(project, root, "Deployment")]
+
+
 def _pods(project: Project, root: str, kind: str) -> list[Traced]:
     """Of the likeliest ClusterServiceVersion, or of each Deployment and patch. A later one's variables win."""
     pods: list[Traced] = []
@@ -41,7 +51,7 @@ def _pods(project: Project, root: str, kind: str) -> list[Traced]:
         if folders & _NOT_THE_OPERATOR or not ("manager" in folders or re.search(_RUNS_ANSIBLE, excerpt.text)):
             continue
         with suppress(ApplierError):
-            pods[:0] = [spec.at(["template", "spec"]) for one in excerpt.objects() for spec in _deployment_specs(one)]
+            pods[:0] = [spec.at(["template"]) for one in excerpt.objects() for spec in _deployment_specs(one)]
             keep_for_quoting(project, excerpt.file)
         if pods and kind != "Deployment":
             break
@@ -74,7 +84,7 @@ def _value(entry: Traced, name: str, namespace: str) -> Traced:
         return _filled_in(value.becomes("" if value.value is None else value.spelling or str(value.value)))
     field = str(source.at(["fieldRef", "fieldPath"]).value)
     if field == "metadata.name":
-        return Traced("operator", source.location, unsafe=True)
+        return Traced(POD_NAME, source.location, unsafe=True)
     if field == "metadata.namespace" or "olm.targetNamespaces" in field:
         return Traced(namespace, source.location, unsafe=True)
     return unknown(unverified(f"the operator's `{name}` comes from the cluster", source.location))

@@ -6,9 +6,11 @@ from pytest_applier.cluster.backend import Manifest
 from pytest_applier.cluster.callers import COMMAND_LINE
 from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.writer import Command
+from pytest_applier.operators.environment import POD_NAME
 from pytest_applier.operators.parameters import as_stored, extra_variables
 from pytest_applier.operators.reconciliation import Reconciliation
 from pytest_applier.operators.samples import with_required
+from pytest_applier.playbook.own_pod import OwnPod
 from pytest_applier.playbook.world import World
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.traced import Traced
@@ -49,6 +51,7 @@ class Reconciler:
             self._stored = {**self._stored, "status": dict(self._reconciliation.status)}
             world.cluster.backend().seed(self._stored, self.namespace or "default")
         world.cluster.knowledge.owner = self._stored
+        world.cluster.own_pod = OwnPod(POD_NAME, self.namespace, self._reconciliation.pod_labels)
         world.cluster.knowledge.runner_sets_conditions = self._reconciliation.watch.manages_status
         return not sent.failure
 

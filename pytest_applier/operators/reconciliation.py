@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pytest_applier.cluster.custom.definitions import find_definition
 from pytest_applier.inventory.config import read_config
-from pytest_applier.operators.environment import HOME, read_environment
+from pytest_applier.operators.environment import HOME, read_environment, read_pod_labels
 from pytest_applier.operators.samples import find_samples, schema_of, smallest_resource
 from pytest_applier.operators.watches import Action, Watch, read_watches
 from pytest_applier.playbook.plays import Playbook, Visit, play_of_role
@@ -33,6 +33,8 @@ class Reconciliation(NamedTuple):
     finalizer: Target | None
     # Whether the resource is of our making, so that a fault in it is not the author's.
     invented: bool = False
+    # Those of the operator's own Pod.
+    pod_labels: Mapping[str, str] = {}
     # What earlier reconciliations are taken to have left.
     status: Mapping[str, Any] | None = None
 
@@ -48,6 +50,7 @@ class _Operator:
         self._root = os.path.dirname(path)
         project.mounts = {HOME: self._root}
         self._environment = cache(lambda namespace: read_environment(project, self._root, namespace))
+        self._pod_labels = read_pod_labels(project, self._root)
         at_start = self._environment("default") or {"HOME": Traced(HOME)}
         self._watches = read_watches(project, path, at_start)
         config = read_config(project, self._root, self._root)
@@ -80,7 +83,9 @@ class _Operator:
                 environment = self._environment(str(metadata.get("namespace") or "default"))
                 origin = self._project.show(resource.location.file) if samples and resource.location else None
                 notes = [f"{label}: {origin or 'the smallest valid resource, since there is no sample'}"]
-                reconciliation = Reconciliation(watch, resource, label, schema, environment, finalizer, not samples)
+                reconciliation = Reconciliation(
+                    watch, resource, label, schema, environment, finalizer, not samples, self._pod_labels
+                )
                 yield target._replace(notes=notes), reconciliation
 
     def _given(self, files: Sequence[str]) -> list[Traced]:

@@ -16,6 +16,7 @@ from pytest_applier.cluster.knowledge import Absence, Doubt, Knowledge, ObjectKe
 from pytest_applier.cluster.refusals import seed_advice
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook import controllers
+from pytest_applier.playbook.own_pod import OwnPod
 from pytest_applier.playbook.values import traced
 from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, unverified
@@ -52,6 +53,7 @@ class ClusterView:
         self.default_namespace = default_namespace
         self.knowledge = knowledge
         self.secrets = secrets
+        self.own_pod: OwnPod | None = None
         # Fields of `status` that a task under an unknown condition may have set.
         self.doubted_status: dict[ObjectKey, dict[str, Finding]] = {}
         # Tasks that were not interpreted and may have changed the cluster: the latest, and by the names in them.
@@ -105,6 +107,11 @@ class ClusterView:
                 raise
             message = f"the cluster does not show {describe(query)}: {refusal.reason}"
             return unknown(unverified(message, location, remedy))
+        if not found and self.own_pod and self._finds_only(self.own_pod, query):
+            reason = unverified(
+                "the operator's own Pod is unknown but for its address", location, seed_help(query, remedy)
+            )
+            return traced([self.own_pod.seen(reason)], location)
         if (waits or self._waiting) and not found:
             self._note_awaited(query)
         if writer := self._unseen_writer(query, found):
@@ -142,6 +149,13 @@ class ClusterView:
         if resource.kind == "Secret":
             self._add_secret(seen)
         return seen
+
+    def _finds_only(self, pod: OwnPod, query: Query) -> bool:
+        if query.key.kind != "Pod" or query.namespace != pod.namespace or self.knowledge.empty:
+            return False
+        if query.name:
+            return query.name == pod.name
+        return pod.is_picked_by(query.labels) and not controllers.may_make(self.backend(), query.key, query.labels)
 
     def _missing_fields(self, manifest: Manifest, resource: Resource) -> list[tuple[str, ...]]:
         if self.backend().authoritative:

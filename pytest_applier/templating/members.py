@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pytest_applier.templating import diagnostics
 from pytest_applier.templating.operations import Operations
-from pytest_applier.templating.provenance import depending, member_of, origin_as, read_of
+from pytest_applier.templating.provenance import depending, member_of, read_of, unwrapped
 from pytest_applier.templating.run import Access, holds
 from pytest_applier.templating.tables import Table
 from pytest_applier.templating.values import ADDRESS, Function, Record, Undefined
@@ -43,8 +43,8 @@ def _member(run: Operations, owner: Traced, step: Access) -> Traced:
     if isinstance(key, Undefined):
         return step.key if run.ansible.data_tagging else key.fail()
     if has_unknown(key) or (isinstance(value, str) and has_unknown(value)):
-        whole = origin_as(owner, KnownInPart)
-        if whole and isinstance(key, str) and key in whole.known:
+        whole, *_ = unwrapped(owner)
+        if isinstance(whole, KnownInPart) and isinstance(key, str) and key in whole.known:
             return depending(whole.known[key], step.key)
         return run.unknown_from(owner, step.key)
     if holds(value, step):

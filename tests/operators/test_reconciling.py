@@ -36,6 +36,7 @@ kind: Deployment
 metadata: {name: manager}
 spec:
   template:
+    metadata: {labels: {control-plane: manager}}
     spec:
       containers:
       - name: manager
@@ -145,9 +146,27 @@ def test_a_finalizer_runs_last_with_its_variables(reconcile):
     assert shown(run) == "shop.example.com/close"
 
 
+def test_a_mapping_may_be_printed_into_a_script_for_python(reconcile):
+    files = {"roles/shop/templates/run.j2": 'python3 -c "print({{ labels }})"'}
+    assert "{'a': 'b'}" in shown(reconcile(showing("lookup('template', 'run.j2')"), "{labels: {a: b}}", files=files))
+
+
 def test_a_checksum_of_a_printed_mapping_is_no_fault(reconcile):
     files = {"roles/shop/templates/conf.j2": "labels: {{ labels }}\n"}
     assert len(shown(reconcile(showing("lookup('template', 'conf.j2') | sha1"), "{labels: {a: b}}", files=files))) == 40
+
+
+@pytest.mark.parametrize(
+    ("label", "member", "codes"),
+    [
+        ("manager", "status.podIP", []),
+        ("manager", "metadata.ownerReferences[0].name", ["not-verified"]),
+        ("other", "status.podIP", ["not-verified"]),
+    ],
+)
+def test_an_operator_finds_its_own_pod(reconcile, label, member, codes):
+    look = f"- k8s_info: {{kind: Pod, namespace: town, label_selectors: [control-plane={label}]}}\n  register: own\n"
+    assert [finding.code for finding in reconcile(look + showing(f"own.resources[0].{member}")).findings] == codes
 
 
 def test_an_operator_always_runs_twice(reconcile):
