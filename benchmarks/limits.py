@@ -86,6 +86,7 @@ def ordinary_object(number):
 
 
 LOOP = "- set_fact: {a: '{{ item }}'}\n  loop: '{{ range(%d) | list }}'\n"
+HEAVY_LOOP = f"- set_fact: {{a: '{{{{ item }}}}{BELOW_THE_LIMIT}'}}\n  loop: '{{{{ range(999) | list }}}}'\n"
 REFUSED = {
     "file size": lambda: variables("a: " + "x" * limits.FILE_BYTES),
     "nesting, variables": lambda: variables("a: " + "[" * 1_000_000),
@@ -122,13 +123,13 @@ REFUSED = {
     "work, lookups": lambda: inventory(setting(LOOKUPS), files={"t.j2": "{{ 1 }}"}),
     "time, regular expression": lambda: inventory(setting(REGEX)),
     "work, step": lambda: steps(LOOP % 19_000 * 9),
+    "work, loop": lambda: steps(HEAVY_LOOP),
     "many slow items": lambda: inventory(*(setting(f"{n}{SLOW}") for n in range(500))),
     "many slow expressions": lambda: inventory(*(setting(f"{n}{REGEX}") for n in range(500))),
     "many slow hosts": lambda: inventory(
         setting(SLOW), files={"apply.yml": PLAY, "inventory/hosts": "[seed-hosts]\nh[1:50]\n"}
     ),
     "many slow steps": lambda: steps(LOOP % 19_000 * 9, 50),
-    "many items, each nearly too slow": lambda: inventory(*(setting(f"{n}{BELOW_THE_LIMIT}") for n in range(200))),
     "many items, each nearly too large": lambda: inventory(
         *(setting(f"{n}{{{{ 'x ' * 8000000 }}}}") for n in range(200))
     ),
@@ -141,6 +142,7 @@ REFUSED = {
     ),
 }
 ACCEPTED = {
+    "ten heavy items": lambda: inventory(*(setting(f"{n}{BELOW_THE_LIMIT}") for n in range(10))),
     "5,000 items": lambda: inventory(*map(ordinary_item, range(5000))),
     "5,000 objects in a file": lambda: manifest("".join(map(ordinary_object, range(5000)))),
 }

@@ -18,12 +18,11 @@ HOSTS = 10_000
 SCHEMA_STEPS = 500_000
 
 # Limits on work, which `--applier-limits` scales.
-TEMPLATE_STEPS = 1_000_000
+TEMPLATE_STEPS = 2_000_000
+LOOP_TURNS = 100_000
+# Of one step, or of one host's part in a play. Its longest loop does not count among its tasks.
 TASKS_PER_STEP = 20_000
-STEPS_PER_STEP = 2_000_000
-# What a template or step uses beyond its free steps comes out of those that the whole run shares.
-FREE_STEPS = 100_000
-SHARED_STEPS = 1_500_000
+STEPS_PER_STEP = 40_000_000
 # Of all the values over 1 MiB that a run makes, since trails keep them alive.
 SHARED_CHARACTERS = 8 * RENDERED_CHARACTERS
 # Processor time, for regular expressions alone: their work cannot be counted.

@@ -7,13 +7,17 @@ from __future__ import annotations
 
 from pytest_applier import limits
 
-_STEPS_PER_TASK = 50
 _FEW_REFUSALS = 10
-_CUT_AFTER_A_REFUSAL, _CUT_AFTER_MANY = 20, 1000
+_CUT_AFTER_A_REFUSAL, _CUT_AFTER_MANY = 40, 2000
+# What a loop must have taken, after its first turn, before its whole cost is forecast.
+_STEPS_TO_FORECAST_FROM = 1_500_000
 
 
 class Work:
-    """What the templates and steps of one run share, so that many heavy ones are refused as quickly as one."""
+    """What one run shares. Work within its own limits costs the rest nothing; a refusal lowers all later limits.
+
+    So many hostile items are refused as quickly as one, and the number of sound ones is never a reason.
+    """
 
     def __init__(self, factor: float = 1) -> None:
         self.factor = factor
@@ -30,7 +34,6 @@ class Work:
             self._runs_refused += 1
         if self._runs_refused < 2:
             self.refusals = 0
-        self.spare_steps = self.limit(limits.SHARED_STEPS)
         self.spare_characters = self.limit(limits.SHARED_CHARACTERS)
         self.spare_seconds = self.share() * limits.PATTERN_SECONDS
 
@@ -43,14 +46,10 @@ class Work:
     def limit(self, stated: int) -> int:
         return int(stated * self.share())
 
-    def free_steps(self) -> int:
-        """What a template or step may use without drawing on the spare steps, so their number is never refused."""
-        return min(int(limits.FREE_STEPS * self.factor), self.limit(limits.TEMPLATE_STEPS))
-
     def refuse(self, excess: str) -> str:
         """Counts a refusal, and completes its message."""
         self.refusals += 1
-        self.spare_steps, self.spare_seconds = 0, 0
+        self.spare_seconds = 0
         return excess if self.refusals == 1 else f"{excess}, which an earlier refusal has lowered"
 
 
@@ -60,6 +59,7 @@ class StepBudget:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._tasks = 0
+        self._longest_loop = 0
         self._steps = 0
 
     def count(self, tasks: int = 1) -> str | None:
@@ -70,13 +70,33 @@ class StepBudget:
             work.running._steps += min(work.steps_done - work.steps_assigned, work.limit(limits.STEPS_PER_STEP) // 4)
         work.running, work.steps_assigned = self, work.steps_done
         self._tasks += tasks
-        if self._tasks > (most := work.limit(limits.TASKS_PER_STEP)):
+        self._longest_loop = max(self._longest_loop, tasks if tasks > 1 else 0)
+        if self._longest_loop > (most := work.limit(limits.LOOP_TURNS)):
+            return work.refuse(f"this loop has more items than the limit of {most:,}")
+        if self._tasks - self._longest_loop > (most := work.limit(limits.TASKS_PER_STEP)):
             return work.refuse(f"this runs more than the limit of {most:,} tasks and loop items")
         if self._steps > (most := work.limit(limits.STEPS_PER_STEP)):
             return work.refuse(f"the templates of these tasks take more steps than the limit of {most:,}")
-        unpaid = min(tasks * _STEPS_PER_TASK, self._tasks * _STEPS_PER_TASK - work.free_steps())
-        if unpaid > 0:
-            work.spare_steps -= unpaid
-            if work.spare_steps < 0:
-                return work.refuse("these tasks, with the heavy work before them, are past the limit for one run")
+        return None
+
+
+class LoopForecast:
+    """Refuses a heavy loop early, once its turns so far show that it would end past the limit."""
+
+    def __init__(self, work: Work, turns: int) -> None:
+        self._work = work
+        self._turns = turns
+        self._done = 0
+        self._steps_after_first = 0
+
+    def count_turn(self) -> str | None:
+        """Call it after each turn. The first is left out, since it also evaluates what the others find ready."""
+        work = self._work
+        self._done += 1
+        if self._done == 1:
+            self._steps_after_first = work.steps_done
+        taken = work.steps_done - self._steps_after_first
+        most = work.limit(limits.STEPS_PER_STEP)
+        if taken > work.limit(_STEPS_TO_FORECAST_FROM) and taken * self._turns > most * (self._done - 1):
+            return work.refuse(f"at this rate the loop takes more steps than the limit of {most:,}")
         return None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from pytest_applier.playbook.call import Call
-from pytest_applier.playbook.loops import loop_turns
+from pytest_applier.playbook.loops import counted, loop_turns
 from pytest_applier.playbook.modules.module import load
 from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.playbook.scopes import Scope
@@ -186,8 +186,7 @@ def _looped(call: Call) -> tuple[Outcome, Scope]:
     control = call.task.keywords.get("loop_control") or Traced(None)
     facts: dict[str, Traced] = {}
     done: list[tuple[Outcome, dict[str, Traced]]] = []
-    for turn in turns:
-        call.host.count(scope, call.location, 0)
+    for turn in counted(call, turns):
         so_far = _seeing(call, scope.defining(Level.MAGIC, dict(facts)), done[-1][0]) if done else scope
         this = call.with_scope(call.doubting(so_far.defining(Level.MAGIC, turn.variables), turn.doubt))
         call.handled.clear()

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from pytest_applier import limits
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.casting import cast
+from pytest_applier.playbook.failures import Aborted
 from pytest_applier.playbook.values import restated, traced
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
+from pytest_applier.work import LoopForecast
 
 
 class Turn(NamedTuple):
@@ -68,6 +72,16 @@ def loop_turns(call: Call) -> list[Turn]:
         variables = {name: traced(value, call.location) for name, value in turn.items()}
         turns.append(Turn(variables, member if flattens and is_unknown(member.value) else None))
     return turns
+
+
+def counted(call: Call, turns: list[Turn]) -> Iterator[Turn]:
+    """The turns, for as long as their work stays within the limits."""
+    forecast = LoopForecast(call.world.project.work, len(turns))
+    for turn in turns:
+        call.host.count(call.scope, call.location, 0)
+        yield turn
+        if excess := forecast.count_turn():
+            raise Aborted(limits.refusal(excess, call.location, limits.RAISE_THEM))
 
 
 def _extended(items: Traced, members: list[Traced], index: int) -> dict[str, Any]:

@@ -17,7 +17,7 @@ _TOTAL_SIZE = 8 * limits.RENDERED_CHARACTERS
 _LARGE_VALUE = 2**20
 # Of text that is only copied, searched or compared.
 CHARACTERS_PER_STEP = 256
-_STEPS_PER_PATTERN = 20
+_STEPS_PER_PATTERN = 8
 # What one template's regular expressions may take without drawing on the run's seconds.
 _FREE_SECONDS = 0.05
 # Of each match, what is put down to calling it, which a tracer makes several times slower.
@@ -59,7 +59,7 @@ class Budget:
 
     def __init__(self, work: Work) -> None:
         self.work = work
-        self.left = self._granted = self._free = 0
+        self.left = self._granted = 0
         self._size = 0
         self._seconds = 0.0
         self._counted: set[Hashable] = set()
@@ -69,17 +69,12 @@ class Budget:
         self._size = 0
 
     def start_template(self) -> None:
-        work = self.work
-        self._free = work.free_steps()
-        self.left = self._granted = min(work.limit(limits.TEMPLATE_STEPS), self._free + work.spare_steps)
+        self.left = self._granted = self.work.limit(limits.TEMPLATE_STEPS)
         self._seconds = 0.0
         self._credited.clear()
 
     def end_template(self) -> None:
-        used = max(self._granted - self.left, 0)
-        self.work.steps_done += used
-        if used > self._free:
-            self.work.spare_steps = max(self.work.spare_steps - (used - self._free), 0)
+        self.work.steps_done += max(self._granted - self.left, 0)
 
     def credit(self, definition: Hashable) -> None:
         """Each definition that a template reads adds a few steps, once, so that size alone is never refused."""
@@ -146,8 +141,6 @@ class Budget:
 
     def exhausted(self) -> PastLimit:
         most = self.work.limit(limits.TEMPLATE_STEPS)
-        if self._granted < most:
-            return self._refused("is, with the heavy work before it, past the limit for one run")
         return self._refused(f"takes more steps than the limit of {most:,}")
 
     def _refused(self, excess: str) -> PastLimit:

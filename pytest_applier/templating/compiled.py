@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from pytest_applier.templating.provenance import member_of
@@ -12,6 +12,10 @@ from pytest_applier.values.traced import Traced
 
 # The values that decided something, each once, in order.
 Evidence = dict[Traced, None]
+_READING_METHODS = frozenset(
+    {"get", "keys", "values", "items", "split", "rsplit", "strip", "lower", "upper", "replace"}
+    | {"startswith", "endswith", "find", "count", "format", "join"}
+)
 
 
 class Reference(NamedTuple):
@@ -57,8 +61,12 @@ class RunningTemplate(Protocol):
     """What a quick test needs of the template that is running."""
 
     frame: Frame
+    # Values of the operands of tests, by node and by the one local value that each reads.
+    operands: dict[tuple[Node, Traced | None], Traced]
 
     def value(self, node: Node) -> Traced: ...
+    def plain_test(self, node: Node, inputs: list[Traced]) -> bool | None: ...
+    def is_constant(self, traced: Traced) -> bool: ...
     def truth(self, traced: Traced) -> bool | None: ...
     def compare(self, name: str, left: Traced, right: Traced) -> bool | None: ...
 
@@ -98,7 +106,36 @@ def _test(node: Node) -> QuickTest:
         evidence[value] = None
         return run.truth(value)
 
-    return QuickTest(decide, 1)
+    inputs = _inputs_of_plain_test(node)
+    return _plain_test(node, list(map(_operand, inputs)), decide) if inputs else QuickTest(decide, 1)
+
+
+def _inputs_of_plain_test(node: Node) -> list[Node] | None:
+    """For `name is match(pattern)` and `name.startswith(text)`."""
+    if node.kind not in ("Test", "Call") or len(node.args) != 1 or node.kwargs or node.dyn_args or node.dyn_kwargs:
+        return None
+    if node.kind == "Test":
+        inputs = [node.node, *node.args]
+    elif node.node.kind == "Getattr" and node.node.attr in ("startswith", "endswith"):
+        inputs = [node.node.node, *node.args]
+    else:
+        return None
+    # They are evaluated again if the short way does not apply.
+    return inputs if all(map(_has_no_effect, inputs)) else None
+
+
+def _plain_test(node: Node, operands: list[Callable[[Runner], Traced]], otherwise: Decide) -> QuickTest:
+    first, second = operands
+
+    def decide(run: Runner, evidence: Evidence) -> bool | None:
+        left, right = first(run), second(run)
+        truth = run.plain_test(node, [left, right])
+        if truth is None:
+            return otherwise(run, evidence)
+        evidence[left] = evidence[right] = None
+        return truth
+
+    return QuickTest(decide, 3)
 
 
 def _junction(left: QuickTest, right: QuickTest, deciding: bool) -> QuickTest:
@@ -136,7 +173,7 @@ def _operand(node: Node) -> Callable[[RunningTemplate], Traced]:
         return lambda run: literal
     path = _reference(node)
     if path is None or path.keys is None or len(path.keys) > 4:
-        return lambda run: run.value(node)
+        return _remembered(node) if _has_no_effect(node) else lambda run: run.value(node)
     name, keys = path.name, path.keys
 
     def read(run: RunningTemplate) -> Traced:
@@ -150,3 +187,38 @@ def _operand(node: Node) -> Callable[[RunningTemplate], Traced]:
         return found
 
     return read
+
+
+def _has_no_effect(node: Node) -> bool:
+    """A macro, a function or another method may have one."""
+    if node.kind == "Call" and (node.node.kind != "Getattr" or node.node.attr not in _READING_METHODS):
+        return False
+    return all(map(_has_no_effect, node.children()))
+
+
+def _remembered(node: Node) -> Callable[[Runner], Traced]:
+    """In nested loops, an operand that reads the variable of only one is evaluated once for each member of that."""
+    names = tuple(dict.fromkeys(_names_in(node)))
+
+    def evaluate(run: Runner) -> Traced:
+        local = None
+        for name in names:
+            if found := run.frame.find(name):
+                if local:
+                    return run.value(node)
+                local = found
+        value = run.operands.get((node, local))
+        if value is None:
+            value = run.value(node)
+            if local is None or run.is_constant(local):
+                run.operands[node, local] = value
+        return value
+
+    return evaluate
+
+
+def _names_in(node: Node) -> Iterator[str]:
+    if node.kind == "Name":
+        yield node.name
+    for child in node.children():
+        yield from _names_in(child)

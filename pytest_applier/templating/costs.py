@@ -22,7 +22,7 @@ _COMPARISONS_PER_STEP = 64
 _TAKE_A_PATTERN = frozenset({"match", "search", "regex", "regex_search", "regex_findall", "regex_replace"})
 _LONGEST_PLAIN_PATTERN = 100
 _TRIES_PER_STEP = 2000
-_MOST_TRIES = 20 * _TRIES_PER_STEP
+_MOST_TRIES = 8 * _TRIES_PER_STEP
 
 
 def plugin_steps(name: str, inputs: list[Any], size: int, options: Mapping[str, Any]) -> int:

@@ -7,20 +7,25 @@ from contextlib import contextmanager
 
 from pytest_applier.templating import output
 from pytest_applier.templating.branches import Arm, branch_at
+from pytest_applier.templating.budget import CHARACTERS_PER_STEP
 from pytest_applier.templating.compiled import Evidence, names_in_body, quick_test
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
 from pytest_applier.templating.files import included_source
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.pieces import literal_piece, piece
+from pytest_applier.templating.plugins.dispatch import match_of_texts
 from pytest_applier.templating.provenance import depending, read_of
 from pytest_applier.templating.run import Frame
 from pytest_applier.templating.scope import HostScope
 from pytest_applier.templating.syntax import Node, Template
-from pytest_applier.templating.values import Function, Record
+from pytest_applier.templating.values import FOREIGN, Function, Record
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
+
+_STEPS_PER_MACRO_CALL = 12
 
 
 class Renderer(Expressions):
@@ -32,6 +37,7 @@ class Renderer(Expressions):
         self._blocks: dict[str, list[tuple[Node, Source]]] = {}
         self._lists: dict[Traced, list[Traced]] = {}
         self._in_loop = False
+        self.operands: dict[tuple[Node, Traced | None], Traced] = {}
 
     def load(self, source: Source, literal_backslashes: bool = False) -> Template:
         self.source = source
@@ -138,6 +144,22 @@ class Renderer(Expressions):
         """Whether a member can be taken as it is: no value is changed in place, and none holds a failure."""
         return not self.copying and not self.holes
 
+    def is_constant(self, traced: Traced) -> bool:
+        """A namespace and `loop` are not: they change while they stay the same object."""
+        return not self.survey(traced.value).holds & FOREIGN
+
+    def plain_test(self, node: Node, inputs: list[Traced]) -> bool | None:
+        """The truth of a test of two short known texts, with no history. None: it must be evaluated in full."""
+        text, argument = inputs[0].value, inputs[1].value
+        if type(text) is not str or type(argument) is not str or has_unknown(text + argument):
+            return None
+        if len(text) + len(argument) > CHARACTERS_PER_STEP:
+            return None
+        if node.kind == "Call":
+            return text.startswith(argument) if node.node.attr == "startswith" else text.endswith(argument)
+        self.span = node.span
+        return match_of_texts(self, node.name, inputs)
+
     def For(self, node: Node) -> None:
         self._loop(node, self.value(node.iter), 0)
 
@@ -234,6 +256,7 @@ class Renderer(Expressions):
         defaults = dict(zip(reversed(parameters), reversed(node.defaults), strict=False))
 
         def call(arguments: list[Traced], options: dict[str, Traced]) -> Traced:
+            self.budget.step(_STEPS_PER_MACRO_CALL)
             given = {**dict(zip(parameters, arguments, strict=False)), **options}
             extra = {key: option for key, option in options.items() if key not in (*parameters, "caller")}
             for collector, surplus in (("varargs", arguments[len(parameters) :]), ("kwargs", extra)):

@@ -5,7 +5,7 @@ import pytest
 from pytest_applier import ApplierError, limits
 from pytest_applier.inventory.ansible_yaml import DIALECT
 from pytest_applier.values.findings import Reason
-from pytest_applier.work import StepBudget, Work
+from pytest_applier.work import LoopForecast, StepBudget, Work
 from pytest_applier.yaml_reader import read_documents
 
 from support.inventories import codes, config_map, of_items, setting
@@ -40,8 +40,7 @@ def test_values_of_a_hosts_file(applier):
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    for name, steps in {"FREE_STEPS": 500, "TEMPLATE_STEPS": 5000, "SHARED_STEPS": 8000}.items():
-        monkeypatch.setattr(limits, name, steps)
+    monkeypatch.setattr(limits, "TEMPLATE_STEPS", 5000)
 
 
 def loops(count, rounds):
@@ -49,15 +48,15 @@ def loops(count, rounds):
     return of_items(*(setting(loop, f"n{number}") for number in range(count)))
 
 
-def test_heavy_templates_share_their_steps(applier, small_limits):
-    assert codes(applier.run(files=loops(1, 1500))) == []
-    run = applier.run(files=loops(30, 1500))
-    assert (run.items[0].outcome, run.items[-1].outcome) == ("passed", "failed")
+def test_templates_within_the_limit_do_not_add_up(applier, small_limits):
+    assert codes(applier.run(files=loops(30, 1500))) == []
+
+
+def test_refused_templates_share_one_allowance(applier, small_limits):
+    run = applier.run(files=loops(5, 4000))
     assert {finding.reason for finding in run.findings} == {Reason.LIMIT}
-
-
-def test_light_templates_do_not_add_up(applier, small_limits):
-    assert codes(applier.run(files=loops(50, 150))) == []
+    assert "limit of 5,000" in run.findings[0].message
+    assert "limit of 125, which an earlier refusal has lowered" in run.findings[-1].message
 
 
 def test_each_toolchain_has_its_own_steps(applier, small_limits):
@@ -71,11 +70,33 @@ def test_following_the_help_raises_the_limit(applier, small_limits):
     assert codes(applier.run(files=loops(1, 4000), limits=10)) == []
 
 
-def test_a_step_counts_its_tasks_and_a_refusal_lowers_the_limits():
-    work = Work(0.01)
-    assert StepBudget(work).count(200) is None
-    assert "limit of 200" in StepBudget(work).count(201)
-    assert "limit of 10 tasks and loop items, which an earlier refusal has lowered" in StepBudget(work).count(11)
+def test_a_step_counts_its_tasks_beside_its_longest_loop():
+    budget = StepBudget(Work())
+    assert budget.count(limits.LOOP_TURNS) is None
+    assert budget.count(limits.TASKS_PER_STEP) is None
+    assert "limit of 20,000 tasks" in budget.count()
+    assert "more items than the limit of 100,000" in StepBudget(Work()).count(limits.LOOP_TURNS + 1)
+
+
+def test_the_tasks_of_many_hosts_do_not_add_up():
+    work = Work()
+    hosts = [StepBudget(work) for _ in range(20)]
+    assert not any(budget.count() for _ in range(2000) for budget in hosts)
+
+
+@pytest.mark.parametrize(
+    ("turns", "first", "others", "refused_at"),
+    [(10_000, 100, 1_000_000, 3), (10_000, 1_900_000, 300, None), (30, 1_000_000, 1_000_000, None)],
+)
+def test_a_loop_that_would_end_past_the_limit_is_refused_early(turns, first, others, refused_at):
+    work = Work()
+    forecast = LoopForecast(work, turns)
+
+    def is_refused(turn):
+        work.steps_done += first if turn == 1 else others
+        return forecast.count_turn()
+
+    assert next(filter(is_refused, range(1, turns + 1)), None) == refused_at
 
 
 def test_hosts_that_take_turns_do_not_pay_for_each_other():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -85,19 +85,38 @@ def _apply(run: Operations, kind: str, name: str, arguments: list[Traced], optio
     if grows or plugin.sight == "outline":
         size -= run.survey(values[0]).size
     run.budget.step(plugin_steps(short, values, size, keywords))
-    bound = pattern_steps(short, values[: len(arguments)]) if plugin.slow else 0
-    if bound is None:
-        with run.budget.interrupting():
-            result = run.guarded(what, inputs, work)
-    else:
-        run.budget.step(bound)
-        result = run.guarded(what, inputs, work)
+    result = _bounded(run, plugin, short, values[: len(arguments)], lambda: run.guarded(what, inputs, work))
     if grows:
         return updated(result, inputs[0], inputs[1], run.place, run.survey)
     if name in _GIVE_KEPT_TEXT:  # only under its short name
         made = run.made(result, inputs, name)
         return KeptText(result, made.location, sources=made.sources, note=name, cause=made.cause)
     return _traced(run, short, plugin, result, inputs)
+
+
+def match_of_texts(run: Operations, name: str, inputs: list[Traced]) -> bool | None:
+    """The short way for `text is match(pattern)` and its like, where both are known texts. None for other tests."""
+    short = name.removeprefix("ansible.builtin.") if run.ansible.collections else name
+    if short not in ("match", "search", "regex") or (plugin := _plugin(run, "test", name, short)) is None:
+        return None
+    if plugin is not find("test", short):
+        return None
+    texts = [inputs[0].value, inputs[1].value]
+
+    def work() -> Any:
+        return run.guarded(f"the test `{name}`", inputs, lambda: plugin.function(run, *texts))
+
+    return bool(_bounded(run, plugin, short, texts, work))
+
+
+def _bounded(run: Operations, plugin: Plugin, name: str, arguments: list[Any], work: Callable[[], Any]) -> Any:
+    """The work of a regular expression is counted if it can be bounded, and else timed."""
+    bound = pattern_steps(name, arguments) if plugin.slow else 0
+    if bound is None:
+        with run.budget.interrupting():
+            return work()
+    run.budget.step(bound)
+    return work()
 
 
 def _operand(run: Operations, name: str, given: Traced) -> Traced:
