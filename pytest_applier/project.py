@@ -200,13 +200,11 @@ class Project:
 def folders_below(top: str, skipped: Container[str] = ()) -> Iterator[tuple[str, list[str]]]:
     """`top` and the project's own folders in it, each with its files' names, in order. Links are not followed."""
     for folder, names, files in os.walk(top):
-        names[:] = sorted(
-            name
-            for name in names
-            if name not in _NEVER_SEARCHED
-            and name not in skipped
-            and not any(os.path.exists(os.path.join(folder, name, sign)) for sign in NOT_OURS)
-        )
+        signs = (sign for sign in NOT_OURS if sign in files or sign.partition("/")[0] in names)
+        if folder != top and any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
+            names.clear()
+            continue
+        names[:] = sorted(name for name in names if name not in _NEVER_SEARCHED and name not in skipped)
         yield folder, sorted(files)
 
 

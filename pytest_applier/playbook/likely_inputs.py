@@ -1,14 +1,16 @@
 """The names that a playbook's caller is likely to give, by what the rest of its project says.
 
-Those are the names in its example files and on the command lines in its docs, and those that only files which the
-playbook does not reach define, such as a scenario that is passed with `-e @FILE`.
+Those are the names in its example files, those that its docs list or pass on a command line, and those that only
+files which the playbook does not reach define, such as a scenario that is passed with `-e @FILE`.
 """
 
 from __future__ import annotations
 
 import os
 import re
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -22,6 +24,7 @@ _MANUALS = (".md", ".rst", ".adoc", "README", "Makefile", ".sh")
 _IN_AN_EXAMPLE = r"(?m)^(?:# ?)?(\w+) *[:=]"
 # Further in, only a name with an underscore is surely not the field of a manifest.
 _IN_VARIABLES = r"(?m)^(\w+):|^ +([^\W_]+_\w+):"
+_IN_A_LISTING = r"(?m)^ *[-*|] *`(\w+)`"
 _ON_A_COMMAND_LINE = r"""(?:\s-e|--extra-vars)[ =]*("[^"\n]*"|'[^'\n]*'|\S+)"""
 _MOST_FILES = 20_000
 
@@ -46,8 +49,9 @@ class LikelyInputs:
         reached = set(map(os.path.realpath, {self._playbook, *(one.task.location.file for one in self._survey.tasks)}))
         names: set[str] = set()
         for file in islice(_files_below(root), _MOST_FILES):
-            if file not in reached and os.path.isfile(file) and not os.path.islink(file):
-                names |= _names_in(root, file, os.stat(file).st_mtime_ns)
+            with suppress(OSError):
+                if file not in reached and stat.S_ISREG((status := os.lstat(file)).st_mode):
+                    names |= _names_in(root, file, status.st_mtime_ns)
         return names
 
 
@@ -60,8 +64,9 @@ def _names_in(root: str, file: str, version: int) -> frozenset[str]:
     """`version` tells the cache that the file has changed."""
     path = file.removeprefix(root)
     if path.endswith(_MANUALS):
-        arguments = " ".join(re.findall(_ON_A_COMMAND_LINE, text_of(file)))
-        return frozenset(re.findall(r"""(\w+)["']? *[=:]""", arguments))
+        manual = text_of(file)
+        arguments = " ".join(re.findall(_ON_A_COMMAND_LINE, manual))
+        return frozenset((*re.findall(r"""(\w+)["']? *[=:]""", arguments), *re.findall(_IN_A_LISTING, manual)))
     is_example = _EXAMPLE.search(path) is not None
     # What another host has, this one lacks.
     is_of_hosts = not set(layout.VARIABLE_FOLDERS).isdisjoint(path.split(os.sep))

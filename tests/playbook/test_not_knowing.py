@@ -180,6 +180,7 @@ def test_an_empty_fallback_for_the_environment_is_an_input(check):
     "files",
     [
         {"examples/vars.yml": "colour: red\n"},
+        {"docs/usage.md": "| `colour` | That of the shop |\n"},
         {"scenarios/ci.yml": "colour: red\n"},
         {"config.yml.sample": "# colour: red\n"},
         {"README.md": "    ansible-playbook site.yml -e 'size=2 colour=red'\n"},
