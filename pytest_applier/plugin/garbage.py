@@ -13,7 +13,7 @@ import pytest
 @contextmanager
 def few_collections() -> Iterator[None]:
     usual = gc.get_threshold()
-    gc.set_threshold(200_000, *usual[1:])
+    gc.set_threshold(500_000, *usual[1:])
     try:
         yield
     finally:
