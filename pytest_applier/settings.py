@@ -222,7 +222,7 @@ def _inputs(flag: str, text: str) -> str:
     if not isinstance(inputs, dict):
         raise mistake(f"`{flag}` takes a JSON object", "copy it from a finding of `--applier-explore`")
     for name, value in inputs.items():
-        if name[:1] in "@" and not (name in _INPUT_FORMS and _INPUT_FORMS[name](value)):
+        if name[:1] in ("", "@") and not (name in _INPUT_FORMS and _INPUT_FORMS[name](value)):
             raise mistake(
                 f"`{flag}` does not take this `{name}`", f"docs/exploring.md describes {', '.join(_INPUT_FORMS)}"
             )

@@ -9,7 +9,7 @@ from pytest_applier.applier_role import content
 from pytest_applier.applier_role.content import listed, typed_name
 from pytest_applier.applier_role.item import Items
 from pytest_applier.applier_role.names import CONTENT
-from pytest_applier.applier_role.role_facts import ROLE_DEFAULTS, RoleFacts, is_true
+from pytest_applier.applier_role.role_facts import ROLE_DEFAULTS, RoleFacts
 from pytest_applier.applier_role.step_timeline import StepTimeline
 from pytest_applier.applier_role.tags import TagFilter, keywords
 from pytest_applier.checks.ledger import Check
@@ -20,6 +20,7 @@ from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.step_runs import run_step
 from pytest_applier.playbook.steps import Step
 from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.values.booleans import is_true
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, reasons

@@ -10,6 +10,7 @@ from pytest_applier.playbook.values import read_as_boolean, set_fact_converts
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.templating.omit import omitted
 from pytest_applier.toolchain import Toolchain
+from pytest_applier.values.booleans import is_true
 from pytest_applier.values.findings import Finding, Related, Severity, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import ROLES_OWN_EXPRESSION
@@ -38,11 +39,6 @@ _USERS_LEVELS = (Level.INVENTORY, Level.PLAY, Level.INCLUDED, Level.TASK)
 
 def is_users(variables: Variables, name: str) -> bool:
     return variables.level_of(name) in (*_USERS_LEVELS, Level.EXTRA, Level.PARAMETERS)
-
-
-def is_true(value: Any) -> bool:
-    """Ansible's `bool` filter."""
-    return value is True or value == 1 or str(value).lower() in ("yes", "on", "1", "true")
 
 
 class RoleFacts:

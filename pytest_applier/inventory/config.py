@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pytest_applier.inventory.layout import surrounding_folders
 from pytest_applier.project import Project
+from pytest_applier.values.booleans import is_on
 from pytest_applier.values.findings import ApplierError, Location, error
 
 _ALWAYS_IGNORED = (".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst")
@@ -69,7 +70,7 @@ def _config(settings: dict[str, str], file: str) -> Config:
         return tuple(os.path.normpath(os.path.join(os.path.dirname(file), os.path.expanduser(path))) for path in typed)
 
     def switch(name: str, default: str = "no") -> bool:
-        return settings.get(f"defaults.{name}", default).lower() in ("y", "yes", "on", "1", "true", "t")
+        return is_on(settings.get(f"defaults.{name}", default))
 
     endings = settings.get("inventory.ignore_extensions", settings.get("defaults.inventory_ignore_extensions"))
     patterns = settings.get("inventory.ignore_patterns", settings.get("defaults.inventory_ignore_patterns", ""))

@@ -9,12 +9,11 @@ from collections.abc import Callable
 from typing import Any
 
 from pytest_applier.toolchain import Toolchain, parse_toolchain
+from pytest_applier.values.booleans import as_switch
 from pytest_applier.values.findings import ApplierError, error, nearest
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.unknown import has_unknown
 
-_TRUE = ("y", "yes", "on", "1", "true", "t", 1)
-_FALSE = ("n", "no", "off", "0", "false", "f", 0)
 _SIZE_PREFIXES = "BKMGTPEZY"
 _SIZE_NAMES = ("", "kilo", "mega", "giga", "tera", "peta", "exa", "zetta", "yotta")
 _LONGEST_INTEGER = 4300
@@ -44,10 +43,9 @@ def _path(value: Any, toolchain: Toolchain) -> str:
 
 
 def _boolean(value: Any, toolchain: Toolchain) -> bool:
-    word = value.strip().lower() if isinstance(value, str) else value
-    if word in _TRUE or word in _FALSE:
-        return word in _TRUE
-    raise ValueError
+    if (truth := as_switch(value)) is None:
+        raise ValueError
+    return truth
 
 
 def _integer(value: Any, toolchain: Toolchain) -> int:

@@ -24,6 +24,7 @@ from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.inputs import for_inputs
 from pytest_applier.settings import Settings
 from pytest_applier.toolchain import Choice, Toolchain, choose_toolchain
+from pytest_applier.values.booleans import is_on
 from pytest_applier.values.findings import ApplierError, Finding, Location
 from pytest_applier.values.plain import id_part
 from pytest_applier.values.traced import Traced, as_traced
@@ -191,8 +192,7 @@ def _implied_toolchain(target: Target, reconciliation: Reconciliation | None) ->
         implied["native"] = Choice(str(config.native).lower(), project.show(config.file))
     environment = reconciliation.environment if reconciliation else None
     if (native := (environment or {}).get("ANSIBLE_JINJA2_NATIVE")) and native.location:
-        is_on = native.value.lower() in ("1", "true", "yes")
-        implied["native"] = Choice(str(is_on).lower(), project.show(native.location.file))
+        implied["native"] = Choice(str(is_on(native.value)).lower(), project.show(native.location.file))
     if (pin := pinned_role(project, target.site.directory, target.playbook_dir)) and pin.location:
         implied["role"] = Choice(pin.spelling or str(pin.value), project.show(pin.location.file))
     return implied

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from typing import Any
 
 from pytest_applier import limits
 from pytest_applier.work import Work
@@ -42,6 +44,12 @@ def require_size(size: float) -> None:
 
 def require_count(members: float) -> None:
     require_size(members * MEMBER_SIZE)
+
+
+def listed_within_limit(members: Iterable[Any]) -> list[Any]:
+    listed = list(islice(members, limits.RENDERED_CHARACTERS // MEMBER_SIZE + 1))
+    require_count(len(listed))
+    return listed
 
 
 def require_bits(bits: float) -> None:

@@ -124,10 +124,10 @@ def _inputs_of_plain_test(node: Node) -> list[Node] | None:
     return inputs if all(map(_has_no_effect, inputs)) else None
 
 
-def _plain_test(node: Node, operands: list[Callable[[Runner], Traced]], otherwise: Decide) -> QuickTest:
+def _plain_test(node: Node, operands: list[Callable[[RunningTemplate], Traced]], otherwise: Decide) -> QuickTest:
     first, second = operands
 
-    def decide(run: Runner, evidence: Evidence) -> bool | None:
+    def decide(run: RunningTemplate, evidence: Evidence) -> bool | None:
         left, right = first(run), second(run)
         truth = run.plain_test(node, [left, right])
         if truth is None:
@@ -196,11 +196,11 @@ def _has_no_effect(node: Node) -> bool:
     return all(map(_has_no_effect, node.children()))
 
 
-def _remembered(node: Node) -> Callable[[Runner], Traced]:
+def _remembered(node: Node) -> Callable[[RunningTemplate], Traced]:
     """In nested loops, an operand that reads the variable of only one is evaluated once for each member of that."""
     names = tuple(dict.fromkeys(_names_in(node)))
 
-    def evaluate(run: Runner) -> Traced:
+    def evaluate(run: RunningTemplate) -> Traced:
         local = None
         for name in names:
             if found := run.frame.find(name):

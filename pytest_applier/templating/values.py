@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn, Protocol
 
@@ -189,13 +190,13 @@ class Surveyor:
             size = len(value) if isinstance(value, bytes) else (value or 0).bit_length() // 3
             return _PLAIN[size] if size < _SHORT_TEXT else Contents(size, 0, 0)
         if isinstance(value, float):
-            return Contents(0, 0, 0 if value - value == 0 else FOREIGN)
+            return Contents(0, 0, 0 if math.isfinite(value) else FOREIGN)
         if known := self._known.get(id(value)):
             return known[0]
         if isinstance(value, dict):
             return self._structure(value, (*value, *value.values()), 0, depth)
         if isinstance(value, list | tuple):
-            return self._structure(value, value, TUPLE * isinstance(value, tuple), depth)
+            return self._structure(value, value, TUPLE if isinstance(value, tuple) else 0, depth)
         if isinstance(value, Generator | set | type({}.keys()) | type({}.values()) | type({}.items())):
             return self._structure(value, value, FOREIGN, depth)
         if isinstance(value, range):
@@ -205,7 +206,8 @@ class Surveyor:
     def _text(self, text: str) -> Contents:
         if len(text) > _SHORT_TEXT and (known := self._known.get(id(text))):
             return known[0]
-        holds = UNKNOWN * has_unknown(text) | TEMPLATE * is_template(text) | OMITTED * (text == OMIT)
+        holds = (UNKNOWN if has_unknown(text) else 0) | (TEMPLATE if is_template(text) else 0)
+        holds |= OMITTED if text == OMIT else 0
         survey = Contents(len(text), 0, holds) if holds or len(text) >= _SHORT_TEXT else _PLAIN[len(text)]
         if len(text) > _SHORT_TEXT:
             self._known[id(text)] = survey, text

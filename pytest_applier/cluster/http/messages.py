@@ -76,7 +76,8 @@ def parse_address(request: Request) -> Address | None:
         case _:
             return None
     old_style_watch = rest[0] == "watch" and len(rest) > 1
-    rest = rest[old_style_watch:]
+    if old_style_watch:
+        rest = rest[1:]
     namespace = None
     if rest[0] == "namespaces" and len(rest) > 2 and rest[2] not in ("status", "finalize"):
         namespace, rest = rest[1], rest[2:]

@@ -87,7 +87,7 @@ class Objects:
             return reply({"apiVersion": resource.api_version, "kind": "User", "metadata": {"name": USER}, "groups": []})
         if verb == "get":
             found = backend.get(resource, name, namespace, address.subresource)
-            return reply(found if address.subresource else tables.View(request, resource, backend).one(found))
+            return reply(found if address.subresource else tables.Presentation(request, resource, backend).one(found))
         if verb == "delete":
             return reply(self._delete(request, resource, name, namespace))
         if verb == "deletecollection":
@@ -117,7 +117,7 @@ class Objects:
         if 0 < limit < len(items):
             metadata |= {"continue": self._suspend(items[limit:], revision), "remainingItemCount": len(items) - limit}
             items = items[:limit]
-        return tables.View(request, resource, self._backend).many(items, metadata)
+        return tables.Presentation(request, resource, self._backend).many(items, metadata)
 
     def _suspend(self, items: list[Manifest], revision: int) -> str:
         token = os.urandom(12).hex()

@@ -19,7 +19,7 @@ class Column(NamedTuple):
     priority: int = 0
 
 
-class View:
+class Presentation:
     def __init__(self, request: Request, resource: Resource, backend: Backend) -> None:
         asked = re.search(r"as=(\w+)", request.headers.get("accept", "").partition(",")[0])
         self._shape = asked[1] if asked else ""

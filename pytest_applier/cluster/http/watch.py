@@ -10,7 +10,7 @@ from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.fake.store import Event
 from pytest_applier.cluster.http.messages import JSON, Address, Request, Response, encode, status_object
 from pytest_applier.cluster.http.sockets import readable
-from pytest_applier.cluster.http.tables import View
+from pytest_applier.cluster.http.tables import Presentation
 from pytest_applier.cluster.selectors import matcher
 
 # How long a quiet watch goes before it looks whether its client has left. A change wakes it at once.
@@ -26,7 +26,7 @@ class Watch:
         self._selected = matcher(
             resource, request.query.get("labelSelector", ""), request.query.get("fieldSelector", "")
         )
-        self._view = View(request, resource, backend)
+        self._view = Presentation(request, resource, backend)
 
     def start(self) -> Response:
         request = self._request

@@ -115,15 +115,23 @@ class RealBackend:
         )
 
 
+def is_addressable(name: str) -> bool:
+    return name not in ("", ".", "..") and "/" not in name
+
+
 def _named_path(resource: Resource, namespace: str, name: str, subresource: str = "") -> str:
     """Without a name the path would be the whole collection's, and deleting that deletes everything in it."""
-    if name in ("", ".", "..") or "/" in name:
+    if not is_addressable(name):
         raise bad_request(f'invalid resource name "{name}"' if name else "resource name may not be empty")
     return object_path(resource, namespace, name, subresource)
 
 
 def is_kind(resource: Resource, other: Resource) -> bool:
     return (resource.group, resource.kind) == (other.group, other.kind)
+
+
+def namespace_and_name(item: Manifest) -> tuple[str, str]:
+    return item["metadata"].get("namespace", ""), item["metadata"]["name"]
 
 
 def absent_as_none(read: Callable[[], Manifest]) -> Manifest | None:

@@ -29,6 +29,7 @@ _SYSTEM_NAMESPACES = ("kube-system", "kube-node-lease")
 _GATEKEEPERS = "admissionregistration.k8s.io"
 _BOOKKEEPING = ("uid", "resourceVersion", "generation", "managedFields", "creationTimestamp")
 _AT_ONCE = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
+_AUTOMANAGED = "kube-aggregator.kubernetes.io/automanaged"
 _MANY = 10
 
 
@@ -150,9 +151,7 @@ class Cleaner:
                 return False
         # The server makes some objects for itself, such as an APIService for each custom group.
         managers = {entry.get("manager") for entry in metadata.get("managedFields") or ()}
-        return managers != {"kube-apiserver"} and "kube-aggregator.kubernetes.io/automanaged" not in metadata.get(
-            "labels", ()
-        )
+        return managers != {"kube-apiserver"} and _AUTOMANAGED not in metadata.get("labels", ())
 
     def _remove_all(self, resource: Resource, doomed: list[Manifest], listed: list[Manifest]) -> bool:
         """Whether they are known to be gone. `listed` includes their neighbours."""

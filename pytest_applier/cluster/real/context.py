@@ -17,7 +17,14 @@ from pytest_applier.cluster.backend import DEFAULT_WRITE, Manifest, PatchType, R
 from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.http.messages import Handler
-from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBackend, absent_as_none, is_kind
+from pytest_applier.cluster.real.backend import (
+    DEFINITIONS,
+    NAMESPACES,
+    RealBackend,
+    absent_as_none,
+    is_kind,
+    namespace_and_name,
+)
 from pytest_applier.cluster.real.definitions import definition_name
 from pytest_applier.cluster.real.dry_runs import DryRuns
 from pytest_applier.cluster.real.guard import Ledger, guarded
@@ -105,7 +112,7 @@ class ContextBackend:
             found = [item for item in listed if not in_overlay(item)]
         if self._held:
             found += filter(in_overlay, self._overlay.select(self._twin(resource), namespace, labels, fields))
-        return sorted(found, key=lambda item: (item["metadata"].get("namespace", ""), item["metadata"]["name"]))
+        return sorted(found, key=namespace_and_name)
 
     def create(
         self, resource: Resource, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE

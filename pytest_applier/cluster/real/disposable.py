@@ -17,7 +17,7 @@ from pytest_applier.cluster.real.backend import DEFINITIONS, NAMESPACES, RealBac
 from pytest_applier.cluster.real.cleaning import Cleaner
 from pytest_applier.cluster.real.definitions import as_accepted, definition_name, stand_in_role
 from pytest_applier.cluster.real.openshift import OpenShiftKinds, is_openshift, openshift_resources
-from pytest_applier.cluster.real.stand_ins import StandIns
+from pytest_applier.cluster.real.stand_ins import StandInDefinitions
 from pytest_applier.cluster.schema import table
 
 _FROM_ANOTHER_CLUSTER = ("uid", "resourceVersion", "managedFields", "selfLink", "deletionTimestamp")
@@ -31,7 +31,7 @@ class DisposableBackend:
     def __init__(self, server: RealBackend, has_controllers: bool) -> None:
         self.server = server
         self._cleaner = Cleaner(server, has_controllers)
-        self.stand_ins = StandIns(server, self._cleaner)
+        self.stand_ins = StandInDefinitions(server, self._cleaner)
         self._openshift = OpenShiftKinds(server, self.stand_ins.install)
         self._lock = threading.RLock()
         self.extensions = Extensions()

@@ -7,7 +7,6 @@ and what changed there is stored for real: in a custom resource, or in the Kuber
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,14 +14,20 @@ from pytest_applier.cluster.backend import Manifest, Refusal, Resource, Written
 from pytest_applier.cluster.fake import refusals, views
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.fake.store import Event
-from pytest_applier.cluster.real.backend import NAMESPACES, RealBackend, absent_as_none
+from pytest_applier.cluster.real.backend import (
+    NAMESPACES,
+    RealBackend,
+    absent_as_none,
+    is_addressable,
+    namespace_and_name,
+)
+from pytest_applier.cluster.rules import formats
 from pytest_applier.cluster.schema import table
 from pytest_applier.cluster.schema.values import copied, dig
 from pytest_applier.cluster.selectors import matcher
 
 # A custom resource cannot be named `app:latest` or `Jane Doe`, and OpenShift's own kinds can.
 _TRUE_NAME = "pytest-applier/name"
-_PLAIN_NAME = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 _SERVERS_OWN = ("uid", "resourceVersion", "creationTimestamp", "generation")
 _ATTEMPTS = 20
 
@@ -64,13 +69,13 @@ class OpenShiftKinds:
             return [], self._server.snapshot(NAMESPACES, None)[1]
         items, revision = self._server.snapshot(stored_as, namespace)
         shown = [views.from_stored(resource, self._as_modelled(item)) for item in items]
-        shown.sort(key=lambda item: (item["metadata"].get("namespace", ""), item["metadata"]["name"]))
+        shown.sort(key=namespace_and_name)
         return list(filter(selected, shown)), revision
 
     def address(self, resource: Resource, name: str) -> tuple[Resource, str]:
         """The kind and the name under which the server holds an object."""
         stored_as = NAMESPACES if resource.kind == "ProjectRequest" else views.stored_resource(resource)
-        if is_openshift(stored_as) and not (len(name) <= 253 and re.fullmatch(_PLAIN_NAME, name)):
+        if is_openshift(stored_as) and formats.dns_subdomain(name):
             name = f"named-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:32]}"
         return stored_as, name
 
@@ -118,7 +123,7 @@ class OpenShiftKinds:
 
     def _live(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         stored_as, stored_name = self.address(resource, name)
-        if name in (".", "..") or "/" in name:
+        if not is_addressable(name):
             return None
         live = absent_as_none(lambda: self._server.get(stored_as, stored_name, namespace))
         return live and self._as_modelled(live)

@@ -8,19 +8,13 @@ from typing import TYPE_CHECKING, Any
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
 from pytest_applier.cluster.http.messages import UNKNOWN_FIELD, read_warnings
 from pytest_applier.cluster.schema.check import check_types
+from pytest_applier.cluster.schema.structural import TYPE_NAMES
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.traced import Path
 
 if TYPE_CHECKING:
     from pytest_applier.cluster.real.connection import Answer
 
-_NEEDED = {
-    "integer": "an integer",
-    "string": "text",
-    "boolean": "a boolean",
-    "number": "a number",
-    "array": "a list",
-    "object": "a mapping",
-}
 _NOT_DECODED = re.compile(r"cannot be handled as|cannot unmarshal|failed to create typed patch|is invalid: patch: ")
 
 
@@ -55,7 +49,7 @@ def other_warnings(answer: Answer) -> tuple[str, ...]:
 def _cause(cause: Manifest, sent: Any) -> Cause:
     field, reason, message = (cause.get(key, "") for key in ("field", "reason", "message"))
     needed = re.search(r"must be of type (\w+)", message) if reason == "FieldValueTypeInvalid" else None
-    return Cause(locate(field, sent), field, reason, message, _NEEDED.get(needed[1], "") if needed else "")
+    return Cause(locate(field, sent), field, reason, message, TYPE_NAMES.get(needed[1], "") if needed else "")
 
 
 def locate(field: str, sent: Any) -> Path:
@@ -65,7 +59,7 @@ def locate(field: str, sent: Any) -> Path:
     while rest not in ("", "."):
         key, length = _known_key(rest, node) or _next_key(rest)
         path.append(key)
-        rest, node = rest[length:], _member(node, key)
+        rest, node = rest[length:], dig(node, key)
     return tuple(path)
 
 
@@ -84,9 +78,3 @@ def _next_key(rest: str) -> tuple[str | int, int]:
         return int(position[1]), position.end()
     found = re.match(r"\[([^\]]*)]|\.?([^.\[]+)", rest)
     return (found[1] or found[2] or "", found.end()) if found else (rest, len(rest))
-
-
-def _member(node: Any, key: str | int) -> Any:
-    if isinstance(node, list) and isinstance(key, int):
-        return node[key] if key < len(node) else None
-    return node.get(key) if isinstance(node, dict) else None

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 
 from pytest_applier.cluster.backend import Manifest, Refusal, Resource, WriteOptions
-from pytest_applier.cluster.real.backend import DEFINITIONS, RealBackend, absent_as_none
+from pytest_applier.cluster.real.backend import DEFINITIONS, RealBackend, absent_as_none, is_addressable
 from pytest_applier.cluster.real.cleaning import Cleaner
 from pytest_applier.cluster.real.definitions import as_stand_in, definition, definition_name, stand_in_role
 from pytest_applier.values.findings import ApplierError, unverified
@@ -15,7 +15,7 @@ from pytest_applier.values.findings import ApplierError, unverified
 _LONG_AGO = "2000-01-01T00:00:00Z"
 
 
-class StandIns:
+class StandInDefinitions:
     def __init__(self, server: RealBackend, cleaner: Cleaner) -> None:
         self._server = server
         self._cleaner = cleaner
@@ -126,11 +126,7 @@ class StandIns:
         self._server.patch(DEFINITIONS, name, patch, "json", "", WriteOptions(subresource="status"))
 
     def _find(self, name: str) -> Manifest | None:
-        return (
-            None
-            if "/" in name or name in (".", "..")
-            else absent_as_none(lambda: self._server.get(DEFINITIONS, name, ""))
-        )
+        return absent_as_none(lambda: self._server.get(DEFINITIONS, name, "")) if is_addressable(name) else None
 
 
 def _anew(item: Manifest) -> Manifest:

@@ -105,10 +105,6 @@ def unless_zero(check: Check) -> Check:
     return lambda at: check(at) if at else None
 
 
-def forbidden(detail: str) -> Check:
-    return lambda at: at.forbidden(detail)
-
-
 def no_repeats(places: Iterable[At]) -> None:
     seen = set()
     for at in places:
@@ -168,15 +164,15 @@ def labels(at: At) -> None:
             at.entry(key, named=False).invalid(fault)
 
 
-def plain(value: Any) -> Any:
-    """Without the zero values, which Go does not tell from absent ones."""
+def _without_zeros(value: Any) -> Any:
+    """Go does not tell a zero value from an absent one."""
     if isinstance(value, dict):
-        return {key: kept for key, member in value.items() if (kept := plain(member))}
-    return [plain(member) for member in value] if isinstance(value, list) else value
+        return {key: kept for key, member in value.items() if (kept := _without_zeros(member))}
+    return [_without_zeros(member) for member in value] if isinstance(value, list) else value
 
 
 def differs(new: At, old: At) -> bool:
-    return bool(new.value != old.value and (plain(new.value) or None) != (plain(old.value) or None))
+    return bool(new.value != old.value and (_without_zeros(new.value) or None) != (_without_zeros(old.value) or None))
 
 
 def immutable(*fields: str) -> UpdateCheck:

@@ -65,7 +65,7 @@ def _root_schema(at: At) -> None:
     _structural(at, structural.StepLimit())
 
 
-def _structural(at: At, work: structural.StepLimit) -> None:
+def _structural(at: At, steps: structural.StepLimit) -> None:
     schema, kind = at.value, at["type"]
     if kind:
         one_of(*_TYPES)(kind)
@@ -79,18 +79,18 @@ def _structural(at: At, work: structural.StepLimit) -> None:
     if isinstance(schema.get("items"), list):
         at["items"].forbidden("items must be a schema object and not an array")
     elif isinstance(schema.get("items"), dict):
-        _structural(at["items"], work)
+        _structural(at["items"], steps)
     elif kind.value == "array":
         at["items"].required("must be specified")
     if schema.get("additionalProperties", True) is not True and "properties" in schema:
         at["additionalProperties"].forbidden("additionalProperties and properties are mutual exclusive")
     elif not isinstance(schema.get("additionalProperties", True), bool):
-        _structural(at["additionalProperties"], work)
+        _structural(at["additionalProperties"], steps)
     for _, inner in at["properties"].entries():
-        _structural(inner, work)
+        _structural(inner, steps)
     _list_type(at)
     if "default" in schema:
-        _default(at, work)
+        _default(at, steps)
 
 
 def _list_type(at: At) -> None:
@@ -108,9 +108,9 @@ def _list_type(at: At) -> None:
             declared["default"].required("a key of the list must have a default or be a required property")
 
 
-def _default(at: At, work: structural.StepLimit) -> None:
+def _default(at: At, steps: structural.StepLimit) -> None:
     causes: list[Cause] = []
-    structural.validate(At(at.value["default"], ("default",), causes), at.value, work)
+    structural.validate(At(at.value["default"], ("default",), causes), at.value, steps)
     if causes:
         at["default"].invalid(causes[0].message)
 

@@ -23,7 +23,7 @@ from pytest_applier.cluster.rules.checks import (
 from pytest_applier.cluster.rules.compute import requirements
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.rules.images import as_stream_tag, image_reference
-from pytest_applier.cluster.rules.pods import controller_template
+from pytest_applier.cluster.rules.pods import container_names, controller_template
 from pytest_applier.cluster.schema.values import dig
 
 _TIMEOUT_SECONDS = 600
@@ -96,7 +96,7 @@ def _hook(hook: At, pod: At) -> None:
     rule(failurePolicy=required(), execNewPod=_new_pod, tagImages=each(_tag_image))(hook)
     if hook["execNewPod"].given == bool(hook["tagImages"]):
         hook.showing(sorted(hook.value)).invalid("exactly one of execNewPod and tagImages must be specified")
-    containers = {container["name"].value for key in ("containers", "initContainers") for container in pod[key]}
+    containers = container_names(pod)
     for tag in hook["tagImages"]:
         if tag["containerName"] and tag["containerName"].value not in containers:
             tag["containerName"].not_found()

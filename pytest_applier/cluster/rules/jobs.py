@@ -22,7 +22,7 @@ from pytest_applier.cluster.rules.checks import (
     text,
 )
 from pytest_applier.cluster.rules.cursor import At
-from pytest_applier.cluster.rules.pods import pod_contents
+from pytest_applier.cluster.rules.pods import container_names, pod_contents
 from pytest_applier.cluster.rules.workloads import check_selector
 
 _fill_plain = defaults(parallelism=1, suspend=False, manualSelector=False)
@@ -54,7 +54,7 @@ def _spec(at: At) -> None:
                 at[key].invalid("requires indexed completion mode")
     if at["maxFailedIndexes"].given and not at["backoffLimitPerIndex"].given:
         at["backoffLimitPerIndex"].required("when maxFailedIndexes is specified")
-    containers = {container["name"].value for key in ("containers", "initContainers") for container in pod[key]}
+    containers = container_names(pod)
     for failure in at["podFailurePolicy"]["rules"]:
         if (name := failure["onExitCodes"]["containerName"]).given and name.value not in containers:
             name.invalid("must be one of the container or initContainer names in the pod template")

@@ -78,6 +78,10 @@ def _containers(spec: At) -> list[At]:
     return [*spec["containers"], *spec["initContainers"]]
 
 
+def container_names(spec: At) -> set[str]:
+    return {container["name"].value for container in _containers(spec)}
+
+
 def pod_contents(spec: At, claims: Collection[str] = (), given_images: Collection[str] = ()) -> None:
     """The owner may supply volumes, as a StatefulSet does, or images, as a DeploymentConfig does."""
     volumes = {volume["name"] for volume in spec.value.get("volumes", ())}.union(claims)

@@ -21,7 +21,7 @@ INT_OR_STRING = "x-kubernetes-int-or-string"
 EMBEDDED = "x-kubernetes-embedded-resource"
 # This many passes of a plain loop cost about as much as checking one value.
 _CHEAP_STEPS = 10
-_EXPECTED = {
+TYPE_NAMES = {
     "integer": "an integer",
     "number": "a number",
     "string": "text",
@@ -139,7 +139,7 @@ def _has_type(at: At, schema: Manifest) -> bool:
     ):
         return True
     detail = f'{field_name(at.path)} in body must be of type {",".join(map(str, allowed))}: "{found}"'
-    at.fault("TypeInvalid", f'Invalid value: "{found}"', detail, _EXPECTED.get(str(allowed[0]), ""))
+    at.fault("TypeInvalid", f'Invalid value: "{found}"', detail, TYPE_NAMES.get(str(allowed[0]), ""))
     return False
 
 

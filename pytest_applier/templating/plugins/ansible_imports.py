@@ -13,6 +13,7 @@ import yaml
 from jinja2 import StrictUndefined
 
 from pytest_applier.templating.plugins.merging import merged
+from pytest_applier.values.booleans import as_switch
 
 
 class AnsibleError(Exception):
@@ -60,12 +61,10 @@ def _to_bytes(obj: Any, encoding: str = "utf-8", errors: str | None = None, nons
 
 
 def _boolean(value: Any, strict: bool = True) -> bool:
-    word = value.lower().strip() if isinstance(value, str) else value
-    if word in ("y", "yes", "on", "1", "true", "t", 1):
-        return True
-    if strict and word not in ("n", "no", "off", "0", "false", "f", 0):
+    truth = as_switch(value)
+    if strict and truth is None:
         raise TypeError("not a boolean")
-    return False
+    return bool(truth)
 
 
 def _is_string(value: Any) -> bool:

@@ -16,6 +16,7 @@ from pytest_applier.templating.plugins import names
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.provenance import read_of
 from pytest_applier.templating.values import Failed, Function, Misuse, NotModelled, Undefined
+from pytest_applier.values.booleans import as_switch
 from pytest_applier.values.causes import Change
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
@@ -123,7 +124,7 @@ def sameas(value: Any, other: Any) -> bool:
 
 @TESTS.add("truthy")
 def truthy(value: Any, convert_bool: bool = False) -> bool:
-    if convert_bool and isinstance(value, str) and value.lower().strip() in ("n", "no", "off", "0", "false", "f"):
+    if convert_bool and as_switch(value) is False:
         return False
     return bool(value)
 

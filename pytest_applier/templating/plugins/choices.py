@@ -67,24 +67,26 @@ def extract(run: Operations, key: Traced, container: Traced, morekeys: Traced | 
     return follow(run, container, [Access(step, False) for step in (key, *more)])
 
 
-def _at_end(position: int) -> Callable[[Operations, Traced], Traced]:
+def _at_end(name: str) -> Callable[[Operations, Traced], Traced]:
+    position = -1 if name == "last" else 0
+
     def pick(run: Operations, sequence: Traced) -> Traced:
         if stopped := _stopped(run, sequence):
             return stopped
-        if position and isinstance(sequence.value, Generator):
+        if name == "last" and isinstance(sequence.value, Generator):
             raise TypeError
         if isinstance(sequence.value, list) and sequence.value:
             return follow(run, sequence, [Access(Traced(position), False)])
         if members := run.each(sequence):
             return run.touched(members[position])
-        message = f"there is no {'last' if position else 'first'} member, since the list is empty"
+        message = f"there is no {name} member, since the list is empty"
         return run.undefined(lambda place: error("undefined-variable", message, place), sequence)
 
     return pick
 
 
-FILTERS.add("first", sight="traced")(_at_end(0))
-FILTERS.add("last", sight="traced")(_at_end(-1))
+FILTERS.add("first", sight="traced")(_at_end("first"))
+FILTERS.add("last", sight="traced")(_at_end("last"))
 
 
 def _stopped(run: Operations, sequence: Traced) -> Traced | None:
@@ -131,7 +133,7 @@ def _selector(wanted: bool, by_attribute: bool) -> Callable[..., Traced]:
     def select(run: Operations, sequence: Traced, /, *arguments: Traced, **options: Traced) -> Traced:
         if stopped := _stopped(run, sequence):
             return stopped
-        test = arguments[by_attribute:]
+        test = arguments[1:] if by_attribute else arguments
         kept = []
         for member in _members(run, sequence):
             outcome = _attribute(run, member, arguments[0]) if by_attribute else member

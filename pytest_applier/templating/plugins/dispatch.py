@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from pytest_applier import limits
 from pytest_applier.templating import cache as watched
-from pytest_applier.templating.budget import MEMBER_SIZE, require_count, require_size
+from pytest_applier.templating.budget import listed_within_limit, require_size
 from pytest_applier.templating.costs import pattern_steps, plugin_steps
 from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.growth import is_combined, updated
@@ -31,6 +29,7 @@ _PRINT_THEIR_INPUT = frozenset(
     {"string", "trim", "lower", "upper", "quote", "b64encode", "replace", "regex_replace", "hash", "md5", "sha1"}
 )
 _TAKE_UNDEFINED = frozenset({"default", "d", "mandatory", "ternary", "type_debug", "defined", "undefined"})
+_MOVE_MEMBERS = frozenset({"sort", "groupby", "dictsort", "min", "max", "community.general.json_query"})
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
 
 
@@ -144,7 +143,7 @@ def _plugin(run: Operations, kind: str, name: str, short: str) -> Plugin | None:
     # A project's plugin takes the place of Ansible's. One of a collection that is modelled does not.
     projects = None if plugin and "." in name else surroundings.plugins
     if projects and (path := projects.file_of(kind, name, certainly=plugin is not None)):
-        from pytest_applier.templating.plugins.own import loaded_plugin
+        from pytest_applier.templating.plugins.project_calls import loaded_plugin
 
         return (loaded_plugin(projects, kind, name, path) or plugin) if projects.load else None
     if plugin is None and kind == "filter" and run.ansible.tests_as_filters:
@@ -197,8 +196,7 @@ def _is_hidden(run: Operations, plugin: Plugin, given: Traced, position: int) ->
 def _unrolled(run: Operations, name: str, result: Any) -> Any:
     if not isinstance(result, Iterator):
         return result
-    members = list(islice(result, limits.RENDERED_CHARACTERS // MEMBER_SIZE + 1))
-    require_count(len(members))
+    members = listed_within_limit(result)
     return members if run.ansible.unrolls_generators else Generator(members, name)
 
 
@@ -208,14 +206,7 @@ def _traced(run: Operations, name: str, plugin: Plugin, result: Any, inputs: lis
     if isinstance(result, Traced):
         return result
     made = run.made(result, inputs, name)
-    moves = plugin.sight in ("shape", "members") or name in (
-        "sort",
-        "groupby",
-        "dictsort",
-        "min",
-        "max",
-        "community.general.json_query",
-    )
+    moves = plugin.sight in ("shape", "members") or name in _MOVE_MEMBERS
     if moves and isinstance(result, dict | list | tuple | str):
         return run.touched(rearranged(result, made.location, inputs[::-1] if name == "combine" else inputs))
     return made

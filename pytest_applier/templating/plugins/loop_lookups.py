@@ -117,9 +117,8 @@ def _sequence(run: Operations, terms: Terms, options: Options) -> Terms:
         else:
             pairs, rest = read_free_form(written)
             settings.update({**pairs, rest: ""} if rest else pairs)
-        if settings.keys() - {"start", "end", "stride", "format", "count"} or ("end" in settings) == (
-            "count" in settings
-        ):
+        has_one_end = ("end" in settings) != ("count" in settings)
+        if not has_one_end or settings.keys() - {"start", "end", "stride", "format", "count"}:
             raise Misuse("needs either `end` or `count`, and takes `start`, `stride` and `format`")
         start, stride = int(settings.get("start", "1"), 0), int(settings.get("stride", "1"), 0)
         end = int(settings["end"], 0) if "end" in settings else start + int(settings["count"], 0) * stride - 1

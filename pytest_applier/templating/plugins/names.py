@@ -32,12 +32,15 @@ _MODULES = {
 }
 _COLLECTION_MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "filter": {
-        "community.general": ("queries", "chance", "general"),
+        "community.general": ("queries", "chance", "community_general"),
         "kubernetes.core": ("kubernetes",),
-        "ansible.utils": ("addresses", "utils"),
+        "ansible.utils": ("addresses", "ansible_utils"),
     },
     "test": {"ansible.utils": ("addresses",)},
-    "lookup": {"community.general": ("loop_lookups", "passwords", "variable_lookups"), "ansible.utils": ("utils",)},
+    "lookup": {
+        "community.general": ("loop_lookups", "passwords", "variable_lookups"),
+        "ansible.utils": ("ansible_utils",),
+    },
 }
 # Plugins that were Ansible's own up to 2.9, and still answer to their short names.
 _MOVED = {

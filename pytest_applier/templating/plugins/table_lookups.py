@@ -13,6 +13,7 @@ from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.templating.plugins.file_lookups import read_file
 from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, plain
 from pytest_applier.templating.values import Misuse, NotModelled
+from pytest_applier.values.booleans import is_on
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _settings(term: Traced, options: Options, defaults: dict[str, Any]) -> tuple
         raise NotModelled("a file in another encoding than UTF-8")
     for name, default in defaults.items():
         if isinstance(default, bool):
-            settings[name] = str(settings[name]).lower() in ("true", "yes", "on", "1")
+            settings[name] = is_on(settings[name])
     return key, settings
 
 

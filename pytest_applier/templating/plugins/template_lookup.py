@@ -12,6 +12,7 @@ from pytest_applier.templating.origins import as_typed_in
 from pytest_applier.templating.plugins.file_lookups import read_file
 from pytest_applier.templating.plugins.registry import Lookups, Options, Terms, taken
 from pytest_applier.templating.provenance import KeptText, View
+from pytest_applier.values.booleans import is_on
 from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
@@ -33,14 +34,10 @@ _SETTINGS = (
 )
 
 
-def _is_on(value: Any) -> bool:
-    return str(value).lower() in ("true", "yes", "on", "y", "t", "1")
-
-
 @LOOKUPS.add("template", needs="terms")
 def template(run: Operations, terms: Terms, options: Options) -> Terms:
-    converts = _is_on(taken(options, "convert_data", True)) or run.ansible.data_tagging
-    native = run.scope.native and _is_on(taken(options, "jinja2_native", not run.ansible.marks_text))
+    converts = is_on(taken(options, "convert_data", True)) or run.ansible.data_tagging
+    native = run.scope.native and is_on(taken(options, "jinja2_native", not run.ansible.marks_text))
     settings = {
         key: run.decided(options[key]).value
         for key in _SETTINGS

@@ -13,6 +13,7 @@ from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.tables import solid
 from pytest_applier.templating.text import spelt
 from pytest_applier.templating.values import Misuse, NotModelled, Undefined
+from pytest_applier.values.booleans import is_true
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
@@ -31,7 +32,7 @@ def text(run: Operations, value: Any) -> str:
 def boolean(run: Operations, value: Any) -> bool | None:
     if value is None and not run.ansible.data_tagging:
         return None
-    return (value.lower() if isinstance(value, str) else value) in ("yes", "on", "1", "true", 1)
+    return is_true(value)
 
 
 @FILTERS.add("int", sight="outline")

@@ -14,7 +14,7 @@ import pytest
 from pytest_applier.cluster.backend import Refusal, WriteOptions
 from pytest_applier.cluster.fake.backend import FakeBackend
 from pytest_applier.cluster.patches.apply import apply_patch
-from pytest_applier.cluster.rules.checks import plain
+from pytest_applier.cluster.rules.checks import _without_zeros
 from pytest_applier.cluster.schema.values import copied, dig
 
 from support.fake import (
@@ -130,7 +130,9 @@ def holds_all_of(whole, part):
 def test_every_default_is_the_servers(backends):
     allocated = ("Job", "Service")
     for body in own_with_free_names():
-        real, fake = (plain({**dry_create(backend, body).object, "metadata": {}, "status": {}}) for backend in backends)
+        real, fake = (
+            _without_zeros({**dry_create(backend, body).object, "metadata": {}, "status": {}}) for backend in backends
+        )
         assert body["kind"] in allocated or holds_all_of(real, fake), body["kind"]
         if body["kind"] in ("Deployment", "DaemonSet", "StatefulSet", "CronJob", "LimitRange", "Secret", "Gadget"):
             assert fake == real
@@ -189,9 +191,9 @@ def test_apply_gives_what_kubectl_gives(cluster, backends):
         live = create(fake, first).object
         with suppress(Refusal):
             fake.patch(resource, name, *apply_patch(resource, first, second, live), "default")
-        ours, theirs = (plain(backend.get(resource, name, "default").get("spec")) for backend in (fake, real))
+        ours, theirs = (_without_zeros(backend.get(resource, name, "default").get("spec")) for backend in (fake, real))
         assert ours == theirs, (first, second)
-        changed += ours != plain(live.get("spec"))
+        changed += ours != _without_zeros(live.get("spec"))
     assert changed > 12
 
 

@@ -9,7 +9,7 @@ from pytest_applier.cluster.backend import Refusal
 from pytest_applier.cluster.http import protobuf
 from pytest_applier.cluster.http.protobuf_wire import BadProtobuf
 from pytest_applier.cluster.real.discovery import object_path
-from pytest_applier.cluster.rules.checks import plain
+from pytest_applier.cluster.rules.checks import _without_zeros
 from pytest_applier.cluster.schema.table import entry_of
 
 from support.clusters import DEPLOYMENTS, MAPS, ROUTES, Http, deployment, names, run_client
@@ -136,7 +136,7 @@ def test_every_kind_reads_as_its_json_does_and_survives_damage(real):
             for claim in as_json.get("spec", {}).get("volumeClaimTemplates", ()):
                 del claim["apiVersion"], claim["kind"]  # protobuf has these only in its envelope
             if read["metadata"]["resourceVersion"] == as_json["metadata"]["resourceVersion"]:
-                assert plain(read) == plain(as_json)
+                assert _without_zeros(read) == _without_zeros(as_json)
                 kinds.add(resource.kind)
             for _ in range(100):
                 with suppress(BadProtobuf):

@@ -14,6 +14,7 @@ from pytest_applier.playbook.modules.files.results import ATTRIBUTES, measures, 
 from pytest_applier.playbook.modules.files.texts import as_content
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome
+from pytest_applier.values.booleans import is_on
 from pytest_applier.values.findings import ApplierError, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import first_unknown, has_unknown, unknown
@@ -73,7 +74,7 @@ def fetch(call: Call) -> Outcome:
         return Outcome(unknown=unknown(call.opaque()))
     source, controller = Machine(call), Machine(call, controller=True)
     name, destination = str(arguments["src"].value), str(arguments["dest"].value)
-    if str(plain(arguments).get("flat")).lower() not in ("true", "yes"):
+    if not is_on(plain(arguments).get("flat")):
         host = call.evaluate(Traced("{{ inventory_hostname | default('localhost') }}", call.location)).value
         destination = f"{destination}/{host}/{name}"
     elif destination.endswith("/"):

@@ -101,3 +101,9 @@ slurp_of_nothing:
 content_into_a_folder:
   tasks: |
     - copy: {content: a, dest: "{{ here }}"}
+fetch_flat:
+  tasks: |
+    - copy: {content: text, dest: "{{ here }}/a"}
+    - fetch: {src: "{{ here }}/a", dest: "{{ here }}/b", flat: "on"}
+    - set_fact: {out: "{{ lookup('file', here + '/b') }}"}
+  expected: text

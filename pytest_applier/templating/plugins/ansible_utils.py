@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from pytest_applier.templating.plugins.community_general import key_matcher
 from pytest_applier.templating.plugins.dispatch import apply
-from pytest_applier.templating.plugins.general import key_matcher
 from pytest_applier.templating.plugins.registry import Hidden, Lookups, Options, Plugins, Terms
 from pytest_applier.templating.values import Misuse
 from pytest_applier.values.kinds import type_name

@@ -6,13 +6,11 @@ import datetime
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, StrictUndefined, UndefinedError
 
-from pytest_applier import limits
-from pytest_applier.templating.budget import MEMBER_SIZE, require_count
+from pytest_applier.templating.budget import listed_within_limit
 from pytest_applier.templating.plugins.plugin_loader import NotLoaded
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.templating.plugins.registry import Plugin
@@ -104,6 +102,4 @@ def _plain(value: Any) -> Any:
         return {_plain(key): _plain(member) for key, member in value.items()}
     if not isinstance(value, Iterable):
         raise NotModelled("a plugin that gives an object of its own")
-    members = list(islice(value, limits.RENDERED_CHARACTERS // MEMBER_SIZE + 1))
-    require_count(len(members))
-    return (tuple if isinstance(value, tuple) else list)(map(_plain, members))
+    return (tuple if isinstance(value, tuple) else list)(map(_plain, listed_within_limit(value)))
