@@ -86,7 +86,7 @@ class Publisher:
         outcome = outcome_of(check.id, findings, settings)
         return Result(
             Item(check.id, check.kind, outcome, findings, objects, verdict_of(findings)),
-            is_verified(found, check.objects),
+            is_verified([finding for finding in found if not finding.inputs], check.objects),
             frozenset(rule for _, rule in used),
             tuple(assumed),
             self._relative(check.location),
@@ -125,6 +125,7 @@ class Publisher:
             ),
             trail=self.trail(finding.trail, check),
             excerpt=excerpt,
+            hidden_trail=(),
             command=self._text(finding.command, None),
             wanted=finding.wanted and text(finding.wanted),
             rendered=tuple(self._rendered(line, check) for line in finding.rendered),

@@ -28,7 +28,7 @@ class Blame:
         """The settings whose values are at the place of the finding, or in its trail."""
         places = [
             finding.location,
-            *(hop.location for hop in finding.trail),
+            *(hop.location for hop in finding.whole_trail),
             *(one.location for one in finding.related),
         ]
         typed = [place.file[1:-1] for place in places if place and place.file.startswith("<")]
@@ -49,11 +49,7 @@ class Blame:
         if finding.reason in _CIRCUMSTANTIAL or finding.code == "dangling-reference":
             return True
         # Without what the sample gives, a blank default may be left where the user has to fill one in.
-        if (
-            finding.code == "rejected"
-            and not finding.trail[1:]
-            and any(one.value is MISSING for one in settings.values())
-        ):
+        if finding.code == "rejected" and any(one.value is MISSING for one in settings.values()):
             return True
         is_missing = finding.code in ("undefined-variable", "early-evaluation") and not finding.similar
         # A status or an object that we made up has not come the way that a real one does.
@@ -73,7 +69,7 @@ class Blame:
         if finding.code == "type-mismatch" and isinstance(value, int | float):
             return False
         # Set in the author's own text, it may be that text which is refused.
-        last = finding.trail[-1].shown if finding.trail else ""
+        last = finding.whole_trail[-1].shown if finding.whole_trail else ""
         is_embedded = isinstance(value, str | int) and str(value) in last and last.strip('"') != str(value)
         return not (finding.code == "rejected" and is_embedded)
 

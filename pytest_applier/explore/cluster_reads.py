@@ -23,6 +23,7 @@ from pytest_applier.explore.wants import (
 )
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.templating.syntax import Node
+from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
     from pytest_applier.explore.solver import Solver
@@ -79,9 +80,14 @@ def found_by(task: Task) -> Input:
 
 def _listed(solver: Solver, task: Task, want: Want, path: Path) -> list[Way]:
     watch, kind = solver.space.facts.watch, task.arguments.get("kind")
-    if watch and kind and kind.value == watch.kind:
+    if watch and kind and watch.kind == _usual_value(solver, kind):
         return _in_resource(solver, want, path[1:]) if path[1:] else solver.value([{"kind": watch.kind}], want, path)
     return _existing(found_by(task), want, path)
+
+
+def _usual_value(solver: Solver, raw: Traced) -> object:
+    named = re.fullmatch(r"\{\{ *(\w+) *\}\}", str(raw.value))
+    return solver.constant(Node("Name", (0, 0), name=named[1]), Names()) if named else raw.value
 
 
 def _existing(at: Input, want: Want, path: Path) -> list[Way]:

@@ -60,8 +60,8 @@ def through_filter(solver: Solver, node: Node, names: Names, want: Want, path: P
         return solver.node(inner, names, want, (EACH_VALUE, *path[2:]) if path else ())
     if name in ("selectattr", "rejectattr", "map"):
         return _selected(solver, node, names, want, path)
-    if name == "json_query" and node.args and re.fullmatch(r"\w+(\.\w+)*", str(literal(node.args[0]))):
-        return solver.node(inner, names, want, (*literal(node.args[0]).split("."), *path))
+    if name == "json_query" and node.args and re.fullmatch(r"\w+(\.\w+)*", _text(node.args[0])):
+        return solver.node(inner, names, want, (*_text(node.args[0]).split("."), *path))
     if name == "regex_search" and node.args and want.test == "true":
         return passing(solver, Term(inner, names), "search", [literal(node.args[0])], want.holds)
     if name == "regex_replace" and want.test in ("lossy", "equal") and want.holds and (text := _before(node, want)):
@@ -157,3 +157,7 @@ def _before(node: Node, want: Want) -> str | None:
     if group and isinstance(arguments[0], str) and isinstance(wanted, str):
         return text_matching(arguments[0], {int(group[1]): wanted})
     return None
+
+
+def _text(node: Node) -> str:
+    return value if isinstance(value := literal(node), str) else ""

@@ -12,9 +12,9 @@ from pytest_applier.values.findings import Finding
 def lost_in(case: Case, blame: Blame) -> Goal | None:
     """The goal whose text the finding shows to be lost."""
     finding, pack = case.finding, case.pack
-    if finding.code not in ("type-mismatch", "value-changed") or not finding.trail:
+    if finding.code not in ("type-mismatch", "value-changed") or not finding.whole_trail:
         return None
-    if finding.trail[-1].shown != LOSSY_TEXT:
+    if finding.whole_trail[-1].shown != LOSSY_TEXT:
         return None
     involved, place = blame.involved(finding, case.check, pack.settings), place_in_code(finding, case.check)
     own = [goal for goal, way in pack.goals.items() if any(at in involved for at in pack.settings_for([way]))]

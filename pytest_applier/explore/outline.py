@@ -87,6 +87,13 @@ class Outline:
             for section in (*TASK_SECTIONS, "handlers"):
                 self._nodes(self._library.section(play.body, section).nodes, site)
 
+    def add_files(self, paths: Iterable[str]) -> None:
+        """Templates that a run has rendered, though their names could not be told."""
+        for path in paths:
+            if not self._visits[path]:
+                self._templates.add(Match(path), [], is_guess=True)
+                self._file(Match(path), Site(Names()), [])
+
     def _is_worth_a_visit(self, what: object, site: Site) -> bool:
         self._visits[what] += 1
         return self._visits[what] <= _MOST_VISITS and site.depth < _DEEPEST

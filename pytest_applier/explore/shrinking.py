@@ -93,6 +93,9 @@ class Shrinker:
         nearest = max((goal.location.line for goal in above), default=0)
         ways = [pack.goals[goal] for goal in above if goal.location.line == nearest]
         ways = ways or [pack.goals[goal] for goal in own if goal.mark == case.check.location]
+        if not above:
+            printing = [way for way in pack.goals.values() if any(at in involved for at in pack.settings_for([way]))]
+            ways += sorted(printing, key=len)[-1:]
         yield pack.settings_for(ways, involved)
         yield pack.settings_for(ways, [*involved, *pack.precautions])
         yield pack.settings_for((pack.goals[goal] for goal in own), [*involved, *pack.precautions])

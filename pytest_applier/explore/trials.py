@@ -28,6 +28,7 @@ class Focus(NamedTuple):
     later: Container[Location]
     # Writing tasks whose objects nothing depends on.
     idle: Container[Location]
+    needs_second_run: bool
 
 
 class Trial(NamedTuple):
@@ -37,6 +38,7 @@ class Trial(NamedTuple):
     marks: frozenset[Hashable]
     # Each task as the run came to it.
     order: Sequence[Task] = ()
+    in_first_run: int = 0
 
     def faults(self) -> Iterator[tuple[Check, Finding]]:
         return ((check, one) for check in self.checks for one in check.findings if one.severity != "unverified")
@@ -45,8 +47,12 @@ class Trial(NamedTuple):
         places = [task.location for task in self.order]
         if check.location not in places or finding.code == "early-evaluation":
             return None
-        end = places.index(check.location) + 1
-        end = next((place for place in range(len(places), end, -1) if places[place - 1] == check.location), end)
+        is_early = check.location in places[: self.in_first_run]
+        end = max(
+            turn
+            for turn, place in enumerate(places[: self.in_first_run if is_early else None], 1)
+            if place == check.location
+        )
         needed = _DEPENDED_ON.union(one.get("kind") for one in check.objects)
         idle = {
             one.location
@@ -54,7 +60,9 @@ class Trial(NamedTuple):
             if one.objects and all(sent.get("kind") not in needed for sent in one.objects)
         }
         idle -= {check.location, *(task.location for task in self.order if task.register or "notify" in task.keywords)}
-        return Focus(set() if finding.code == "not-idempotent" else set(places[end:]) - set(places[:end]), idle)
+        if finding.code == "not-idempotent":
+            return Focus((), idle, True)
+        return Focus(set(places[end:]) - set(places[:end]), idle, not is_early)
 
 
 @dataclass(eq=False)
@@ -140,7 +148,7 @@ class Trials:
         known = self._identity(sample, settings), key
         if known not in self._probes:
             self.budget.spend()
-            is_repeat = case.finding.code == "not-idempotent"
+            is_repeat = case.focus.needs_second_run if case.focus else case.finding.code == "not-idempotent"
             trial = self._perform(sample, self.inputs(sample, settings), lambda _: is_repeat, case.focus)
             found = (
                 replace(case, settings=settings, check=check, finding=one, secrets=trial.secrets)
@@ -157,7 +165,7 @@ class Trials:
 
 def place_in_code(finding: Finding, check: Check) -> Location:
     """One about a value may be placed where that was typed, which for an input is no file."""
-    places = (finding.location, *(hop.location for hop in reversed(finding.trail)), check.location)
+    places = (finding.location, *(hop.location for hop in reversed(finding.whole_trail)), check.location)
     return next((place for place in places if place and not place.file.startswith("<")), Location(""))
 
 

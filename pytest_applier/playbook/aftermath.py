@@ -47,7 +47,7 @@ def fail(call: Call, finding: Finding) -> None:
     """Outside a step and a `rescue`, the run goes on as if the fault were mended, so that the next one shows too."""
     finding = placed(finding, call.location)
     if call.flag("no_log"):
-        finding = finding._replace(trail=())
+        finding = finding.without_trail()
     if call.scope.step or call.scope.guarded:
         raise TaskFailure(finding)
     call.report(finding)
@@ -65,7 +65,7 @@ def _failed(call: Call, first: Finding, others: tuple[Finding, ...]) -> None:
     if not call.flag("ignore_errors"):
         fail(call, first)
         for finding in others:
-            call.report(finding._replace(trail=()) if call.flag("no_log") else finding)
+            call.report(finding.without_trail() if call.flag("no_log") else finding)
     elif call.writes:
         for finding in (first, *others):
             if not finding.rests_on_cluster and finding.reason is not Reason.DELIBERATE_STOP:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pytest_applier.project import Project
 from pytest_applier.templating.branches import tree_of
 from pytest_applier.templating.syntax import Node
+from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
@@ -38,11 +39,21 @@ def parts_of(nodes: Iterable[Node]) -> Parts:
             parts += parts_of(node.nodes)
         elif node.kind == "Add":
             parts += parts_of([node.left, node.right])
+        elif node.kind == "Const" and is_template(node.value):
+            parts += _parts_in_term(node.value)
         elif node.kind in ("TemplateData", "Const"):
             parts.append(node.data if node.kind == "TemplateData" else str(node.value))
         else:
             parts.append(node)
     return parts
+
+
+def _parts_in_term(text: str) -> Parts:
+    """A lookup evaluates its terms once more."""
+    try:
+        return parts_of(tree_of(Traced(text)))
+    except ApplierError:
+        return [text]
 
 
 def matches(project: Project, parts: Parts, folders: Iterable[str], deep: bool = False) -> Iterator[Match]:

@@ -38,7 +38,7 @@ class TemplateSurvey:
             found += [(match, folders) for parts in names for match in self._find(parts, folders)]
         # Guesses come last, since a file is looked at once.
         for match, folders in sorted(found, key=lambda pair: bool(pair[0].holes)):
-            self._add(match, folders)
+            self.add(match, folders)
 
     def folders(self, task: Task, role: Role | None) -> list[str]:
         return _folders(self._survey.library.search_path(role, task.location.file))
@@ -79,7 +79,7 @@ class TemplateSurvey:
         ]
         return frozenset(re.findall(r"[\w./-]+", repr([raw.value for raw in values]).replace("\\n", " ")))
 
-    def _add(self, match: Match, folders: Sequence[str], is_guess: bool = False) -> None:
+    def add(self, match: Match, folders: Sequence[str], is_guess: bool = False) -> None:
         path, is_guess = match.path, is_guess or bool(match.holes)
         if path in self.branches:
             return
@@ -93,7 +93,7 @@ class TemplateSurvey:
             return
         if "include" in text or "import" in text or "extends" in text or "template" in text:
             for inner in self.of_body(file_source(text, path).parse().body, path, folders):
-                self._add(inner, folders, is_guess)
+                self.add(inner, folders, is_guess)
 
 
 def _folders(search_path: Iterable[str]) -> list[str]:

@@ -69,15 +69,17 @@ class _TrialStage(Stage):
         super().__init__(job, venue)
         self._goes_again, self._focus = goes_again, focus
         self._order: list[Task] = []
+        self._in_first_run = 0
         self.world.passes_over = self._passes_over
 
     def play(self) -> None:
         super().play()
+        self._in_first_run = len(self._order)
         self.repeats = self.repeats and self._goes_again(self.trial())
 
     def trial(self) -> Trial:
         marks = frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
-        return Trial(self.ledger.tests(), self.world.secrets, marks, self._order)
+        return Trial(self.ledger.tests(), self.world.secrets, marks, self._order, self._in_first_run)
 
     def _passes_over(self, task: Task) -> bool:
         self._order.append(task)
@@ -101,9 +103,11 @@ class _Kind:
             for name, option in (spec.get("options") or Traced(None)).items()
         }
         outline = Outline(extent.survey, extent.templates, [visit.play for visit in job.visits()])
-        self.explorer = Explorer(
-            outline, Space(self._facts(), arguments), self._perform, budget, list(map(_base, plans))
+        bases = list(map(_base, plans))
+        outline.add_files(
+            sorted({mark.location.file for base in bases for mark in base.marks if isinstance(mark, Branch)})
         )
+        self.explorer = Explorer(outline, Space(self._facts(), arguments), self._perform, budget, bases)
 
     def _facts(self) -> Facts:
         job = self._jobs[0]

@@ -85,7 +85,7 @@ def _hosts_of(target: Target, play: Play) -> list[str]:
 
 def given_environment(inputs: Mapping[str, Any]) -> dict[str, Traced]:
     given = {name: value for name, value in inputs.items() if name.startswith("$")}
-    return {name[1:]: Traced(str(value), Location(f"<{name}>"), unsafe=True) for name, value in given.items()}
+    return {name[1:]: Traced(str(value), Location(f"<{name}>", 1), unsafe=True) for name, value in given.items()}
 
 
 def tell_cluster(job: Job, knowledge: Knowledge) -> None:
@@ -105,7 +105,7 @@ def _given(target: Target, variables: Mapping[str, Traced]) -> Target:
 
 def _patched(held: Traced | None, patch: Any, name: str, schema: Any = None) -> Traced:
     """Mappings merge, and a null removes. What the schema then requires is filled in."""
-    place = Location(f"<{name}>")
+    place = Location(f"<{name}>", 1)
     if not isinstance(patch, dict) or not patch:
         return as_traced(patch, place)
     schema = schema if isinstance(schema, dict) else {}

@@ -122,9 +122,18 @@ class Finding(NamedTuple):
 
     # For `undefined-variable`: a defined name that `variable` may be a misspelling of.
     similar: str = ""
+    # What `no_log` keeps out of `trail`. It is never published.
+    hidden_trail: tuple[Hop, ...] = ()
     # From exploring: the smallest inputs that cause it, as JSON, and the command that lacks only those to repeat it.
     inputs: str = ""
     command: str = ""
+
+    def without_trail(self) -> Finding:
+        return self._replace(trail=(), hidden_trail=self.trail or self.hidden_trail)
+
+    @property
+    def whole_trail(self) -> tuple[Hop, ...]:
+        return self.trail or self.hidden_trail
 
     @property
     def repeat_command(self) -> str:
