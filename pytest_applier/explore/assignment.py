@@ -25,8 +25,8 @@ from pytest_applier.explore.wants import (
 
 _MOST_FORMS = 5
 _MARKS = (Source.GUESS, Source.DEFAULT)
-# What it costs to set an input, to guess, and to set a default that an operator's user cannot.
-_COSTS = {Source.GUESS: 1.5, Source.VARIABLE: 1.2, Source.DEFAULT: 0.0}
+# Against 1 for any other input.
+_COSTS = {Source.GUESS: 1.5, Source.STATUS: 1.6, Source.OBJECT: 1.2, Source.DEFAULT: 0.0}
 
 
 class Setting(NamedTuple):

@@ -18,7 +18,7 @@ from pytest_applier.explore.packing import Lessons, Pack
 from pytest_applier.explore.shrinking import Shrinker
 from pytest_applier.explore.space import Space
 from pytest_applier.explore.trials import Budget, Case, Key, Performer, Trial, Trials, key_of, place_in_code
-from pytest_applier.explore.wants import DEFINED, Source
+from pytest_applier.explore.wants import DEFINED, Input, Source
 from pytest_applier.templating.branches import Branch
 from pytest_applier.values.findings import Finding, Location, Reason
 
@@ -55,6 +55,7 @@ class Explorer:
         self.known = {key_of(finding, check) for base in bases for check, finding in base.faults()}
         self._pending = [goal for goal in self._goals.to_reach() if goal.mark not in self.marks]
         self._lossy = list(self._goals.to_lose_text())
+        self._suspects: list[Input] = []
         self._inquiries: Counter[Key] = Counter()
         self._stops: set[Location | None] = set()
         self._tasks: dict[Location, Discovery] = {}
@@ -77,6 +78,8 @@ class Explorer:
         trial = self._trials.run(pack.sample, pack.settings, self._goes_again)
         self._note(pack, trial)
         errors = self._new_cases(pack, trial)
+        # One failure may only follow from another.
+        self._suspects = [at for case in errors for at in self._blame.involved(case.finding, case.check, case.settings)]
         troubled = {case.check.location for case in errors}
         lessons = sum([self._learn(case) for case in errors])
         for goal in pack.goals:
@@ -102,7 +105,7 @@ class Explorer:
         for case in faults:
             if (goal := lost_in(case, self._blame)) is not None:
                 self._losses.setdefault(case.key, case).settings = pack.settings_for(
-                    [pack.goals[goal]], pack.precautions
+                    [pack.goals[goal]], pack.precautions_for(pack.goals[goal])
                 )
                 goal.ways = []
         # Only so many causes are given for one object, and one failure hides what comes after it.
@@ -117,15 +120,14 @@ class Explorer:
 
     def conclude(self) -> bool:
         """Spends what runs are left on making inputs smaller, and on the warnings."""
-        for case in self._cases.values():
-            self._shrinker.shrink(case)
-        while self._warnings:
-            case = self._warnings.pop(next(iter(self._warnings)))
+        self._suspects = []
+        for case in list(self.unjudged):
+            self.unjudged.remove(case)
             self._inquire(case)
-            if case.key in self._cases:
-                self._shrinker.shrink(case)
+        while self._warnings:
+            self._inquire(self._warnings.pop(next(iter(self._warnings))))
         for case in self._losses.values():
-            if case.pack.precautions:
+            if any(at in case.settings for at in case.pack.precautions):
                 self._shrinker.shrink(case)
         return False
 
@@ -244,7 +246,7 @@ class Explorer:
         self._lessons.supplies += new
         return bool(new)
 
-    def _may_be_indent(self, case: Case, content: list[Any]) -> bool:
+    def _may_be_indent(self, case: Case, content: list[Input]) -> bool:
         is_misplaced = case.finding.reason is Reason.UNKNOWN_FIELD and case.key not in self._inquiries
         return is_misplaced and len(content) == 1 and self._assigner.forms.has_example(content[0])
 
@@ -253,9 +255,7 @@ class Explorer:
         is_reported = case.key in self._cases
         self._inquiries.setdefault(case.key, 0)
         self.unjudged += [] if is_reported or blame.is_circumstantial(case.finding, {}) else [case]
-        shrinker.narrow(case, self._cases.values())
-        if len(case.settings) > 3 or case.invented or any(at.source is not Source.SPEC for at in case.settings):
-            shrinker.shrink(case)
+        shrinker.shrink(case, self._suspects)
         content = blame.of_content(case.finding, case.check, case.settings)
         counts = not is_reported and not blame.is_circumstantial(case.finding, case.settings)
         working = None

@@ -72,6 +72,11 @@ class Pack:
         units = {unit for way in ways for unit in self._assigner.by_unit(way)}.union(more)
         return {at: setting for at, setting in self.settings.items() if at in units}
 
+    def precautions_for(self, way: Way) -> list[Input]:
+        """Those that get a run with just this way past a `fail`."""
+        own = self._assigner.by_unit(way).keys()
+        return [at for _, units in self._detours if not units.isdisjoint(own) for at in self.precautions if at in units]
+
     def _added_by(self, way: Way) -> int:
         return sum(
             at not in self.settings and setting is not None for at, (_, setting) in (self._changes(way) or {}).items()

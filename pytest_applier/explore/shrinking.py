@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,11 +10,12 @@ import yaml
 
 from pytest_applier.explore.assignment import Assigner, Settings
 from pytest_applier.explore.blame import Blame
+from pytest_applier.explore.goals import Goal
 from pytest_applier.explore.trials import Case, Trials, place_in_code
 from pytest_applier.explore.wants import Input
 from pytest_applier.values.findings import Reason
 
-_FEW = 5
+_FEW = 4
 
 
 class Shrinker:
@@ -23,28 +24,30 @@ class Shrinker:
     def __init__(self, trials: Trials, blame: Blame, assigner: Assigner) -> None:
         self._trials, self._blame, self._assigner = trials, blame, assigner
 
-    def narrow(self, case: Case, others: Iterable[Case] = ()) -> None:
-        """Tries what the code suggests, which mostly saves halving."""
-        earlier = [
-            one.settings for one in others if one.pack is case.pack and one.check.location != case.check.location
-        ]
-        first, *rest = self._guesses(case)
-        for guess in (first, *earlier[-1:], *rest):
-            if guess and len(guess) < len(case.settings) and self._adopts(case, guess):
-                return
+    def shrink(self, case: Case, suspects: Sequence[Input] = ()) -> None:
+        """Until no one setting can be left out. The likeliest causes are put first, and the list is cut by halving."""
+        if case.is_smallest:
+            return
+        guess = self._guess(case)
+        if not (0 < len(guess) < len(case.settings) and self._adopts(case, guess)):
+            suspects = [*guess, *suspects]
+        everything = case.settings
+        pool = [at for at in dict.fromkeys((*suspects, *self._by_nearness(case), *everything)) if at in everything]
+        needed: list[Input] = []
 
-    def shrink(self, case: Case) -> None:
-        """Until no one setting can be left out."""
-        size = len(case.settings) // 2 if len(case.settings) > _FEW else 1
-        while len(case.settings) > 1:
-            units = list(case.settings)
-            for start in range(0, len(units), size):
-                rest = {at: one for at, one in case.settings.items() if at not in units[start : start + size]}
-                if rest and len(rest) < len(case.settings):
-                    self._adopts(case, rest)
-            if size == 1:
-                return
-            size = max(min(size, len(case.settings)) // 2, 1) if len(case.settings) > _FEW else 1
+        def suffices(count: int) -> bool:
+            kept = {*needed, *pool[:count]}
+            return bool(kept) and self._adopts(case, {at: one for at, one in everything.items() if at in kept})
+
+        while pool and not suffices(0):
+            too_few, enough, step = 0, len(pool), 1 if len(pool) > _FEW else len(pool)
+            while enough - too_few > 1:
+                count = min(too_few + step, (too_few + enough + 1) // 2 if len(pool) > _FEW else enough - 1)
+                too_few, enough = (too_few, count) if suffices(count) else (count, enough)
+                step *= 4
+            needed.append(pool[enough - 1])
+            del pool[enough - 1 :]
+        case.is_smallest = True
 
     def working_forms(self, case: Case) -> Settings | None:
         """Other forms of the invented values with which the finding is the values' fault, or is gone. None if none."""
@@ -85,20 +88,30 @@ class Shrinker:
         case.check, case.finding, case.secrets = found.check, found.finding, found.secrets
         return True
 
-    def _guesses(self, case: Case) -> Iterator[Settings]:
+    def _guess(self, case: Case) -> Settings:
+        """What it takes to get to the finding's line, and what is printed there."""
         pack, place = case.pack, place_in_code(case.finding, case.check)
         involved = self._blame.involved(case.finding, case.check, case.settings)
-        own = [goal for goal in pack.goals if goal.task == case.check.location or goal.location.file == place.file]
-        above = [goal for goal in own if goal.location.file == place.file and goal.location.line <= place.line]
+        above = [goal for goal in pack.goals if goal.location.file == place.file and goal.location.line <= place.line]
         nearest = max((goal.location.line for goal in above), default=0)
         ways = [pack.goals[goal] for goal in above if goal.location.line == nearest]
-        ways = ways or [pack.goals[goal] for goal in own if goal.mark == case.check.location]
+        ways = ways or [way for goal, way in pack.goals.items() if goal.mark == case.check.location]
         if not above:
             printing = [way for way in pack.goals.values() if any(at in involved for at in pack.settings_for([way]))]
             ways += sorted(printing, key=len)[-1:]
-        yield pack.settings_for(ways, involved)
-        yield pack.settings_for(ways, [*involved, *pack.precautions])
-        yield pack.settings_for((pack.goals[goal] for goal in own), [*involved, *pack.precautions])
+        return {at: one for at, one in pack.settings_for(ways, involved).items() if at in case.settings}
+
+    def _by_nearness(self, case: Case) -> Iterator[Input]:
+        pack, place = case.pack, place_in_code(case.finding, case.check)
+
+        def distance(goal: Goal) -> tuple[int, int]:
+            if goal.location.file == place.file:
+                return 0, abs(goal.location.line - place.line)
+            return 1 if goal.task == case.check.location else 2 if goal.task and goal.task.file == place.file else 3, 0
+
+        yield from self._blame.involved(case.finding, case.check, case.settings)
+        for goal in sorted(pack.goals, key=distance):
+            yield from pack.settings_for([pack.goals[goal]])
 
 
 def _loaded(value: Any) -> Any:

@@ -38,7 +38,7 @@ from pytest_applier.values.traced import Traced
 Ways = list[Way]
 ALWAYS: Ways = [()]
 _MOST_WAYS = 6
-_DEEPEST = 40
+_DEEPEST = 45
 _LONGEST_PATH = 10
 
 
@@ -78,17 +78,22 @@ class Solver:
 
     def term(self, term: Term, want: Want, path: Path = ()) -> Ways:
         expression, path = term.expression, term.path + path
-        if expression is None or self._depth > _DEEPEST or len(path) > _LONGEST_PATH:
+        if expression is None or len(path) > _LONGEST_PATH:
+            return [GUESSED]
+        if isinstance(expression, Node):
+            return self.node(expression, term.names, want, path)
+        return self._typed(expression, term.names, want, path)
+
+    def node(self, node: Node, names: Names, want: Want, path: Path = ()) -> Ways:
+        if self._depth > _DEEPEST:
             return [GUESSED]
         self._depth += 1
         try:
-            if isinstance(expression, Node):
-                return self.node(expression, term.names, want, path)
-            return self._typed(expression, term.names, want, path)
+            return self._node(node, names, want, path)
         finally:
             self._depth -= 1
 
-    def node(self, node: Node, names: Names, want: Want, path: Path = ()) -> Ways:
+    def _node(self, node: Node, names: Names, want: Want, path: Path) -> Ways:
         kind = node.kind
         if (value := literal(node)) is not MISSING:
             return self.value(value, want, path)
@@ -263,7 +268,7 @@ class Solver:
         definitions = self._defined(name, names)
         is_derived = any(not _reads(one, name) for one in definitions)
         at = self.space.of_variable(name, path, name in self._optional, is_derived)
-        default = facts.defaults.get(name)
+        default = (None if at else facts.by_role.get(names.role, {}).get(name)) or facts.defaults.get(name)
         if at:
             initial = self.of_input(at, want)
             if default and (want == ANY or self.space.held(self.assigner.unit(at), 0) is COMPUTED):
@@ -284,17 +289,27 @@ class Solver:
             # A task may replace it, and a role's `vars` do.
             is_replaced = any(one.guard is None and not _reads(one, name) for one in definitions)
             initial = [] if is_replaced else self.both(initial, [GUESSED])
-        return self.either([initial, *(self._definition(one, want, path) for one in definitions)])
+        return self.either([initial, *(self._definition(one, name, want, path) for one in definitions)])
 
-    def _definition(self, definition: Definition, want: Want, path: Path) -> Ways:
+    def _definition(self, definition: Definition, name: str, want: Want, path: Path) -> Ways:
         if definition.task:
             return cluster_reads.through_result(self, definition, want, path)
+        if path and _amends_elsewhere(definition, name, path):
+            return []
         return self.given(lambda: self.reaching(definition.guard), self.term(definition.term, want, path), want)
 
     def of_input(self, at: Input | None, want: Want) -> Ways:
         if at is None:
             return self.value(MISSING, want, ())
         return [((at, want),)] if want == ANY else self.best([((at, want),)])
+
+
+def _amends_elsewhere(definition: Definition, name: str, path: Path) -> bool:
+    """Whether it combines what the name held with a literal mapping that does not reach the path."""
+    raw = definition.term.expression
+    if not (_reads(definition, name) and isinstance(raw, Traced) and "combine({" in raw.value.replace(" ", "")):
+        return False
+    return any(key not in raw.value for key in path[:2] if key not in (EACH, EACH_VALUE))
 
 
 def _reads(definition: Definition, name: str) -> bool:

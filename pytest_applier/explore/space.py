@@ -29,6 +29,7 @@ class Facts(NamedTuple):
     schema: Schema | None = None
     # From role defaults, plays and the inventory.
     defaults: Mapping[str, Traced] = {}
+    by_role: Mapping[str, Mapping[str, Traced]] = {}
     # What the user or the watch gives, which is never varied.
     fixed: Mapping[str, Traced] = {}
     # None where it is the real run's own.
@@ -70,20 +71,30 @@ class Space:
         self._snake_case = bool(facts.watch and facts.watch.snake_case)
         self.schema = cache(self._schema)
         self.held = cache(self._held)
+        self.of_variable = cache(self._of_variable)
 
-    def of_variable(self, name: str, path: Path, is_optional: bool, is_derived: bool) -> Input | None:
+    def _of_variable(self, name: str, path: Path, is_optional: bool, is_derived: bool) -> Input | None:
         """`is_optional`: the code asks whether it is defined. `is_derived`: a task or a role's `vars` sets it."""
         facts = self.facts
         if name in facts.fixed or name in facts.derived or name.startswith("ansible_"):
             return None
+        if (
+            len({repr(own[name].value) for own in facts.by_role.values() if name in own and _mapping(own[name].value)})
+            > 1
+        ):
+            return None  # an input would be merged into one role's default, and the other roles would get that too
         is_plausible = not name.startswith("_") and not is_derived and (name in facts.defaults or is_optional)
         if facts.watch:
+            # Such a mapping is a table of defaults, which a resource amends under other names.
+            is_plausible &= not (
+                name in facts.defaults and facts.defaults[name].value and _mapping(facts.defaults[name].value)
+            )
             found = self.in_resource(Source.SPEC, (name, *path), self._snake_case)
             root = found and Input(Source.SPEC, found.path[:1])
             is_given = root and any(root.path[0] in _mapping(sample.get("spec")) for sample in facts.samples)
             if root and (is_plausible or is_given or self.is_declared(root)):
                 return found
-            is_plausible = is_plausible and name in facts.defaults and not found
+            is_plausible = is_plausible and name in facts.defaults and not found and not path
         is_asked_for = facts.takes_any and not is_derived
         is_declared = self.is_declared(Input(Source.VARIABLE, (name,))) and not facts.watch
         return Input(Source.VARIABLE, (name, *path)) if is_plausible or is_asked_for or is_declared else None

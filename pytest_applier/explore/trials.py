@@ -75,6 +75,7 @@ class Case:
     finding: Finding
     secrets: Secrets
     focus: Focus | None
+    is_smallest: bool = False
 
     @classmethod
     def all_in(cls, pack: Pack, trial: Trial, known: Container[Key]) -> Iterator[Case]:

@@ -116,6 +116,7 @@ class _Kind:
             groups = frozenset(resource.group for resource in venue.backend.resources())
         facts = Facts(
             defaults=defaults_of(job),
+            by_role={path: role.defaults for path, role in job.extent().survey.roles.items()},
             fixed=job.target.site.extra_vars,
             groups=groups,
             openshift_groups=openshift_groups(),
