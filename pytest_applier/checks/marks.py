@@ -30,6 +30,9 @@ def marks_of(root: Traced) -> Marks:
         node = pending.pop()
         if node.marks is not None:
             continue
+        if node.parts is None and not (node.sources or node.variable or node.finding or node.spelling or node.cause):
+            node.marks = _NONE  # most values are text as it was typed
+            continue
         earlier = node.sources if node.parts is None else (*node.sources, *node.direct_parts())
         found: list[Marks] = []
         is_ready = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -61,5 +62,10 @@ class InventoryItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         location = self._location
         if location and location.line:
-            return Path(plain(location.file)), location.line - 1, f"[applier] {self.nodeid}"
-        return Path(plain(str(self.path))), 0, f"[applier] {self.nodeid}"
+            return _shown_path(location.file), location.line - 1, f"[applier] {self.nodeid}"
+        return _shown_path(str(self.path)), 0, f"[applier] {self.nodeid}"
+
+
+@lru_cache(maxsize=256)
+def _shown_path(file: str) -> Path:
+    return Path(plain(file))

@@ -163,4 +163,7 @@ class JsonReader:
 
 def escape_as_go(text: str) -> str:
     """Go's JSON writer escapes what would be unsafe in HTML."""
-    return re.sub("[<>&\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    for character in "<>&\u2028\u2029":
+        if character in text:
+            text = text.replace(character, f"\\u{ord(character):04x}")
+    return text

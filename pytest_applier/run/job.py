@@ -19,7 +19,6 @@ from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
 from pytest_applier.project import Overlay, Project, git_work_tree
 from pytest_applier.registry import Registry
-from pytest_applier.run.coverage import Extent
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.inputs import for_inputs
 from pytest_applier.settings import Settings
@@ -31,6 +30,7 @@ from pytest_applier.values.traced import Traced, as_traced
 
 if TYPE_CHECKING:
     from pytest_applier.operators.reconciliation import Reconciliation
+    from pytest_applier.run.coverage import Extent
 
 
 class Invoker(NamedTuple):
@@ -85,6 +85,8 @@ class Job(NamedTuple):
         known = {} if self.extents is None else self.extents
         key = self.reconciliation.watch.location if self.reconciliation else None
         if key not in known:
+            from pytest_applier.run.coverage import Extent
+
             known[key] = Extent(self.survey())
         return known[key]
 

@@ -10,7 +10,11 @@ from pytest_applier.values.traced import Path
 
 def copied(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: member if member.__class__ is str else copied(member) for key, member in value.items()}
+        copy = dict(value)
+        for key, member in value.items():
+            if type(member) is not str:
+                copy[key] = copied(member)
+        return copy
     if isinstance(value, list | tuple):
         return [copied(member) for member in value]
     return value
