@@ -90,6 +90,7 @@ class Call:
         if (knowledge := self.world.cluster.knowledge).finding_tasks:
             knowledge.finds = (self.location.file, str(self.location.line)) in knowledge.finding_tasks
         self.host.inputs.evaluator = self.scope.evaluator
+        self.host.inputs.conditions = self.scope.conditions
         if not self.scope.step:
             self.world.delivery.attend(self.check)
             self.host.timeline.watch(self.check)

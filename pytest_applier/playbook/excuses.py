@@ -19,6 +19,7 @@ _CIRCUMSTANTIAL = (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT, Reason.MISSING_F
 _CERTAIN = (Reason.UNREADABLE_FILE, Reason.BROKEN_CONDITION, Reason.LIMIT)
 _OF_THE_INVENTORY = ("groups", "hostvars", "ansible_inventory_sources")
 _OF_THE_HOST = ("inventory_hostname", "inventory_hostname_short", "ansible_host", "group_names")
+_NO_INVENTORY = unverified("there is no inventory here", None, "name one with `--applier-inventory=PATH`")
 _FOLDED_LINES = 5
 
 
@@ -70,6 +71,8 @@ def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Findi
         return None
     if finding.reason is Reason.REQUIRED_NAME and finding.location:
         return call.host.inputs.required_at(finding.location, call.scope.evaluator)
+    if _was_skipped_among_stand_ins(call, finding.variable):
+        return _NO_INVENTORY
     places = [place for place in (finding.location, *(hop.location for hop in finding.trail)) if place]
     implicated = [
         reading
@@ -94,8 +97,14 @@ def _missing_inventory(call: Call, readings: list[Traced]) -> Finding | None:
         *(_OF_THE_HOST if call.host.name in site.stand_in_hosts else ()),
     }
     if any(reading.variable in names for reading in readings):
-        return unverified("there is no inventory here", None, "name one with `--applier-inventory=PATH`")
+        return _NO_INVENTORY
     return None
+
+
+def _was_skipped_among_stand_ins(call: Call, registered: str) -> bool:
+    """Which of them share a group, and which comes first, is our own making."""
+    stand_ins, result = call.host.roster.site.stand_in_hosts, call.host.state.facts.get(registered)
+    return len(stand_ins) > 1 and call.host.name in stand_ins and bool(result and result.get("skipped"))
 
 
 def _unset_in_environment(call: Call, readings: list[Traced]) -> Finding | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from pytest_applier.playbook.world import World
@@ -28,6 +29,7 @@ class Inputs:
         self.prompted: set[str] = set()
         # Of the task that is running.
         self.evaluator: Evaluator | None = None
+        self.conditions: Iterable[Traced] = ()
         self._world = world
         self._state = state
         state.explain_undefined = self._explain_undefined
@@ -37,9 +39,15 @@ class Inputs:
             return absence
         if name in self.wanted:
             return self.wanted[name]
-        if not self._may_be_given(name) or name in self._world.registered:
+        if not self._may_be_given(name) or name in self._world.registered or self._is_tested_first(name):
             return None
-        return None if self.evaluator and near_miss(name, self.evaluator.variables) else self.ask_for(name, location)
+        may_be_a_slip = self.evaluator and near_miss(name, self.evaluator.variables)
+        return None if may_be_a_slip and name not in self._world.set_by_tasks else self.ask_for(name, location)
+
+    def _is_tested_first(self, name: str) -> bool:
+        """A loop is evaluated before the condition, which then skips the task if the name is undefined."""
+        guard = rf"\s*{re.escape(name)} is defined(\s+and\b(?!.*\bor\b).*)?\s*"
+        return any(re.fullmatch(guard, str(condition.value), re.DOTALL) for condition in self.conditions)
 
     def _may_be_given(self, name: str) -> bool:
         # `ansible-playbook -u` sets that one.

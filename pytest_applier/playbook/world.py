@@ -44,6 +44,8 @@ class World:
     lone_role: bool = False
     # The names that the target's tasks register. No caller gives those.
     registered: frozenset[str] = frozenset()
+    # Those, and the facts and variables that they set.
+    set_by_tasks: Container[str] = ()
     # The names that a playbook's caller is likely to give, where nothing is given here.
     likely_inputs: Container[str] = ()
     # False where the tests after a `fail` were promised whatever becomes of it.

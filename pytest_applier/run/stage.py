@@ -104,6 +104,7 @@ class Stage:
             native=self.applier,
             lone_role=job.kind == "role",
             registered=frozenset(found.task.register for found in self.survey.tasks) if self.survey else frozenset(),
+            set_by_tasks=self.survey.names if self.survey else (),
             likely_inputs=LikelyInputs(self.survey, job.directory) if self.survey and lacks_inputs else (),
             stops_hosts=not is_applier,
         )

@@ -162,6 +162,11 @@ def test_beside_them_it_names_those_that_would_lead_to_more_tasks(check_role):
     assert {one.variable: one.reason for one in run.findings} == {"colour": Reason.INPUT, "size": Reason.OPTIONAL_INPUT}
 
 
+def test_a_loop_over_a_name_that_the_task_tests_for_is_skipped(check_role):
+    looping = config_map("{{ item }}", "other", "loop: '{{ sizes }}'\nwhen: sizes is defined")
+    assert [item.outcome for item in check_role(looping + config_map("a")).items] == ["passed"]
+
+
 def test_a_near_miss_is_no_input(check_role):
     assert codes(check_role(config_map("{{ colour }}"), "color: red")) == ["undefined-variable"]
 
@@ -228,6 +233,17 @@ def test_a_prompt_whose_default_stops_the_run_is_an_input(applier):
 def test_the_name_of_a_stand_in_host_is_not_the_authors_fault(applier, tasks):
     run = applier.check("site.yml", files={"site.yml": play(tasks + config_map("a"), "web_servers")})
     assert codes(run) == ["not-verified"]
+
+
+def test_nor_are_the_groups_that_stand_in_hosts_are_in(applier):
+    only_there = "- set_fact: {a: 1}\n  register: result\n  when: \"'db' in group_names\"\n"
+    site = play("- debug:\n", "db") + play(only_there + config_map("{{ result.ansible_facts }}"), "web")
+    assert codes(applier.check("site.yml", files={"site.yml": site})) == ["not-verified"]
+
+
+def test_a_file_and_its_folder_may_rest_on_one_unknown(check_role):
+    tasks = "- file: {path: '{{ place | dirname }}', state: directory}\n- copy: {content: a, dest: '{{ place }}'}\n"
+    assert set(codes(check_role(tasks * 2 + config_map("a")))) == {"not-verified"}
 
 
 def test_only_known_values_make_fail_an_error(check):

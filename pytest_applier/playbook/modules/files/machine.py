@@ -58,7 +58,7 @@ class Machine:
                 raise ApplierError(self.project.unknown_file(path, content.why_unknown, asked_at))
             return content
         kind = self.files.kind(path)
-        if kind == "unknown":
+        if kind == "unknown" or (kind == "folder" and has_unknown(os.path.basename(path))):
             raise ApplierError(self.why_unknown(path, named_by))
         if kind == "absent":
             raise ApplierError(self.missing(path, asked_at))

@@ -37,7 +37,8 @@ def file(call: Call) -> Outcome:
         return Outcome(unknown=first_unknown(arguments["state"]))
     if state == "file" and before == "absent":
         raise ApplierError(machine.missing(path, call.location)._replace(help="create it with `state: touch`"))
-    if (state, before) in (("file", "folder"), ("directory", "file")):
+    # Two paths that rest on one unknown, as a file's and its `dirname`, are spelt alike here.
+    if (state, before) in (("file", "folder"), ("directory", "file")) and not has_unknown(os.path.basename(path)):
         raise call.fault(f"`{machine.show(path)}` is a {before}, which `state: {state}` refuses", code="bad-source")
     if not call.flag("check_mode"):
         _change(machine, path, state, arguments)
