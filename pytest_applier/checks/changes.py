@@ -139,7 +139,7 @@ def _changes(
 
 def _is_digest(text: str) -> bool:
     """A checksum of the text that holds a structure, or a name made with one, shows nothing of its spelling."""
-    return re.fullmatch(r"[\w.:-]+", text) is not None
+    return text != "None" and re.fullmatch(r"[\w.:-]+", text) is not None
 
 
 def _decoded(leaf: Traced) -> str:

@@ -10,6 +10,7 @@ from pytest_applier.templating.budget import PastLimit, require_size
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import View
+from pytest_applier.templating.rendered import placed
 from pytest_applier.templating.run import NeedsCopies, Undecidable
 from pytest_applier.templating.scope import HostScope, failed
 from pytest_applier.templating.statements import Renderer
@@ -32,7 +33,9 @@ def value_of(run: Renderer, text: str) -> Traced:
     is_outermost = run.scope.shared.templates_open == 1 and len(run.pieces) == 1
     if run.ansible.data_tagging and is_outermost and run.pieces[0].value.cause is Change.UNROLLED_RANGE:
         raise run.failure(f"Ansible {run.ansible.release} refuses a `range` as a value", "end it with `| list`")
-    return output.combined(run, text)
+    value = output.combined(run, text)
+    may_be_yaml = len(run.pieces) > 1 and text.count("\n") > 1 and ": " in text
+    return placed(run, value) if may_be_yaml else value
 
 
 def attempt(scope: HostScope, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:

@@ -67,16 +67,18 @@ class Expressions(Printer):
             return literal
         if self.renders_constants:
             return self.embedded(Traced(node.value, self.place))
-        return self._never_evaluated(literal) if self.ansible.data_tagging and not self.source.file else literal
+        return self._never_evaluated(literal) if not self.source.file else literal
 
     def _never_evaluated(self, literal: Literal) -> Traced:
-        """Before data tagging, a second pass over the result would fill in a variable that quoted text names."""
+        """Only a second pass fills in a variable that quoted text names, as a fact gets before data tagging."""
         placeholder = _PLACEHOLDER.search(literal.value)
         tag = self.source.text[self.span[0] : self.span[1]]
         is_escape = tag.strip("{}-'\" ") == literal.value.strip("{}-'\" ")
         if placeholder is None or is_escape or self.scope.definition(placeholder[1]) is None:
             return literal
-        message = f"Ansible {self.ansible.release} never evaluates `{placeholder[0]}` inside quoted text, so it ships"
+        message = (
+            f"Ansible {self.ansible.release} does not evaluate `{placeholder[0]}` in this quoted text, so it ships"
+        )
         help = f"join the text and the variable with `~`, as in `'text' ~ {placeholder[1]}`"
         finding = error("layer-collision", message, self.place, help).mended_by(Remedy.JOIN_VARIABLE, placeholder[1])
         return Telltale(literal.value, literal, finding, placeholder[0])

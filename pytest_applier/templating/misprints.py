@@ -35,7 +35,7 @@ class PrintedPiece(NamedTuple):
 
 
 def first_misprint(nearest_first: Sequence[PrintedPiece]) -> Finding | None:
-    for judge in (_joined, _unindented, _indented_tag, _unescaped):
+    for judge in (_joined, unindented, _indented_tag, _unescaped):
         for printed in nearest_first:
             if finding := next(judge(printed), None):
                 return finding
@@ -72,11 +72,11 @@ def _joined(printed: PrintedPiece) -> Iterator[Finding]:
         yield _found(piece, (match.end(2) - 1, match.end(2)), cause, help, Misprint.TRIM_MARK)
 
 
-def _unindented(printed: PrintedPiece) -> Iterator[Finding]:
+def unindented(printed: PrintedPiece) -> Iterator[Finding]:
     piece, text, before, _ = printed
     if piece.literal or "\n" not in text.strip() or before[-1:] in ("", "'", '"') or text[0].isspace():
         return
-    indented, serialiser = _filters_of(piece.value)
+    indented, serialiser = filters_of(piece.value)
     if not re.fullmatch(r" *(?:- +)*", before):
         if serialiser or indented is not None:
             width = len(re.sub(r"[^ -].*", "", before)) + 2
@@ -91,7 +91,7 @@ def _unindented(printed: PrintedPiece) -> Iterator[Finding]:
         yield _found(piece, piece.span, cause, help, Misprint.INDENT, str(width))
 
 
-def _filters_of(value: Traced) -> tuple[int | None, bool]:
+def filters_of(value: Traced) -> tuple[int | None, bool]:
     """The width by which the expression indents its text, and whether that spells out a structure."""
     width = None
     while value.sources and isinstance(value.value, str) and not value.variable:

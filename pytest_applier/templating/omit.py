@@ -6,7 +6,7 @@ from pytest_applier.templating.provenance import member_of
 from pytest_applier.templating.values import OMIT, OMITTED, Surveyor
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Omitted
-from pytest_applier.values.findings import Finding, error
+from pytest_applier.values.findings import Finding, Location, error, warning
 from pytest_applier.values.traced import Traced
 
 OMIT_HELP = "write `''` in place of `omit`; to leave the field out, put its line inside `{% if … is defined %}`"
@@ -34,6 +34,13 @@ def without_omitted(traced: Traced, toolchain: Toolchain, survey: Surveyor | Non
     result.location, result.key_location, result.finding = traced.location, traced.key_location, traced.finding
     result.sources = reasons
     return result
+
+
+def printed_as_nothing(omit: Traced, place: Location | None) -> Traced:
+    """With data tagging."""
+    return omit.becomes(
+        "", "", place, warning("value-changed", "`omit` is printed as nothing, and the field stays", place, OMIT_HELP)
+    )
 
 
 def printed_omits(document: Traced, subject: str) -> list[Finding]:

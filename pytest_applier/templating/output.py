@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pytest_applier.templating import values
+from pytest_applier.templating.omit import printed_as_nothing
 from pytest_applier.templating.pieces import UNROLLED, Folded, Nothing, Piece, Printer, in_pythons_spelling, text_of
 from pytest_applier.templating.provenance import KeptText, View, began_as, bundled, depending, each_member, shortened
 from pytest_applier.templating.read_back import NOT_A_LITERAL, python_literal
@@ -76,6 +77,10 @@ def joined(run: Printer, pieces: list[Piece], spelling_counts: bool = False) -> 
     # Several lines are likely to be YAML, which can read Python's spelling.
     flagged = spelling_counts and "\n" not in text
     sources = [in_pythons_spelling(run, piece, part) if flagged else piece.value for piece, part in written]
+    if len(pieces) > 1 and run.ansible.data_tagging:
+        sources = [
+            printed_as_nothing(source, run.place) if source.value == values.OMIT else source for source in sources
+        ]
     if len(pieces) > 1 and run.scope.shared.toolchain.native and not run.ansible.data_tagging:
         sources = [run.printed_null(source) if source.value is None else source for source in sources]
     lone = len(pieces) == 1 and sources and not isinstance(sources[0].value, str)

@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 
 from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import not_modelled
-from pytest_applier.templating.misprints import TO_JSON_HELP, Misprint, PrintedPiece, first_misprint
-from pytest_applier.templating.omit import OMIT_HELP
+from pytest_applier.templating.misprints import PrintedPiece, first_misprint
+from pytest_applier.templating.misreadings import misreading, unescaped
+from pytest_applier.templating.omit import printed_as_nothing
 from pytest_applier.templating.origins import PlacedText
 from pytest_applier.templating.pieces import Piece, in_pythons_spelling, text_of
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.values import OMIT
 from pytest_applier.values.causes import Change, WrittenAsMember
-from pytest_applier.values.findings import Finding, Location, RenderedLine, error, warning
+from pytest_applier.values.findings import Finding, Location, RenderedLine
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.type_advice import SERIALISERS
 from pytest_applier.values.unknown import unknown
@@ -27,6 +28,7 @@ from pytest_applier.yaml_reader import Origin
 _KEEP_SCALARS = frozenset({"indent", "trim", "string"})
 _MOST_SUSPECTS = 50
 _WIDEST_LINE = 500
+_MAY_BE_MISREAD = re.compile(r"[\n\\'&]")
 _KEY_BACKWARDS = re.compile(r":[\"']?([\w./-]+)")
 _SWITCH_THAT_IS_NO_BOOLEAN = r"#jinja2:.{0,999}(trim|lstrip)_blocks *: *['\"\d]"
 _OF_THE_REAL_RUN = ("template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath")
@@ -59,7 +61,11 @@ def as_value(run: Renderer) -> Traced:
     """Runs the file as the `template` lookup does, whose result is read back like a variable's."""
     source = run.source.text
     _run_file(run)
-    value = output.combined(run, source)
+    return placed(run, output.combined(run, source))
+
+
+def placed(run: Renderer, value: Traced) -> Traced:
+    """The run's value. If that is the text that it wrote, YAML that is read from it leads back to each piece."""
     if not isinstance(value.value, str):
         return value
     texts = [text_of(run, piece) for piece in run.pieces]
@@ -147,27 +153,21 @@ class _Origins:
             text, piece = self.texts[index], self.run.pieces[index]
             is_value = start <= self.starts[index] and (start == end or self.starts[index] < end)
             if is_value and not piece.literal and "\n" not in text and self.text[start] not in "\"'[{":
-                yield self._altered(index, "is cut at `#`, which starts a comment in YAML")
+                how = "is cut at `#`, which starts a comment in YAML"
+                yield self._altered(index, unescaped(self._printed(index), how))
         for index in (
             index for index in written if self.run.pieces[index].value.value == OMIT and not self.texts[index]
         ):
-            place = self.run.pieces[index].source.place(self.run.pieces[index].span)
-            finding = warning("value-changed", "`omit` is printed as nothing, and the field stays", place, OMIT_HELP)
-            yield Traced("", place, finding=finding)
-        quote = self.text[start : start + 1]
-        for index in written if quote in ('"', "'") and self.text[end - 1] == quote else ():
-            text = self.texts[index]
-            if start < self.starts[index] and not text.lstrip().startswith(("{", "[")):
-                if "\n" in text.strip():
-                    yield self._altered(index, "loses its line ends, which YAML folds between quotes")
-                elif quote == '"' and "\\" in re.sub(r'\\[n"\\u]', "", text):
-                    yield self._altered(index, "has a backslash, which YAML reads as an escape between double quotes")
+            piece = self.run.pieces[index]
+            yield printed_as_nothing(piece.value, piece.source.place(piece.span))
+        for index in written:
+            if start <= self.starts[index] < end and _MAY_BE_MISREAD.search(self.texts[index]):
+                opening = self.text[start] if start < self.starts[index] else ""
+                if finding := misreading(self._printed(index), opening, is_cut=end < self._ends[index]):
+                    yield self._altered(index, finding)
 
-    def _altered(self, index: int, how: str) -> Traced:
-        piece = self.run.pieces[index]
-        place = piece.source.place(piece.span)
-        finding = error("value-changed", f"this text {how}", place, TO_JSON_HELP)._replace(reason=Misprint.UNESCAPED)
-        return piece.value.becomes(self.texts[index], "", place, finding)
+    def _altered(self, index: int, finding: Finding) -> Traced:
+        return self.run.pieces[index].value.becomes(self.texts[index], "", finding.location, finding)
 
     def _place(self, first: int, last: int, start: int, end: int) -> Location:
         def offset(index: int, position: int, edge: int) -> int:

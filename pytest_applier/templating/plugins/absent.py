@@ -31,6 +31,8 @@ def absent_plugin(run: Operations, kind: str, name: str) -> Finding:
             return finding
         message = f"the {kind} `{name}` is the project's own code, in `{plugins.project.show(path)}`, and is not run"
         return unverified(message, run.place, "pass `--applier-load-plugins` to run it")
+    if kind == "filter" and name in names.own_names("test") and name not in own and not run.ansible.tests_as_filters:
+        raise run.failure(f"`{name}` is a test, and since Ansible 2.9 no filter", f"write `is {name}` for `| {name}`")
     if similar := names.meant(kind, name):
         raise run.failure(f"Ansible has no {kind} `{name}`", f"did you mean `{similar}`?")
     return finding

@@ -13,6 +13,7 @@ from pytest_applier.templating.growth import is_combined, updated
 from pytest_applier.templating.plugins.absent import absent_plugin
 from pytest_applier.templating.plugins.names import find, resolve
 from pytest_applier.templating.plugins.registry import Hidden, Plugin
+from pytest_applier.templating.plugins.unmeant_text import PRINT_THEIR_INPUT, unmeant_text
 from pytest_applier.templating.provenance import KeptText, read_of, rearranged
 from pytest_applier.templating.tables import solid
 from pytest_applier.templating.values import UNDEFINED, Generator, Undefined, fresh_copy, scalars
@@ -25,9 +26,6 @@ if TYPE_CHECKING:
     from pytest_applier.templating.operations import Operations
 
 _TAKE_TEXT_APART = frozenset({"join", "sort", "unique", "union", "intersect", "difference"})
-_PRINT_THEIR_INPUT = frozenset(
-    {"string", "trim", "lower", "upper", "quote", "b64encode", "replace", "regex_replace", "hash", "md5", "sha1"}
-)
 _TAKE_UNDEFINED = frozenset({"default", "d", "mandatory", "ternary", "type_debug", "defined", "undefined"})
 _MOVE_MEMBERS = frozenset({"sort", "groupby", "dictsort", "min", "max", "community.general.json_query"})
 _GIVE_KEPT_TEXT = frozenset({"string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"})
@@ -87,6 +85,8 @@ def _apply(run: Operations, kind: str, name: str, arguments: list[Traced], optio
     result = _bounded(run, plugin, short, values[: len(arguments)], lambda: run.guarded(what, inputs, work))
     if grows:
         return updated(result, inputs[0], inputs[1], run.place, run.survey)
+    if isinstance(result, str) and (flagged := unmeant_text(run, short, inputs, result)):
+        return flagged
     if name in _GIVE_KEPT_TEXT:  # only under its short name
         made = run.made(result, inputs, name)
         return KeptText(result, made.location, sources=made.sources, note=name, cause=made.cause)
@@ -123,7 +123,7 @@ def _operand(run: Operations, name: str, given: Traced) -> Traced:
         return run.as_sequence(given)
     if given.value is None and name == "string":
         return run.printed_null(given)
-    is_printed = name in _PRINT_THEIR_INPUT and isinstance(given.value, dict | list) and not run.ansible.data_tagging
+    is_printed = name in PRINT_THEIR_INPUT and isinstance(given.value, dict | list) and not run.ansible.data_tagging
     if is_printed and run.survey(given.value).holds & UNDEFINED:
         return run.printed_with_undefined(given, "warning")
     return given

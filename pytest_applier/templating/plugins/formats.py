@@ -94,7 +94,8 @@ def _scalar(written: str, tag: str | None, unquoted: bool, place: Location | Non
         tag = tag or _RESOLVER.resolve(yaml.ScalarNode, written, (True, False))  # type: ignore[no-untyped-call]
     if tag in (None, _RESOLVER.DEFAULT_SCALAR_TAG):
         return Traced(written, place)
-    return Traced(yaml.constructor.SafeConstructor().construct_document(yaml.ScalarNode(str(tag), written)), place)
+    value = yaml.constructor.SafeConstructor().construct_document(yaml.ScalarNode(str(tag), written))
+    return Traced(value, place, spelling=written if isinstance(value, int | float) else None)
 
 
 _RESOLVER = yaml.resolver.Resolver()

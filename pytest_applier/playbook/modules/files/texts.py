@@ -13,11 +13,11 @@ from pytest_applier import limits
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
 from pytest_applier.render.typed_lines import TypedLines
-from pytest_applier.templating.origins import origin_of
+from pytest_applier.templating.origins import PlacedText, origin_of
 from pytest_applier.values.findings import Location, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, unknown
-from pytest_applier.yaml_reader import Origin
+from pytest_applier.yaml_reader import Origin, Shifted
 
 # Past this many expressions, searching them for each part would take quadratic time.
 _MOST_INGREDIENTS = 200
@@ -50,14 +50,19 @@ class Composition:
         return found or ((self._whole,) if markers else ())
 
     def part(self, text: str, *others: Traced) -> Traced:
-        return Traced(text, self.place, sources=(*others, *self.sources_of(text)), unsafe=True)
+        part = Traced(text, self.place, sources=(*others, *self.sources_of(text)), unsafe=True)
+        # A here-document that the shell leaves as it is.
+        if "\n" in text and (origin := origin_of(self._whole)) and (offset := self._whole.value.find(text)) >= 0:
+            return PlacedText(part, Shifted(origin, offset))
+        return part
 
 
 def as_content(text: Traced, call: Call) -> Content:
-    if from_a_file := origin_of(text):
-        return Content(text, from_a_file)
-    composition = Composition(text, call.location)
+    composition, placed = Composition(text, call.location), origin_of(text)
     whole = composition.place
+    # The pieces of a template in a task or variable all have the place of the whole.
+    if placed and placed(0, 0)[0] != whole:
+        return Content(text, placed)
 
     @cache
     def typed_lines() -> TypedLines:
@@ -66,7 +71,10 @@ def as_content(text: Traced, call: Call) -> Content:
 
     def origin(start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
         number, as_typed = typed_lines().find(text.value, start)
-        sources = () if as_typed and number else composition.sources_of(text.value[start : min(end, start + 4096)])
+        if placed:
+            sources = placed(start, end)[1]
+        else:
+            sources = () if as_typed and number else composition.sources_of(text.value[start : min(end, start + 4096)])
         return Location(whole.file, number) if number else whole, sources
 
     return Content(text, origin)
