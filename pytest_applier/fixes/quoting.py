@@ -15,9 +15,17 @@ _SIMPLE = re.compile(r"[\w.:+~ -]+")
 
 def in_yaml(site: Site) -> Iterator[Fix]:
     scalar = read_scalar(site.typed) if site.is_exact else None
-    if scalar and not scalar.style and _SIMPLE.fullmatch(scalar.typed):
+    if scalar and not scalar.style and _SIMPLE.fullmatch(scalar.typed) and not _is_switched_off(site):
         is_key = site.after.lstrip().startswith(":")
         yield site.rewritten(f'{scalar.anchor}"{scalar.typed}"', _QUOTE, scalar.typed, reshapes=is_key)
+
+
+def _is_switched_off(site: Site) -> bool:
+    """A variable of `"false"` counts as true, in conditions that the run may not reach. A capital is not worth that."""
+    finding = site.finding
+    name = finding.trail[0].variable if finding.trail else ""
+    is_variable = bool(name) and re.search(rf"\b{re.escape(name)}\b", site.before) is not None
+    return is_variable and finding.severity == "warning" and site.typed.lower() == "false"
 
 
 def in_lower_case(site: Site) -> Iterator[Fix]:

@@ -133,6 +133,7 @@ def test_the_fix_is_made(fix, name):
 
 
 LEFT = {
+    "a switch that would count as true": inline('"debug={{ debug }}"', "debug: false"),
     "a misspelt name": inline('"{{ tga }}"', "tag: a"),
     "a chart's value in a template": rendered(config_map(value='"{{ .Values.name }}"')),
     "a placeholder beside real jinja in a variable": inline('"{{ .Name }} {{ zone }}"', "zone: a"),

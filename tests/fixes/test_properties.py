@@ -77,7 +77,7 @@ def git_apply(folder, patch):
 
 
 def test_a_patch_shows_no_secret(tmp_path):
-    secret = config_map(value='"pin {{ pin }}"').replace("ConfigMap", "Secret").replace("data:", "stringData:")
+    secret = config_map(value='"pin {{ pin }}"').replace("ConfigMap", "Secret").replace("\ndata:", "\nstringData:")
     files = {"site.yml": "# é\n" * 20_000 + play(k8s(secret), variables="pin: 0123456")}
     patch = patch_report(fixed_in(tmp_path, files, saves=False).report)
     assert "0123456" not in patch
