@@ -14,14 +14,16 @@ INVENTORY_LINES_AND_COMMAS = 1_000_000
 VARIABLE_DEPTH = 50
 RENDERED_CHARACTERS = 16 * 1024 * 1024
 HOSTS = 10_000
+TASKS_PER_FILE = 20_000
 # For checking one custom resource against its schema: about one for each value and each schema that applies to it.
 SCHEMA_STEPS = 500_000
 
 # Limits on work, which `--applier-limits` scales.
 TEMPLATE_STEPS = 2_000_000
 LOOP_TURNS = 100_000
-# Of one step, or of one host's part in a play. Its longest loop does not count among its tasks.
-TASKS_PER_STEP = 20_000
+# Of one step, or of one host's part in a play. Its longest loop counts for so many turns at most.
+TASKS_PER_STEP = 30_000
+TURNS_COUNTED = 20_000
 STEPS_PER_STEP = 40_000_000
 # Of all the values over 1 MiB that a run makes, since trails keep them alive.
 SHARED_CHARACTERS = 8 * RENDERED_CHARACTERS

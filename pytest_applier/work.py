@@ -73,7 +73,8 @@ class StepBudget:
         self._longest_loop = max(self._longest_loop, tasks if tasks > 1 else 0)
         if self._longest_loop > (most := work.limit(limits.LOOP_TURNS)):
             return work.refuse(f"this loop has more items than the limit of {most:,}")
-        if self._tasks - self._longest_loop > (most := work.limit(limits.TASKS_PER_STEP)):
+        uncounted = max(self._longest_loop - work.limit(limits.TURNS_COUNTED), 0)
+        if self._tasks - uncounted > (most := work.limit(limits.TASKS_PER_STEP)):
             return work.refuse(f"this runs more than the limit of {most:,} tasks and loop items")
         if self._steps > (most := work.limit(limits.STEPS_PER_STEP)):
             return work.refuse(f"the templates of these tasks take more steps than the limit of {most:,}")

@@ -87,6 +87,12 @@ class Delivery:
             check.writes.append(write._replace(tentative=in_doubt, findings=tuple(findings)))
         return sent._replace(findings=findings)
 
+    def try_out(self, check: Check, command: Command, document: Traced) -> Sent:
+        """A dry run, of which nothing is kept but the secrets that its findings may quote."""
+        sent = self.client.run(command._replace(dry_run=True), document)
+        self._secrets.note_object(document, command.patch, sent.object, hidden=check.no_log, accepted=not sent.failure)
+        return sent._replace(findings=once_for_each_value(sent.findings, self._changes(command, document)))
+
     def _changes(self, command: Command, document: Traced) -> list[Finding]:
         name, toolchain, texts = label(document), self._toolchain, self._project.texts
         return [one for used in parts_used(command, document) for one in changes_in(used, name, toolchain, texts)]

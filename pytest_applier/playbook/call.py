@@ -34,6 +34,7 @@ class _Doings:
     def __init__(self) -> None:
         self.check: Check | None = None
         self.writes = False
+        self.is_trial = False
         self.handled: list[Traced] = []
 
 
@@ -52,6 +53,15 @@ class Call:
         """The same execution, seen from another scope."""
         other = object.__new__(Call)
         vars(other).update(vars(self), scope=scope)
+        return other
+
+    def trial(self) -> Call:
+        """Another execution, whose writes are dry runs, and whose findings go to no test."""
+        other = self.with_scope(self.scope)
+        other._doings = doings = _Doings()
+        doings.check = Check(self.check.id, self.check.row, self.check.kind, self.location)
+        doings.check.no_log = self.flag("no_log")
+        doings.writes = doings.is_trial = True
         return other
 
     def under(self, doubt: Traced | None) -> Call:
@@ -145,6 +155,8 @@ class Call:
             self.world.secrets.add(document)
         used = [*parts_used(command, document), *filter(None, [command.patch])]
         self.handled.extend(used)
+        if self._doings.is_trial:
+            return delivery.try_out(check, command, document)
         check.add(lost_condition(self.task.keywords.get("when")))
         for part in used:
             check.add(delivery.redrawn.check(part, self.scope.evaluator.surroundings.stand_ins))

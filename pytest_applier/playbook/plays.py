@@ -141,8 +141,8 @@ class Playbook:
             raise ApplierError(error("bad-item", message, place, "start each play with `- hosts:`"))
         for entry in document.members():
             self._entries += 1
-            if self._entries > limits.TASKS_PER_STEP:
-                message = f"the playbook expands to more than the limit of {limits.TASKS_PER_STEP:,} plays"
+            if self._entries > limits.TASKS_PER_FILE:
+                message = f"the playbook expands to more than the limit of {limits.TASKS_PER_FILE:,} plays"
                 raise ApplierError(limits.refusal(message, entry.location))
             if name := next(filter(None, map(entry.get, _IMPORTS)), None):
                 yield from self._imported(name, os.path.dirname(path), (*importers, entry), (*open_files, path))

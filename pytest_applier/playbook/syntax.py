@@ -166,8 +166,8 @@ class _Parser:
         keywords = {str(key): value for key, value in raw.items()} if isinstance(raw.value, dict) else {}
         self.count += 1
         try:
-            if self.count > limits.TASKS_PER_STEP:
-                raise _malformed(f"this file has more than the limit of {limits.TASKS_PER_STEP:,} tasks", location)
+            if self.count > limits.TASKS_PER_FILE:
+                raise _malformed(f"this file has more than the limit of {limits.TASKS_PER_FILE:,} tasks", location)
             if not isinstance(raw.value, dict):
                 raise _malformed("a task must be a mapping", location)
             for name in ("vars", "loop_control"):

@@ -50,6 +50,8 @@ class World:
     likely_inputs: Container[str] = ()
     # False where the tests after a `fail` were promised whatever becomes of it.
     stops_hosts: bool = True
+    # Whether a template that branches on an unknown is validated arm by arm. If not, it is unknown as a whole.
+    tries_arms: bool = False
     # Tells a second run's generated values from those of the first.
     rerun_mark: str = ""
     # Asked before each task that is no include.

@@ -107,6 +107,7 @@ class Stage:
             set_by_tasks=self.survey.names if self.survey else (),
             likely_inputs=LikelyInputs(self.survey, job.directory) if self.survey and lacks_inputs else (),
             stops_hosts=not is_applier,
+            tries_arms=not is_applier,
         )
         self.surroundings = surroundings_of(self.world, job.invoker.registry, reads_urls=is_applier)._replace(
             allow_broken_conditionals=is_applier or config.allow_broken_conditionals,

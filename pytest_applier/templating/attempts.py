@@ -67,6 +67,7 @@ def _run(
         shared.budget.start_template()
     run = Renderer(scope, source, tolerant, copying)
     shared.templates_open += 1
+    enclosing = shared.way.enclosing if shared.way else {}
     try:
         result = work(run)
         require_size(run.survey(result.value).size)
@@ -87,6 +88,8 @@ def _run(
     finally:
         shared.templates_open -= 1
         run.ended = True
+        if shared.way:
+            shared.way.enclosing = enclosing
         if not shared.templates_open:
             shared.budget.end_template()
     return run, Traced(None), failure

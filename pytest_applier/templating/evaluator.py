@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from pytest_applier import limits
@@ -17,6 +18,7 @@ from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.tables import solid
 from pytest_applier.templating.values import OMIT
+from pytest_applier.templating.ways import Way
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
 from pytest_applier.values.kinds import is_template
@@ -43,6 +45,15 @@ class Evaluator:
         other = object.__new__(Evaluator)
         other.__dict__.update(self.__dict__, variables=variables, surroundings=surroundings or self.surroundings)
         return other
+
+    @contextmanager
+    def going(self, way: Way) -> Iterator[None]:
+        """Meanwhile, `way` decides each `if` and `for` that depends on an unknown."""
+        outer, self._shared.way = self._shared.way, way
+        try:
+            yield
+        finally:
+            self._shared.way = outer
 
     def evaluate(self, raw: Traced) -> Traced:
         entry = self._entry(raw)

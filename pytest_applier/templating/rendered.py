@@ -112,7 +112,7 @@ class _Origins:
         if piece.literal and begins < start < end < self.starts[first + 1]:
             shift = piece.span[0] - begins
             place = piece.source.place((min(start + shift, piece.span[1]), min(end + shift, piece.span[1])))
-            return place or Location(self.run.root_file), piece.control
+            return place or Location(self.run.root_file), _chosen_by(piece.control)
         last = max(min(bisect_left(self.starts, end), len(pieces)) - 1, first)
         # What printed nothing, at either edge, belongs to the span as well.
         low, high = first, last
@@ -125,7 +125,7 @@ class _Origins:
         control = dict.fromkeys(reason for index in range(low, high + 1) for reason in pieces[index].control)
         if written or start == end:
             sources += self._misread(start, end, written)
-        return self._place(first, last, start, end), (*sources, *control)
+        return self._place(first, last, start, end), (*sources, *_chosen_by(tuple(control)))
 
     def misprint(self, start: int, at: int, end: int) -> Finding | None:
         """For output that does not parse. A value of several lines may have begun well above the fault."""
@@ -226,6 +226,10 @@ class _Origins:
                         leaves.setdefault((_spelling(leaf.value), key), []).append(leaf)
             self._leaves[index] = note if leaves else "", leaves
         return self._leaves[index]
+
+
+def _chosen_by(control: tuple[Traced, ...]) -> tuple[Traced, ...]:
+    return (Traced(None, sources=control, cause=Change.CHOSEN),) if control else ()
 
 
 def _keeps_scalars(text: Traced) -> bool:

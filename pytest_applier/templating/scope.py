@@ -15,6 +15,7 @@ from pytest_applier.templating.growth import has_grown
 from pytest_applier.templating.provenance import View, depending
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.values import TEMPLATE, Surveyor
+from pytest_applier.templating.ways import Way
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
@@ -47,6 +48,8 @@ class Shared:
         self.cycles = 0
         # The undefined names that are unknown for the length of one call, and why. Replaced, never changed.
         self.excused: Mapping[str, Finding] = {}
+        # Set while a task tries the arms of unknown conditions.
+        self.way: Way | None = None
         self._scopes: dict[tuple[int, bool, bool], HostScope] = {}
 
     def scope(self, variables: Variables, surroundings: Surroundings, native: bool, foreign: bool = False) -> HostScope:

@@ -12,6 +12,7 @@ from pytest_applier.templating.compiled import Evidence, names_in_body, quick_te
 from pytest_applier.templating.diagnostics import Source, not_modelled
 from pytest_applier.templating.expressions import Expressions
 from pytest_applier.templating.files import included_source
+from pytest_applier.templating.forks import chosen_truth, value_in_arm
 from pytest_applier.templating.loops import Loop
 from pytest_applier.templating.pieces import literal_piece, piece
 from pytest_applier.templating.plugins.dispatch import match_of_texts
@@ -20,10 +21,11 @@ from pytest_applier.templating.run import Frame
 from pytest_applier.templating.scope import HostScope
 from pytest_applier.templating.syntax import Node, Template
 from pytest_applier.templating.values import FOREIGN, Function, Record
+from pytest_applier.templating.ways import Choices
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import has_unknown
+from pytest_applier.values.unknown import has_unknown, is_unknown
 
 _STEPS_PER_MACRO_CALL = 12
 
@@ -37,6 +39,7 @@ class Renderer(Expressions):
         self._blocks: dict[str, list[tuple[Node, Source]]] = {}
         self._lists: dict[Traced, list[Traced]] = {}
         self._in_loop = False
+        self._way = scope.shared.way
         self.operands: dict[tuple[Node, Traced | None], Traced] = {}
 
     def load(self, source: Source, literal_backslashes: bool = False) -> Template:
@@ -92,6 +95,9 @@ class Renderer(Expressions):
             if type(owner) is not Record:
                 raise self.failure(f"`set` can only assign to an attribute of a namespace, not of {type_name(owner)}")
             owner.fields[target.attr] = value
+        elif self._way and self._way.enclosing and is_unknown(value.value):
+            for inner in target.items:
+                self.assign(inner, value)
         else:
             members = self.each(value)
             if len(members) != len(target.items):
@@ -104,11 +110,13 @@ class Renderer(Expressions):
             if child.kind == "TemplateData":
                 self.span = child.span
                 self.pieces.append(literal_piece(self, child))
+            elif self._way and self._way.enclosing:
+                self.write(value_in_arm(self, self._way, child), child)
             else:
                 self.write(self.value(child), child)
 
     def If(self, node: Node) -> None:
-        outer = self.control
+        outer, assumed = self.control, self._way and self._way.enclosing
         chosen, tag, arm = node.else_, node, Arm.ELSE
         for branch in (node, *node.elif_):
             self.span = branch.span
@@ -122,11 +130,20 @@ class Renderer(Expressions):
             if truth:
                 chosen, tag, arm = branch.body, branch, Arm.THEN
                 break
-        if self.observer and self.source.file:
+        if self.observer and self._is_certainly_in_a_file():
             self.observer.branch(branch_at(self.source, tag, arm), self.control[len(outer) :])
         if chosen:
             self.execute(chosen)
         self.control = outer
+        self._leave_arm(assumed)
+
+    def _is_certainly_in_a_file(self) -> bool:
+        """An arm that is only tried has not run, and exploring still looks for an input that takes it."""
+        return bool(self.source.file) and not (self._way and self._way.enclosing)
+
+    def _leave_arm(self, enclosing: Choices | None) -> None:
+        if self._way:
+            self._way.enclosing = enclosing or {}
 
     def _decide(self, statement: Node, evidence: Evidence) -> bool:
         """The truth of the statement's test."""
@@ -138,7 +155,7 @@ class Renderer(Expressions):
         test = self.test(statement.test)
         evidence[test] = None
         truth = self.truth(test)
-        return bool(self.decided(test).value if truth is None else truth)
+        return chosen_truth(self, statement, statement.test, test) if truth is None else truth
 
     def _is_straightforward(self) -> bool:
         """Whether a member can be taken as it is: no value is changed in place, and none holds a failure."""
@@ -161,7 +178,12 @@ class Renderer(Expressions):
         return match_of_texts(self, node.name, inputs)
 
     def For(self, node: Node) -> None:
-        self._loop(node, self.value(node.iter), 0)
+        iterable, assumed = self.value(node.iter), self._way and self._way.enclosing
+        if is_unknown(iterable.value):
+            turns = [iterable] if chosen_truth(self, node, node.iter, iterable) else []
+            iterable = depending(Traced.sequence(turns, self.place), iterable)
+        self._loop(node, iterable, 0)
+        self._leave_arm(assumed)
 
     def _loop(self, node: Node, iterable: Traced, depth: int) -> None:
         members = self._members(iterable)
@@ -172,7 +194,7 @@ class Renderer(Expressions):
         self._in_loop = True
         if node.test:
             members = self._passing(node, members)
-        if self.observer and self.source.file:
+        if self.observer and self._is_certainly_in_a_file():
             self.observer.branch(branch_at(self.source, node, Arm.TURN if members else Arm.EMPTY), (iterable,))
         loop = Loop(members, depth, lambda inner: self.captured(lambda: self._loop(node, inner, depth + 1)))
         state = Traced(loop)

@@ -22,6 +22,7 @@ class Change(Enum):
     RESULT_KEEPS_TYPE = "it is a template's result, and a number would stay one"
     RESULT_LOSES_TYPE = "it is a template's result, and a number would become text"
     # Into the text of a file, which is then read as YAML.
+    CHOSEN = "it stands for the tests and loops that chose some text, which is not made from them"
     WRITTEN = "an expression of a template file wrote it"
     WRITTEN_BY_CHART = "an expression of a Helm chart wrote it"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
+from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Hop
 from pytest_applier.values.kinds import type_name, type_word, with_article
 from pytest_applier.values.quoting import IniScalar
@@ -77,6 +78,7 @@ def _line(placed: Hop | Traced) -> Any:
 def _previous(stage: Stage, key: Any) -> Stage | None:
     value, node = stage
     sources = [source for source in node.sources if source.value is not None or source.sources or source.spelling]
+    sources = [source for source in sources if source.cause is not Change.CHOSEN]
     text = _as_text(value)
     for source in sources:
         if type(source.value) is type(value) and source.value == value:

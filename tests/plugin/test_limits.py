@@ -70,11 +70,11 @@ def test_following_the_help_raises_the_limit(applier, small_limits):
     assert codes(applier.run(files=loops(1, 4000), limits=10)) == []
 
 
-def test_a_step_counts_its_tasks_beside_its_longest_loop():
+def test_a_step_has_room_for_tasks_beside_the_longest_loop():
     budget = StepBudget(Work())
     assert budget.count(limits.LOOP_TURNS) is None
-    assert budget.count(limits.TASKS_PER_STEP) is None
-    assert "limit of 20,000 tasks" in budget.count()
+    assert budget.count(10_000) is None
+    assert "limit of 30,000 tasks" in budget.count()
     assert "more items than the limit of 100,000" in StepBudget(Work()).count(limits.LOOP_TURNS + 1)
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, PatchType, Refusal
 from pytest_applier.cluster.knowledge import Absence
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command
+from pytest_applier.playbook.arms import Prepared, in_every_way
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import Query
 from pytest_applier.playbook.modules.kubernetes import results
@@ -58,32 +60,35 @@ _MANNER = ("state", "force", "apply", "merge_type")
 
 def k8s(call: Call) -> Outcome:
     call.note_write()
+    return in_every_way(call, _prepare)
+
+
+def _prepare(call: Call) -> Prepared:
     is_openshift = call.module_name.startswith("community.okd.")
     arguments = (_OPENSHIFT if is_openshift else _CORE if call.ansible.kubernetes_core else _OLD).read(call)
     if cause := unknown_among(arguments, *_DECISIVE):
-        return results.unchecked(call, cause)
-    if doubt := unknown_among(arguments, *_MANNER):
-        return _in_any_manner(call.under(doubt), arguments, doubt, is_openshift)
-    return _run(call, arguments, is_openshift)
-
-
-def _in_any_manner(call: Call, arguments: Mapping[str, Traced], doubt: Traced, is_openshift: bool) -> Outcome:
-    """As under an unknown condition: the objects are validated as if present, and what becomes of them is unknown."""
+        return Prepared([], partial(results.unchecked, call, cause))
+    doubt = unknown_among(arguments, *_MANNER)
+    call = call.under(doubt)
     known = {name: value for name, value in arguments.items() if name not in _MANNER or not has_unknown(value.value)}
-    outcome = _run(call, known, is_openshift)
+    task = K8sTask(call, known, requests_projects=is_openshift)
+    documents = definitions(call, known)
+
+    def send() -> Outcome:
+        cause = unknown_among(known, "label_selectors")
+        outcome = results.unchecked(call, cause, documents) if cause else task.perform_all(documents)
+        return _in_any_manner(call, outcome, doubt) if doubt else outcome
+
+    return Prepared(documents, send)
+
+
+def _in_any_manner(call: Call, outcome: Outcome, doubt: Traced) -> Outcome:
+    """As under an unknown condition: the objects are validated as if present, and what becomes of them is unknown."""
     if outcome.failure and not outcome.failure.rests_on_cluster:
         return outcome
     if outcome.failure:
         call.report(call.excuse(outcome.failure) or outcome.failure)
     return Outcome(dict.fromkeys(("changed", "method", "result"), doubt), live=True)
-
-
-def _run(call: Call, arguments: Mapping[str, Traced], is_openshift: bool) -> Outcome:
-    task = K8sTask(call, arguments, requests_projects=is_openshift)
-    documents = definitions(call, arguments)
-    if cause := unknown_among(arguments, "label_selectors"):
-        return results.unchecked(call, cause, documents)
-    return task.perform_all(documents)
 
 
 class K8sTask:
