@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from pytest_applier.explore.forms import Forms
@@ -53,23 +53,28 @@ class Assigner:
         self.forms = Forms(space)
         self.unit = cache(self._unit)
         self.is_met = cache(self._is_met)
+        self.is_possible = cache(self._is_possible)
+        self.cost = cache(self._cost)
+        self.by_unit = cache(self._by_unit)
         self._forms_for = cache(self._all_forms)
 
     def forget(self) -> None:
         """After more has become known of how the inputs are used."""
         self.forms.invented.cache_clear()
+        self.forms.kind.cache_clear()
         self._forms_for.cache_clear()
+        self.is_possible.cache_clear()
 
-    def cost(self, way: Way, sample: int = 0) -> float:
+    def _cost(self, way: Way, sample: int = 0) -> float:
         return sum(_COSTS.get(need[0].source, 1.0) for need in way if not self.is_met(need, sample))
 
-    def is_possible(self, way: Way) -> bool:
+    def _is_possible(self, way: Way) -> bool:
         return not contradicts(way) and all(
             self._forms_for(unit, needs, 0) is not None or any(self._is_held(needs))
             for unit, needs in self.by_unit(way).items()
         )
 
-    def by_unit(self, needs: Iterable[Need]) -> dict[Input, tuple[Need, ...]]:
+    def _by_unit(self, needs: Way) -> dict[Input, tuple[Need, ...]]:
         units: dict[Input, tuple[Need, ...]] = {}
         for need in needs:
             if need[0].source not in _MARKS:
@@ -153,16 +158,18 @@ def _has(value: Any, path: Path, want: Want) -> bool:
     return _is_full(value) and any(_has(member, path[1:], want) for member in members)
 
 
+@lru_cache(maxsize=20_000)
 def emptied(way: Way) -> set[Input]:
     return {at for at, want in way if not allows_members(want)}
 
 
+@lru_cache(maxsize=20_000)
 def filled(way: Way) -> set[Input]:
     """What must have members."""
     return {holder for at, want in way if want != ~DEFINED for holder in _holders(at)}
 
 
-@cache
+@lru_cache(maxsize=20_000)
 def _holders(at: Input) -> list[Input]:
     return [Input(at.source, at.path[:end]) for end in range(len(at.path))] if len(at.path) > 1 else []
 

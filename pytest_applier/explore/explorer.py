@@ -201,7 +201,7 @@ class Explorer:
             check, finding = case.check, case.finding
             if finding.severity == "error":
                 errors.setdefault((case.key, finding.location), case)
-            elif not self._blame.is_circumstantial(finding, {}) and case.key not in self._cases:
+            elif not case.is_refusal and not self._blame.is_circumstantial(finding, {}) and case.key not in self._cases:
                 content = self._blame.of_content(finding, check, pack.settings)
                 if not content or self._may_be_indent(case, content):
                     self._warnings.setdefault(case.key, case)
@@ -254,10 +254,10 @@ class Explorer:
         shrinker, blame, lessons = self._shrinker, self._blame, self._lessons
         is_reported = case.key in self._cases
         self._inquiries.setdefault(case.key, 0)
-        self.unjudged += [] if is_reported or blame.is_circumstantial(case.finding, {}) else [case]
+        self.unjudged += [] if is_reported or case.is_refusal or blame.is_circumstantial(case.finding, {}) else [case]
         shrinker.shrink(case, self._suspects)
         content = blame.of_content(case.finding, case.check, case.settings)
-        counts = not is_reported and not blame.is_circumstantial(case.finding, case.settings)
+        counts = not is_reported and not case.is_refusal and not blame.is_circumstantial(case.finding, case.settings)
         working = None
         if content:
             counts = counts and case.finding.reason is Reason.UNKNOWN_FIELD and shrinker.is_of_indent(case, content[0])

@@ -38,6 +38,7 @@ class Forms:
     def __init__(self, space: Space) -> None:
         self._space = space
         self.invented = cache(self._invented)
+        self.kind = cache(self._kind)
 
     def candidates(self, at: Input, wants: Sequence[Want], member: int = 0) -> list[Any]:
         """Those that have all that is wanted. `member` tells apart the members of a list."""
@@ -50,7 +51,7 @@ class Forms:
         other_kinds = [] if self.is_typed(at) or not any(want.test == "type" for want in wants) else [3, "3", True, {}]
         enum = schema.get("enum") if isinstance(schema.get("enum"), list) else None
         values = [value for value in enum or (*named, *invented, *empties, *other_kinds) if fits(value, schema)]
-        if any(want.test == "lossy" for want in wants) and (enum or "format" in schema or kind not in ("string", None)):
+        if any(want.test == "lossy" for want in wants) and not self._takes_any_text(at):
             return []
         if self._may_be_missing(at):
             values.append(MISSING)
@@ -59,7 +60,7 @@ class Forms:
         is_final = found and (enum or not found[0] or any(want.names_a_value for want in wants))
         return found[:1] if is_final else list({repr(value): value for value in found if value}.values())
 
-    def kind(self, at: Input) -> str | None:
+    def _kind(self, at: Input) -> str | None:
         schema, usage = self._space.schema(at), self._space.usages[at]
         if schema.get("type") in _EMPTY or schema.get("x-kubernetes-int-or-string"):
             return str(schema.get("type", "string"))
@@ -103,6 +104,15 @@ class Forms:
         own = [] if {EACH, EACH_VALUE} & set(at.path) else [self._space.held(at, 0)]
         values = (*own, *self._space.usages[at].defaults)
         return [value for value in values if not isinstance(value, Blank | None) and not is_template(value)]
+
+    def _takes_any_text(self, at: Input) -> bool:
+        space, schema = self._space, self._space.schema(at)
+        siblings = space.schema(Input(at.source, at.path[:-1])).get("properties") if at.source is Source.SPEC else None
+        is_offered = not siblings or space.is_declared(at) or space.is_in_sample(at, 0)
+        is_for_users = not (space.facts.watch and at.source is not Source.SPEC)
+        return (
+            is_offered and is_for_users and not {"enum", "format"} & schema.keys() and self.kind(at) in ("string", None)
+        )
 
     def _may_be_missing(self, at: Input) -> bool:
         space = self._space

@@ -31,6 +31,8 @@ from pytest_applier.values.traced import Traced
 # How many of the places that include a file are followed.
 _MOST_VISITS = 3
 _DEEPEST = 30
+# A value with more works on variables of its own, which are not followed.
+_MOST_ASSIGNMENTS = 4
 _NOT_VALUES = ("name", "when", "vars", "register", "tags", "loop_control", "failed_when", "changed_when", "until")
 
 
@@ -78,6 +80,7 @@ class Outline:
         self.optional: set[str] = set()
         # For each place at which the code may stop the run, what leads there.
         self.stops: dict[Location, Guard | None] = {}
+        self._searched: set[Node | Traced] = set()
         self._visits: Counter[object] = Counter()
         for play in plays:
             self._library.playbook_dir = play.directory
@@ -227,7 +230,8 @@ class Outline:
 
     def _value(self, raw: Traced, site: Site) -> None:
         for path, leaf in raw.leaves() if "{" in repr(raw.value) else ():
-            if is_template(leaf.value) and leaf.location:
+            is_program = isinstance(leaf.value, str) and leaf.value.count(" set ") > _MOST_ASSIGNMENTS
+            if is_template(leaf.value) and leaf.location and not is_program:
                 with suppress(ApplierError):
                     source = Source(leaf.value, leaf.location)
                     key = next((key for key in reversed(path) if isinstance(key, str)), "")
@@ -295,6 +299,9 @@ class Outline:
         self._note_optional(expression)
 
     def _note_optional(self, expression: Node | Traced) -> None:
+        if expression in self._searched:
+            return
+        self._searched.add(expression)
         if isinstance(expression, Traced):
             for _, leaf in expression.leaves():
                 with suppress(ApplierError):

@@ -5,7 +5,9 @@ It only proposes: a run shows whether a way leads where it should.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pytest_applier.explore import cluster_reads, conditions, filters
@@ -40,6 +42,8 @@ ALWAYS: Ways = [()]
 _MOST_WAYS = 6
 _DEEPEST = 45
 _LONGEST_PATH = 10
+_MOST_READS = 12
+_STATEMENTS = ("If", "For", "Assign", "AssignBlock", "Macro", "ExprStmt")
 
 
 class Solver:
@@ -133,7 +137,7 @@ class Solver:
             dict.fromkeys(at for way in ways for at, _ in way if at.source not in (Source.DEFAULT, Source.GUESS))
         )
         if want == ANY:
-            return [((at, ANY), *GUESSED) for at in read]
+            return [((at, ANY), *GUESSED) for at in read[:_MOST_READS]]
         if want.test in ("defined", "lossy"):
             return ALWAYS if want == DEFINED else []
         objects = tuple((at, TRUE) for at in read if at.source is Source.OBJECT)
@@ -230,6 +234,12 @@ class Solver:
     def _statements(self, body: Sequence[Node], names: Names, want: Want, path: Path) -> Ways:
         parts = [part for node in body for part in (node.nodes if node.kind == "Output" else [node])]
         parts = [part for part in parts if part.kind != "TemplateData" or part.data.strip()]
+        printed = [part for part in parts if part.kind not in _STATEMENTS]
+        if printed != parts and len(parts) > 1:
+            # A program, of which only what it prints at the end is followed.
+            return self.either(
+                [self._statements(printed, names, want, path) if printed else [], [] if want == ANY else [GUESSED]]
+            )
         if len(parts) != 1:
             if not parts or (want.test == "true" and any(part.kind == "TemplateData" for part in parts)):
                 return self.value("text" if parts else "", want, path)
@@ -294,7 +304,7 @@ class Solver:
     def _definition(self, definition: Definition, name: str, want: Want, path: Path) -> Ways:
         if definition.task:
             return cluster_reads.through_result(self, definition, want, path)
-        if path and _amends_elsewhere(definition, name, path):
+        if _amends_elsewhere(definition, name, path):
             return []
         return self.given(lambda: self.reaching(definition.guard), self.term(definition.term, want, path), want)
 
@@ -305,16 +315,20 @@ class Solver:
 
 
 def _amends_elsewhere(definition: Definition, name: str, path: Path) -> bool:
-    """Whether it combines what the name held with a literal mapping that does not reach the path."""
+    """Whether it passes on what the name held, as far as the path goes, or as far as we can follow."""
     raw = definition.term.expression
-    if not (_reads(definition, name) and isinstance(raw, Traced) and "combine({" in raw.value.replace(" ", "")):
-        return False
-    return any(key not in raw.value for key in path[:2] if key not in (EACH, EACH_VALUE))
+    text = _squeezed(raw.value) if isinstance(raw, Traced) and isinstance(raw.value, str) else ""
+    if text.startswith(f"{{{{{name}|combine({{"):
+        return not path or any(key not in text for key in path[:3] if key not in (EACH, EACH_VALUE))
+    return text.endswith(f"%}}{{{{{name}}}}}")
 
 
 def _reads(definition: Definition, name: str) -> bool:
     """Whether it only amends what the name held."""
     raw = definition.term.expression
-    return (
-        isinstance(raw, Traced) and isinstance(raw.value, str) and raw.value.replace(" ", "").startswith(f"{{{{{name}|")
-    )
+    return isinstance(raw, Traced) and isinstance(raw.value, str) and _squeezed(raw.value).startswith(f"{{{{{name}|")
+
+
+@lru_cache(maxsize=4096)
+def _squeezed(text: str) -> str:
+    return "".join(re.sub(r"\{#.*?#\}", "", text).split())

@@ -75,13 +75,17 @@ class Case:
     finding: Finding
     secrets: Secrets
     focus: Focus | None
+    # The operator's definition turns the resource down, so that no task runs.
+    is_refusal: bool = False
     is_smallest: bool = False
 
     @classmethod
     def all_in(cls, pack: Pack, trial: Trial, known: Container[Key]) -> Iterator[Case]:
         for check, finding in trial.faults():
             if key_of(finding, check) not in known:
-                yield cls(pack, pack.settings, check, finding, trial.secrets, trial.focus_on(check, finding))
+                yield cls(
+                    pack, pack.settings, check, finding, trial.secrets, trial.focus_on(check, finding), not trial.order
+                )
 
     @property
     def sample(self) -> int:
