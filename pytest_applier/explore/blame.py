@@ -62,16 +62,14 @@ class Blame:
             return value is not MISSING and not value
         if value is MISSING:
             return len(at.path) > 1 and not self._assigner.space.is_declared(at)
-        if not value or finding.reason is Reason.UNDEFINED_MEMBER or not self._assigner.forms.is_typed(at):
+        if not value or finding.reason is Reason.UNDEFINED_MEMBER:
             return True
-        if finding.code not in _ABOUT_VALUES:
-            return False
-        if finding.code == "type-mismatch" and isinstance(value, int | float):
-            return False
         # Set in the author's own text, it may be that text which is refused.
-        last = finding.whole_trail[-1].shown if finding.whole_trail else ""
-        is_embedded = isinstance(value, str | int) and str(value) in last and last.strip('"') != str(value)
-        return not (finding.code == "rejected" and is_embedded)
+        last = finding.whole_trail[-1].shown.strip('"') if finding.whole_trail else ""
+        if finding.code == "rejected" and isinstance(value, str | int) and str(value) in last and last != str(value):
+            return False
+        is_number = finding.code == "type-mismatch" and isinstance(value, int | float)
+        return not self._assigner.forms.is_typed(at) or (finding.code in _ABOUT_VALUES and not is_number)
 
 
 def _are_related(one: Input, other: Input) -> bool:

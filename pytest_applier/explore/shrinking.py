@@ -57,7 +57,8 @@ class Shrinker:
             return None
         # What is not at the place of the finding is tried in one other form only.
         most = None if any(at in involved for at in varied) else 2
-        is_known = all(map(self._assigner.forms.has_example, varied))
+        # Where nothing tells the shape of a value, any form that loads clears the template.
+        is_known = not case.finding.is_unreadable_file or all(map(self._assigner.forms.has_example, varied))
         for turn in range(1, max((len(case.settings[at].forms[:most]) for at in varied), default=0)):
             other = dict(case.settings)
             for at in varied:

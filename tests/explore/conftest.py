@@ -1,0 +1,1 @@
+from support.gate import gate  # noqa: F401
