@@ -12,7 +12,8 @@ from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
-from support.render import given, refusal
+from support.errors import finding_of
+from support.render import given
 
 
 def received(value, quoted=True):
@@ -60,13 +61,13 @@ def test_a_value_is_altered(value, quoted, arrives):
     ids=lambda value: repr(value)[:20],
 )
 def test_a_value_breaks_the_command(value, quoted):
-    finding = refusal(received, value, quoted)
+    finding = finding_of(received, value, quoted)
     assert (finding.code, finding.line) == ("bad-parameter", 11)
     assert "`A`" in finding.message
 
 
 def test_single_apostrophes_in_two_values_swallow_a_parameter():
-    assert refusal(shell_parameters, given({"A": "it's", "B": "Bob's"}), True).line == 10
+    assert finding_of(shell_parameters, given({"A": "it's", "B": "Bob's"}), True).line == 10
 
 
 @pytest.mark.parametrize("value", ["the team's build", "env='prod'", "'$HOME'", "say 'a b'", "a;b"])

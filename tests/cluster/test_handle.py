@@ -30,12 +30,7 @@ from support.clusters import (
     widget,
     widget_definition,
 )
-
-
-def finding_of(action, *arguments, **keywords):
-    with pytest.raises(ApplierError) as raised:
-        action(*arguments, **keywords)
-    return raised.value.finding
+from support.errors import finding_of
 
 
 @pytest.mark.parametrize("spec", ["", "Fake", "minikube", "context", "context:", "kind:", "kind:--help", "fake:a"])

@@ -11,7 +11,8 @@ from pytest_applier.values.findings import ApplierError, Location, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, reasons, unknown
 
-from support.render import HEAD, ITEM, Command, all_findings, ours, processed, refusal, template
+from support.errors import finding_of
+from support.render import HEAD, ITEM, Command, all_findings, ours, processed, template
 
 VAULT = unverified("a vault value is not read", Location("/vault.yml", 2))
 
@@ -75,7 +76,7 @@ def test_a_value_in_a_parameter_file_is_located():
     ],
 )
 def test_a_parameter_file_is_refused(text, line, words):
-    finding = refusal(read_parameter_file, text, "/params")
+    finding = finding_of(read_parameter_file, text, "/params")
     assert (finding.code, finding.line) == ("bad-parameter", line)
     assert words in finding.message + finding.help
     assert "hunter2" not in repr(finding)
@@ -92,7 +93,7 @@ def test_a_parameter_file_is_refused(text, line, words):
 )
 def test_a_missing_parameter_is_blamed_on_the_line_to_change(params, line, help):
     command = Command(template(parameters="{name: VALUE, required: true}"), params, ignore_unknown=True)
-    finding = refusal(processed, command)
+    finding = finding_of(processed, command)
     assert summary([finding]) == [("bad-parameter", "error", ITEM.file, line)]
     assert help in finding.help
     assert [related.location[:2] for related in finding.related] == [("/template.yml", 3)]
@@ -100,17 +101,17 @@ def test_a_missing_parameter_is_blamed_on_the_line_to_change(params, line, help)
 
 def test_missing_parameters_are_named_together():
     command = Command(template(parameters="{name: A, required: true}, {name: B, required: true}"))
-    assert refusal(processed, command).message == "required parameters `A`, `B` have no value"
+    assert finding_of(processed, command).message == "required parameters `A`, `B` have no value"
 
 
 def test_a_required_value_that_was_cut_away_says_so():
     command = Command(template(parameters="{name: A, required: true}"), file="A=#fff")
-    assert "double quotes" in refusal(processed, command).help
+    assert "double quotes" in finding_of(processed, command).help
 
 
 def test_a_name_that_starts_with_export():
     command = Command(template("v: '${exportDir}'", "{name: exportDir, required: true}"), ignore_unknown=True)
-    assert "`export exportDir=`" in refusal(processed, command._replace(file="exportDir=x")).help
+    assert "`export exportDir=`" in finding_of(processed, command._replace(file="exportDir=x")).help
     assert ours(command._replace(file="export exportDir=x"))[0]["v"] == "x"
 
 
@@ -223,7 +224,7 @@ def test_an_unknown_value_passes_through(form, wholly):
 @pytest.mark.parametrize("form", ["kind: A\n{}\nb: c\n", "{}\n", "{}: x\n"])
 def test_a_shape_that_depends_on_an_unknown_value_is_not_blamed(form):
     secret = unknown(VAULT)
-    assert refusal(read_manifests, form.format(secret.value), "/a.j2", lambda *_: (ITEM, (secret,))) == VAULT
+    assert finding_of(read_manifests, form.format(secret.value), "/a.j2", lambda *_: (ITEM, (secret,))) == VAULT
 
 
 def test_a_stored_template_may_be_groupless_and_have_a_namespace():
@@ -262,7 +263,7 @@ def test_values_are_located_in_any_document(text, place):
     ],
 )
 def test_a_file_that_does_not_load(text, line, words):
-    finding = refusal(read_manifests, text, "/file")
+    finding = finding_of(read_manifests, text, "/file")
     assert (finding.code, finding.line) == ("bad-template", line)
     assert words in finding.message + finding.help
 

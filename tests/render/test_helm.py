@@ -20,7 +20,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import reasons, unknown
 
 from support.charts import CHART, CONFIG_MAP, Workspace
-from support.render import refusal
+from support.errors import finding_of
 
 ITEM = "name: demo\nchart: chart\n"
 
@@ -84,7 +84,7 @@ def pack(space, to):
     ],
 )
 def test_refused_before_helm_runs(space, typed, code, words):
-    finding = refusal(space.render, render_helm, typed)
+    finding = finding_of(space.render, render_helm, typed)
     assert (finding.code, finding.file) == (code, "/inventory.yml")
     assert words in finding.message + finding.help
     assert "hunter2" not in repr(finding)
@@ -93,7 +93,7 @@ def test_refused_before_helm_runs(space, typed, code, words):
 @pytest.mark.parametrize(("target", "words"), [("../../outside/values.yaml", "outside the project"), (".", "holds it")])
 def test_a_link_in_a_chart(space, target, words):
     os.symlink(target, space.root / "chart/link")
-    assert words in refusal(space.render, render_helm, ITEM).message
+    assert words in finding_of(space.render, render_helm, ITEM).message
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -103,8 +103,8 @@ def test_a_schema_that_refers_to_another_document(space, packed):
         (space.root / "chart/charts").mkdir()
         pack(space, "chart/charts/inner.tgz")
         (space.root / "chart/values.schema.json").unlink()
-    assert "refers to another document" in refusal(space.render, render_helm, ITEM).message
-    assert "Helm is missing" in refusal(space.render, render_helm, ITEM + "flags: --skip-schema-validation").message
+    assert "refers to another document" in finding_of(space.render, render_helm, ITEM).message
+    assert "Helm is missing" in finding_of(space.render, render_helm, ITEM + "flags: --skip-schema-validation").message
 
 
 def test_uninstall_gives_nothing(space):
@@ -136,7 +136,7 @@ def test_a_program_gets_none_of_the_users_settings(monkeypatch):
 )
 def test_a_program_is_stopped_at_a_limit(monkeypatch, script, seconds, words):
     monkeypatch.setattr(programs, "WALL_SECONDS", seconds)
-    finding = refusal(programs.run_program, [sys.executable, "-S", "-c", script], None, uses_network=False)
+    finding = finding_of(programs.run_program, [sys.executable, "-S", "-c", script], None, uses_network=False)
     assert finding.code == "not-verified"
     assert words in finding.message
 
@@ -171,7 +171,7 @@ class TestWithHelm:
         assert [node.value["metadata"]["name"] for node in helm(ITEM)] == ["demo", "test"]
 
     def test_a_name_that_starts_with_a_dash_stays_a_name(self, space, helm):
-        finding = refusal(helm, f"name: --output-dir={space.outside}/out\nchart: chart")
+        finding = finding_of(helm, f"name: --output-dir={space.outside}/out\nchart: chart")
         assert (finding.code, finding.line) == ("bad-item", 1)
         assert not (space.outside / "out").exists()
 
@@ -197,7 +197,7 @@ class TestWithHelm:
     )
     def test_a_chart_that_fails(self, space, helm, files, code, place):
         space.write(files)
-        finding = refusal(helm, ITEM)
+        finding = finding_of(helm, ITEM)
         assert (finding.code, os.path.basename(finding.file), finding.line) == (code, *place), finding
 
     def test_an_unknown_value(self, helm):
@@ -217,9 +217,9 @@ class TestWithHelm:
             item = f"name: demo\nrepos: [{{name: mine, url: 'http://127.0.0.1:{server.server_port}'}}]\nchart: mine/"
             try:
                 [node] = helm(item + "web", offline=False)
-                absent = refusal(helm, item + "db", offline=False)
+                absent = finding_of(helm, item + "db", offline=False)
                 (space.root / "index.yaml").unlink()
-                no_index = refusal(helm, item + "web", offline=False)
+                no_index = finding_of(helm, item + "web", offline=False)
             finally:
                 server.shutdown()
         assert (node.value["data"]["level"], node.location.line) == ("info", 3)
@@ -233,4 +233,4 @@ def test_a_program_whose_group_has_just_ended_is_still_stopped(monkeypatch):
     monkeypatch.setattr(os, "killpg", gone)
     monkeypatch.setattr(programs, "WALL_SECONDS", 0.1)
     command = [sys.executable, "-S", "-c", "import time; time.sleep(30)"]
-    assert refusal(programs.run_program, command, None, uses_network=False).code == "not-verified"
+    assert finding_of(programs.run_program, command, None, uses_network=False).code == "not-verified"

@@ -7,7 +7,7 @@ import pytest
 from pytest_applier.applier_role.kustomize import render_kustomize
 
 from support.charts import CONFIG_MAP, Workspace
-from support.render import refusal
+from support.errors import finding_of
 
 URL = "https://bases.invalid/a.yaml"
 PATCHER = f"{{apiVersion: builtin, kind: PatchTransformer, metadata: {{name: a}}, path: '{URL}'}}"
@@ -46,7 +46,7 @@ def space(tmp_path, monkeypatch):
 def test_refused_before_kustomize_runs(space, text, code, words):
     space.write({"app/kustomization.yaml": text, "app/patcher.yaml": PATCHER})
     os.symlink(space.outside, space.root / "link")
-    finding = refusal(space.render, render_kustomize, "app")
+    finding = finding_of(space.render, render_kustomize, "app")
     assert (finding.code, os.path.dirname(finding.file)) == (code, str(space.root / "app"))
     assert words in finding.message + finding.help
 
@@ -62,7 +62,7 @@ def test_refused_before_kustomize_runs(space, text, code, words):
     ],
 )
 def test_the_item_itself(space, typed, code, words):
-    finding = refusal(space.render, render_kustomize, typed)
+    finding = finding_of(space.render, render_kustomize, typed)
     assert (finding.code, finding.file) == (code, "/inventory.yml")
     assert words in finding.message + finding.help
 
@@ -97,7 +97,7 @@ def test_a_kustomization_that_fails(space, text, code, words):
     marker = space.outside / "ran"
     space.write({"app/kustomization.yaml": text, "app/plugin.yaml": plugin, "app/run": f"#!/bin/sh\n: > {marker}\n"})
     (space.root / "app/run").chmod(0o755)
-    finding = refusal(space.render, render_kustomize, "app")
+    finding = finding_of(space.render, render_kustomize, "app")
     assert (finding.code, finding.file) == (code, str(space.root / "app/kustomization.yaml")), finding
     assert words in finding.message
     assert not marker.exists()

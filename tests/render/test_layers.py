@@ -6,8 +6,9 @@ import pytest
 from pytest_applier import layers
 from pytest_applier.render.survival import assert_survives
 
+from support.errors import finding_of
 from support.oracles import CHECKOUT
-from support.render import refusal, run_tool
+from support.render import run_tool
 
 CONTEXT = {"Name": "web", "Port": 8080.0, "Big": 1234567.0, "On": True, "Spec": {"b": [1.5, "x", None], "a": {"c": ""}}}
 GO = {
@@ -42,7 +43,7 @@ def test_go(text):
 
 @pytest.mark.parametrize("text", INVALID)
 def test_invalid_go(text):
-    finding = refusal(layers.render, f"\n{text}", [layers.go(CONTEXT)])
+    finding = finding_of(layers.render, f"\n{text}", [layers.go(CONTEXT)])
     assert (finding.code, finding.line) == ("bad-template", 2)
 
 
@@ -72,7 +73,7 @@ def test_go_against_helm(tmp_path):
     ],
 )
 def test_other_go_is_named_as_unsupported(text, name):
-    finding = refusal(layers.render, text, [layers.go({})])
+    finding = finding_of(layers.render, text, [layers.go({})])
     assert finding.code == "not-verified"
     assert f"{name} is unsupported" in finding.message
 
@@ -128,7 +129,7 @@ def test_openshift(text, result):
     [("{{ a }}", "undefined-variable"), ("{{ .A }}", "layer-collision"), ("${{A}}", "layer-collision")],
 )
 def test_jinja_fails(text, code):
-    assert refusal(layers.render, text, [layers.jinja({})]).code == code
+    assert finding_of(layers.render, text, [layers.jinja({})]).code == code
 
 
 @pytest.mark.parametrize(

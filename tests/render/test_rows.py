@@ -5,8 +5,9 @@ import pytest
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.values.findings import ApplierError
 
+from support.errors import finding_of
 from support.process_rows import ROWS
-from support.render import FAILS, exactly, ours, processed, refusal
+from support.render import FAILS, exactly, ours, processed
 from support.stream_rows import STREAMS
 
 
@@ -15,7 +16,7 @@ def test_process(name):
     command, expected = ROWS[name]
     assert exactly(ours(command)) == exactly(expected)
     if expected == FAILS:
-        finding = refusal(processed, command)
+        finding = finding_of(processed, command)
         assert finding.code in ("bad-parameter", "bad-template")
         assert finding.severity == "error"
         assert finding.line

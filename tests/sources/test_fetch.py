@@ -15,7 +15,8 @@ from pytest_applier.sources import download
 from pytest_applier.values.findings import unverified
 from pytest_applier.values.unknown import unknown
 
-from support.sources import ASKED_AT, fetcher_in, refusal, with_credentials, write
+from support.errors import error_of
+from support.sources import ASKED_AT, fetcher_in, with_credentials, write
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,7 @@ def test_a_url_is_fetched_once_whatever_it_answers(fetcher, applier_http):
     for _ in range(2):
         fetcher.prefetch([url, gone, url, "openshift//name", "files/t.yml"])
         assert fetcher.get(url) == (url, "é\r\n")
-        refusal(fetcher.get, gone)
+        error_of(fetcher.get, gone)
     assert sorted(request.path for request in applier_http.requests) == ["/gone.yml", "/t.yml"]
 
 
@@ -81,7 +82,7 @@ FAULTS = {
 @pytest.mark.parametrize(("arrange", "code", "said"), FAULTS.values(), ids=FAULTS)
 def test_each_fault_is_named_without_credentials(fetcher, applier_http, arrange, code, said):
     url = arrange(applier_http)
-    failure = refusal(fetcher.get, with_credentials(url), ASKED_AT)
+    failure = error_of(fetcher.get, with_credentials(url), ASKED_AT)
     assert (failure.finding.code, failure.finding.message) == (code, f"`{url}` {said}")
     assert failure.finding.location
     assert "hunter2" not in repr(failure.finding)
@@ -98,13 +99,13 @@ def test_each_fault_is_named_without_credentials(fetcher, applier_http, arrange,
 def test_a_slow_server_is_not_verified(fetcher, applier_http, monkeypatch, limit, arrange, said):
     monkeypatch.setattr(download, limit, 0.05)
     url = arrange(applier_http)
-    finding = refusal(fetcher.get, url).finding
+    finding = error_of(fetcher.get, url).finding
     assert (finding.code, finding.message) == ("not-verified", f"`{url}` {said}")
 
 
 def test_the_size_limit_counts_unpacked_bytes(fetcher, applier_http):
     packed = gzip.compress(bytes(limits.FILE_BYTES + 1), 1)
-    finding = refusal(fetcher.get, applier_http.serve("t", packed, headers={"Content-Encoding": "gzip"})).finding
+    finding = error_of(fetcher.get, applier_http.serve("t", packed, headers={"Content-Encoding": "gzip"})).finding
     assert finding.code == "bad-source"
     assert finding.message.endswith("is larger than the limit of 8 MiB")
 
@@ -141,13 +142,13 @@ def test_proxy_variables(fetcher, applier_http, monkeypatch):
     assert fetcher.get(origin).text == "through the proxy"
     assert applier_http.requests[0].path == origin
     monkeypatch.setenv("http_proxy", applier_http.refuse())
-    assert refusal(fetcher.get, origin + "?2").finding.message.endswith("cannot be reached through the proxy")
+    assert error_of(fetcher.get, origin + "?2").finding.message.endswith("cannot be reached through the proxy")
 
 
 def test_a_url_with_an_unknown_part_is_never_requested(fetcher, applier_http):
     url = f"{applier_http.url}/{unknown(unverified('a vault value')).value}.yml"
     fetcher.prefetch([url])
-    finding = refusal(fetcher.get, url).finding
+    finding = error_of(fetcher.get, url).finding
     assert finding.code == "not-verified"
     assert "/….yml" in finding.message
     assert applier_http.requests == []
@@ -170,16 +171,16 @@ def test_the_cache_serves_offline_runs_until_the_url_is_gone(tmp_path, applier_h
         return fetcher_in(tmp_path, cache_dir=str(tmp_path / "cache"), **options)
 
     url = applier_http.serve("t.yml", "text")
-    assert "this run is offline" in refusal(fetcher(offline=True).get, url).finding.message
+    assert "this run is offline" in error_of(fetcher(offline=True).get, url).finding.message
     fetcher().get(url)
     fetcher(offline=True).prefetch([url])
     assert fetcher(offline=True).get(url).text == "text"
     assert len(applier_http.requests) == 1
     applier_http.fail("t.yml", 503)
-    assert refusal(fetcher().get, url).finding.help == "use the cached copy with `--applier-offline`"
+    assert error_of(fetcher().get, url).finding.help == "use the cached copy with `--applier-offline`"
     applier_http.fail("t.yml", 404)
-    assert refusal(fetcher().get, url).finding.code == "bad-source"
-    assert refusal(fetcher(offline=True).get, url).finding.code == "not-verified"
+    assert error_of(fetcher().get, url).finding.code == "bad-source"
+    assert error_of(fetcher(offline=True).get, url).finding.code == "not-verified"
 
 
 def test_the_cache_holds_no_credentials_and_survives_damage(tmp_path, applier_http):
@@ -222,7 +223,7 @@ def test_a_map_cannot_be_escaped(tmp_path, applier_http, tail):
     write(tmp_path, "beside.yml", "copy/t.yml")
     (tmp_path / "copy/link.yml").symlink_to(tmp_path / "beside.yml")
     fetcher = fetcher_in(tmp_path, url_maps=[(applier_http.url, str(tmp_path / "copy"))], offline=True)
-    assert refusal(fetcher.get, f"{applier_http.url}/{tail.format(root=tmp_path)}").finding.code == "not-verified"
+    assert error_of(fetcher.get, f"{applier_http.url}/{tail.format(root=tmp_path)}").finding.code == "not-verified"
 
 
 def test_requests_is_imported_only_for_a_real_request(tmp_path, applier_http):

@@ -6,7 +6,8 @@ import yaml
 
 from pytest_applier.sources.stubs import with_secrets_stubbed
 
-from support.sources import fetcher_in, refusal, with_credentials, write
+from support.errors import error_of
+from support.sources import fetcher_in, with_credentials, write
 
 # As the first release wrote it. Every later one must read it.
 FIRST_FORMAT = """{
@@ -54,14 +55,14 @@ def test_replay_gives_what_was_recorded_without_a_request(tmp_path, applier_http
     ]
     recorder = fetcher_in(tmp_path, record_dir=str(tmp_path / "tape"))
     recorder.prefetch([good, *bad, applier_http.serve("never-read", "")])
-    seen = recorder.get(good), [refusal(recorder.get, url).finding for url in bad]
+    seen = recorder.get(good), [error_of(recorder.get, url).finding for url in bad]
     assert len(list((tmp_path / "tape/urls").iterdir())) == 4
     applier_http.requests.clear()
     player = fetcher_in(tmp_path, replay_dir=str(tmp_path / "tape"))
     player.prefetch([good, applier_http.url + "/new"])
-    assert (player.get(good), [refusal(player.get, url).finding for url in bad]) == seen
+    assert (player.get(good), [error_of(player.get, url).finding for url in bad]) == seen
     assert player.answer(good).redirected
-    absent = refusal(player.get, applier_http.url + "/new").finding
+    absent = error_of(player.get, applier_http.url + "/new").finding
     assert (absent.code, absent.help) == ("not-verified", "record again with `--applier-record=DIR`")
     assert applier_http.requests == []
 
@@ -105,7 +106,7 @@ def test_the_first_format_opens_under_any_name(tmp_path):
 )
 def test_a_damaged_recording_is_named(tmp_path, text, said):
     write(tmp_path, "urls/t.json", text=text)
-    finding = refusal(fetcher_in(tmp_path, replay_dir=str(tmp_path)).get, "https://git.example/t.yml").finding
+    finding = error_of(fetcher_in(tmp_path, replay_dir=str(tmp_path)).get, "https://git.example/t.yml").finding
     assert finding.message.startswith("the recording `urls/t.json` cannot be read")
     assert said in finding.message
 
@@ -113,7 +114,7 @@ def test_a_damaged_recording_is_named(tmp_path, text, said):
 def test_an_unwritable_folder_is_named(tmp_path, applier_http):
     write(tmp_path, "tape")
     recorder = fetcher_in(tmp_path, record_dir=str(tmp_path / "tape"))
-    assert "cannot record into `tape/urls`" in refusal(recorder.get, applier_http.serve("t", "")).finding.message
+    assert "cannot record into `tape/urls`" in error_of(recorder.get, applier_http.serve("t", "")).finding.message
 
 
 def test_stubs_keep_lines_types_and_validity():
@@ -168,7 +169,7 @@ def test_a_secret_that_cannot_be_stubbed_is_left_out(tmp_path, applier_http):
     url = applier_http.serve("t.j2", "kind: Secret\nstringData:\n  a: hunter2\n{{ more | to_yaml }}\n")
     fetcher_in(tmp_path, record_dir=str(tmp_path)).get(url)
     assert "hunter2" not in next((tmp_path / "urls").iterdir()).read_text()
-    finding = refusal(fetcher_in(tmp_path, replay_dir=str(tmp_path)).get, url).finding
+    finding = error_of(fetcher_in(tmp_path, replay_dir=str(tmp_path)).get, url).finding
     assert finding.code == "not-verified"
     assert "could not be stubbed" in finding.message
 

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from support.sources import fetcher_in, refusal
+from support.errors import error_of
+from support.sources import fetcher_in
 
 VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
@@ -35,8 +36,8 @@ def test_a_variable_names_the_authority(url, tmp_path, monkeypatch, variable):
 
 
 def test_without_it_the_url_is_not_verified(url, tmp_path, monkeypatch):
-    finding = refusal(fetcher_in(tmp_path).get, url).finding
+    finding = error_of(fetcher_in(tmp_path).get, url).finding
     assert (finding.code, finding.message) == ("not-verified", f"`{url}` has a certificate that is not trusted here")
     assert "REQUESTS_CA_BUNDLE" in finding.help
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "absent.pem"))
-    assert "absent.pem" in refusal(fetcher_in(tmp_path).get, url).finding.message
+    assert "absent.pem" in error_of(fetcher_in(tmp_path).get, url).finding.message

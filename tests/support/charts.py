@@ -5,6 +5,7 @@ import os
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.project import Project
 
+from support.files import write_files
 from support.oracles import program
 
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  level: info\n"
@@ -33,9 +34,7 @@ class Workspace:
         os.symlink(program(name), self.bin / name)
 
     def write(self, files):
-        for path, text in files.items():
-            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / path).write_text(text)
+        write_files(self.root, files)
 
     def render(self, function, typed, offline=True):
         value = load_text(typed, "/inventory.yml") if isinstance(typed, str) else typed

@@ -4,8 +4,6 @@ import json
 import subprocess
 from typing import NamedTuple
 
-import pytest
-
 from pytest_applier.render.parameter_file import read_parameter_file
 from pytest_applier.render.process import process
 from pytest_applier.render.template import load_template
@@ -61,12 +59,6 @@ def all_findings(result):
     """Those reported at once, then those that wait in the history of an object."""
     latent = (node.finding for document in result.objects for node in document.history() if node.finding)
     return [*result.findings, *latent]
-
-
-def refusal(function, *arguments, **keywords):
-    with pytest.raises(ApplierError) as raised:
-        function(*arguments, **keywords)
-    return raised.value.finding
 
 
 def exactly(value):

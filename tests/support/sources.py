@@ -1,12 +1,10 @@
 """A small project on disk, and `Sources` for it."""
 
-import pytest
-
 from pytest_applier.applier_role.locations.resolver import Sources
 from pytest_applier.project import Project
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.toolchain import parse_toolchain
-from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
 
 from support.files import write_files
@@ -30,13 +28,6 @@ def sources_in(folder, toolchain="", **options):
 
 def typed(value):
     return Traced(value, ASKED_AT)
-
-
-def refusal(call, *arguments):
-    """The `ApplierError` of a call that must raise one."""
-    with pytest.raises(ApplierError) as caught:
-        call(*arguments)
-    return caught.value
 
 
 def with_credentials(url):

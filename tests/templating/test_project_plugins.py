@@ -10,6 +10,7 @@ from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.unknown import reasons
 
+from support.files import write_files
 from support.templating import evaluate
 
 FILES = {
@@ -77,9 +78,7 @@ FILES = {
 
 @pytest.fixture
 def ask(tmp_path):
-    for name, text in FILES.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(dedent(text))
+    write_files(tmp_path, {name: dedent(text) for name, text in FILES.items()})
 
     def ask(expression, load=True):
         project = Project([str(tmp_path)], str(tmp_path))

@@ -6,7 +6,8 @@ import pytest
 from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.unknown import unknown
 
-from support.sources import ASKED_AT, TEMPLATE, refusal, sources_in, typed, with_credentials, write
+from support.errors import error_of
+from support.sources import ASKED_AT, TEMPLATE, sources_in, typed, with_credentials, write
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_a_path_that_exists_wins_over_a_name(sources):
     ],
 )
 def test_what_is_really_wrong(sources, checkout, key, text, said, help):
-    failure = refusal(getattr(sources, key), typed(text.format(checkout)))
+    failure = error_of(getattr(sources, key), typed(text.format(checkout)))
     finding = failure.finding
     assert (finding.code, finding.severity, finding.location) == ("bad-source", "error", ASKED_AT)
     assert said in finding.message
@@ -88,12 +89,12 @@ def test_what_is_really_wrong(sources, checkout, key, text, said, help):
 
 def test_a_neighbour_is_found_in_a_large_folder(sources, checkout):
     write(checkout, *(f"files/{letter}{number}" for letter in "az" for number in range(150)))
-    assert "`settings.yml` is beside it" in refusal(sources.file, typed("files/Setings.yml")).finding.message
+    assert "`settings.yml` is beside it" in error_of(sources.file, typed("files/Setings.yml")).finding.message
 
 
 def test_a_dangling_link(sources, checkout):
     (checkout / "t.yml").symlink_to("absent")
-    assert "is a link to nothing" in refusal(sources.file, typed("t.yml")).finding.message
+    assert "is a link to nothing" in error_of(sources.file, typed("t.yml")).finding.message
 
 
 @pytest.mark.parametrize(
@@ -109,7 +110,7 @@ def test_a_dangling_link(sources, checkout):
 def test_a_name_that_breaks_the_command_line(sources, checkout, key, name, said):
     write(checkout, name)
     for text in (name, str(checkout / name)):
-        assert said in refusal(getattr(sources, key), typed(text)).finding.message
+        assert said in error_of(getattr(sources, key), typed(text)).finding.message
 
 
 def test_names_that_no_command_line_breaks(sources, checkout):
@@ -123,7 +124,7 @@ def test_names_that_no_command_line_breaks(sources, checkout):
 
 @pytest.mark.parametrize("text", ["~/t.yml", "$HOME/t.yml", "files -R"])
 def test_what_only_the_real_run_knows_is_not_verified(sources, text):
-    assert refusal(sources.file, typed(text)).finding.code == "not-verified"
+    assert error_of(sources.file, typed(text)).finding.code == "not-verified"
 
 
 def test_folders_patterns_and_lists(sources, checkout):
@@ -138,7 +139,7 @@ def test_folders_patterns_and_lists(sources, checkout):
 
 def test_a_folder_with_nothing_to_read(sources, checkout):
     write(checkout, "d/sub/t.yml")
-    finding = refusal(sources.read, sources.file(typed("d"))).finding
+    finding = error_of(sources.read, sources.file(typed("d"))).finding
     assert finding.message == "`d` has no `.json`, `.yaml` or `.yml` file for `oc` to read"
     assert "--recursive" in finding.help
     assert sources.parameter_files(typed("d")) == []
@@ -154,9 +155,9 @@ def test_nothing_outside_the_project_is_read_or_listed(sources, checkout):
     write(checkout.parent, "private/key.yml")
     (checkout / "files/link.yml").symlink_to(checkout.parent / "private/key.yml")
     for text in ("../private/key.yml", "../private", "../private/*", "files"):
-        finding = refusal(lambda text: sources.read(sources.file(typed(text))), text).finding
+        finding = error_of(lambda text: sources.read(sources.file(typed(text))), text).finding
         assert "is outside the project" in finding.message
-    assert "key.yml" not in refusal(sources.file, typed("../private/kay.yml")).finding.message
+    assert "key.yml" not in error_of(sources.file, typed("../private/kay.yml")).finding.message
 
 
 def test_urls(sources, applier_http):
@@ -171,16 +172,16 @@ def test_urls(sources, applier_http):
 def test_a_web_page(sources, applier_http):
     url = applier_http.page("team/repo/-/blob/main/t.yml")
     for resolve in (sources.template, sources.file):
-        finding = refusal(resolve, typed(url)).finding
+        finding = error_of(resolve, typed(url)).finding
         assert finding.message == f"`{url}` is a web page; its raw address is `{url.replace('blob', 'raw')}`"
-    assert "raw file" in refusal(sources.file, typed(applier_http.page("login"))).finding.help
+    assert "raw file" in error_of(sources.file, typed(applier_http.page("login"))).finding.help
 
 
 def test_an_ampersand_breaks_only_a_template(sources, applier_http):
     url = applier_http.serve("t.yml", TEMPLATE)
     assert sources.template(typed(url + "?ref=1")).kind == "url"
     assert sources.file(typed(url + "?ref=1&raw=1")).kind == "url"
-    assert "which the shell acts on" in refusal(sources.template, typed(url + "?ref=1&raw=1")).finding.message
+    assert "which the shell acts on" in error_of(sources.template, typed(url + "?ref=1&raw=1")).finding.message
 
 
 def test_credentials_in_a_url_work_only_on_python_2(checkout, applier_http):
@@ -188,7 +189,7 @@ def test_credentials_in_a_url_work_only_on_python_2(checkout, applier_http):
     where = typed(with_credentials(url))
     assert sources_in(checkout, "role=v2.1.2,ansible=2.9,python=2.7").template(where).location == url
     assert sources_in(checkout).file(where).location == url
-    finding = refusal(sources_in(checkout).template, where).finding
+    finding = error_of(sources_in(checkout).template, where).finding
     assert finding.message.startswith(f"`{url}` has credentials in it")
 
 
@@ -212,7 +213,7 @@ OLD = "ansible=2.7,role="
 )
 def test_where_a_release_misjudges(checkout, applier_http, toolchain, form, cause, said):
     applier_http.redirect("moved.yml", applier_http.serve("t.yml", TEMPLATE))
-    failure = refusal(sources_in(checkout, toolchain).template, typed(form.format(url=applier_http.url)))
+    failure = error_of(sources_in(checkout, toolchain).template, typed(form.format(url=applier_http.url)))
     assert failure.finding.code == "bad-source"
     assert said in failure.finding.message
     assert isinstance(failure.__cause__, cause)
@@ -223,13 +224,13 @@ def test_where_a_release_misjudges(checkout, applier_http, toolchain, form, caus
 )
 def test_on_any_release_no_answer_is_not_verified_and_a_name_is_a_name(checkout, applier_http, toolchain):
     sources = sources_in(checkout, OLD + toolchain)
-    assert refusal(sources.template, typed(applier_http.refuse("t.yml"))).finding.code == "not-verified"
+    assert error_of(sources.template, typed(applier_http.refuse("t.yml"))).finding.code == "not-verified"
     assert sources.template(typed("openshift//db")).kind == "cluster"
 
 
 def test_parameter_files_before_they_were_quoted(checkout):
     write(checkout, "params/my app")
-    finding = refusal(sources_in(checkout, OLD + "v2.0.3").parameter_files, typed("params")).finding
+    finding = error_of(sources_in(checkout, OLD + "v2.0.3").parameter_files, typed("params")).finding
     assert finding.message.startswith("`params/my app` has a space in it")
     assert len(sources_in(checkout, OLD + "v2.0.3").parameter_files(typed("files"))) == 1
     assert len(sources_in(checkout, OLD + "v2.0.4").parameter_files(typed("params"))) == 1
@@ -238,20 +239,20 @@ def test_parameter_files_before_they_were_quoted(checkout):
 def test_jinja_before_it_could_be_remote(checkout, applier_http):
     write(checkout, "templates/t.j2")
     sources = sources_in(checkout, "role=v2.1.0,ansible=2.9")
-    assert "use role v2.1.1" in refusal(sources.jinja, typed(applier_http.serve("t.j2", ""))).finding.help
+    assert "use role v2.1.1" in error_of(sources.jinja, typed(applier_http.serve("t.j2", ""))).finding.help
     assert sources.jinja(typed("t.j2")).location == str(checkout / "templates/t.j2")
 
 
 def test_an_unknown_location_gives_its_reason_and_no_request(sources, applier_http):
     reason = unverified("`token` is a vault value", ASKED_AT)
     part = unknown(reason)
-    assert refusal(sources.template, part.becomes(f"{applier_http.url}/{part.value}")).finding == reason
+    assert error_of(sources.template, part.becomes(f"{applier_http.url}/{part.value}")).finding == reason
     assert applier_http.requests == []
 
 
 @pytest.mark.parametrize("value", [None, 5, ["a.yml"], {"a": 1}, " "])
 def test_a_location_that_is_not_text(sources, value):
-    assert refusal(sources.file, typed(value)).finding.code == "bad-item"
+    assert error_of(sources.file, typed(value)).finding.code == "bad-item"
 
 
 @pytest.mark.parametrize("toolchain", ["", OLD + "v2.0.7,python=2.7", OLD + "v2.0.0,python=2.7"])

@@ -5,6 +5,7 @@ import yaml
 
 from pytest_applier.values.findings import Reason
 
+from support import files
 from support.tasks import Host, our_result, real_results, summary, write_files
 
 CASES = yaml.safe_load(Path(__file__).with_name("file_cases.yml").read_text())
@@ -16,9 +17,7 @@ SERVICE = (
 
 def write_case(root, name):
     (root / "out" / name).mkdir(parents=True)
-    for path, text in {"tasks/main.yml": CASES[name]["tasks"], **CASES[name].get("files", {})}.items():
-        (root / "roles" / name / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / "roles" / name / path).write_text(text)
+    files.write_files(root / "roles" / name, {"tasks/main.yml": CASES[name]["tasks"], **CASES[name].get("files", {})})
 
 
 def expected(name):
