@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from pytest_applier.fixes.files import OwnFiles
 from pytest_applier.fixes.proposals import is_ignored, proposals
-from pytest_applier.run.job import Job, own_roots
+from pytest_applier.run.job import Job
 from pytest_applier.run.publishing import Execution
 from pytest_applier.values.plain import counted
 
 
 def fixable_remarks(runs: Sequence[tuple[Job, Execution]]) -> Iterator[str]:
-    files = OwnFiles(root for job, _ in runs for root in own_roots(job.directory, job.invoker))
+    files = OwnFiles([job for job, _ in runs])
     findings = {
         (finding.code, finding.location, finding.reason): finding
         for job, execution in runs

@@ -7,19 +7,22 @@ import errno
 import os
 import stat
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from pytest_applier.fixes.edits import Draft, Text, from_bytes, to_bytes
 from pytest_applier.project import NOT_OURS
+from pytest_applier.run.job import Job, own_roots
+from pytest_applier.settings import Settings
 
 # A checkout of its own inside the project is a submodule, or a role that git has installed.
 _OF_OTHERS = (*NOT_OURS, ".git")
 
 
 class OwnFiles:
-    def __init__(self, roots: Iterable[str]) -> None:
-        self._roots = {os.path.realpath(root) for root in roots}
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self._roots = {os.path.realpath(root) for job in jobs for root in own_roots(job.directory, job.invoker)}
+        self._copies = {os.path.realpath(path) for job in jobs for path in _copies(job.settings)} - self._roots
         self._texts: dict[str, Text | None] = {}
         self._real_paths: dict[str, str] = {}
 
@@ -42,12 +45,21 @@ class OwnFiles:
             is_inside = folder in self._roots
             # A target may itself be an installed role.
             signs = NOT_OURS if is_inside else _OF_OTHERS
-            if os.path.basename(path) == ".git" or any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
+            if (
+                path in self._copies
+                or os.path.basename(path) == ".git"
+                or any(os.path.exists(os.path.join(folder, sign)) for sign in signs)
+            ):
                 return False
             if is_inside:
                 break
             path = folder
         return is_inside
+
+
+def _copies(settings: Settings) -> list[str]:
+    """These stand for what lies at a URL or on the cluster, so editing them would mend nothing."""
+    return [*(folder for _, folder in settings.url_map), *settings.seed, *filter(None, [settings.replay])]
 
 
 def _read(path: str) -> Text | None:

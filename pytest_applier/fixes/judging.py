@@ -64,7 +64,7 @@ def _stopped(test: Test) -> bool:
 
 
 def object_objections(before: State, after: State, intents: Intents) -> Iterator[Objection]:
-    gone = findings_of(before) - findings_of(after)
+    gone, upgraded = findings_of(before) - findings_of(after), upgraded_jobs(intents)
     for old_run, new_run in zip(before.runs, after.runs, strict=True):
         if old_run is new_run:
             continue
@@ -76,8 +76,37 @@ def object_objections(before: State, after: State, intents: Intents) -> Iterator
         }
         for key in dict.fromkeys([*old_run.tests, *new_run.tests]):
             old, new = old_run.tests.get(key), new_run.tests.get(key)
-            if not _is_explained(old, new, mended.get(key, []), intents, key.job in unblocked):
+            if _is_explained(old, new, mended.get(key, []), intents, key.job in unblocked):
+                continue
+            if key[:2] not in upgraded or not _is_as_on_earlier_ansible(key, old, new, after):
                 yield Objection(Harm.OTHER_CHANGE, key)
+
+
+def upgraded_jobs(intents: Intents) -> set[tuple[int, str]]:
+    """Where Ansible had refused a text, so that anything after it may have gone otherwise."""
+    return {key.test[:2] for key, fix in intents.items() if fix.last_accepted_by and key.severity == "error"}
+
+
+def _is_as_on_earlier_ansible(key: TestKey, old: Test | None, new: Test | None, after: State) -> bool:
+    """Whether the test now writes what it does on a release that never refused the text."""
+    test = new or old
+    assert test
+    own = [write for write, _ in new.writes] if new else []
+    for number, run in enumerate(after.runs):
+        for job, _ in run.executions:
+            is_earlier = test.job.toolchain.ansible.data_tagging and not job.toolchain.ansible.data_tagging
+            if is_earlier and job.title(with_variant=False) == test.job.title(with_variant=False):
+                peer = run.tests.get(key._replace(subject=number, job=job.title()))
+                theirs = [write for write, _ in peer.writes] if peer else []
+                # Releases differ in types and spelling, so objects that only appear now need only be the same ones.
+                outline = _content if old and old.writes else _identity
+                if list(map(outline, own)) == list(map(outline, theirs)):
+                    return True
+    return False
+
+
+def _content(write: Write) -> Any:
+    return shown_unknowns({"verb": write.verb, "body": write.body, "patch": write.patch})
 
 
 def _is_explained(

@@ -9,7 +9,15 @@ from typing import NamedTuple
 from pytest_applier.checks.ledger import Check
 from pytest_applier.fixes.edits import Draft, Edit, smallest_edits
 from pytest_applier.fixes.fix import Fix
-from pytest_applier.fixes.judging import Harm, Objection, findings_of, moved_faults, object_objections, was_hidden
+from pytest_applier.fixes.judging import (
+    Harm,
+    Objection,
+    findings_of,
+    moved_faults,
+    object_objections,
+    upgraded_jobs,
+    was_hidden,
+)
 from pytest_applier.fixes.proposals import is_ignored, proposals
 from pytest_applier.fixes.trials import FindingKey, Place, State, TestKey, Trials
 from pytest_applier.run.job import Job
@@ -61,13 +69,15 @@ class Search:
     def run(self) -> Outcome:
         start = state = self.trials.start()
         applied: list[Candidate] = []
-        while True:
-            state = self._with_witnesses_for_refused(state)
-            for candidate in self._candidates(state):
-                state = self._with_witness(state, candidate) if candidate.fix.may_change_meaning else state
-            if not (batch := self._candidates(state)):
-                break
-            held = self._those_that_hold(state, Attempt(state, []), [], batch)[0]
+        while batch := self._candidates(state):
+            witnessed = self._with_witnesses(state, (one for one in batch if one.fix.may_change_meaning))
+            if witnessed is state and (attempt := self._attempt(state, batch)).objections:
+                # What a fix uncovers is not new, if the files had it on the release before the error.
+                witnessed = self._with_witnesses(state, (one for one in batch if one.fix.last_accepted_by))
+            if witnessed is not state:
+                state = witnessed
+                continue
+            held = self._those_that_hold(state, Attempt(state, []), [], batch, attempt)[0]
             state = held.state
             applied += held.applied
             self._done.update(candidate.signature for candidate in held.applied)
@@ -75,26 +85,16 @@ class Search:
         refused = [one for one in self._refused.values() if any(key in left for key in one.candidate.findings)]
         return Outcome(start, state, applied, refused)
 
-    def _with_witness(self, state: State, candidate: Candidate) -> State:
-        for subject in sorted({test.subject for test in candidate.tests}):
-            state = self.trials.with_witness(state, subject, candidate.fix.last_accepted_by)
+    def _with_witnesses(self, state: State, candidates: Iterable[Candidate]) -> State:
+        needed = {(test.subject, one.fix.last_accepted_by) for one in candidates for test in one.tests}
+        for subject, release in sorted(needed):
+            state = self.trials.with_witness(state, subject, release)
         return state
 
-    def _with_witnesses_for_refused(self, state: State) -> State:
-        """What a fix uncovers is not new, if the files had it on the release before the error."""
-        witnessed = state
-        for candidate, objections in self._refused.values():
-            if candidate.fix.last_accepted_by and all(one.harm is Harm.NEW_FINDING for one in objections):
-                witnessed = self._with_witness(witnessed, candidate)
-        if witnessed is not state:
-            self._refused = {key: one for key, one in self._refused.items() if not one.candidate.fix.last_accepted_by}
-        return witnessed
-
     def _those_that_hold(
-        self, base: State, held: Attempt, accepted: list[Candidate], batch: list[Candidate]
+        self, base: State, held: Attempt, accepted: list[Candidate], batch: list[Candidate], attempt: Attempt
     ) -> tuple[Attempt, list[Candidate]]:
-        """Adds to `accepted`, whose result is `held`, as much of `batch` as does no harm."""
-        attempt = self._attempt(base, [*accepted, *batch])
+        """Adds to `accepted`, whose result is `held`, as much of `batch` as does no harm. `attempt` has tried both."""
         if not attempt.objections:
             self._reconsider(batch)
             return attempt, [*accepted, *batch]
@@ -105,7 +105,8 @@ class Search:
         suspects = [one for one in batch if one.tests & harmed]
         others = [one for one in batch if not one.tests & harmed]
         for part in (others, suspects) if others and suspects else (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-            held, accepted = self._those_that_hold(base, held, accepted, part)
+            tried = self._attempt(base, [*accepted, *part])
+            held, accepted = self._those_that_hold(base, held, accepted, part, tried)
         return held, accepted
 
     def _reconsider(self, accepted: Iterable[Candidate]) -> None:
@@ -120,15 +121,18 @@ class Search:
         known = findings_of(base)
         known_anywhere = {(key.code, key.place) for key in known}
         known_anywhere -= {(key.code, key.place) for candidate in batch for key in candidate.findings}
+        upgraded = upgraded_jobs({key: candidate.fix for candidate in batch for key in candidate.findings})
+
+        def is_old(key: FindingKey) -> bool:
+            return (key.code, key.place) in known_anywhere and (key.test[:2] in upgraded or was_hidden(key, base))
+
         state, applied = base, list(batch)
         for _ in range(_LONGEST_CHAIN):
             earlier, state = state, self.trials.rerun(state, self._drafts(state, batch))
             found = findings_of(state)
             intents = {key: candidate.fix for candidate in batch for key in candidate.findings}
             objections = [Objection(Harm.STAYS, key.test, key) for key in intents if key in found]
-            new = [
-                key for key in found - known if not (was_hidden(key, base) and (key.code, key.place) in known_anywhere)
-            ]
+            new = [key for key in found - known if not is_old(key)]
             uncovered = [Objection(Harm.NEW_FINDING, key.test, key) for key in new]
             objections += [one for one in uncovered if one.finding and not was_hidden(one.finding, base)]
             objections += moved_faults(state, intents, set(new))

@@ -15,7 +15,7 @@ from pytest_applier.fixes.edits import Draft, Text, to_bytes
 from pytest_applier.fixes.files import OwnFiles
 from pytest_applier.project import Overlay
 from pytest_applier.run.execute import execute
-from pytest_applier.run.job import Job, own_roots, prepare_jobs
+from pytest_applier.run.job import Job, prepare_jobs
 from pytest_applier.run.publishing import Execution, plan_or_crash
 from pytest_applier.sources.fetch import Fetcher
 from pytest_applier.values.findings import Finding, Location
@@ -77,7 +77,7 @@ class State(NamedTuple):
 
 class Trials:
     def __init__(self, jobs: Sequence[Job]) -> None:
-        self.files = OwnFiles(root for job in jobs for root in own_roots(job.directory, job.invoker))
+        self.files = OwnFiles(jobs)
         self._subjects = list({(job.directory, job.profile, job.kind): Subject(job) for job in jobs}.values())
         self._fetchers: dict[str, Fetcher] = {}
 

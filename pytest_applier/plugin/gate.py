@@ -20,6 +20,7 @@ from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_i
 from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
 from pytest_applier.report.header import header_lines
+from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan
 from pytest_applier.run.publishing import load_failures, plan_or_crash
@@ -45,6 +46,7 @@ class Gate:
         self._has_other_tests = False
         self._executed: Executed | None = None
         self._mending: Mending | None = None
+        self._fixing_failures: list[str] = []
         self._is_worker = hasattr(config, "workerinput")
         self._shared_directory: str | None = getattr(config, "workerinput", {}).get(_SHARED)
 
@@ -58,8 +60,9 @@ class Gate:
             # pytest-xdist starts its workers after this, so they read the mended files.
             if self._settings.fix and not (self._is_worker or self._config.option.collectonly):
                 self._mending = self._find_fixes(jobs)
-                self._mending.save()
-                jobs = choose_jobs(self._config, self._pasted) if self._mending.has_edits else jobs
+                if self._mending:
+                    self._mending.save()
+                    jobs = choose_jobs(self._config, self._pasted) if self._mending.has_edits else jobs
             self._plans = [plan_or_crash(job) for job in jobs]
             if any(job.settings.explore for job in jobs):
                 from pytest_applier.plugin.progress import progress_line
@@ -127,19 +130,26 @@ class Gate:
         if is_green and (report.failures or report.unselected):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _find_fixes(self, jobs: list[Job]) -> Mending:
+    def _find_fixes(self, jobs: list[Job]) -> Mending | None:
         from pytest_applier.plugin.fixing import find_fixes
 
-        return find_fixes(jobs, str(self._config.rootpath), self._pasted)
+        try:
+            return find_fixes(jobs, str(self._config.rootpath), self._pasted)
+        except Exception as crash:
+            if self._config.option.fulltrace:
+                raise
+            finding = crash_finding(crash, "")
+            self._fixing_failures = [f"looking for fixes: {finding.message}; {finding.help}"]
+            return None
 
     def _with_fixes(self, report: Report) -> Report:
         assert self._executed
-        if self._mending is None and self._settings.reports_fixes and self._executed.fixable:
+        if not self._settings.fix and self._settings.reports_fixes and self._executed.fixable:
             with few_collections():
                 self._mending = self._find_fixes([plan.job for plan in self._plans])
         if self._mending:
             return self._mending.add_to(report, self._config.option.verbose > 0)
-        return report.with_remarks(self._executed.fixable)
+        return report.with_remarks(self._executed.fixable).with_failures(self._fixing_failures)
 
     def _completes(self, session: pytest.Session) -> bool:
         """Whether to run the targets though no test asked: `-x` stopped at another test, or none is selected."""

@@ -114,7 +114,7 @@ class Fetcher:
             raise ApplierError(unverified(message, asked_at, "give that part a value with `--applier-var`"))
         if not is_url(url):
             raise ApplierError(error("bad-source", f"`{name}` is not an `http://` or `https://` URL", asked_at))
-        if url not in self._outcomes:
+        if url not in self._outcomes or (self._project.overlay and self._mapped_file(url)):
             self._obtain(url, asked_at)
         outcome = self._outcomes[url]
         if isinstance(outcome, NoAnswer):

@@ -119,6 +119,13 @@ ON_NEW_ANSIBLE = {
     "number in a list of conditions": when("[names is defined, count«→ != 0»]"),
     "braces in a condition": when('"«{{ count }}→count» > 2"'),
     "condition of several lines": when(">-\n  «→(»count > 2 and\n  names«→) is truthy»"),
+    "task that only the mended condition leads to": {
+        "site.yml": play(
+            "set_fact: {wanted: true}\nwhen: names«→ | length > 0»",
+            f"{PLAIN}when: wanted | default(false)",
+            variables="names: [a]",
+        )
+    },
     "fault that the old release shows too": {
         "site.yml": play(k8s(deployment(container="typo: 1"), "when: names«→ | length > 0»"), variables="names: [a]")
     },
@@ -206,6 +213,13 @@ def test_one_refusal_does_not_cost_the_other_fixes(fix):
     fixed = fix(before)
     assert fixed.files == after
     assert fixed.summary.startswith("fixed 5 findings in 1 file:")
+
+
+@pytest.mark.parametrize(("folder", "is_edited"), [(".", True), ("mirror", False)])
+def test_a_mapped_url_is_edited_only_where_it_names_the_project_itself(fix, folder, is_edited):
+    files = of_items("{file: 'https://example.com/m.yml'}", files={f"{folder}/m.yml": config_map(value="80")})
+    fixed = fix(files, url_map={"https://example.com/": folder})
+    assert fixed.files[f"{folder}/m.yml"] == config_map(value='"80"' if is_edited else "80")
 
 
 def test_an_ignored_finding_is_left(fix):
