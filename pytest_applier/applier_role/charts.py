@@ -9,9 +9,9 @@ from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.capabilities import KUBE_VERSION, api_versions
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.world import World
+from pytest_applier.releases.role import first_role
 from pytest_applier.render.helm_release import HelmSetup
 from pytest_applier.render.network import Network
-from pytest_applier.toolchain import first_role
 from pytest_applier.values.findings import ApplierError, Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown, reasons

@@ -8,11 +8,12 @@ from enum import Enum
 from typing import Any
 
 from pytest_applier.checks.overwritten import lost_whole, repeats_of
+from pytest_applier.releases.role import NEWEST_ROLE, first_role_reading
 from pytest_applier.templating.diagnostics import is_undefined
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.templating.omit import omitted
 from pytest_applier.templating.provenance import View
-from pytest_applier.toolchain import NEWEST_ROLE, Toolchain, first_role_reading
+from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding, error, nearest, unverified, warning
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.quoting import Quoting, quoting_help

@@ -21,12 +21,12 @@ from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.world import World
+from pytest_applier.releases.role import first_role
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.placeholders import jinja_placeholders
 from pytest_applier.render.template import Template, load_template
 from pytest_applier.sources.fetch import is_url
 from pytest_applier.templating.evaluator import Evaluator
-from pytest_applier.toolchain import first_role
 from pytest_applier.values.findings import ApplierError, Finding, error
 from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.traced import Traced

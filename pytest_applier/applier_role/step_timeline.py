@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 
 from pytest_applier.checks.timeline import Assignment, Reading, Timeline, Use
-from pytest_applier.toolchain import Toolchain, first_role
+from pytest_applier.releases.role import first_role
+from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding, Location, Reason, Related
 from pytest_applier.values.unknown import has_unknown
 

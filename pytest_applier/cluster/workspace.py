@@ -106,7 +106,7 @@ class Workspace:
         self._keeper.kill()
         self._keeper.communicate()
 
-    def _plan(self) -> keeper.Plan:
+    def _plan(self) -> keeper.Cleanup:
         groups = [(process.pid, grace) for process, grace in self._processes.items()]
         return {"groups": groups, "commands": self._commands, "folder": self.folder}
 

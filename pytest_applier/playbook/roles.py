@@ -25,7 +25,7 @@ from pytest_applier.playbook.syntax import (
     walk,
 )
 from pytest_applier.project import Project
-from pytest_applier.toolchain import Ansible
+from pytest_applier.releases.ansible import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced

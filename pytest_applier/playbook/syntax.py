@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.playbook.losses import losses_in, repeats_in
+from pytest_applier.releases.ansible import Ansible
 from pytest_applier.templating.free_form import read_free_form
-from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.remedies import Remedy

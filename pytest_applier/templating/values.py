@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 from pytest_applier import limits
+from pytest_applier.releases.ansible import Ansible
 from pytest_applier.templating.budget import MEMBER_SIZE, Budget, PastLimit, require_size
-from pytest_applier.toolchain import Ansible
 from pytest_applier.values.findings import ApplierError, Finding
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.unknown import MARKER, has_unknown

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from pytest_applier.releases.role import first_role
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.toolchain import Toolchain, first_role
+from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import Finding, Location, error
 
 _COPY = "keep a copy of the file in the project, and name that"

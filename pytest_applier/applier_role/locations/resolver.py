@@ -11,11 +11,12 @@ from pytest_applier.applier_role.locations.probe import Verdict, probe
 from pytest_applier.applier_role.locations.source import Source
 from pytest_applier.file_names import joined
 from pytest_applier.project import Project
+from pytest_applier.releases.role import first_role
 from pytest_applier.sources import files, pages
 from pytest_applier.sources.client_text import read_for_client
 from pytest_applier.sources.fetch import Document, Fetcher, is_url
 from pytest_applier.sources.redact import without_credentials
-from pytest_applier.toolchain import Toolchain, first_role
+from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons

@@ -14,7 +14,7 @@ from pytest_applier.cluster.http.messages import (
     reply,
 )
 from pytest_applier.cluster.http.objects import Objects, find_resource, verbs_of
-from pytest_applier.cluster.http.watch import Watch
+from pytest_applier.cluster.http.watch import WatchStream
 
 
 class Front:
@@ -38,7 +38,7 @@ class Front:
             raise method_not_allowed()
         if "upgrade" in request.headers:
             raise not_implemented("watching over a WebSocket")
-        return Watch(self._backend, request, resource, address).start()
+        return WatchStream(self._backend, request, resource, address).start()
 
     def _describe(self, request: Request) -> Response:
         backend = self._backend

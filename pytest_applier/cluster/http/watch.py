@@ -17,7 +17,7 @@ from pytest_applier.cluster.selectors import matcher
 _PATIENCE_SECONDS = 0.25
 
 
-class Watch:
+class WatchStream:
     def __init__(self, backend: FakeBackend, request: Request, resource: Resource, address: Address) -> None:
         self._backend = backend
         self._request = request

@@ -27,7 +27,7 @@ from pytest_applier.cluster.real.backend import (
 )
 from pytest_applier.cluster.real.definitions import definition_name
 from pytest_applier.cluster.real.dry_runs import DryRuns
-from pytest_applier.cluster.real.guard import Ledger, guarded
+from pytest_applier.cluster.real.guard import CreatedObjects, guarded
 from pytest_applier.values.findings import ApplierError, unverified
 
 _Key = tuple[str, str, str, str]  # group, plural, namespace, name
@@ -43,7 +43,7 @@ class ContextBackend:
     def __init__(self, server: RealBackend, allow_writes: bool) -> None:
         self._server = server
         self._allow_writes = allow_writes
-        self._ledger = Ledger(server)
+        self._created_objects = CreatedObjects(server)
         self._lock = threading.RLock()
         self._dry_runs = DryRuns(server)
         server.resource("v1", "Namespace")  # bad credentials are best reported now
@@ -59,7 +59,7 @@ class ContextBackend:
 
     def clean(self, wait: bool = True) -> None:
         self._forget()
-        self._ledger.undo(wait)
+        self._created_objects.undo(wait)
 
     @property
     def extensions(self) -> Extensions:
@@ -70,7 +70,7 @@ class ContextBackend:
         self._overlay.extend(extensions.on_openshift())
 
     def handler(self) -> Handler:
-        return guarded(self._server.connection, self._ledger if self._allow_writes else None)
+        return guarded(self._server.connection, self._created_objects if self._allow_writes else None)
 
     def resources(self) -> list[Resource]:
         own = [each for each in self._overlay.resources() if self._is_own_kind(each)]
@@ -203,7 +203,7 @@ class ContextBackend:
     def _record(self, resource: Resource, name: str, namespace: str, result: Written | Manifest) -> None:
         if self._allow_writes:
             if isinstance(result, Written) and result.created:
-                self._ledger.add(result.object)
+                self._created_objects.add(result.object)
         elif isinstance(result, Written):
             self._twin(resource)
             if result.object["kind"] == resource.kind:

@@ -28,7 +28,7 @@ _QUESTIONS = (
 _READABLE_SUBRESOURCES = ("", "status", "scale", "log")
 
 
-class Ledger:
+class CreatedObjects:
     """The objects that we created, and so may delete."""
 
     def __init__(self, server: RealBackend) -> None:
@@ -58,13 +58,13 @@ class Ledger:
         return False
 
 
-def guarded(connection: Connection, ledger: Ledger | None) -> Handler:
-    """Without a ledger, it is read-only."""
+def guarded(connection: Connection, created_objects: CreatedObjects | None) -> Handler:
+    """Without `created_objects`, it is read-only."""
 
     def answer(request: Request) -> Response | None:
         if _only_reads(request):
             return forward(connection, request)
-        if ledger is None:
+        if created_objects is None:
             raise Refusal(403, "Forbidden", _READ_ONLY)
         if "upgrade" in request.headers or request.method not in ("POST", "PUT", "PATCH"):
             return forward(connection, request)
@@ -72,7 +72,7 @@ def guarded(connection: Connection, ledger: Ledger | None) -> Handler:
         response = forward(connection, request._replace(headers=plain))
         if response and response.status == 201 and _addresses_object(request):
             with contextlib.suppress(ValueError, AttributeError):
-                ledger.add(json.loads(response.body))
+                created_objects.add(json.loads(response.body))
         return response
 
     return answer

@@ -21,13 +21,13 @@ _COMMAND_SECONDS = 120
 _KILL_SECONDS = 2.0
 
 
-class Plan(TypedDict):
+class Cleanup(TypedDict):
     groups: list[tuple[int, float]]  # process groups, each with the seconds that it gets to stop by itself
     commands: list[tuple[list[str], dict[str, str]]]  # each with its environment
     folder: str
 
 
-def carry_out(plan: Plan, reap: Callable[[], object] = lambda: None) -> None:
+def carry_out(plan: Cleanup, reap: Callable[[], object] = lambda: None) -> None:
     for group, grace in reversed(plan["groups"]):
         end_group(group, grace, reap)
     for command, environment in plan["commands"]:

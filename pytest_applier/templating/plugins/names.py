@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from pytest_applier.toolchain import Ansible
+from pytest_applier.releases.ansible import Ansible
 from pytest_applier.values.near_misses import edited_letters
 
 _OWN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")

@@ -1,0 +1,1 @@
+"""Every difference between releases, as named capabilities. Nothing else tests a version."""
