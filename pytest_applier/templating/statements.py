@@ -116,7 +116,7 @@ class Renderer(Expressions):
                 self.write(self.value(child), child)
 
     def If(self, node: Node) -> None:
-        outer, assumed = self.control, self._way and self._way.enclosing
+        outer, assumed = self.control, self._enclosing()
         chosen, tag, arm = node.else_, node, Arm.ELSE
         for branch in (node, *node.elif_):
             self.span = branch.span
@@ -139,11 +139,14 @@ class Renderer(Expressions):
 
     def _is_certainly_in_a_file(self) -> bool:
         """An arm that is only tried has not run, and exploring still looks for an input that takes it."""
-        return bool(self.source.file) and not (self._way and self._way.enclosing)
+        return bool(self.source.file) and not self._enclosing()
 
-    def _leave_arm(self, enclosing: Choices | None) -> None:
+    def _enclosing(self) -> Choices:
+        return self._way.enclosing if self._way else {}
+
+    def _leave_arm(self, enclosing: Choices) -> None:
         if self._way:
-            self._way.enclosing = enclosing or {}
+            self._way.enclosing = enclosing
 
     def _decide(self, statement: Node, evidence: Evidence) -> bool:
         """The truth of the statement's test."""
@@ -178,7 +181,7 @@ class Renderer(Expressions):
         return match_of_texts(self, node.name, inputs)
 
     def For(self, node: Node) -> None:
-        iterable, assumed = self.value(node.iter), self._way and self._way.enclosing
+        iterable, assumed = self.value(node.iter), self._enclosing()
         if is_unknown(iterable.value):
             turns = [iterable] if chosen_truth(self, node, node.iter, iterable) else []
             iterable = depending(Traced.sequence(turns, self.place), iterable)
