@@ -51,6 +51,9 @@ class Blame:
         # Without what the sample gives, a blank default may be left where the user has to fill one in.
         if finding.code == "rejected" and any(one.value is MISSING for one in settings.values()):
             return True
+        holders = (at.path[0] for at, one in settings.items() if one.is_invented and at.path[1:])
+        if finding.reason is Reason.UNDEFINED_MEMBER and finding.variable in holders:
+            return True
         is_missing = finding.code in ("undefined-variable", "early-evaluation") and not finding.similar
         # A status or an object that we made up has not come the way that a real one does.
         if any(at.source in (Source.STATUS, Source.OBJECT) for at in settings):

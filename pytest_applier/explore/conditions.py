@@ -70,7 +70,13 @@ def _compared(solver: Solver, node: Node, names: Names, holds: bool) -> list[Way
         return None
     # Such as an API group that a variable names: each value that it can have is tried.
     values = (value for at in solver.sources(Term(right, names)) if isinstance(value := default_in(at), str))
-    found = [passing(solver, Term(left, names), test, [value], holds) or [] for value in values]
+    found = (
+        solver.both(
+            solver.node(right, names, about("equal", value)),
+            passing(solver, Term(left, names), test, [value], holds) or [],
+        )
+        for value in values
+    )
     return solver.either(found) or None
 
 

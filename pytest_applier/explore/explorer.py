@@ -12,7 +12,7 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.explore.assignment import Assigner
 from pytest_applier.explore.blame import Blame
 from pytest_applier.explore.goals import Goal, Goals
-from pytest_applier.explore.lost_text import as_warning, lost_in
+from pytest_applier.explore.lost_text import add_later_mismatches, as_warning, lost_in
 from pytest_applier.explore.outline import Outline
 from pytest_applier.explore.packing import Lessons, Pack
 from pytest_applier.explore.shrinking import Shrinker
@@ -24,6 +24,7 @@ from pytest_applier.values.findings import Finding, Location, Reason
 
 _MOST_RETRIES = 4
 _MANY_CAUSES = 10
+_MOST_FRUITLESS = 2
 # How often one finding is looked into before it is put up with.
 _MOST_INQUIRIES = 3
 
@@ -55,6 +56,7 @@ class Explorer:
         self.known = {key_of(finding, check) for base in bases for check, finding in base.faults()}
         self._pending = [goal for goal in self._goals.to_reach() if goal.mark not in self.marks]
         self._lossy = list(self._goals.to_lose_text())
+        self._fruitless = 0
         self._suspects: list[Input] = []
         self._inquiries: Counter[Key] = Counter()
         self._stops: set[Location | None] = set()
@@ -76,8 +78,14 @@ class Explorer:
                 del self._goals.ways(goal)[:1]
             return True
         trial = self._trials.run(pack.sample, pack.settings, self._goes_again)
+        is_news = not trial.marks <= self.marks
         self._note(pack, trial)
         errors = self._new_cases(pack, trial)
+        # Conditions come last. Those that are left by then mostly cannot be met, and guard no writing task.
+        if all(goal.is_condition for goal in pack.goals):
+            self._fruitless += not is_news
+            if self._fruitless >= _MOST_FRUITLESS:
+                self._pending.clear()
         # One failure may only follow from another.
         self._suspects = [at for case in errors for at in self._blame.involved(case.finding, case.check, case.settings)]
         troubled = {case.check.location for case in errors}
@@ -101,6 +109,7 @@ class Explorer:
         if pack is None:
             return False
         trial = self._trials.run(pack.sample, pack.settings)
+        add_later_mismatches(trial)
         faults = list(Case.all_in(pack, trial, self.known))
         for case in faults:
             if (goal := lost_in(case, self._blame)) is not None:

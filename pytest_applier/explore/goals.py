@@ -31,8 +31,8 @@ from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import Location
 
 _VALUES = (Source.SPEC, Source.STATUS, Source.VARIABLE, Source.ENVIRONMENT)
-# For a task, a branch, a condition and a value.
-_MOST_TRIES = (5, 3, 2, 1)
+# For a task, a branch, a value and a condition.
+_MOST_TRIES = (5, 3, 1, 1)
 
 
 @dataclass(eq=False)
@@ -45,6 +45,10 @@ class Goal:
     # Those that are yet to be tried, once they have been worked out.
     ways: list[Way] | None = field(default=None, repr=False)
     retries: int = 0
+
+    @property
+    def is_condition(self) -> bool:
+        return self.mark is not None and not isinstance(self.mark, Location | Branch)
 
 
 class Goals:
@@ -68,7 +72,7 @@ class Goals:
             for printed, site in self._prints_of_inputs()
             for term, want in self._unseen(printed)
         )
-        return [*sorted(goals.values(), key=_rank), *values]
+        return sorted((*goals.values(), *values), key=_rank)
 
     def to_lose_text(self) -> Iterator[Goal]:
         for printed, site in self._prints_of_inputs():
@@ -179,7 +183,7 @@ class Goals:
 
 
 def _rank(goal: Goal) -> int:
-    return 0 if isinstance(goal.mark, Location) else 1 if isinstance(goal.mark, Branch) else 2 if goal.mark else 3
+    return 0 if isinstance(goal.mark, Location) else 1 if isinstance(goal.mark, Branch) else 3 if goal.mark else 2
 
 
 def _operands(test: Node) -> Iterator[Node]:

@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+from pytest_applier.cluster.refusals import explain_cause, label
+from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.explore.blame import Blame
 from pytest_applier.explore.goals import Goal
-from pytest_applier.explore.trials import Case, place_in_code
+from pytest_applier.explore.trials import Case, Trial, place_in_code
 from pytest_applier.explore.wants import LOSSY_TEXT
 from pytest_applier.values.findings import Finding
+
+
+def add_later_mismatches(trial: Trial) -> None:
+    """A server names only the first value of the wrong type in an object."""
+    for check in trial.checks:
+        for document in check.traces if check.failed else ():
+            causes, _ = check_types(document.value) if isinstance(document.value, dict) else ((), ())
+            check.add(explain_cause(label(document), document, cause) for cause in causes)
+        check.traces = []
 
 
 def lost_in(case: Case, blame: Blame) -> Goal | None:

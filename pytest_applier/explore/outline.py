@@ -132,11 +132,14 @@ class Outline:
                     self._task(node, site._replace(prints=([],)))
 
     def _within(self, site: Site, keywords: Mapping[str, Traced]) -> Site:
-        variables = variables_of(keywords)
-        if variables:
-            # They may read each other, but not themselves.
+        if variables := variables_of(keywords):
+            bound = dict(site.names.bound)
+            outer, site = site, site._replace(names=Names(bound, site.names.role))
             for name, raw in variables.items():
-                site = site.binding({name: Term(raw, site.names)})
+                # They may read each other. One that reads its own name means an outer variable.
+                bound[name] = Term(
+                    raw, outer.names if re.search(rf"\b{re.escape(str(name))}\b", str(raw.value)) else site.names
+                )
                 self._note_optional(raw)
         for raw in listed(keywords.get("when")):
             if (condition := self._condition(raw)) and raw.location:
@@ -158,7 +161,10 @@ class Outline:
             site = site.binding({PLACE: Term(None, site.names, found_by(task).path)})
         if task.loop_keyword:
             site = self._looping(task, site)
+        aims = len(self.aims)
         site = self._within(site, task.keywords)
+        if task.module in ("fail", "debug", "assert"):
+            del self.aims[aims:]
         if task.location in self._writing:
             self.aims.append(Aim(task.location, task.location, site))
         if task.register:
@@ -193,6 +199,7 @@ class Outline:
         if is_template(raw.value) and (is_plain or task.loop_keyword == "with_dict") and raw.location:
             self._print(raw, raw.location, Position(trait="array" if is_plain else "object"), site)
             site = site.given(raw, TRUE, task.location)
+        self.definitions[name] = self.definitions[name] or [Definition(Term(None, site.names))]
         return site.binding({name: Term(raw if is_plain else None, site.names, (EACH,))})
 
     def _define(self, values: Mapping[str, Traced], site: Site) -> None:

@@ -83,7 +83,7 @@ class Solver:
     def term(self, term: Term, want: Want, path: Path = ()) -> Ways:
         expression, path = term.expression, term.path + path
         if expression is None or len(path) > _LONGEST_PATH:
-            return [GUESSED]
+            return [] if want.test == "lossy" else [GUESSED]
         if isinstance(expression, Node):
             return self.node(expression, term.names, want, path)
         return self._typed(expression, term.names, want, path)
@@ -93,7 +93,8 @@ class Solver:
             return [GUESSED]
         self._depth += 1
         try:
-            return self._node(node, names, want, path)
+            ways = self._node(node, names, want, path)
+            return ways if want.test != "lossy" else list(filter(_is_lossy, ways))
         finally:
             self._depth -= 1
 
@@ -238,7 +239,10 @@ class Solver:
         if printed != parts and len(parts) > 1:
             # A program, of which only what it prints at the end is followed.
             return self.either(
-                [self._statements(printed, names, want, path) if printed else [], [] if want == ANY else [GUESSED]]
+                [
+                    self._statements(printed, names, want, path) if printed else [],
+                    [] if want.test in ("any", "lossy") else [GUESSED],
+                ]
             )
         if len(parts) != 1:
             if not parts or (want.test == "true" and any(part.kind == "TemplateData" for part in parts)):
@@ -251,6 +255,11 @@ class Solver:
         if part.kind != "If":
             return self.node(part, names, want, path)
         ways = self._statements(part.else_, names, want, path)
+        if want != ANY and not part.elif_ and _asks_for_presence(part.test):
+            # What sets a member makes its holder present, and what leaves it alone should not forbid other members.
+            present = self._statements(part.body, names, want, path)
+            if present and (not ways or not self.assigner.cost(present[0])):
+                return present
         for tag in reversed((part, *part.elif_)):
             arms = (TRUE, self._statements(tag.body, names, want, path)), (~TRUE, ways)
             ways = self.either(
@@ -312,6 +321,16 @@ class Solver:
         if at is None:
             return self.value(MISSING, want, ())
         return [((at, want),)] if want == ANY else self.best([((at, want),)])
+
+
+def _is_lossy(way: Way) -> bool:
+    return any(want.test == "lossy" for _, want in way)
+
+
+def _asks_for_presence(test: Node) -> bool:
+    if test.kind == "And":
+        return _asks_for_presence(test.left) and _asks_for_presence(test.right)
+    return test.kind == "Test" and test.name in ("defined", "iterable", "mapping") and test.node.kind == "Name"
 
 
 def _amends_elsewhere(definition: Definition, name: str, path: Path) -> bool:

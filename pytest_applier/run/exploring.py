@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum
 from typing import Any
 
 from pytest_applier.checks.coverage import united
@@ -15,6 +16,7 @@ from pytest_applier.explore.explorer import Discovery, Explorer
 from pytest_applier.explore.outline import Outline
 from pytest_applier.explore.space import Facts, Space
 from pytest_applier.explore.trials import Budget, Focus, OutOfRuns, Trial, key_of, place_in_code
+from pytest_applier.explore.wants import LOSSY_TEXT
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.inputs import RESOURCE, defaults_of, with_inputs
@@ -58,6 +60,10 @@ def _survived(plans: list[Plan], progress: Progress, keep_traces: bool) -> list[
         additions = _Additions(plans[0])
         additions.own_test("exploring").add([crash_finding(crash, plans[0].job.directory)])
         return [additions.plan(), *plans[1:]]
+
+
+class _Cause(Enum):
+    INPUTS_FAIL = "a task was reached only with inputs on which it fails"
 
 
 class _Enough(Exception):
@@ -144,7 +150,9 @@ class _Kind:
     ) -> Trial:
         job = with_inputs(self._jobs[sample], inputs)
         with private_venue(job, seeded=True) as venue:
-            stage = _TrialStage(job, venue._replace(keep_traces=self._keep_traces), goes_again, focus)
+            stage = _TrialStage(
+                job, venue._replace(keep_traces=self._keep_traces or LOSSY_TEXT in repr(inputs)), goes_again, focus
+            )
             with suppress(_Enough):
                 stage.perform()
         return stage.trial()
@@ -234,7 +242,7 @@ class _Additions:
             check.add(
                 [
                     unverified("this task fails with the inputs that were tried", made.location, help)._replace(
-                        wanted="inputs"
+                        reason=_Cause.INPUTS_FAIL
                     )
                 ]
             )
@@ -249,7 +257,7 @@ class _Additions:
                 inputs["@finds"] = list(map(job.project.show, inputs["@finds"]))
             finding = finding._replace(inputs=json.dumps(inputs, default=str), command=command_for(job))
         if finding.severity == "error":
-            check.findings = {one: None for one in check.findings if one.wanted != "inputs"}
+            check.findings = {one: None for one in check.findings if one.reason is not _Cause.INPUTS_FAIL}
         check.add([finding])
 
     def plan(self) -> Plan:
