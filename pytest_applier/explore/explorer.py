@@ -90,11 +90,13 @@ class Explorer:
         self._suspects = [at for case in errors for at in self._blame.involved(case.finding, case.check, case.settings)]
         troubled = {case.check.location for case in errors}
         lessons = sum([self._learn(case) for case in errors])
+        # The goals that were reached leave, and with them any input that has led the run away from the others.
+        may_be_diverted = any(goal.mark in trial.marks for goal in pack.goals)
         for goal in pack.goals:
             is_reached = goal.mark in trial.marks if goal.mark else not any(map(_is_stop, errors))
             if is_reached and goal.task not in troubled:
                 goal.ways = []
-            elif lessons and goal.retries < _MOST_RETRIES:
+            elif goal.retries < (_MOST_RETRIES if lessons else may_be_diverted and not goal.is_condition):
                 goal.retries += 1
             else:
                 del self._goals.ways(goal)[: None if is_reached else 1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -32,6 +33,7 @@ from pytest_applier.values.kinds import is_template
 _KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _EMPTY: dict[str, Any] = {"boolean": False, "string": "", "array": [], "object": {}, "integer": 0, "number": 0}
 _DEEPEST = 8
+_LONGEST_WORD = 22
 
 
 class Forms:
@@ -201,9 +203,12 @@ class Forms:
 
 
 def _word(at: Input, member: int) -> str:
-    name = next((key for key in reversed(at.path) if key not in (EACH, EACH_VALUE)), "value")
-    words = re.findall(r"[a-z0-9]+", to_snake(name))
-    return "-".join(["my", "-".join(words)[:24].strip("-") or "value", *([str(member)] if member else [])])
+    """Two inputs seldom get the same."""
+    *holders, name = [key for key in at.path if key not in (EACH, EACH_VALUE)] or ["value"]
+    own = "-".join(re.findall(r"[a-z0-9]+", to_snake(name))) or "value"
+    if holders or len(own) > _LONGEST_WORD:
+        own = f"{own[:_LONGEST_WORD].strip('-')}-{zlib.crc32(at.name.encode(errors='replace')) % 100}"
+    return f"my-{own}-{member}" if member else f"my-{own}"
 
 
 def fits(value: Any, schema: Schema) -> bool:

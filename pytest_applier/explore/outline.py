@@ -54,6 +54,8 @@ class Site(NamedTuple):
     # What is printed here whichever way the branches further in go: a list for each body, which fills as it is walked.
     prints: tuple[list[Print], ...] = ()
     depth: int = 0
+    # How many of the tasks that may end the play its guards steer clear of.
+    endings: int = 0
 
     def given(self, expression: Node | Traced, want: Want = TRUE, mark: Hashable = None) -> Site:
         return self._replace(guard=Guard(self.guard, Term(expression, self.names), want, mark))
@@ -84,6 +86,7 @@ class Outline:
         self._visits: Counter[object] = Counter()
         for play in plays:
             self._library.playbook_dir = play.directory
+            self._endings: list[Guard] = []
             site = Site(Names())
             for entry in role_entries(play.body.get("roles")):
                 self._entry(entry, site, play.collections)
@@ -124,6 +127,9 @@ class Outline:
 
     def _nodes(self, nodes: Iterable[TaskNode], outer: Site) -> None:
         for node in nodes:
+            for ending in self._endings[outer.endings :]:
+                guard = Guard(outer.guard, Term(None, outer.names), TRUE, avoids=ending)
+                outer = outer._replace(guard=guard, endings=outer.endings + 1)
             site = outer._replace(task=node.location)
             if isinstance(node, Block):
                 self._nodes((*node.tasks, *node.rescue, *node.always), self._within(site, node.keywords))
@@ -169,6 +175,8 @@ class Outline:
             self.aims.append(Aim(task.location, task.location, site))
         if task.register:
             self.definitions[task.register].append(Definition(Term(None, site.names), site.guard, task))
+        if task.module == "meta" and site.guard and task.free_form and task.free_form.value in ("end_play", "end_host"):
+            self._endings.append(site.guard)
         if task.module == "fail":
             self.stops[task.location] = site.guard
         for raw in listed(task.arguments.get("that")) if task.module == "assert" else ():

@@ -72,7 +72,7 @@ class Solver:
         """The innermost conditions come first."""
         ways: Ways = []
         while guard:
-            ways += self.term(guard.term, ~guard.want)
+            ways += [] if guard.avoids else self.term(guard.term, ~guard.want)
             guard = guard.outer
         return self.best(ways)
 
@@ -207,6 +207,8 @@ class Solver:
 
     def _meeting(self, guard: Guard) -> Ways:
         """What seems impossible may only be beyond us, so it is left to chance."""
+        if guard.avoids:
+            return [*self.avoiding(guard.avoids), GUESSED + GUESSED]
         ways = self.term(guard.term, guard.want) or [GUESSED + GUESSED]
         if guard.mark not in self._usual:
             return ways

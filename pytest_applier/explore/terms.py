@@ -40,6 +40,8 @@ class Guard:
     want: Want
     # What a run reports when it holds.
     mark: Hashable = None
+    # In place of a term: what leads to an earlier task that ends the play, and so must not hold.
+    avoids: Guard | None = None
 
 
 class Definition(NamedTuple):

@@ -24,8 +24,8 @@ _DEPENDED_ON: frozenset[object] = frozenset(("Secret", "ConfigMap", "Namespace",
 class Focus(NamedTuple):
     """What a run may leave out where only one task's finding matters."""
 
-    # The run ends at the first of these.
-    later: Container[Location]
+    # The run ends at the first of these. With None, it ends once an operator's resource is accepted.
+    later: Container[Location] | None
     # Writing tasks whose objects nothing depends on.
     idle: Container[Location]
     needs_second_run: bool
@@ -45,6 +45,8 @@ class Trial(NamedTuple):
 
     def focus_on(self, check: Check, finding: Finding) -> Focus | None:
         places = [task.location for task in self.order]
+        if not places:
+            return Focus(None, (), False)
         if check.location not in places or finding.code == "early-evaluation":
             return None
         is_early = check.location in places[: self.in_first_run]
@@ -152,7 +154,8 @@ class Trials:
         sample, key = case.sample, case.key
         known = self._identity(sample, settings), key
         if known not in self._probes:
-            self.budget.spend()
+            if not case.is_refusal:
+                self.budget.spend()
             is_repeat = case.focus.needs_second_run if case.focus else case.finding.code == "not-idempotent"
             trial = self._perform(sample, self.inputs(sample, settings), lambda _: is_repeat, case.focus)
             found = (

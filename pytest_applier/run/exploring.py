@@ -89,7 +89,7 @@ class _TrialStage(Stage):
 
     def _passes_over(self, task: Task) -> bool:
         self._order.append(task)
-        if self._focus and task.location in self._focus.later:
+        if self._focus and (self._focus.later is None or task.location in self._focus.later):
             raise _Enough
         return self._focus is not None and task.location in self._focus.idle
 
