@@ -389,3 +389,117 @@ steps:
     kind: ConfigMap
     metadata: {name: a}
     data: {level: set}
+- run: kubectl create ns team; kubectl config set-context --current --namespace=team >/dev/null
+  stdout: namespace/team created
+- run: oc adm policy add-role-to-user edit -z a
+  stdout: 'clusterrole.rbac.authorization.k8s.io/edit added: "a"'
+  stderr: '...'
+- run: oc adm policy add-role-to-user edit -z a 2>/dev/null; kubectl get rolebindings -o name
+  stdout: |-
+    clusterrole.rbac.authorization.k8s.io/edit added: "a"
+    rolebinding.rbac.authorization.k8s.io/edit
+- run: oc adm policy add-role-to-user edit bob system:serviceaccount:x:y -z a,b; kubectl get rolebinding edit-0 -o jsonpath='{.roleRef.kind} {.roleRef.name} {.subjects[*].kind} {.subjects[*].name} {.subjects[*].namespace}'
+  stdout: |-
+    clusterrole.rbac.authorization.k8s.io/edit added: ["bob" "system:serviceaccount:x:y" "a" "b"]
+    ClusterRole edit User ServiceAccount ServiceAccount ServiceAccount bob y a b x team team
+  stderr: '...'
+- run: oc policy add-role-to-group own g --role-namespace=team; kubectl get rolebinding own -o jsonpath='{.roleRef.kind} {.roleRef.name} {.subjects[*].kind} {.subjects[*].name} {.subjects[*].namespace}'
+  stdout: "role.rbac.authorization.k8s.io/own added: \"g\"\nRole own Group g "
+  stderr: '...'
+- run: oc adm policy add-role-to-user own bob --role-namespace=other
+  rc: 1
+  stderr: '...'
+- run: for user in al bo; do oc adm policy add-role-to-user view $user --rolebinding-name=named; done; kubectl get rolebinding named -o jsonpath='{.roleRef.kind} {.roleRef.name} {.subjects[*].kind} {.subjects[*].name}
+    {.subjects[*].namespace}'
+  stdout: "clusterrole.rbac.authorization.k8s.io/view added: \"al\"\nclusterrole.rbac.authorization.k8s.io/view added: \"bo\"\nClusterRole view User User al bo "
+  stderr: '...'
+- run: oc adm policy add-role-to-user edit al --rolebinding-name=named
+  rc: 1
+  stderr: '...'
+- run: oc adm policy add-role-to-user edit -z system:serviceaccount:a:b
+  rc: 1
+  stderr: '...'
+- run: oc adm policy add-role-to-user edit
+  rc: 1
+  stderr: '...'
+- run: oc adm policy add-cluster-role-to-user reader -z a
+  stdout: 'clusterrole.rbac.authorization.k8s.io/reader added: "a"'
+  stderr: '...'
+- run: oc adm policy add-scc-to-group nonroot g
+  stdout: 'clusterrole.rbac.authorization.k8s.io/system:openshift:scc:nonroot added: "g"'
+- run: oc adm policy add-scc-to-user anyuid -z a -n team; oc adm policy add-scc-to-user anyuid system:serviceaccount:x:y -n team; kubectl get rolebinding system:openshift:scc:anyuid -o jsonpath='{.roleRef.kind}
+    {.roleRef.name} {.subjects[*].kind} {.subjects[*].name} {.subjects[*].namespace}'
+  stdout: |-
+    clusterrole.rbac.authorization.k8s.io/system:openshift:scc:anyuid added: "a"
+    clusterrole.rbac.authorization.k8s.io/system:openshift:scc:anyuid added: "y"
+    ClusterRole system:openshift:scc:anyuid ServiceAccount ServiceAccount a y team x
+- run: kubectl create deployment one --image=localhost:5000/shop@sha256:ab --port 80 --dry-run=client -o yaml -- sleep 1
+  stdout: |-
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      labels:
+        app: one
+      name: one
+    spec:
+      replicas: 1
+      selector:
+        matchLabels:
+          app: one
+      strategy: {}
+      template:
+        metadata:
+          labels:
+            app: one
+        spec:
+          containers:
+          - command:
+            - sleep
+            - "1"
+            image: localhost:5000/shop@sha256:ab
+            name: shop
+            ports:
+            - containerPort: 80
+            resources: {}
+    status: {}
+- run: kubectl create deploy two --image=a:1,b -r 2
+  stdout: deployment.apps/two created
+- run: kubectl create deploy two --image=a
+  rc: 1
+  stderr: 'error: failed to create deployment: deployments.apps "two" already exists'
+- run: kubectl create deploy three
+  rc: 1
+  stderr: '...'
+- run: kubectl set image deploy/two a=a:2; kubectl set image deploy/two a=a:2
+  stdout: deployment.apps/two image updated
+- run: kubectl set image deploy/two c=c b=b:2
+  rc: 1
+  stdout: deployment.apps/two image updated
+  stderr: 'error: unable to find container named "c"'
+- run: oc set image deploy two '*=z'; kubectl get deploy two -o jsonpath='{.spec.template.spec.containers[*].image}'
+  stdout: |-
+    deployment.apps/two image updated
+    z z
+- run: kubectl set image deploy/none a=b
+  rc: 1
+  stderr: 'Error from server (NotFound): deployments.apps "none" not found'
+- run: kubectl set env deploy/two A=1 B=2; kubectl set env deploy/two A=1
+  stdout: deployment.apps/two env updated
+- run: oc set env deploy/two A=1
+  stdout: deployment.apps/two updated
+- run: kubectl set env deploy/two -c b B- C=3 A=4 -e D=5; kubectl get deploy two -o jsonpath='{.spec.template.spec.containers[*].env}'
+  stdout: |-
+    deployment.apps/two env updated
+    [{"name":"A","value":"1"},{"name":"B","value":"2"}] [{"name":"A","value":"4"},{"name":"D","value":"5"},{"name":"C","value":"3"}]
+- run: kubectl set env deploy/two 1A=1
+  rc: 1
+  stderr: '...'
+- run: kubectl rollout restart deploy/two
+  stdout: deployment.apps/two restarted
+- run: kubectl rollout restart deploy/none
+  rc: 1
+  stderr: 'Error from server (NotFound): deployments.apps "none" not found'
+- run: kubectl patch deploy two --patch-file paused.yml; kubectl rollout restart deployment two
+  rc: 1
+  stdout: deployment.apps/two patched
+  stderr: '...'

@@ -84,9 +84,10 @@ def test_which_tasks_may_write(task, writes):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("oc adm policy add-scc-to-user anyuid -z a", "`oc adm policy add-scc-to-user`"),
-        ("kubectl rollout restart deploy/web", "`kubectl rollout restart`"),
-        ("kubectl create deployment web --image web", "`create deployment`"),
+        ("oc adm policy remove-scc-from-user anyuid -z a", "`oc adm policy remove-scc-from-user`"),
+        ("kubectl rollout undo deploy/web", "`kubectl rollout undo`"),
+        ("kubectl create job once --image web", "`create job`"),
+        ("kubectl set env deploy/web --from secret/a", "`--from`"),
         ("kubectl apply --prune -f a.yml", "`--prune`"),
         ("kubectl get pods -o name | xargs kubectl delete", "`xargs` starts it"),
         ("curl -s https://example.test/a.yml | kubectl apply -f -", "`curl` is not run"),
@@ -224,3 +225,15 @@ def test_a_new_project_is_where_later_commands_work(tmp_path):
         - {command: oc get cm -n shop -o name, register: read}
     """)
     assert (result.findings, host["again"]["rc"], host["read"]["stdout"]) == ([], 1, "configmap/made")
+
+
+def test_a_binding_is_added_once_and_its_name_is_not_relied_on(applier):
+    tasks = [
+        {"command": "oc adm policy add-cluster-role-to-user cluster-admin -z robot -n shop"},
+        {"command": "oc adm policy add-scc-to-user anyuid -z robot -n shop"},
+        {"kubernetes.core.k8s_info": {"kind": "ClusterRoleBinding", "name": "cluster-admin"}, "register": "read"},
+        {"assert": {"that": "read.resources[0].subjects[0].kind == 'Group'"}},
+    ]
+    play = {"hosts": "localhost", "gather_facts": False, "tasks": tasks}
+    run = applier.check("site.yml", files={"site.yml": yaml.dump([play])}, twice=True)
+    assert (run.findings, [made["kind"] for made in run.objects]) == ([], ["ClusterRoleBinding", "RoleBinding"])

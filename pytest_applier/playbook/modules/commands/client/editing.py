@@ -21,7 +21,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown, reasons, why_unknown
 
 _TARGET_FLAGS = "dry-run field-manager filename kustomize output record recursive show-managed-fields"
-_SELECTING_FLAGS = f"{_TARGET_FLAGS} all all-namespaces field-selector selector"
+SELECTING_FLAGS = f"{_TARGET_FLAGS} all all-namespaces field-selector selector"
 _HAS_A_VALUE = {
     "labels": "error: {}, and --overwrite is false",
     "annotations": "error: --overwrite is false but found the following declared annotation(s): {}",
@@ -44,7 +44,7 @@ def patch(line: Line) -> Exit:
         return report.unknown.value if sent.changed is None else "patched" if sent.changed else "patched (no change)"
 
     fields = {"patch": body, "patch_type": patch_type, "subresource": line.flags.text("subresource")}
-    return _patch_each(line, _targets(line, line.operands), Printout(line), outcome, fields)
+    return patch_each(line, targets_of(line, line.operands), Printout(line), outcome, fields)
 
 
 def _patch_body(line: Line) -> Traced:
@@ -74,14 +74,14 @@ def _is_json(text: str) -> bool:
 
 def label(line: Line) -> Exit:
     """And `annotate`."""
-    line.allow(f"{_SELECTING_FLAGS} overwrite")
+    line.allow(f"{SELECTING_FLAGS} overwrite")
     field = "labels" if line.verb == "label" else "annotations"
     first = next((at for at, word in enumerate(line.operands) if "=" in word.value or word.value[-1:] == "-"), None)
     if first is None:
         raise line.invocation.refusal(f"`{line.verb}` needs `KEY=VALUE` or `KEY-`")
     changes = dict(_change(line, word) for word in line.operands[first:])
     report = Printout(line)
-    targets = [each for each in _targets(line, line.operands[:first]) if _may_set(line, each, field, changes, report)]
+    targets = [each for each in targets_of(line, line.operands[:first]) if _may_set(line, each, field, changes, report)]
 
     def outcome(sent: Sent, report: Printout) -> str:
         if field == "annotations":
@@ -92,7 +92,7 @@ def label(line: Line) -> Exit:
         return "unlabeled" if after < before else "labeled" if sent.changed else "not labeled"
 
     body = traced({"metadata": {field: changes}}, line.operands[first].location)
-    return _patch_each(line, targets, report, outcome, {"patch": body, "patch_type": "merge"})
+    return patch_each(line, targets, report, outcome, {"patch": body, "patch_type": "merge"})
 
 
 def _change(line: Line, word: Traced) -> tuple[str, Traced]:
@@ -106,7 +106,9 @@ def _change(line: Line, word: Traced) -> tuple[str, Traced]:
 
 
 def _may_set(line: Line, target: Traced, field: str, changes: dict[str, Traced], report: Printout) -> bool:
-    held = {} if line.flags.is_on("overwrite") else (_live(line, target) or {}).get("metadata", {}).get(field) or {}
+    held = (
+        {} if line.flags.is_on("overwrite") else (live_object(line, target) or {}).get("metadata", {}).get(field) or {}
+    )
     for key, new in changes.items():
         if new.value is not None and held.get(key, new.value) != new.value and not has_unknown([held[key], new.value]):
             finding = error("rejected", f"`{key}` already has another value", new.location, "add `--overwrite`")
@@ -117,27 +119,27 @@ def _may_set(line: Line, target: Traced, field: str, changes: dict[str, Traced],
 
 
 def scale(line: Line) -> Exit:
-    line.allow(f"{_SELECTING_FLAGS} replicas timeout")
+    line.allow(f"{SELECTING_FLAGS} replicas timeout")
     count = line.flags.last("replicas")
     if count is None or not (re.fullmatch(r"\+?[0-9]{1,9}", count.value) or is_unknown(count.value)):
         raise line.invocation.refusal("`scale` needs `--replicas`, with a whole number that is not negative")
     replicas = count if is_unknown(count.value) else count.becomes(int(count.value))
     fields = {"patch": traced({"spec": {"replicas": replicas}}, count.location), "patch_type": "merge"}
-    targets = _targets(line, line.operands)
-    return _patch_each(line, targets, Printout(line), lambda *_: "scaled", {**fields, "subresource": "scale"})
+    targets = targets_of(line, line.operands)
+    return patch_each(line, targets, Printout(line), lambda *_: "scaled", {**fields, "subresource": "scale"})
 
 
 def delete(line: Line) -> Exit:
-    line.allow(f"{_SELECTING_FLAGS} cascade force grace-period ignore-not-found now timeout wait")
+    line.allow(f"{SELECTING_FLAGS} cascade force grace-period ignore-not-found now timeout wait")
     report, flags = Printout(line), line.flags
     must_exist = not flags.is_on("ignore-not-found") and not line.selects
     how = "force deleted" if flags.is_on("force") else "deleted"
-    for target in _targets(line, line.operands) if line.dry_run != "client" else ():
+    for target in targets_of(line, line.operands) if line.dry_run != "client" else ():
         if line.invocation.tolerated:
             sent = _delete_if_there(line, target, must_exist, report)
         else:
             sent = line.call.send(line.command("delete", target, must_exist=must_exist), target)
-        if not report.accepts(sent, "" if sent.refusal else _not_found(line, target)):
+        if not report.accepts(sent, "" if sent.refusal else not_found(line, target)):
             continue
         if sent.before:
             report.deleted(sent.before, how)
@@ -159,7 +161,7 @@ def _delete_if_there(line: Line, target: Traced, must_exist: bool, report: Print
     return sent
 
 
-def _targets(line: Line, operands: list[Traced]) -> list[Traced]:
+def targets_of(line: Line, operands: list[Traced]) -> list[Traced]:
     if not inputs.has_input(line):
         return line.named_objects(operands)
     if operands:
@@ -169,13 +171,14 @@ def _targets(line: Line, operands: list[Traced]) -> list[Traced]:
     return inputs.objects(line)[0]
 
 
-def _patch_each(
+def patch_each(
     line: Line,
     targets: list[Traced],
     report: Printout,
     outcome: Callable[[Sent, Printout], str],
-    fields: dict[str, Any],
+    fields: dict[str, Any] | Callable[[Traced], dict[str, Any]],
 ) -> Exit:
+    """`fields` are those of the Command, or give them for each target. An empty outcome prints nothing."""
     if line.dry_run == "client":
         raise line.invocation.not_modelled(f"`{line.verb} --dry-run=client`")
     if not targets and line.selects and not line.cluster.knowledge.complete:
@@ -184,15 +187,16 @@ def _patch_each(
             unverified("nothing seeded or created the objects that it selects", line.call.location, help)
         )
     for target in targets:
-        sent = line.call.send(line.command("patch", target, **fields), target)
-        if has_unknown(fields["patch"].value):
-            sent.findings.extend(reasons(fields["patch"]))
-        if report.accepts(sent, "" if sent.before else _not_found(line, target)):
-            report.done(target, outcome(sent, report), sent.stored)
+        own = fields(target) if callable(fields) else fields
+        sent = line.call.send(line.command("patch", target, **own), target)
+        if has_unknown(own["patch"].value):
+            sent.findings.extend(reasons(own["patch"]))
+        if report.accepts(sent, "" if sent.before else not_found(line, target)) and (said := outcome(sent, report)):
+            report.done(target, said, sent.stored)
     return report.result()
 
 
-def _live(line: Line, target: Traced) -> Manifest | None:
+def live_object(line: Line, target: Traced) -> Manifest | None:
     resource = line.cluster.backend().resource(target.value["apiVersion"], target.value["kind"])
     metadata = target.value.get("metadata")
     if resource is None or not isinstance(metadata, dict) or not metadata.get("name"):
@@ -200,7 +204,7 @@ def _live(line: Line, target: Traced) -> Manifest | None:
     return line.cluster.stored(resource, str(metadata["name"]), str(metadata.get("namespace") or line.namespace.value))
 
 
-def _not_found(line: Line, target: Traced) -> str:
+def not_found(line: Line, target: Traced) -> str:
     resource = line.cluster.backend().resource(target.value["apiVersion"], target.value["kind"])
     if resource is None or line.verb == "scale":
         return ""

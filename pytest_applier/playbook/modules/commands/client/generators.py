@@ -20,7 +20,7 @@ Fields = dict[str, Any]
 
 _RBAC = "rbac.authorization.k8s.io"
 _DATA_FLAGS = "from-env-file from-file from-literal"
-_ALIASES = {"cm": "configmap", "ns": "namespace", "sa": "serviceaccount"}
+_ALIASES = {"cm": "configmap", "deploy": "deployment", "ns": "namespace", "sa": "serviceaccount"}
 _SERVER_SAYS = "Error from server (AlreadyExists): "
 
 
@@ -36,13 +36,15 @@ def generate(line: Line) -> Exit:
         raise line.invocation.not_modelled(f"`create {what}`")
     kind, flags, build, prefix = _GENERATORS[what]
     line.allow(f"{COMMON_FLAGS} {flags}")
-    if len(words) != length + 1:
+    if len(words) - len(_command_words(line) if kind == "Deployment" else ()) != length + 1:
         raise line.invocation.refusal(f"`create {what}` takes one name", "quote any value that holds a space")
     namespace = line.flags.last("namespace")
     metadata = {"namespace": namespace} if namespace and kind not in ("Namespace", "ClusterRoleBinding") else {}
-    api_version = f"{_RBAC}/v1" if kind.endswith("Binding") else "v1"
+    api_version = f"{_RBAC}/v1" if kind.endswith("Binding") else "apps/v1" if kind == "Deployment" else "v1"
+    fields = build(line)
+    metadata |= fields.pop("metadata", {})
     return created(
-        line, [line.new_object(api_version, kind, line.operands[-1], metadata=metadata, **build(line))], prefix
+        line, [line.new_object(api_version, kind, line.operands[length], metadata=metadata, **fields)], prefix
     )
 
 
@@ -169,6 +171,42 @@ def _binding(line: Line) -> Fields:
     return {"roleRef": reference, **({"subjects": subjects} if subjects else {})}
 
 
+def _command_words(line: Line) -> list[Traced]:
+    words = line.invocation.arguments
+    return next((list(words[at + 1 :]) for at, word in enumerate(words) if word.value == "--"), [])
+
+
+def _deployment(line: Line) -> Fields:
+    images, command = line.flags.listed("image"), _command_words(line)
+    if not images or (command and images[1:]):
+        raise line.invocation.refusal("`create deployment` needs `--image`, and only one if a command follows")
+    containers: list[Fields] = [
+        {"name": _container_name(line, image), "image": image, "resources": {}} for image in images
+    ]
+    if command:
+        containers[0]["command"] = command
+    if port := _number(line, "port"):
+        containers[0]["ports"] = [{"containerPort": port}]
+    labels = {"app": line.operands[1]}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": containers}}
+    spec = {"replicas": _number(line, "replicas") or 1, "selector": {"matchLabels": labels}, "template": template}
+    return {"metadata": {"labels": labels}, "spec": {**spec, "strategy": {}}, "status": {}}
+
+
+def _container_name(line: Line, image: Traced) -> Traced:
+    name = re.split("[:@]", image.value.rpartition("/")[2])[0]
+    if "_" in name or "." in name:
+        raise line.invocation.not_modelled("the random name that a container gets from such an image")
+    return image.becomes(name)
+
+
+def _number(line: Line, flag: str) -> Traced | None:
+    given = line.flags.last(flag)
+    if given and not re.fullmatch(r"[0-9]{1,9}", given.value):
+        raise line.invocation.refusal(f"`--{flag}` takes a whole number")
+    return given and given.becomes(int(given.value))
+
+
 _SUBJECT_FLAGS = "clusterrole group serviceaccount user"
 _REGISTRY_FLAGS = "docker-email docker-password docker-server docker-username from-file"
 # The kind, the flags, what builds its fields, and how the client begins to say that it exists.
@@ -179,6 +217,7 @@ _GENERATORS: dict[str, tuple[str, str, Callable[[Line], Fields], str]] = {
     "secret generic": ("Secret", f"{_DATA_FLAGS} type", _generic_secret, "error: failed to create secret "),
     "secret tls": ("Secret", "cert key", _tls_secret, "error: failed to create secret "),
     "secret docker-registry": ("Secret", _REGISTRY_FLAGS, _registry_secret, "error: failed to create secret "),
+    "deployment": ("Deployment", "image port replicas", _deployment, "error: failed to create deployment: "),
     "rolebinding": ("RoleBinding", f"{_SUBJECT_FLAGS} role", _binding, "error: failed to create rolebinding: "),
     "clusterrolebinding": (
         "ClusterRoleBinding",

@@ -23,6 +23,10 @@ _SHORT = {
     "l": "selector",
     "p": "patch",
     "s": "server",
+    "c": "containers",
+    "e": "env",
+    "r": "replicas",
+    "z": "serviceaccount",
     "R": "recursive",
     "A": "all-namespaces",
 }
@@ -35,7 +39,7 @@ _VALUED = (
     "cert clusterrole current-replicas description display-name docker-email docker-password docker-server "
     "docker-username field-manager field-selector filename from-env-file from-file from-literal grace-period group "
     "key kustomize labels output param param-file patch patch-file replicas resource-version role selector "
-    "serviceaccount subresource template timeout type"
+    "serviceaccount subresource template timeout type containers env image port role-namespace rolebinding-name"
 )
 
 

@@ -6,7 +6,16 @@ from collections.abc import Callable
 
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.modules.commands import writing
-from pytest_applier.playbook.modules.commands.client import editing, generators, get, inputs, manifests, openshift
+from pytest_applier.playbook.modules.commands.client import (
+    editing,
+    generators,
+    get,
+    inputs,
+    manifests,
+    openshift,
+    policy,
+    workloads,
+)
 from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.flags import Flags
 from pytest_applier.playbook.modules.commands.invocation import Exit, Invocation, not_known
@@ -74,9 +83,12 @@ def _create(line: Line) -> Exit | None:
     return generators.generate(line) if line.operands and not inputs.has_input(line) else manifests.create(line)
 
 
-def _wait(line: Line) -> Exit | None:
-    if line.verb == "rollout" and (not line.operands or line.operands[0].value != "status"):
-        return None
+def _rollout(line: Line) -> Exit | None:
+    action = line.operands[0].value if line.operands else ""
+    return _wait(line) if action == "status" else workloads.restart(line) if action == "restart" else None
+
+
+def _wait(line: Line) -> Exit:
     return Exit(stdout=Content(line.unknown_output))
 
 
@@ -98,11 +110,14 @@ _VERBS: dict[str, Callable[[Line], Exit | None]] = {
     "scale": editing.scale,
     "delete": editing.delete,
     "wait": _wait,
-    "rollout": _wait,
+    "rollout": _rollout,
+    "set": workloads.set_field,
     "config": _config,
     "kustomize": lambda line: _build(line.invocation, line.flags, line.operands),
 }
 _OPENSHIFT_VERBS: dict[str, Callable[[Line], Exit | None]] = {
+    "adm": policy.policy,
+    "policy": policy.policy,
     "process": openshift.process,
     "new-project": openshift.new_project,
     "project": openshift.project,
