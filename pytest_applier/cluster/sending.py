@@ -134,7 +134,10 @@ class Sending:
             return self._sent._replace(changed=False)
         self._findings.extend(self._unseeded.faults_in(self._document))
         message = f"nothing seeded or created {self._label}, so only the values of this patch are checked"
-        self._findings.extend(self._unseeded.not_verified(message))
+        # Nothing that the object holds has a say in whether labels and annotations are taken.
+        may_find_it = absence is Absence.UNKNOWN or self._command.doubt is not None
+        if not (may_find_it and _only_marks(self._document.value)):
+            self._findings.extend(self._unseeded.not_verified(message))
         return self._sent._replace(changed=False if absence is Absence.ASSUMED else None)
 
     def write_legacy(self) -> Sent:
@@ -308,3 +311,8 @@ class Sending:
 def without_server_fields(stored: Manifest) -> Manifest:
     metadata = stored.get("metadata") or {}
     return {**stored, "metadata": {key: value for key, value in metadata.items() if key not in SERVER_FIELDS}}
+
+
+def _only_marks(patch: Manifest) -> bool:
+    naming_or_marking = {"name", "namespace", "labels", "annotations"}
+    return set(patch) <= {"apiVersion", "kind", "metadata"} and set(patch.get("metadata") or ()) <= naming_or_marking

@@ -106,6 +106,19 @@ def test_part_of_an_object_is_checked_for_types_alone(check, replicas, errors):
     assert [finding.code for finding in run.findings if finding.severity == "error"] == errors
 
 
+@pytest.mark.parametrize(
+    ("patch", "found"),
+    [
+        ("metadata: {labels: {a: b}}", []),
+        ("metadata: {labels: {a: b c}}", ["rejected"]),
+        ("type: Opaque", ["not-verified"]),
+    ],
+)
+def test_labels_are_verified_without_their_object(check, patch, found):
+    task = f"- k8s: {{state: patched, kind: Secret, name: login, namespace: shop, definition: {{{patch}}}}}\n"
+    assert codes(check(task)) == found
+
+
 def test_a_password_has_its_shape_and_differs_on_each_read(check):
     draw = "{{ lookup('password', '/dev/null length=12 chars=ascii_letters') }}"
     run = check(config_map(draw) + config_map(draw, "other"))
