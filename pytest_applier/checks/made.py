@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from pytest_applier.cluster.schema.values import dig
 from pytest_applier.values.near_misses import NearMisses, is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
+
+_CONTENT_HASH = re.compile(r"-[24-9bcdfghkmt]{10}")
 
 
 class Name(NamedTuple):
@@ -82,6 +85,12 @@ class Made:
         index = self._near_misses[name[:2]]
         meant = next((other for other in index.of(name.name) if is_slip(name.name, other)), None) if index else None
         return name._replace(name=meant) if meant else None
+
+    def with_hash(self, name: Name) -> Name | None:
+        """What the run makes under this name with the hash of its content added."""
+        names = self.of_kind(name.kind, name.namespace) if name.kind in ("ConfigMap", "Secret") else ()
+        hashed = (other for other in names if other[:-11] == name.name and _CONTENT_HASH.fullmatch(other[-11:]))
+        return next((name._replace(name=other) for other in hashed), None)
 
     def only_elsewhere(self, name: Name) -> Name | None:
         """The run's only object of this kind and name, which is in another namespace."""

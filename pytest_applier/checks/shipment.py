@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.made import LastWrite, Made, name_of
 from pytest_applier.checks.overwritten import lost_objects
-from pytest_applier.checks.references.names import dangling_names, misspelt_namespace
+from pytest_applier.checks.references.names import dangling_names, misspelt_namespace, misspelt_patch
 from pytest_applier.checks.references.selectors import Selectors
 from pytest_applier.checks.rewrites import rewritten
 from pytest_applier.cluster.backend import group_of
@@ -71,6 +71,8 @@ class Shipment:
         for own, write in self._made:
             if write.accepted:
                 write.check.add([*dangling_names(self._made, own, write), *selectors.dangling(own, write)])
+            if own in self._client.knowledge.idle_patches:
+                write.check.add(misspelt_patch(self._made, own, write))
 
     def _note(self, check: Check, command: Command, document: Traced, sent: Sent) -> list[Finding]:
         name = name_of(sent.object)

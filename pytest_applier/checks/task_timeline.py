@@ -12,7 +12,9 @@ from pytest_applier.values.findings import Finding, Location, Reason, Related
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
-_PLACEHOLDER = r"(?i)\W*(|placeholder|unset|unknown|none|pending|tbd|todo|dummy|(change|replace)[-_ ]?me)\W*"
+_PLACEHOLDER = r"(?i)\W*(placeholder|tbd|todo|dummy|(change|replace)[-_ ]?me)\W*"
+_NO_VALUE_YET = r"(?i)\W*(|unset|unknown|none|pending)\W*"
+_UNDEFINED = Traced(None)
 
 
 class Setter(NamedTuple):
@@ -32,7 +34,7 @@ class TaskTimeline(Timeline):
         self._first_notified: dict[Location, int] = {}
 
     def task_finished(self, setter: Setter, facts: dict[str, Traced], earlier: Mapping[str, Traced]) -> None:
-        self._replaced.update((name, value) for name, value in earlier.items() if name not in self.assignments)
+        self._replaced.update((name, earlier.get(name, _UNDEFINED)) for name in facts if name not in self.assignments)
         self.step_finished(Traced(""), dict.fromkeys(facts, setter.task), facts, {})
         self._setters[self.now] = setter
 
@@ -49,7 +51,15 @@ class TaskTimeline(Timeline):
             message = f"`{name}` is read before the notified handler sets it, so the earlier value ships"
             help = "put `- ansible.builtin.meta: flush_handlers` before the task that reads it"
             return _finding(message, name, reading.location, assignment, help)._replace(severity="warning")
-        if assignment.time > use.applied or setter.registers == name or not self._is_stale(name, assignment):
+        if setter.registers == name:
+            return None
+        if assignment.time > use.applied:
+            if not re.fullmatch(_PLACEHOLDER, str(self._replaced[name].value)):
+                return None
+            message = f"`{name}` ships as a placeholder, and only a later task sets it"
+            help = "move the task that sets it before this one"
+            return _finding(message, name, reading.location, assignment, help)._replace(severity="warning")
+        if not self._is_stale(name, assignment):
             return None
         message = f"`{name}` is read into a fact before a later task sets it, so the earlier value ships"
         return _finding(message, name, reading.location, assignment, "move the task that sets it before this one")
@@ -64,7 +74,8 @@ class TaskTimeline(Timeline):
     def _is_stale(self, name: str, assignment: Assignment) -> bool:
         """Keeping a previous value may be meant, unless it is a placeholder or the new one never ships."""
         earlier = self._replaced[name].value
-        if earlier is None or re.fullmatch(_PLACEHOLDER, str(earlier)):
+        is_blank = any(re.fullmatch(pattern, str(earlier)) for pattern in (_PLACEHOLDER, _NO_VALUE_YET))
+        if is_blank and self._replaced[name] is not _UNDEFINED:
             return True
         return not any(one.name == name and one.time >= assignment.time for use in self.uses for one in use.readings)
 

@@ -31,6 +31,7 @@ class Config(NamedTuple):
     allow_broken_conditionals: bool = False
     private_role_vars: bool = False
     needs_handlers: bool = True  # error_on_missing_handler
+    caches_facts: bool = False
 
 
 def read_config(project: Project, inventory_dir: str, playbook_dir: str) -> Config:
@@ -90,6 +91,7 @@ def _config(settings: dict[str, str], file: str) -> Config:
         switch("allow_broken_conditionals"),
         switch("private_role_vars"),
         switch("error_on_missing_handler", "yes"),
+        settings.get("defaults.fact_caching", "memory") != "memory",
     )
 
 

@@ -23,6 +23,8 @@ _FACTS = r"""(?x)ansible_(
   | ssh_host_key_\w+ | (eth|en|wl|bond)\w*\d
 ) | role_path"""
 
+_WITHOUT_GATHERING = ("ansible_facts", "ansible_local", "ansible_playbook_python", "role_path")
+
 
 class Lazy(Mapping[str, Traced]):
     def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
@@ -52,11 +54,14 @@ class Lazy(Mapping[str, Traced]):
 class MachineFacts(Mapping[str, Traced]):
     """What depends on the machine that Ansible runs on. The names are defined, but not listed."""
 
-    def __init__(self, known: Mapping[str, Traced]) -> None:
-        """`known` is named as in `ansible_facts`."""
-        self._known = known
+    def __init__(self, known: Mapping[str, Traced] | None) -> None:
+        """`known` is named as in `ansible_facts`. It is None if nothing gathers facts."""
+        self._known = known or {}
+        self._is_gathered = known is not None
 
     def __contains__(self, name: object) -> bool:
+        if not self._is_gathered:
+            return name in _WITHOUT_GATHERING
         is_candidate = isinstance(name, str) and name.startswith(("ansible_", "role_path"))
         return is_candidate and re.fullmatch(_FACTS, str(name)) is not None
 

@@ -15,8 +15,8 @@ Layer = tuple[Level, Mapping[str, Traced]]
 
 
 class Roster:
-    def __init__(self, site: Site, toolchain: Toolchain, machine: Mapping[str, Traced] = {}) -> None:
-        """`machine` has the gathered facts that are known."""
+    def __init__(self, site: Site, toolchain: Toolchain, machine: Mapping[str, Traced] | None = {}) -> None:
+        """`machine` has the gathered facts that are known, and is None if nothing gathers any."""
         self.site = site
         self._magic = magic.of_run(site, toolchain)
         self._machine = magic.MachineFacts(machine)

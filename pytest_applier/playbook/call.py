@@ -15,7 +15,7 @@ from pytest_applier.playbook.connections import may_be_local, remote_host
 from pytest_applier.playbook.excuses import excuse
 from pytest_applier.playbook.hosts import HostRun
 from pytest_applier.playbook.losses import lost_condition
-from pytest_applier.playbook.modules.table import module_of, qualified_name, takes_defaults
+from pytest_applier.playbook.modules.table import defaults_for, module_of, qualified_name
 from pytest_applier.playbook.outcome import Outcome, placed
 from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.syntax import Task
@@ -250,10 +250,8 @@ class Call:
     def given_arguments(self) -> dict[str, Traced]:
         """Evaluated, without those that are `omit`. If some names cannot be told, the unknown is under the name ""."""
         given: dict[str, Traced] = {}
-        for defaults in self.scope.module_defaults:
-            for name, arguments in defaults.items():
-                if takes_defaults(self.module_name, str(name), self.scope.collections):
-                    given.update(self.evaluate(arguments).items())
+        for arguments in defaults_for(self.module_name, self.scope.module_defaults, self.scope.collections):
+            given.update(self.evaluate(arguments).items())
         for expression in self.task.argument_expressions:
             given.update(self._spread(self.evaluate(expression)))
         given.update((name, self.evaluate(raw)) for name, raw in self.task.arguments.items())

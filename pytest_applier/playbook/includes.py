@@ -10,6 +10,7 @@ from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.execution import excused_by_condition
 from pytest_applier.playbook.failures import TaskFailure
 from pytest_applier.playbook.hosts import Definition
+from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.loops import Turn, loop_turns
 from pytest_applier.playbook.outcome import placed
 from pytest_applier.playbook.role_runs import RoleUse, run_role, unreadable
@@ -17,13 +18,15 @@ from pytest_applier.playbook.roles import EntryPoints
 from pytest_applier.playbook.scopes import Scope, within
 from pytest_applier.playbook.syntax import ROLE_INCLUDES, Task, variables_of
 from pytest_applier.playbook.values import traced
-from pytest_applier.values.findings import ApplierError, Reason, unverified
+from pytest_applier.values.findings import ApplierError, Code, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import first_unknown, has_unknown, reasons
 from pytest_applier.values.variables import Level
 
 if TYPE_CHECKING:
     from pytest_applier.playbook.runner import Runner, Walk
+
+_OF_A_HOST = {Level.INVENTORY, Level.INCLUDED, Level.FACTS}
 
 
 class _Inclusion(NamedTuple):
@@ -93,8 +96,24 @@ def _named(call: Call) -> dict[str, Traced]:
     native = call.world.library.native
     # Where the native role is installed makes no difference, so its path is not evaluated.
     target = typed if native and native.is_named(typed.value) else call.evaluate(typed)
+    if task.module.startswith("import_") and not call.scope.included and "default" not in str(typed.value):
+        _require_known_at_loading(call, target)
     parts = {part: task.arguments.get(f"{part}_from") for part in EntryPoints._fields}
     return {"target": target, **{part: call.evaluate(value) for part, value in parts.items() if value}}
+
+
+def _require_known_at_loading(call: Call, name: Traced) -> None:
+    """Ansible reads an import before any task runs, and for no host."""
+    variables, module = call.scope.evaluator.variables, call.task.module
+    for reading in readings_in([name]):
+        levels = {level for level, definitions in variables.layers if reading.variable in definitions}
+        if levels and levels <= _OF_A_HOST:
+            is_inventorys = levels == {Level.INVENTORY}
+            what = "an inventory variable" if is_inventorys else "set by a task"
+            message = f"`{reading.variable}` is {what}, and `{module}` is read before the play starts"
+            code: Code = "undefined-variable" if is_inventorys else "early-evaluation"
+            help = f"use `{module.replace('import', 'include')}`"
+            raise ApplierError(error(code, message, call.task.included and call.task.included.location, help))
 
 
 def _enter(runner: Runner, inclusion: _Inclusion) -> Walk:

@@ -10,7 +10,7 @@ from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.failures import Aborted
 from pytest_applier.playbook.values import restated, traced
-from pytest_applier.values.findings import ApplierError, error
+from pytest_applier.values.findings import ApplierError, error, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
@@ -30,6 +30,7 @@ def _items(call: Call) -> Traced:
     if keyword == "loop":
         items = call.evaluate(raw)
     else:
+        _warn_of_bare_name(call, raw)
         try:
             takes_keys = keyword == "with_items" and call.ansible.classic_loops
             if takes_keys and isinstance((terms := call.evaluate(raw)).value, dict):
@@ -42,6 +43,13 @@ def _items(call: Call) -> Traced:
         help = "add `| dict2items`" if isinstance(items.value, dict) else "give it a list, or use `with_items`"
         raise ApplierError(error("type-mismatch", message, raw.location, help))
     return items
+
+
+def _warn_of_bare_name(call: Call, raw: Traced) -> None:
+    named = call.scope.evaluator.variables.get(raw.value) if isinstance(raw.value, str) else None
+    if call.task.loop_keyword == "with_items" and named and isinstance(named.value, list):
+        message = f"this loop has one turn, with the word `{raw.value}`, and not the list of that name"
+        call.report(warning("bad-item", message, raw.location, f'write `"{{{{ {raw.value} }}}}"`'))
 
 
 def loop_turns(call: Call) -> list[Turn]:

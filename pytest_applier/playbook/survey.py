@@ -105,8 +105,11 @@ class Survey:
             for text in self._candidates(task.included, places if role else folders[:1]):
                 path = self.library.find_tasks(task.included.becomes(text), task, role)
                 if self._is_new(path, depth):
-                    with self._noting_problems(certain=not is_template(task.included.value)):
-                        self.add_tasks(self.library.task_file(path, task.location).nodes, role, depth + 1)
+                    is_guess = is_template(task.included.value)
+                    with self._noting_problems(certain=not is_guess):
+                        nodes = self.library.task_file(path, task.location).nodes
+                        if not (is_guess and _holds_no_tasks(nodes)):
+                            self.add_tasks(nodes, role, depth + 1)
         elif task.module in ROLE_INCLUDES and task.included:
             self.add_role(task.included, role, task.arguments.get("tasks_from"), depth + 1)
 
@@ -153,3 +156,8 @@ class Survey:
             return False
         self._seen.add(path)
         return True
+
+
+def _holds_no_tasks(nodes: Iterable[Node]) -> bool:
+    """Such as a playbook or a list of values, whose name merely fits."""
+    return all(task.problem for task in walk(nodes))

@@ -153,11 +153,19 @@ class Stage:
         facts = surroundings.stand_ins.facts(Location("<facts>"))
         environment = surroundings.environment or {"HOME": facts["user_dir"], "USER": facts["user_id"]}
         facts["env"] = KnownInPart(of_the_machine("ansible_env"), environment)
-        roster = Roster(site, self.job.toolchain, facts)
+        roster = Roster(site, self.job.toolchain, facts if self._may_have_facts(target) else None)
         labels = dict.fromkeys(site.hosts.hosts, self.job.part) if self.job.part else {}
         engine = Engine(world, roster, surroundings, labels)
         engine.run(target)
         return engine
+
+    def _may_have_facts(self, target: Target) -> bool:
+        if self.job.kind != "playbook" or self.survey is None or target.unread or target.site.config.caches_facts:
+            return True
+        if any(visit.play.body.value.get("gather_facts") not in (False, "no", "false") for visit in target.visits):
+            return True
+        modules = {found.task.module for found in self.survey.tasks}
+        return bool(self.survey.problems or self.survey.uses_native_role or modules & {"setup", "gather_facts"})
 
     def _play_again(self) -> None:
         """Its own tests are thrown away. What they show goes to those of the first run that have their ids."""

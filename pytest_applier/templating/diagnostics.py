@@ -158,6 +158,8 @@ class Suggester:
 
 def undefined_name(name: str, place: Location | None, similar: str | None) -> Finding:
     help = f"did you mean `{similar}`?" if similar else f"define it, or pass `--applier-var={name}=VALUE`"
+    if name.startswith("ansible_") and not similar:
+        help = f"if it is a fact, set `gather_facts: true`; else {help}"
     finding = error("undefined-variable", f"`{name}` is not defined", place, help)
     return finding._replace(variable=name, reason=Reason.UNDEFINED_NAME, similar=similar or "")
 

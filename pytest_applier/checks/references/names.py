@@ -43,11 +43,21 @@ def dangling_names(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]
 
 
 def _misspelt(made: Made, who: str, reference: Reference, wanted: Name) -> Iterator[Finding]:
-    meant = made.nearly(wanted)
+    meant = made.nearly(wanted) or made.with_hash(wanted)
     if meant and (other := made.get(meant)) and not made.held(wanted, str(other.object.get("apiVersion"))):
         message = f"{who} refers to {wanted.kind}/{wanted.name}, and the run makes {meant.kind}/{meant.name}"
         help = f"write `{meant.name}` here, or rename the {meant.kind}"
+        if meant == made.with_hash(wanted):
+            help = "register the task that makes it, and write its `result.metadata.name` here"
         yield dangling(Dangling.NAME, message, reference.name, help, other.document.at(["metadata", "name"]))
+
+
+def misspelt_patch(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]:
+    """For a patch that found nothing to change."""
+    if (meant := made.nearly(own)) and (other := made.get(meant)):
+        message = f"there is no {own.kind}/{own.name} to patch, and the run makes {meant.kind}/{meant.name}"
+        name, others = (one.document.at(["metadata", "name"]) for one in (write, other))
+        yield dangling(Dangling.NAME, message, name, f"write `{meant.name}` here", others)
 
 
 def _adrift(made: Made, write: LastWrite, reference: Reference, wanted: Name) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.modules.commands.writing import COMMAND_ARGUMENTS
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.module import load
-from pytest_applier.playbook.modules.table import probably_meant
+from pytest_applier.playbook.modules.table import probably_meant, unresolved
 from pytest_applier.playbook.outcome import Outcome
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import read_as_boolean, restated, set_fact_converts
@@ -117,6 +117,9 @@ def assert_(call: Call) -> Outcome:
 
 def not_modelled(call: Call) -> Outcome:
     """Its arguments are still evaluated, since an undefined name there stops the run whatever the module is."""
+    meant = unresolved(call.task.action, call.scope.collections)
+    if meant and call.ansible.kubernetes_core and not (_is_own_module(call) or is_template(call.task.action)):
+        raise call.fault(f"Ansible finds no module `{call.task.action}`", f"did you mean `{meant}`?")
     arguments = call.given_arguments()
     if call.task.free_form:
         call.evaluate(call.task.free_form)

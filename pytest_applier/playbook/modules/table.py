@@ -7,7 +7,9 @@ from functools import lru_cache
 
 from pytest_applier.playbook.modules import commands, files, helm, kubernetes
 from pytest_applier.playbook.modules.module import Module
+from pytest_applier.values.findings import ApplierError, error, nearest
 from pytest_applier.values.near_misses import is_slip
+from pytest_applier.values.traced import Traced
 
 _PACKAGES = (commands, files, helm, kubernetes)
 MODULES: dict[str, Module] = {
@@ -30,6 +32,7 @@ _BUILTIN = ("ansible.builtin", "ansible.legacy")
 _SAME_AS = {"community.kubernetes": "kubernetes.core", "redhat.openshift": "community.okd"}
 # They came with Ansible 2.9, so their short names still lead to the collection.
 _ROUTED = ("k8s", "k8s_auth", "k8s_facts", "k8s_info", "k8s_scale", "k8s_service")
+_ALSO_IN_CORE = ("kubeconfig",)
 # The action groups of kubernetes.core, which leave some of its modules out.
 _GROUPS = {
     "k8s": ("k8s", "k8s_cp", "k8s_drain", "k8s_exec", "k8s_facts", "k8s_info", "k8s_log", "k8s_scale", "k8s_service"),
@@ -64,7 +67,30 @@ def probably_meant(typed: str) -> str | None:
     return meant if len(short) > _LONGEST_SHORT_NAME or (short and typed.endswith(f".{short}")) else None
 
 
-def takes_defaults(module: str, key: str, collections: Iterable[str]) -> bool:
+def unresolved(typed: str, collections: Iterable[str]) -> str | None:
+    """What to write for a name that is not modelled, if it is sure that no collection of Ansible's answers to it."""
+    collection, _, short = qualified_name(typed, collections).rpartition(".")
+    if collection == "kubernetes.core" and short not in _ALSO_IN_CORE:
+        return nearest(f"{collection}.{short}", MODULES) or f"{collection}.k8s"
+    if collection == "ansible.builtin" and f"kubernetes.core.{short}" in MODULES:
+        return None if any(collections) and "." not in typed else f"kubernetes.core.{short}"
+    return probably_meant(typed) if typed.startswith("ansible.builtin.") else None
+
+
+def defaults_for(module: str, module_defaults: Iterable[Traced], collections: tuple[str, ...]) -> list[Traced]:
+    """In rising order: a group's, then the module's own. An inner entry replaces an outer one whole."""
+    found: dict[tuple[bool, str], Traced] = {}
+    for key, arguments in (entry for defaults in module_defaults for entry in defaults.items()):
+        group = str(key).removeprefix("group/kubernetes.core.")
+        if group != str(key) and group not in _GROUPS:
+            message, help = f"kubernetes.core has no group `{group}`", "write `group/kubernetes.core.k8s`"
+            raise ApplierError(error("bad-item", message, arguments.key_location, help))
+        if _takes_defaults(module, str(key), collections):
+            found[(False, str(key)) if str(key).startswith("group/") else (True, "")] = arguments
+    return [found[key] for key in sorted(found)]
+
+
+def _takes_defaults(module: str, key: str, collections: Iterable[str]) -> bool:
     """Whether a key of `module_defaults`, which names a module or a group, applies to that qualified module."""
     if not key.startswith("group/"):
         return qualified_name(key, collections) == module

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,9 @@ from pytest_applier.yaml_reader import Origin, read_documents
 
 _METADATA = {"name": "name", "namespace": "namespace", "generate_name": "generateName"}
 _URL_SCHEMES = ("http://", "https://", "ftp://")
+_FILE_LOOKUP = re.compile(
+    r"\{\{\s*lookup\(\s*['\"](ansible\.builtin\.)?file['\"][^|]*(\|\s*(from_\w+|list)\s*)*\}\}\s*"
+)
 _DELIMITERS = tuple(f"{tag}_{end}_string" for tag in ("block", "variable") for end in ("start", "end"))
 
 
@@ -55,9 +59,17 @@ def definitions(call: Call, arguments: Mapping[str, Traced], finds_files: bool =
     documents = [as_json(document) for document in documents if document.value]
     if source and not definition:
         warn_of_placeholders(call, documents)
+    elif _is_a_plain_file(call):
+        warn_of_placeholders(call, documents, "what the `file` lookup gives", "use the `template` lookup")
     if len(documents) == 1:
         warn_of_idle_arguments(call, documents[0], arguments)
     return [each for document in documents for each in completed(call, document, arguments)]
+
+
+def _is_a_plain_file(call: Call) -> bool:
+    """Whether the whole definition is what the `file` lookup gives. A file among its data may well be a template."""
+    typed = call.task.arguments.get("definition") or call.task.arguments.get("resource_definition")
+    return bool(typed and isinstance(typed.value, str) and _FILE_LOOKUP.fullmatch(typed.value))
 
 
 def named_object(call: Call, arguments: Mapping[str, Traced]) -> Traced:

@@ -32,6 +32,7 @@ from pytest_applier.playbook.modules.kubernetes.resources import (
     query_of,
     with_metadata,
 )
+from pytest_applier.playbook.modules.kubernetes.slips import warn_of_idle_deletion
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.values.findings import ApplierError, error, unverified
@@ -214,6 +215,7 @@ class K8sTask:
                 return self.perform_all([naming_stored(document, stored) for stored in found])
             return self._delete_selected(document, query, found)
         if not query.name or results.lacks_namespace(call, query, document):
+            warn_of_idle_deletion(call, document, "namespace" if query.name else "name")
             return self._waited({"changed": False, "method": "delete", "result": {}})
         sent = results.send(call, results.command_for(call, "delete"), document)
         if sent.failure:

@@ -31,6 +31,13 @@ def warn_of_idle_arguments(call: Call, document: Traced, arguments: Mapping[str,
             call.report(related_to(finding, document.at(path), "this wins"))
 
 
+def warn_of_idle_deletion(call: Call, document: Traced, lacking: str) -> None:
+    """One that is given and empty may be the author's way to leave the object alone."""
+    if lacking not in document.value["metadata"]:
+        message = f"this task deletes no {document.value['kind']}, since it has no `{lacking}`"
+        call.report(warning("bad-item", message, call.location, f"add `{lacking}` to the task"))
+
+
 def warn_of_placeholders(call: Call, documents: list[Traced], what: str = "a `src`", help: str = "") -> None:
     variables = call.scope.evaluator.variables
     if not help:
