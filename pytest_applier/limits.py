@@ -35,3 +35,8 @@ RAISE_THEM = "if this much work is meant, raise the limits with `--applier-limit
 
 def refusal(message: str, location: Location | None, help: str = "", code: Code = "bad-item") -> Finding:
     return Finding(code, "error", message, location, help, reason=Reason.LIMIT)
+
+
+def refusal_to_read(code: Code, message: str, location: Location | None, help: str = "") -> Finding:
+    """Of a text that is past a limit, which then counts as a file that does not load."""
+    return refusal(message, location, help, code)._replace(stops_reading=True)

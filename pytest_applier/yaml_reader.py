@@ -127,14 +127,18 @@ class _Reader:
     def refuse(self, message: str, event: Any, help: str = "") -> ApplierError:
         return ApplierError(unreadable(self.dialect.code, message, self.place(event.start_mark, event.end_mark), help))
 
+    def past_limit(self, message: str, event: Any) -> ApplierError:
+        place = self.place(event.start_mark, event.end_mark)
+        return ApplierError(limits.refusal_to_read(self.dialect.code, message, place))
+
     def count(self, values: int, depth: int, event: Any) -> None:
         self.values += values
         if depth > self.deepest:
             self.deepest = depth
         if self.values > limits.YAML_VALUES:
-            raise self.refuse(f"this file expands to more than the limit of {limits.YAML_VALUES:,} values", event)
+            raise self.past_limit(f"this file expands to more than the limit of {limits.YAML_VALUES:,} values", event)
         if depth > limits.NESTING_DEPTH:
-            raise self.refuse(_TOO_DEEP, event)
+            raise self.past_limit(_TOO_DEEP, event)
 
     def node(self, event: Any, depth: int) -> Traced:
         kind = type(event)
@@ -231,7 +235,7 @@ class _Reader:
         if failure.context_mark and (mark.index >= len(self.text) or "simple key" in message):
             mark = failure.context_mark  # where the unfinished part began says more than where the parser gave up
         if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit before we reach ours
-            message = _TOO_DEEP
+            return limits.refusal_to_read(self.dialect.code, _TOO_DEEP, self.place(mark, mark))
         stop = Break(message, mark.index, failure.context_mark.index if failure.context_mark else None)
         finding = unreadable(self.dialect.code, message, self.place(mark, mark), help_for(self.text, stop))
         origin: object = self.origin

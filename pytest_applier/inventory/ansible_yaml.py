@@ -9,6 +9,7 @@ import yaml
 from yaml.constructor import SafeConstructor
 from yaml.resolver import Resolver
 
+from pytest_applier import limits
 from pytest_applier.inventory.ansible_json import read_json
 from pytest_applier.inventory.marked_values import made_unsafe, vault_value
 from pytest_applier.project import Project
@@ -81,7 +82,7 @@ def _typed(text: str, tag: str, location: Location) -> Traced:
         )
     if kind in ("int", "float") and len(text) > _LONGEST_NUMBER:
         message = f"this number is longer than the limit of {_LONGEST_NUMBER:,} digits"
-        raise ApplierError(unreadable("bad-item", message, location, "quote it"))
+        raise ApplierError(limits.refusal_to_read("bad-item", message, location, "quote it"))
     try:
         value = SafeConstructor.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, text))
     except (ValueError, LookupError, AttributeError, OverflowError, yaml.YAMLError):

@@ -27,7 +27,9 @@ _MOST_VALUES = 200_000
 def read_ini(text: str, file: str, hosts: HostList) -> None:
     """Adds to `hosts` line by line, so that, as in Ansible, what comes before a fault stays."""
     if text.count("=") + text.count(",") > _MOST_VALUES:
-        raise _fault(f"this file holds more than the limit of {_MOST_VALUES:,} values", Location(file))
+        raise ApplierError(
+            limits.refusal(f"this file holds more than the limit of {_MOST_VALUES:,} values", Location(file))
+        )
     group, kind = "ungrouped", "hosts"
     undeclared: dict[str, Location] = {}
     typed_for: dict[tuple[str, str], Traced] = {}
@@ -156,7 +158,7 @@ def _typed(text: str, place: Location, quoting: Quoting) -> Traced:
 
     if len(text) > _LONGEST_LITERAL:
         message = f"this value is longer than the limit of {_LONGEST_LITERAL:,} characters"
-        raise _fault(message, place, "move it to a file in `group_vars` or `host_vars`")
+        raise ApplierError(limits.refusal(message, place, "move it to a file in `group_vars` or `host_vars`"))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -172,7 +174,8 @@ def _typed(text: str, place: Location, quoting: Quoting) -> Traced:
 
 def _literal(value: Any, place: Location, depth: int) -> Traced:
     if depth > limits.NESTING_DEPTH:
-        raise _fault(f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels", place)
+        message = f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+        raise ApplierError(limits.refusal(message, place))
     if isinstance(value, dict):
         return Traced.mapping({key: _literal(member, place, depth + 1) for key, member in value.items()}, place)
     if isinstance(value, list | tuple):

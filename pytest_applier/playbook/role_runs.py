@@ -96,7 +96,8 @@ def unreadable(call: Call, finding: Finding) -> Traced:
     """Tasks that cannot be read may set any name."""
     call.lose_sight(finding)
     call.host.batch.handlers.complete = False
-    if finding.severity == "error" and (call.scope.step or finding.reason is Reason.LIMIT):
+    is_past_work_limit = finding.reason is Reason.LIMIT and not finding.stops_reading
+    if finding.severity == "error" and (call.scope.step or is_past_work_limit):
         raise Aborted(placed(finding, call.location))
     call.report(finding)
     return unknown(finding)

@@ -74,9 +74,9 @@ class JsonReader:
         first = self.peek()
         self.values += 1
         if depth > limits.NESTING_DEPTH:
-            raise self.refuse(f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels")
+            raise self.past_limit(f"values are nested deeper than the limit of {limits.NESTING_DEPTH} levels")
         if self.values > limits.YAML_VALUES:
-            raise self.refuse(f"this file holds more than the limit of {limits.YAML_VALUES:,} values")
+            raise self.past_limit(f"this file holds more than the limit of {limits.YAML_VALUES:,} values")
         if first == "{":
             return self.mapping(depth)
         if first == "[":
@@ -156,6 +156,10 @@ class JsonReader:
 
     def refuse(self, message: str) -> ApplierError:
         return ApplierError(unreadable("bad-template", message, self.origin(self.position, self.position)[0]))
+
+    def past_limit(self, message: str) -> ApplierError:
+        place = self.origin(self.position, self.position)[0]
+        return ApplierError(limits.refusal_to_read("bad-template", message, place))
 
     def invalid(self, problem: str) -> NotJson:
         return NotJson(self.refuse(f"invalid JSON: {problem}").finding)

@@ -33,7 +33,7 @@ def read(text: str, file: str, origin: Origin | None = None) -> list[Traced]:
     """The documents that are not empty."""
     stream = _Stream(text, file, origin)
     if text.count("\n---") > _MOST_DOCUMENTS:
-        raise stream.refuse(f"this file holds more than the limit of {_MOST_DOCUMENTS:,} documents", 0, 0)
+        raise stream.past_limit(f"this file holds more than the limit of {_MOST_DOCUMENTS:,} documents", 0)
     refuse_too_many_values(text, file, GO, origin)
     try:
         documents = stream.json_documents() if text[:_SNIFFED_CHARACTERS].lstrip()[:1] == "{" else stream.yaml_from(0)
@@ -61,6 +61,9 @@ class _Stream:
 
     def refuse(self, message: str, start: int, end: int, help: str = "") -> ApplierError:
         return ApplierError(unreadable("bad-template", message, self.origin(start, end)[0], help))
+
+    def past_limit(self, message: str, at: int) -> ApplierError:
+        return ApplierError(limits.refusal_to_read("bad-template", message, self.origin(at, at)[0]))
 
     def unknown_syntax(self, marker: re.Match[str]) -> Finding:
         """The real value might have mended the syntax, so the text is not to blame."""
@@ -102,7 +105,7 @@ class _Stream:
             values += _size(document.value)
             if values > limits.YAML_VALUES and len(documents) > 1:
                 message = f"this file expands to more than the limit of {limits.YAML_VALUES:,} values"
-                raise self.refuse(message, begin, begin)
+                raise self.past_limit(message, begin)
         return documents
 
     def pieces(self, start: int) -> Iterator[tuple[int, int]]:

@@ -45,8 +45,8 @@ def read_parameter_file(text: str, file: str) -> dict[str, Traced]:
             continue
         if parameters and not _ASSIGNS.match(line) and (runs_on := _running_on(parameters, lines, number)):
             raise ApplierError(runs_on)
-        name, value = _assignment(line, Location(file, number), unfinished)
-        typed = "" if value.note else value.value
+        name, value, is_verbatim = _assignment(line, Location(file, number), unfinished)
+        typed = value.value if is_verbatim else ""
         opens_quote = typed[:1] in ("'", '"') and typed.count(typed[0]) == 1
         unfinished = opens_quote or typed.endswith(" \\")
         if unfinished and (last_closing.get(typed[0], 0) > number if opens_quote else any(lines[number : number + 1])):
@@ -71,7 +71,8 @@ def _running_on(parameters: dict[str, Traced], lines: list[str], number: int) ->
     return None
 
 
-def _assignment(line: str, place: Location, after_unfinished: bool) -> tuple[str, Traced]:
+def _assignment(line: str, place: Location, after_unfinished: bool) -> tuple[str, Traced, bool]:
+    """The name, the value, and whether that is just as it was typed."""
     kept = _without_comment(line)
     separator = re.search("[=:]", kept)
     if separator is None:
@@ -89,7 +90,7 @@ def _assignment(line: str, place: Location, after_unfinished: bool) -> tuple[str
     value = _value(name, kept[separator.end() :].strip(" "), meant, where)
     key_column = line.rfind(name, 0, separator.start()) + 1
     value.key_location = Location(place.file, place.line, key_column, place.line, key_column + len(name))
-    return name, value
+    return name, value, value.value == meant
 
 
 def _without_comment(line: str) -> str:

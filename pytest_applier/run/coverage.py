@@ -10,7 +10,7 @@ from pytest_applier.checks.ledger import Ledger
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.template_survey import TemplateSurvey
 from pytest_applier.templating.branches import Branch, possible_branches
-from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
+from pytest_applier.values.findings import ApplierError, Finding, Location
 
 
 class Extent:
@@ -34,7 +34,7 @@ class Extent:
     def unreadable_files(self, ledger: Ledger) -> Iterator[Finding]:
         """Those that the run has not reported, since it did not get there."""
         malformed = {found.task.problem for found in self.survey.tasks if not found.task.module}
-        of_tasks = [one for one in self.survey.problems if one.reason is Reason.UNREADABLE_FILE or one in malformed]
+        of_tasks = [one for one in self.survey.problems if one.is_unreadable_file or one in malformed]
         reported = {one.location for check in ledger.checks for one in check.findings if one.severity == "error"}
         for finding in dict.fromkeys((*of_tasks, *self.templates.problems)):
             if finding.location not in reported:

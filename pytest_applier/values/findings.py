@@ -115,10 +115,12 @@ class Finding(NamedTuple):
     wanted: str = ""
     # Where a template's output does not parse: the lines up to the fault.
     rendered: tuple[RenderedLine, ...] = ()
+    # For a limit: it keeps a file from being read.
+    stops_reading: bool = False
 
     @property
     def is_unreadable_file(self) -> bool:
-        return self.reason is Reason.UNREADABLE_FILE or bool(self.rendered)
+        return self.reason is Reason.UNREADABLE_FILE or self.stops_reading or bool(self.rendered)
 
     # For `undefined-variable`: a defined name that `variable` may be a misspelling of.
     similar: str = ""

@@ -15,6 +15,15 @@ from support.inventories import codes, config_map, of_items, setting
 def test_nesting(applier, value):
     (finding,) = applier.run(files=of_items(setting("a"), variables=f"a: {value}")).findings
     assert (finding.message, finding.line) == ("values are nested deeper than the limit of 100 levels", 1)
+    assert finding.reason is Reason.LIMIT
+
+
+@pytest.mark.parametrize(
+    "text", ["a: " + "[" * 5000, '{"a":' * 5000, "a: 1\n---\n" * 50_002], ids=["YAML", "JSON", "many"]
+)
+def test_a_manifest_past_a_limit_does_not_load_whatever_is_ignored(applier, text):
+    (finding,) = applier.run(files=of_items("{file: f.yml}", files={"f.yml": text}), ignore=["bad-template"]).findings
+    assert finding.reason is Reason.LIMIT
 
 
 def test_too_many_values_are_refused_before_any_is_built(monkeypatch):
