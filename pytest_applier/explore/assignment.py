@@ -87,7 +87,7 @@ class Assigner:
         return self._forms_for(unit, needs, sample)
 
     def is_invented(self, unit: Input, needs: tuple[Need, ...], value: Any) -> bool:
-        if isinstance(value, bool) or "enum" in self.space.schema(unit):
+        if isinstance(value, bool) or "enum" in self.space.schema(unit) or (value == {} and self.forms.is_holder(unit)):
             return False
         return value is MISSING or not value or not any(want.names_a_value for at, want in needs if at == unit)
 

@@ -14,7 +14,7 @@ from pytest_applier.explore.blame import Blame
 from pytest_applier.explore.goals import Goal, Goals
 from pytest_applier.explore.lost_text import add_later_mismatches, as_warning, lost_in
 from pytest_applier.explore.outline import Outline
-from pytest_applier.explore.packing import Lessons, Pack
+from pytest_applier.explore.packing import Lessons, Pack, choices_in
 from pytest_applier.explore.shrinking import Shrinker
 from pytest_applier.explore.space import Space
 from pytest_applier.explore.trials import Budget, Case, Key, Performer, Trial, Trials, key_of, place_in_code
@@ -173,7 +173,7 @@ class Explorer:
 
     def _pack(self, goals: list[Goal]) -> Pack | None:
         pack = None
-        for goal in goals:
+        for goal in (*self._largest_family(goals), *goals):
             ways = self._goals.ways(goal)
             while pack is None and ways:
                 sample = min(self._samples, key=lambda sample: self._assigner.cost(ways[0], sample))
@@ -188,6 +188,18 @@ class Explorer:
         if pack:
             pack.close()
         return pack
+
+    def _largest_family(self, goals: list[Goal]) -> list[Goal]:
+        """Of the tasks and branches that need the same values, so that few runs reach much."""
+        families: dict[object, list[Goal]] = {}
+        for goal in goals:
+            if goal.mark and not goal.is_condition and (ways := self._goals.ways(goal)):
+                families.setdefault(choices_in(ways[0]), []).append(goal)
+        return max(
+            families.values(),
+            key=lambda family: sum(1 + 3 * isinstance(one.mark, Location) for one in family),
+            default=[],
+        )
 
     def _goes_again(self, first: Trial) -> bool:
         new = first.marks - self._run_twice

@@ -44,6 +44,8 @@ class Forms:
 
     def candidates(self, at: Input, wants: Sequence[Want], member: int = 0) -> list[Any]:
         """Those that have all that is wanted. `member` tells apart the members of a list."""
+        if self.is_holder(at) and all(satisfies({}, want) for want in wants):
+            return [{}]
         schema, invented = self._space.schema(at), self.invented(at, member)
         named = [
             value for want in wants if not want.is_about_size for value in self._named_by(want.innermost, at, member)
@@ -77,6 +79,11 @@ class Forms:
                 told.append(_KINDS[type(example)])
         told += ["object"] if "structure" in usage.traits else ["string"] if "" in self._defaults(at) else []
         return next(filter(None, told), None)
+
+    def is_holder(self, at: Input) -> bool:
+        """Whether the code reads members of it, each of which is an input of its own."""
+        members = self._space.usages[at].members.keys()
+        return EACH not in at.path and bool(members) and members.isdisjoint((EACH, EACH_VALUE))
 
     def is_typed(self, at: Input) -> bool:
         """Whether its type is the author's word, and no guess."""
@@ -182,7 +189,7 @@ class Forms:
         schema, word = self._space.schema(at), _word(at, member)
         members = [key for key in self._space.usages[at].members if key != EACH_VALUE]
         forms = [form for one in examples if isinstance(one, dict) and (form := _pruned(one, schema))]
-        if names := list(schema.get("properties") or ()) or members:
+        if names := members or list(schema.get("properties") or ()):
             forms.append({} if EACH in at.path and members else self._members(at, names[:2], member))
         else:
             values = zip(*(self.invented(at.child(EACH_VALUE), place) for place in (1, 2)), strict=False)

@@ -175,6 +175,10 @@ class Outline:
             self.aims.append(Aim(task.location, task.location, site))
         if task.register:
             self.definitions[task.register].append(Definition(Term(None, site.names), site.guard, task))
+        self._note_stops(task, site)
+        self._uses(task, site)
+
+    def _note_stops(self, task: Task, site: Site) -> None:
         if task.module == "meta" and site.guard and task.free_form and task.free_form.value in ("end_play", "end_host"):
             self._endings.append(site.guard)
         if task.module == "fail":
@@ -183,6 +187,8 @@ class Outline:
             if (condition := self._condition(raw)) and raw.location:
                 self._print(condition, raw.location, Position(is_test=True), site)
                 self.stops[raw.location] = site.given(condition, ~TRUE).guard
+
+    def _uses(self, task: Task, site: Site) -> None:
         for keyword, raw in task.keywords.items():
             if keyword not in _NOT_VALUES and task.module != "assert":
                 self._value(raw, site)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pytest_applier.explore.assignment import Assigner, Setting, Settings, emptied, filled
@@ -27,8 +28,15 @@ class Lessons:
         self.failed_forms.setdefault(at, set()).add(repr(value))
 
 
+@lru_cache(maxsize=20_000)
 def _finds_objects(way: Way) -> bool:
     return any(at.source is Source.OBJECT and want == TRUE for at, want in way)
+
+
+@lru_cache(maxsize=20_000)
+def choices_in(way: Way) -> object:
+    """The needs that most often keep two ways apart."""
+    return _finds_objects(way), frozenset(need for need in way if need[1].names_a_value)
 
 
 class Pack:
@@ -41,6 +49,8 @@ class Pack:
         self.precautions: list[Input] = []
         self._assigner, self._lessons = assigner, lessons
         self._needs: dict[Input, tuple[Need, ...]] = {}
+        # Needs that are known not to go with what is here, which turn most ways down at a glance.
+        self._refused: set[Need] = set()
         self._emptied: set[Input] = set()
         self._filled: set[Input] = set()
         self._detours = [(ways, {assigner.unit(at) for way in ways for at, _ in way}) for ways in lessons.detours]
@@ -48,7 +58,10 @@ class Pack:
     def take(self, goal: Goal, way: Way) -> bool:
         # What is found has unknown content, which would keep other goals' templates from being rendered.
         finds = _finds_objects(way)
-        if (self.goals and finds != self.finds_objects) or self._changes(way) is None:
+        if self.goals and (finds != self.finds_objects or not self._refused.isdisjoint(way)):
+            return False
+        if self._changes(way) is None:
+            self._refused.update(need for need in way if need[1].names_a_value and self._changes((need,)) is None)
             return False
         touched = self._assigner.by_unit(way).keys()
         for ways, units in self._detours:
