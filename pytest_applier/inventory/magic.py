@@ -9,7 +9,7 @@ from typing import Any
 from pytest_applier.inventory.hosts import Host, HostList
 from pytest_applier.inventory.site import Site
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.values.findings import Finding, unverified
+from pytest_applier.values.findings import Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import KnownInPart, unknown
 
@@ -115,13 +115,35 @@ def of_run(site: Site, toolchain: Toolchain) -> Lazy:
     )
 
 
-def of_play(name: str, hosts: list[str], batch: list[str], roles: list[str]) -> dict[str, Traced]:
-    return {
-        "ansible_play_name": Traced(name),
-        **dict.fromkeys(("ansible_play_hosts", "ansible_play_hosts_all"), Traced(hosts)),
-        **dict.fromkeys(("ansible_play_batch", "play_hosts"), Traced(batch)),
-        **dict.fromkeys(("role_names", "ansible_role_names", "ansible_play_role_names"), Traced(roles)),
-    }
+class OfPlay(Lazy):
+    def __init__(self, name: str, hosts: list[str], batch: list[str], roles: list[str]) -> None:
+        self._gone: set[str] = set()
+        super().__init__(
+            {
+                "ansible_play_name": lambda: name,
+                "ansible_play_hosts_all": lambda: hosts,
+                "ansible_play_hosts": lambda: self._remaining(hosts),
+                **dict.fromkeys(("ansible_play_batch", "play_hosts"), lambda: self._remaining(batch)),
+                **dict.fromkeys(("role_names", "ansible_role_names", "ansible_play_role_names"), lambda: roles),
+            }
+        )
+
+    def drop(self, host: str) -> None:
+        """It has failed or ended its play."""
+        self._gone.add(host)
+        for name in ("ansible_play_hosts", "ansible_play_batch", "play_hosts"):
+            self.forget(name)
+
+    def _remaining(self, hosts: list[str]) -> list[str]:
+        return [host for host in hosts if host not in self._gone]
+
+
+def hiding_environment(definition: Traced) -> dict[str, Traced]:
+    """In a task, Ansible's keyword takes the place of a variable of that name, even of an extra variable."""
+    message = "a task reads Ansible's own `environment`, a list, in place of this variable"
+    place = definition.key_location or definition.location
+    finding = error("value-changed", message, place, "give the variable another name")
+    return {"environment": Traced([], place, finding=finding)}
 
 
 def of_tags(run: frozenset[str], skip: frozenset[str]) -> dict[str, Traced]:

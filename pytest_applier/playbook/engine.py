@@ -77,7 +77,7 @@ class Engine:
         for members in self._batches(play, hosts):
             batch = self._new_batch(play, members)
             entries = role_entries(play.body.get("roles"))
-            of_play = magic.of_play(
+            of_play = magic.OfPlay(
                 str(play.body.value.get("name") or play.typed_pattern),
                 [host.name for host in hosts],
                 [host.name for host in members],
@@ -119,9 +119,7 @@ class Engine:
             batch.handlers.add(origin.role.handlers, origin)
         return batch
 
-    def _walk(
-        self, play: Play, entries: list[RoleEntry], host: HostRun, batch: Batch, of_play: Mapping[str, Traced]
-    ) -> Walk:
+    def _walk(self, play: Play, entries: list[RoleEntry], host: HostRun, batch: Batch, of_play: magic.OfPlay) -> Walk:
         host.join(batch)
         try:
             scope = self._scope(play, host, of_play)
@@ -133,6 +131,7 @@ class Engine:
                     yield from run_entry(runner, entry, scope.at(stage, 0, index))
                 yield from runner.run_file(self.world.library.section(play.body, section), scope.at(stage, 1))
                 yield from runner.flush_handlers(scope.at(stage, 2))
+            return None
         except HostEnded:
             pass
         except Stopped:
@@ -144,9 +143,10 @@ class Engine:
             host.stopped = True
             message = "these tasks and their variables are nested too deeply to check"
             self._report(host.label, play, [error("bad-item", message, play.body.location)])
+        of_play.drop(host.name)
         return None
 
-    def _scope(self, play: Play, host: HostRun, of_play: Mapping[str, Traced]) -> Scope:
+    def _scope(self, play: Play, host: HostRun, of_play: magic.OfPlay) -> Scope:
         loaded = self._reader.variables(play, host.name)
         found = self.roster.site.hosts.find(host.name)
         unread = (
@@ -160,13 +160,16 @@ class Engine:
         connection = {"ansible_connection": play.body.get("connection") or Traced("ssh")}
         layers: tuple[Layer, ...] = (
             (Level.ROLE_DEFAULTS, {**connection, "ansible_host": Traced(host.name)}),
-            (Level.MAGIC, {**of_play, **magic.of_tags(*self.world.tags)}),
+            (Level.MAGIC, magic.of_tags(*self.world.tags)),
             (Level.PLAY, loaded.variables),
         )
         merges = self.roster.site.config.merge_mappings
         scope = Scope(self._reader.evaluator(host.name, play.directory, layers), merges_mappings=merges)
+        scope = scope.seeing(Level.MAGIC, of_play)
         for level, published in ((Level.ROLE_DEFAULTS, host.batch.defaults), (Level.ROLE_VARS, host.batch.vars)):
             scope = scope.defining(level, published) if merges else scope.seeing(level, published)
+        if "environment" in scope.evaluator.variables:
+            scope = scope.defining(Level.MAGIC, magic.hiding_environment(scope.evaluator.variables["environment"]))
         if collection := self.world.library.collections.holding(f"{play.directory}/playbook"):
             scope = scope._replace(collections=(collection,))
         for entry in (*play.importers, play.body):

@@ -50,9 +50,18 @@ class LikelyInputs:
         names: set[str] = set()
         for file in islice(_files_below(root), _MOST_FILES):
             with suppress(OSError):
-                if file not in reached and stat.S_ISREG((status := os.lstat(file)).st_mode):
+                if (
+                    file not in reached
+                    and not self._is_a_roles_own(file)
+                    and stat.S_ISREG((status := os.lstat(file)).st_mode)
+                ):
                     names |= _names_in(root, file, status.st_mtime_ns)
         return names
+
+    def _is_a_roles_own(self, file: str) -> bool:
+        """Variables in a role that the run uses are for that role to load, as from a misnamed `defaults` folder."""
+        inside = next((file.removeprefix(path) for path in self._survey.roles if file.startswith(path + os.sep)), "")
+        return inside.endswith((".yml", ".yaml")) and not _EXAMPLE.search(inside) and inside.count(os.sep) <= 2
 
 
 def _files_below(root: str) -> Iterator[str]:
