@@ -85,6 +85,18 @@ def ordinary_object(number):
     )
 
 
+def teams(test, items=12, hosts=1, users=400):
+    listed = [{"name": f"u{number}"} for number in range(users)]
+    loops = f"{{% for team in range(40) %}}{{% for user in users if {test} %}}x{{% endfor %}}{{% endfor %}}"
+    files = {
+        VARIABLES: json.dumps({"users": listed}),
+        "f.j2": f"{CONFIG_MAP}{{a: {loops}}}",
+        "apply.yml": PLAY,
+        "inventory/hosts": f"[seed-hosts]\nh[1:{hosts}]\n",
+    }
+    return inventory(*(f"{{file: f.j2, namespace: zone-{number}}}" for number in range(items)), files=files)
+
+
 LOOP = "- set_fact: {a: '{{ item }}'}\n  loop: '{{ range(%d) | list }}'\n"
 HEAVY_LOOP = f"- set_fact: {{a: '{{{{ item }}}}{BELOW_THE_LIMIT}'}}\n  loop: '{{{{ range(999) | list }}}}'\n"
 REFUSED = {
@@ -142,6 +154,10 @@ REFUSED = {
     ),
 }
 ACCEPTED = {
+    "teams, by a regular expression": lambda: teams("user.name is match('u' ~ team ~ '$')"),
+    "teams, on three hosts with twice the items": lambda: teams("user.name | lower is search('u' ~ team)", 24, 3),
+    "teams, of ten times the users": lambda: teams("user.name is match('^(u|v)+' ~ team ~ '$')", 1, users=4000),
+    "a loop of 100,000 turns": lambda: steps(LOOP % 100_000),
     "ten heavy items": lambda: inventory(*(setting(f"{n}{BELOW_THE_LIMIT}") for n in range(10))),
     "5,000 items": lambda: inventory(*map(ordinary_item, range(5000))),
     "5,000 objects in a file": lambda: manifest("".join(map(ordinary_object, range(5000)))),

@@ -91,6 +91,8 @@ def helm(call: Call) -> Outcome:
         before
         and before.objects is not None
         and not options.get("force")
+        # The module compares the release's values with `values` alone.
+        and not options.get("set_values")
         and before.request == _request(machine, arguments)
     ):
         return Outcome({"changed": False, "status": before.status, **printed, "stdout": "", "stderr": ""})

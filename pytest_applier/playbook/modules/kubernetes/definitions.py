@@ -18,7 +18,7 @@ from pytest_applier.playbook.modules.kubernetes.slips import warn_of_idle_argume
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.world import World
 from pytest_applier.templating.origins import origin_of
-from pytest_applier.values.findings import ApplierError, Location, error, warning
+from pytest_applier.values.findings import ApplierError, Location, error, nearest, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown
@@ -218,6 +218,8 @@ def completed(call: Call, document: Traced, arguments: Mapping[str, Traced]) -> 
         if "spec" in parts:
             message = f"the module takes `{kind.value}` for a list, since it ends in `List`, and sends nothing"
             call.report(warning("rejected", message, kind.location, "apply it with `kubectl`"))
+        else:
+            _require_items(call, document, parts.get("items"))
         inherited = {**arguments, "api_version": parts["apiVersion"], "kind": kind.becomes(kind.value[:-4])}
         return [each for item in listed(parts.get("items")) for each in completed(call, item, inherited)]
     metadata = parts.get("metadata") or Traced.mapping({}, place)
@@ -229,6 +231,19 @@ def completed(call: Call, document: Traced, arguments: Mapping[str, Traced]) -> 
     elif not is_unknown(metadata.value):
         raise _malformed("`metadata` must be a mapping", metadata.location or place)
     return [rebuilt(document, parts)]
+
+
+def _require_items(call: Call, document: Traced, items: Traced | None) -> None:
+    if items and items.value is None:
+        help = "write `items: []`, or skip the task with `when`"
+        raise ApplierError(error("bad-template", "the module fails on `items` that is null", items.location, help))
+    strays = {str(key): member for key, member in document.items() if key not in ("apiVersion", "kind", "metadata")}
+    if items or not strays or has_unknown(list(strays)):
+        return
+    key = nearest("items", strays) or next(iter(strays))
+    message = f"this list has `{key}` and no `items`, so the module sends nothing"
+    place = strays[key].key_location or document.location
+    call.report(error("bad-template", message, place, f"put its objects under `items`, not `{key}`"))
 
 
 def _malformed(message: str, place: Location) -> ApplierError:

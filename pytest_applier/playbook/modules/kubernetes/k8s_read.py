@@ -49,6 +49,8 @@ def k8s_info(call: Call) -> Outcome:
     if found is None and (cause := unknown_among(arguments, "name", "namespace")) and not _is_stored(cluster, query):
         found = cause
     api_version = str(given.get("api_version", "v1"))
+    if is_core and query.resource is None:
+        _refuse_list_kind(call, api_version, arguments["kind"])
     api_found = discovery.is_served(cluster, query, api_version, call.location)
     try:
         found = found or _read(cluster, query, api_version, call.location, call.remedy(), bool(given.get("wait")))
@@ -67,6 +69,17 @@ def k8s_info(call: Call) -> Outcome:
     if fields.get("api_found") is api_found and api_found.value is False:
         fields["msg"] = f'Failed to find API for resource with apiVersion "{api_version}" and kind "{given["kind"]}"'
     return Outcome(fields, live=True)
+
+
+def _refuse_list_kind(call: Call, api_version: str, kind: Traced) -> None:
+    """The client knows such a kind, but cannot read it."""
+    member = kind.value.removesuffix("List")
+    is_served = call.world.cluster.backend().resource(api_version, member) if member else api_version == "v1"
+    if member != kind.value and is_served:
+        help = f"write `{member}`: with no `name`, the module lists them" if member else "name the kind to list"
+        raise ApplierError(
+            error("bad-item", f"`{call.task.module}` fails on the kind `{kind.value}`", kind.location, help)
+        )
 
 
 def _is_stored(cluster: ClusterView, query: Query) -> bool:

@@ -62,7 +62,24 @@ def k8s_status(call: Call) -> Outcome:
     if not found:
         return unsure
     replaces = "replace" in arguments and bool(arguments["replace"].value)
-    return _store(call, document, query, _patch(call, fields, found[0], replaces))
+    patch = _patch(call, fields, found[0], replaces)
+    compares_lists = "replace_lists" in arguments and bool(arguments["replace_lists"].value)
+    is_sure = not call.world.cluster.doubted_status.get(query.key)
+    if is_sure and not replaces and _contains(found[0].get("status"), patch.value["status"], compares_lists):
+        patch = Traced({"status": {}}, call.location)
+    outcome = _store(call, document, query, patch)
+    if replaces and outcome.fields.get("changed") is True:
+        return outcome._replace(fields={"changed": True, "result": [outcome.fields["result"]]})
+    return outcome
+
+
+def _contains(held: Any, wanted: Any, compares_lists: bool) -> bool:
+    """Then the module sends nothing. So a list that has only lost members keeps them, unless `replace_lists` is on."""
+    if isinstance(held, dict) and isinstance(wanted, dict):
+        return all(_contains(held.get(key), member, compares_lists) for key, member in wanted.items())
+    if isinstance(held, list) and isinstance(wanted, list) and not compares_lists:
+        return all(member in held for member in wanted)
+    return bool(held == wanted)
 
 
 def _condition(call: Call, condition: Traced) -> Traced:
@@ -93,7 +110,7 @@ def _patch(call: Call, fields: dict[str, Traced], stored: Manifest, replaces: bo
     assert status is not None
     earlier, later = status.get("conditions"), fields.get("conditions")
     if replaces:
-        fields = {**dict.fromkeys(status, Traced(None, call.location)), **fields}
+        fields = _removing_the_rest(status, fields, Traced(None, call.location))
     elif isinstance(earlier, list) and later and isinstance(later.value, list):
         merged = {str(dig(each, "type")): Traced(each, call.location) for each in earlier}
         for condition in later.members():
@@ -102,6 +119,15 @@ def _patch(call: Call, fields: dict[str, Traced], stored: Manifest, replaces: bo
                 merged[name] = condition
         fields = {**fields, "conditions": rebuilt(later, list(merged.values()))}
     return Traced.mapping({"status": Traced.mapping(fields, call.location)}, call.location)
+
+
+def _removing_the_rest(held: Manifest, fields: dict[str, Traced], null: Traced) -> dict[str, Traced]:
+    """A merge patch that leaves only `fields`."""
+    patch = {**dict.fromkeys(held, null), **fields}
+    for key, member in fields.items():
+        if isinstance(held.get(key), dict) and isinstance(member.value, dict):
+            patch[key] = rebuilt(member, _removing_the_rest(held[key], dict(member.items()), null))
+    return patch
 
 
 def _has_moved(earlier: Any, later: Any) -> bool:

@@ -96,6 +96,12 @@ class TestWithThePrograms:
         write_files(host.root, {"chart/templates/settings.yaml": template})
         assert summary(host.run(INSTALL % f"values: {{level: {typed}}}")) == [("value-changed", 1)] * changed
 
+    def test_with_set_values_every_run_is_an_upgrade(self, host):
+        host.knowledge.empty = True
+        task = INSTALL % "set_values: [{value: level=a}]"
+        host.run(f"{task}\n{task}\n- {{kubernetes.core.helm_info: {{name: shop, namespace: demo}}, register: info}}")
+        assert host["info"]["status"]["revision"] == "2"
+
     def test_what_helm_template_prints_can_be_applied(self, host):
         result = host.run("""
             - {kubernetes.core.helm_template: {chart_ref: chart, name: one, values: {level: a}}, register: r}

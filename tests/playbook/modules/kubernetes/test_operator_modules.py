@@ -142,3 +142,18 @@ def test_a_new_resource_has_a_status_only_if_the_runner_manages_it(host, managed
 )
 def test_arguments_that_make_no_sense(host, task):
     assert summary(host.run(f"- {task}")) == [("bad-item", 1)]
+
+
+def test_status_results_are_those_of_the_real_module(host):
+    host.knowledge.runner_sets_conditions = False
+    steps = [
+        ("status: {l: [1, 2], m: {a: 1}}", True, {"l": [1, 2], "m": {"a": 1}}),
+        ("status: {l: [1]}", False, {"l": [1, 2], "m": {"a": 1}}),
+        ("status: {l: [1]}, replace_lists: true", True, {"l": [1], "m": {"a": 1}}),
+        ("status: {}", False, {"l": [1], "m": {"a": 1}}),
+    ]
+    for arguments, changed, status in steps:
+        host.run(set_status(arguments, "register: r"))
+        assert (host["r"]["changed"], host["r"]["result"]["status"]) == (changed, status)
+    host.run(set_status("status: {m: {b: 1}}, replace: true", "register: r"))
+    assert [one["status"] for one in host["r"]["result"]] == [{"m": {"b": 1}}]
