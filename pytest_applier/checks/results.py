@@ -43,6 +43,9 @@ class Item(NamedTuple):
     verdict: Verdict
     # By the baseline. They are not among `findings`.
     accepted: Sequence[Finding] = ()
+    # Of a task.
+    file: str | None = None
+    line: int | None = None
 
 
 class Result(NamedTuple):
@@ -84,12 +87,14 @@ class Publisher:
         findings = list(dict.fromkeys(self.finding(finding, check) for finding in found if finding not in dropped))
         objects = [self.object(one, check.no_log) for one in check.objects]
         outcome = outcome_of(check.id, findings, settings)
+        place = self._relative(check.location)
+        task_place = (place.file, place.line) if place and check.kind == "task" else (None, None)
         return Result(
-            Item(check.id, check.kind, outcome, findings, objects, verdict_of(findings)),
+            Item(check.id, check.kind, outcome, findings, objects, verdict_of(findings), (), *task_place),
             is_verified([finding for finding in found if not finding.inputs], check.objects),
             frozenset(rule for _, rule in used),
             tuple(assumed),
-            self._relative(check.location),
+            place,
             not_started,
         )
 

@@ -116,9 +116,22 @@ def unknown_field(name: str, document: Traced, resource: Resource, path: Path, s
         severity,
         f"{name} has no field `{field_name(path)}`, which {fate}",
         node.key_location or node.location,
-        f"did you mean `{meant}`?" if meant else _ELSEWHERE.get(path, "check its spelling and its indentation"),
+        f"did you mean `{meant}`?" if meant else _ELSEWHERE.get(path) or _way_home(resource, path),
         reason=Reason.UNKNOWN_FIELD,
     )
+
+
+def _way_home(resource: Resource, path: Path) -> str:
+    """A field that is indented wrongly often belongs one level further in or out."""
+    key, parent = str(path[-1]), path[:-1]
+    homes = [
+        field for field in _fields_beside(resource, path) if key in _fields_beside(resource, (*parent, field, key))
+    ]
+    if len(homes) == 1:
+        return f"move it under `{homes[0]}`, or remove it"
+    if parent and isinstance(parent[-1], str) and key in _fields_beside(resource, parent):
+        return f"move it out, beside `{parent[-1]}`, or remove it"
+    return "check its spelling and its indentation"
 
 
 def related_to(finding: Finding, other: Traced | None, note: str) -> Finding:

@@ -33,8 +33,8 @@ def json_report(report: Report) -> str:
 def _item(result: Result) -> dict[str, Any]:
     item = result.item
     fields: dict[str, Any] = {"id": item.id, "kind": item.kind, "outcome": item.outcome}
-    if item.kind == "task" and result.location:
-        fields |= {"file": result.location.file, "line": result.location.line}
+    if item.file:
+        fields |= {"file": item.file, "line": item.line}
     fields["findings"] = list(map(_finding, item.findings))
     if item.accepted:
         fields["accepted"] = list(map(_finding, item.accepted))

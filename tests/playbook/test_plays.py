@@ -251,3 +251,15 @@ def test_a_playbook_may_use_the_applier_role(check):
         playbook, {"m.yml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}".replace("{api", "---\n{api")}
     )
     assert outline(run) == [("localhost::app::one", "content", "passed"), ("localhost::after", "task", "passed")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "help"),
+    [
+        ("metadata: {name: a, namespace: demo}, labels: {a: b}", "move it under `metadata`, or remove it"),
+        ("metadata: {name: a, namespace: demo, data: {a: b}}", "move it out, beside `metadata`, or remove it"),
+    ],
+)
+def test_a_misplaced_field_is_shown_its_place_in_a_located_task(check, fields, help):
+    (item,) = check(tasks(f"k8s: {{definition: {{apiVersion: v1, kind: ConfigMap, {fields}}}}}")).items
+    assert (item.file, item.line, item.findings[0].help) == ("site.yml", 1, help)
