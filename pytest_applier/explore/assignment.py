@@ -1,4 +1,4 @@
-"""From needs to values. A setting is what is set, tried in other forms and left out as one: a field, or a whole list."""
+"""From needs to values. A setting is set, tried in other forms and left out as one: a field, or a whole list."""
 
 from __future__ import annotations
 

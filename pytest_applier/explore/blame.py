@@ -51,6 +51,10 @@ class Blame:
         # Without what the sample gives, a blank default may be left where the user has to fill one in.
         if finding.code == "rejected" and any(one.value is MISSING for one in settings.values()):
             return True
+        if finding.code == "overwritten" and any(
+            one.is_invented and isinstance(one.value, list) for one in settings.values()
+        ):
+            return True
         holders = (at.path[0] for at, one in settings.items() if one.is_invented and at.path[1:])
         if finding.reason is Reason.UNDEFINED_MEMBER and finding.variable in holders:
             return True

@@ -234,7 +234,9 @@ class Explorer:
         """Whether the next run will differ for it."""
         if self._learn_cheaply(case):
             return True
-        if case.finding.code == "not-idempotent" and case.key in self._cases:
+        if case.finding.reason is Reason.NOT_OPENSHIFT or (
+            case.finding.code == "not-idempotent" and case.key in self._cases
+        ):
             return False
         self._inquiries[case.key] += 1
         if self._inquiries[case.key] > _MOST_INQUIRIES:

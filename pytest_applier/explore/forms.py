@@ -52,7 +52,9 @@ class Forms:
         ]
         kind = self.kind(at)
         empties = [_EMPTY[kind]] if kind else [False, "", []]
-        other_kinds = [] if self.is_typed(at) or not any(want.test == "type" for want in wants) else [3, "3", True, {}]
+        other_kinds = (
+            [] if "type" in schema or not any(want.test == "type" for want in wants) else [3, "3", "my-text", True]
+        )
         enum = schema.get("enum") if isinstance(schema.get("enum"), list) else None
         values = [value for value in enum or (*named, *invented, *empties, *other_kinds) if fits(value, schema)]
         if any(want.test == "lossy" for want in wants) and not self._takes_any_text(at):

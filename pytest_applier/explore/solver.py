@@ -43,6 +43,7 @@ _MOST_WAYS = 6
 _DEEPEST = 45
 _LONGEST_PATH = 10
 _MOST_READS = 12
+_MOST_AVOIDED = 3
 _STATEMENTS = ("If", "For", "Assign", "AssignBlock", "Macro", "ExprStmt")
 
 
@@ -309,8 +310,14 @@ class Solver:
         if definitions and not at and want != ANY:
             # A task may replace it, and a role's `vars` do.
             is_replaced = any(one.guard is None and not _reads(one, name) for one in definitions)
-            initial = [] if is_replaced else self.both(initial, [GUESSED])
+            initial = [] if is_replaced else self.both(initial, self._unreplaced(definitions))
         return self.either([initial, *(self._definition(one, name, want, path) for one in definitions)])
+
+    def _unreplaced(self, definitions: list[Definition]) -> Ways:
+        ways = ALWAYS
+        for definition in definitions[:_MOST_AVOIDED]:
+            ways = self.both(ways, [*self.avoiding(definition.guard), GUESSED + GUESSED])
+        return ways
 
     def _definition(self, definition: Definition, name: str, want: Want, path: Path) -> Ways:
         if definition.task:

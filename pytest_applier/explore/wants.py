@@ -10,6 +10,8 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from pytest_applier.values.booleans import is_true
+
 Path = tuple[str, ...]
 # In a path: the members of a list, and the values of a mapping.
 EACH, EACH_VALUE = "[]", "{}"
@@ -102,7 +104,7 @@ def about(test: str, constant: Any) -> Want:
 FILTERS: dict[str, Callable[[Any], Any]] = {
     "length": len,
     "count": len,
-    "bool": lambda value: str(value).lower() in ("true", "yes", "on", "1"),
+    "bool": is_true,
     "int": int,
     "float": float,
     "string": str,

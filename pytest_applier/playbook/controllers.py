@@ -12,6 +12,8 @@ _SECURITY_ANNOTATIONS = tuple(
     ("metadata", "annotations", f"openshift.io/sa.scc.{name}") for name in ("uid-range", "supplemental-groups", "mcs")
 )
 # Fields other than `status`.
+# OpenShift puts certificates in a ConfigMap that is marked so.
+_INJECTIONS = ("/inject-cabundle", "/inject-trusted-cabundle")
 _FILLED_IN: dict[str, tuple[tuple[str, ...], ...]] = {
     "Route": (("spec", "host"),),
     "Service": (("spec", "clusterIP"),),
@@ -62,7 +64,9 @@ def _passes_on(source: Manifest, selector: str) -> bool:
 
 def missing_fields(manifest: Manifest, resource: Resource) -> list[tuple[str, ...]]:
     paths = list(_FILLED_IN.get(resource.kind, ()))
-    if manifest.get("type") == "kubernetes.io/service-account-token":
+    marks = [*(dig(manifest, "metadata", "annotations") or ()), *(dig(manifest, "metadata", "labels") or ())]
+    is_injected = resource.kind == "ConfigMap" and any(str(mark).endswith(_INJECTIONS) for mark in marks)
+    if is_injected or manifest.get("type") == "kubernetes.io/service-account-token":
         paths.append(("data",))
     missing = [path for path in paths if not dig(manifest, *path)]
     has_status = "status" in manifest or "status" in resource.subresources or resource.custom

@@ -148,3 +148,21 @@ def test_it_says_when_the_runs_are_used_up(gate):
 def test_malformed_inputs_are_a_usage_error(gate, text):
     result = gate.write(role(RENDER)).run("--applier-check=r", f"--applier-input={text}")
     assert (result.ret, "--applier-input" in result.stderr.str()) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_an_input_that_ends_the_play_hides_nothing_after_it(applier):
+    tasks = "- meta: end_play\n  when: idle\n" + guarded("tls")
+    found = faults(applier.check("r", files=role(tasks, "idle: false\ntls: false"), explore=True))
+    assert [finding.inputs for finding in found] == ['{"tls": true}']
+
+
+def test_certificates_that_openshift_injects_are_not_missed(applier):
+    marks = "annotations: {service.beta.openshift.io/inject-cabundle: 'true'}"
+    tasks = f"""\
+- kubernetes.core.k8s: {{definition: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: ca, namespace: default, {marks}}}}}}}
+- kubernetes.core.k8s_info: {{kind: ConfigMap, name: ca, namespace: default}}
+  register: ca
+- set_fact: {{pem: "{{{{ ca.resources[0].data['service-ca.crt'] }}}}"}}
+  when: tls
+"""
+    assert faults(applier.check("r", files=role(tasks, "tls: false"), explore=True)) == []
