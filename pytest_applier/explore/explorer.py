@@ -18,7 +18,7 @@ from pytest_applier.explore.packing import Lessons, Pack, choices_in
 from pytest_applier.explore.shrinking import Shrinker
 from pytest_applier.explore.space import Space
 from pytest_applier.explore.trials import Budget, Case, Key, Performer, Trial, Trials, key_of, place_in_code
-from pytest_applier.explore.wants import DEFINED, Input, Source
+from pytest_applier.explore.wants import DEFINED, Input, Source, Way
 from pytest_applier.templating.branches import Branch
 from pytest_applier.values.findings import Finding, Location, Reason
 
@@ -90,6 +90,9 @@ class Explorer:
         self._suspects = [at for case in errors for at in self._blame.involved(case.finding, case.check, case.settings)]
         troubled = {case.check.location for case in errors}
         lessons = sum([self._learn(case) for case in errors])
+        # One that a `rescue` expects is no finding, but it has kept the run from the rest of its block.
+        rescued = (Case(pack, pack.settings, check, finding, trial.secrets, None) for check, finding in trial.rescued)
+        lessons += sum([self._learn_cheaply(case) for case in rescued])
         # The goals that were reached leave, and with them any input that has led the run away from the others.
         may_be_diverted = any(goal.mark in trial.marks for goal in pack.goals)
         for goal in pack.goals:
@@ -176,7 +179,7 @@ class Explorer:
         for goal in (*self._largest_family(goals), *goals):
             ways = self._goals.ways(goal)
             while pack is None and ways:
-                sample = min(self._samples, key=lambda sample: self._assigner.cost(ways[0], sample))
+                sample = min(self._samples, key=lambda sample: self._distance(ways[0], sample))
                 first = Pack(self._assigner, self._lessons, sample)
                 if first.take(goal, ways[0]) and first.settings:
                     pack = first
@@ -188,6 +191,11 @@ class Explorer:
         if pack:
             pack.close()
         return pack
+
+    def _distance(self, way: Way, sample: int) -> tuple[float, float]:
+        """A sample that makes the same choices has what goes with them."""
+        choices = tuple(need for need in way if need[1].names_a_value)
+        return self._assigner.cost(choices, sample), self._assigner.cost(way, sample)
 
     def _largest_family(self, goals: list[Goal]) -> list[Goal]:
         """Of the tasks and branches that need the same values, so that few runs reach much."""

@@ -39,6 +39,7 @@ class Trial(NamedTuple):
     # Each task as the run came to it.
     order: Sequence[Task] = ()
     in_first_run: int = 0
+    rescued: Sequence[tuple[Check, Finding]] = ()
 
     def faults(self) -> Iterator[tuple[Check, Finding]]:
         return ((check, one) for check in self.checks for one in check.findings if one.severity != "unverified")

@@ -48,6 +48,8 @@ def fail(call: Call, finding: Finding) -> None:
     finding = placed(finding, call.location)
     if call.flag("no_log"):
         finding = finding.without_trail()
+    if call.scope.guarded and not call.scope.step:
+        call.world.tests.rescued.append((call.check, finding))
     if call.scope.step or call.scope.guarded:
         raise TaskFailure(finding)
     call.report(finding)

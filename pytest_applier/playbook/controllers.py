@@ -11,9 +11,9 @@ from pytest_applier.cluster.schema.values import dig
 _SECURITY_ANNOTATIONS = tuple(
     ("metadata", "annotations", f"openshift.io/sa.scc.{name}") for name in ("uid-range", "supplemental-groups", "mcs")
 )
-# Fields other than `status`.
 # OpenShift puts certificates in a ConfigMap that is marked so.
 _INJECTIONS = ("/inject-cabundle", "/inject-trusted-cabundle")
+# Fields other than `status`.
 _FILLED_IN: dict[str, tuple[tuple[str, ...], ...]] = {
     "Route": (("spec", "host"),),
     "Service": (("spec", "clusterIP"),),

@@ -21,6 +21,8 @@ class TaskTests:
         self.uses_so_far: Counter[str] = Counter()
         # The writing tasks that the run has reached.
         self.reached: set[Location] = set()
+        # The failures that a `rescue` may have caught.
+        self.rescued: list[tuple[Check, Finding]] = []
         self._native_uses = native_uses
         self._checks: dict[tuple[str, str, Location | None], Check] = {}
         self._on_target: set[Finding] = set()

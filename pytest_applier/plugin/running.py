@@ -137,6 +137,7 @@ class SessionRunner:
             executed.diff,
         )
         report = report.with_remarks(remark for plan in self._plans for remark in plan.job.remarks)
+        report = report._replace(is_explored=any(plan.explored for plan in self._plans))
         report = report.with_remarks(one for plan in self._plans if plan.explored for one in plan.explored.remarks)
         if self._baseline and self._settings.update_baseline:
             return _update(self._baseline, ran, report)

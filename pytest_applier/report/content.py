@@ -75,6 +75,7 @@ class Report(NamedTuple):
     toolchains: Sequence[Comparison] = ()
     revision: str = ""
     diff: Sequence[Comparison] | None = None
+    is_explored: bool = False
     edited_files: Sequence[EditedFile] = ()
     suggestions: Mapping[Target, Suggestion] = {}
 

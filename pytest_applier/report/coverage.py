@@ -10,9 +10,9 @@ from pytest_applier.report.content import Report
 from pytest_applier.templating.branches import Arm, Branch
 from pytest_applier.values.plain import plain, some
 
-_FILES_SHOWN = 8
+_FILES_SHOWN = 3
 _PLACES_SHOWN = 10
-_ARMS = {Arm.THEN: "true", Arm.ELSE: "false", Arm.TURN: "loop", Arm.EMPTY: "empty"}
+_ARMS = {Arm.THEN: "when true", Arm.ELSE: "when false", Arm.TURN: "with members", Arm.EMPTY: "when empty"}
 
 
 def coverage_sentence(coverage: Coverage) -> str:
@@ -27,16 +27,23 @@ def coverage_sentence(coverage: Coverage) -> str:
 
 
 def not_run_lines(report: Report, verbose: bool) -> Iterator[str]:
-    """One line for each file, those with tasks first."""
-    places: dict[str, list[str]] = {}
+    """Without `verbose`, only a few files' tasks."""
+    tasks: dict[str, list[str]] = {}
     for task in sorted(task for task, ran in report.coverage.tasks.items() if not ran):
-        places.setdefault(task.file, []).append(str(task.line))
+        tasks.setdefault(task.file, []).append(str(task.line))
+    branches: dict[str, list[str]] = {}
     for branch in sorted((branch for branch, ran in report.coverage.branches.items() if not ran), key=_order):
-        places.setdefault(branch.location.file, []).append(f"{branch.location.line} {_ARMS[branch.arm]}")
-    for file, lines in list(places.items())[: None if verbose else _FILES_SHOWN]:
-        yield f"{plain(_shown(file, report.root))}: {some(lines, len(lines) if verbose else _PLACES_SHOWN)}"
-    if not verbose and len(places) > _FILES_SHOWN:
-        yield f"and in {len(places) - _FILES_SHOWN} more of the files; `-v` lists them all"
+        branches.setdefault(branch.location.file, []).append(f"line {branch.location.line} {_ARMS[branch.arm]}")
+    for file, lines in list(tasks.items())[: None if verbose else _FILES_SHOWN]:
+        noun = "task at line" if len(lines) == 1 else "tasks at lines"
+        listing = some(lines, len(lines) if verbose else _PLACES_SHOWN)
+        yield f"not run: {plain(_shown(file, report.root))}, the {noun} {listing}"
+    for file, arms in branches.items() if verbose else ():
+        yield f"not run: {plain(_shown(file, report.root))}, {'; '.join(arms)}"
+    advice = [] if verbose or not (branches or len(tasks) > _FILES_SHOWN) else ["`-v` lists all that did not run"]
+    if (tasks or branches) and not report.is_explored:
+        advice.append("`--applier-explore` looks for inputs that lead there")
+    yield from filter(None, ["; ".join(advice)])
 
 
 def lcov_report(report: Report) -> str:

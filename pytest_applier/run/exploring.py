@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
@@ -32,6 +33,7 @@ from pytest_applier.values.traced import Traced
 Progress = Callable[[str], None]
 # The share of the runs after which each stage ends, so that the later ones get some.
 _COVERING, _LOSING_TEXT = 0.85, 0.95
+_NOTICEABLE_SECONDS = 5
 
 
 def explored(plans: Sequence[Plan], progress: Progress = lambda text: None, keep_traces: bool = False) -> list[Plan]:
@@ -85,7 +87,9 @@ class _TrialStage(Stage):
 
     def trial(self) -> Trial:
         marks = frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
-        return Trial(self.ledger.tests(), self.world.secrets, marks, self._order, self._in_first_run)
+        return Trial(
+            self.ledger.tests(), self.world.secrets, marks, self._order, self._in_first_run, self.world.tests.rescued
+        )
 
     def _passes_over(self, task: Task) -> bool:
         self._order.append(task)
@@ -168,6 +172,7 @@ def _base(plan: Plan) -> Trial:
 class _Exploration:
     def __init__(self, plans: list[Plan], progress: Progress, keep_traces: bool) -> None:
         self._plans, job = plans, plans[0].job
+        self._started = time.monotonic()
         self._name = job.name + job.id_suffix()
         total = job.settings.explore
         self._budget = Budget(total, lambda used: progress(f"exploring {self._name}: run {used} of at most {total}"))
@@ -214,6 +219,9 @@ class _Exploration:
         runs = counted(self._budget.used, "run")
         ending = "" if self._is_complete else f", which used them up with more left to try: {self._more_runs()}"
         additions[id(self._plans[0])].remarks.append(f"explored {self._name} in {runs}{ending}")
+        # pytest's own clock starts later.
+        if (seconds := time.monotonic() - self._started) > _NOTICEABLE_SECONDS:
+            additions[id(self._plans[0])].remarks.append(f"  that took {seconds:.0f} s, before the tests")
         return [one.plan() for one in additions.values()]
 
     def _more_runs(self) -> str:

@@ -87,5 +87,5 @@ def test_a_lone_roles_inputs_and_unreached_tasks(gate):
     task = "- kubernetes.core.k8s: {kind: Namespace, name: '{{ %s }}'}\n"
     gate.write({"shop/tasks/main.yml": task % "team" + task % "stage" + task % "team" + "  when: false\n"})
     result = gate.run("--applier-check=shop")
-    assert list(yaml.safe_load(section(result, "names that nothing defines", "not run"))) == ["stage", "team"]
+    assert list(yaml.safe_load(section(result, "names that nothing defines", "coverage"))) == ["stage", "team"]
     result.stdout.fnmatch_lines(["NOTHING WAS VERIFIED: 0 of 2 items could be checked; 1 writing task not reached"])
