@@ -20,6 +20,7 @@ from pytest_applier.values.unknown import has_unknown
 
 # Room for the spelling that a value had, as when `12:30` was `750`.
 _LONGEST_RESPELLING = 40
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 Intents = Mapping[FindingKey, Fix]
 
@@ -78,13 +79,20 @@ def object_objections(before: State, after: State, intents: Intents) -> Iterator
             old, new = old_run.tests.get(key), new_run.tests.get(key)
             if _is_explained(old, new, mended.get(key, []), intents, key.job in unblocked):
                 continue
-            if key[:2] not in upgraded or not _is_as_on_earlier_ansible(key, old, new, after):
+            if key[:2] not in upgraded or not (
+                _was_in_doubt(old, new) or _is_as_on_earlier_ansible(key, old, new, after)
+            ):
                 yield Objection(Harm.OTHER_CHANGE, key)
 
 
 def upgraded_jobs(intents: Intents) -> set[tuple[int, str]]:
     """Where Ansible had refused a text, so that anything after it may have gone otherwise."""
     return {key.test[:2] for key, fix in intents.items() if fix.last_accepted_by and key.severity == "error"}
+
+
+def _was_in_doubt(old: Test | None, new: Test | None) -> bool:
+    """A task whose condition the error had left unknown may turn out not to run."""
+    return old is not None and all(write.tentative for write, _ in old.writes) and not (new and new.writes)
 
 
 def _is_as_on_earlier_ansible(key: TestKey, old: Test | None, new: Test | None, after: State) -> bool:
@@ -99,14 +107,21 @@ def _is_as_on_earlier_ansible(key: TestKey, old: Test | None, new: Test | None, 
                 peer = run.tests.get(key._replace(subject=number, job=job.title()))
                 theirs = [write for write, _ in peer.writes] if peer else []
                 # Releases differ in types and spelling, so objects that only appear now need only be the same ones.
-                outline = _content if old and old.writes else _identity
-                if list(map(outline, own)) == list(map(outline, theirs)):
+                are_same = list(map(_identity, own)) == list(map(_identity, theirs))
+                if are_same and (not (old and old.writes) or not any(map(_changes, own, theirs))):
                     return True
     return False
 
 
-def _content(write: Write) -> Any:
-    return shown_unknowns({"verb": write.verb, "body": write.body, "patch": write.patch})
+def _changes(old: Write, new: Write) -> list[tuple[Any, Any]]:
+    """The two values of each field that differs. An object that a task has read back holds the cluster's time."""
+    before, after = ({"verb": one.verb, "body": one.body, "patch": one.patch} for one in (old, new))
+    return [
+        (was, now)
+        for _, _, was, now in field_differences(before, after)
+        if shown_unknowns(was) != shown_unknowns(now) or type(was) is not type(now)
+        if not (_TIME.fullmatch(str(was)) and _TIME.fullmatch(str(now)))
+    ]
 
 
 def _is_explained(
@@ -148,21 +163,16 @@ def _counterparts(before: Sequence[tuple[Write, Any]], after: Sequence[tuple[Wri
 
 def _only_mends(old: Write, new: Write, mended: list[FindingKey], intents: Intents) -> bool:
     """Each finding that is gone accounts for one change of value, or for the fields that get its spelling."""
-    before, after = ({"verb": one.verb, "body": one.body, "patch": one.patch} for one in (old, new))
     fixes = [intents.get(key) for key in mended]
     if any(fix and fix.reshapes for fix in fixes):
         return True
     spellings = {fix.spelling for fix in fixes if fix and fix.spelling}
     others = {
         repr((was, now))
-        for _, _, was, now in field_differences(before, after)
-        if not _is_respelt(was, now, spellings) and not _was_unknown(was, now, bool(mended))
+        for was, now in _changes(old, new)
+        if not _is_respelt(was, now, spellings) and not (mended and has_unknown(was))
     }
     return len(others) <= sum(not (fix and fix.spelling) for fix in fixes)
-
-
-def _was_unknown(was: Any, now: Any, is_mended: bool) -> bool:
-    return has_unknown(was) and (is_mended or shown_unknowns(was) == shown_unknowns(now))
 
 
 def _is_respelt(was: Any, now: Any, spellings: set[str]) -> bool:

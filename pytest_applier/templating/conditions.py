@@ -157,6 +157,8 @@ def _as_boolean(expression: str, outcome: Traced) -> str:
     expression = expression.strip()
     if whole := re.fullmatch(r"\{\{([^{}]*)\}\}", expression):
         expression = whole[1].strip()
+    if re.fullmatch(rf"{_PATH}(\s*\|\s*\w+(\([^()]*\))?)*\s*\|\s*(length|count)", expression):
+        return f"{expression} > 0"
     is_path = re.fullmatch(_PATH, expression) is not None
     operand = expression if is_path else f"({expression})"
     if isinstance(outcome.value, str) and outcome.value.lower() in _BOOLEAN_WORDS:

@@ -1,6 +1,8 @@
 """Each kind of fix, with the text before and after it."""
 
+import itertools
 import re
+import time
 
 import pytest
 
@@ -117,6 +119,7 @@ CASES = {
 ON_NEW_ANSIBLE = {
     "list as a condition": when("names«→ | length > 0»"),
     "number in a list of conditions": when("[names is defined, count«→ != 0»]"),
+    "length as a condition": when("names | default([]) | length«→ > 0»"),
     "braces in a condition": when('"«{{ count }}→count» > 2"'),
     "condition of several lines": when(">-\n  «→(»count > 2 and\n  names«→) is truthy»"),
     "task that only the mended condition leads to": {
@@ -220,6 +223,14 @@ def test_a_mapped_url_is_edited_only_where_it_names_the_project_itself(fix, fold
     files = of_items("{file: 'https://example.com/m.yml'}", files={f"{folder}/m.yml": config_map(value="80")})
     fixed = fix(files, url_map={"https://example.com/": folder})
     assert fixed.files[f"{folder}/m.yml"] == config_map(value='"80"' if is_edited else "80")
+
+
+def test_the_clock_of_the_cluster_is_no_change(fix, monkeypatch):
+    seconds, gmtime = itertools.count(), time.gmtime
+    monkeypatch.setattr(time, "gmtime", lambda *_: gmtime(next(seconds)))
+    scale = "k8s_scale: {kind: Deployment, api_version: apps/v1, name: web, namespace: demo, replicas: 0}"
+    before, after = before_and_after({"site.yml": play(k8s(deployment()), scale, k8s(config_map(value='«80→"80"»')))})
+    assert fix(before).files == after
 
 
 def test_an_ignored_finding_is_left(fix):
