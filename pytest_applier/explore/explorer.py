@@ -256,10 +256,10 @@ class Explorer:
         """Without another run."""
         finding, lessons = case.finding, self._lessons
         if _is_stop(case):
-            ways = [] if finding.location in self._stops else self._goals.avoiding(finding.location)
-            self._stops.add(finding.location)
-            lessons.detours += [ways] if ways else []
-            if ways:
+            stops = [stop for stop in self._goals.stops_like(finding.location) if stop not in self._stops]
+            self._stops.update(stops)
+            if detours := list(filter(None, map(self._goals.avoiding, stops))):
+                lessons.detours += detours
                 return True
         content = self._blame.of_content(finding, case.check, case.settings)
         if finding.reason is Reason.UNDEFINED_MEMBER and self._supply(case, nested=True):

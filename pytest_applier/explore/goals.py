@@ -91,6 +91,13 @@ class Goals:
                 goal.ways = []
         return goal.ways
 
+    def stops_like(self, place: Location | None) -> list[Location]:
+        """With the same last condition, as in the other versions of a role."""
+        conditions = {stop: guard and guard.term.expression for stop, guard in self._outline.stops.items()}
+        return [
+            stop for stop, condition in conditions.items() if place in conditions and condition is conditions[place]
+        ]
+
     def avoiding(self, stop: Location | None) -> list[Way]:
         """The ways past a `fail` or an `assert`."""
         ways = self._solver.avoiding(self._outline.stops.get(stop)) if stop else []

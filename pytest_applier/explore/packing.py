@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_applier.explore.assignment import Assigner, Setting, Settings, emptied, filled
 from pytest_applier.explore.goals import Goal
-from pytest_applier.explore.wants import TRUE, Input, Need, Source, Way
+from pytest_applier.explore.wants import DEFINED, TRUE, Input, Need, Source, Way
 
 
 class Lessons:
@@ -29,14 +29,16 @@ class Lessons:
 
 
 @lru_cache(maxsize=20_000)
-def _finds_objects(way: Way) -> bool:
-    return any(at.source is Source.OBJECT and want == TRUE for at, want in way)
+def _history(way: Way) -> tuple[bool, bool]:
+    """Whether it needs objects to exist, and whether it needs a status."""
+    finds = any(at.source is Source.OBJECT and want == TRUE for at, want in way)
+    return finds, any(at.source is Source.STATUS and want != ~DEFINED for at, want in way)
 
 
 @lru_cache(maxsize=20_000)
 def choices_in(way: Way) -> object:
     """The needs that most often keep two ways apart."""
-    return _finds_objects(way), frozenset(need for need in way if need[1].names_a_value)
+    return _history(way), frozenset(need for need in way if need[1].names_a_value)
 
 
 class Pack:
@@ -44,7 +46,7 @@ class Pack:
         self.sample = sample
         self.goals: dict[Goal, Way] = {}
         self.settings: Settings = {}
-        self.finds_objects = False
+        self._history = False, False
         # What is set for no goal.
         self.precautions: list[Input] = []
         self._assigner, self._lessons = assigner, lessons
@@ -56,20 +58,21 @@ class Pack:
         self._detours = [(ways, {assigner.unit(at) for way in ways for at, _ in way}) for ways in lessons.detours]
 
     def take(self, goal: Goal, way: Way) -> bool:
-        # What is found has unknown content, which would keep other goals' templates from being rendered.
-        finds = _finds_objects(way)
-        if self.goals and (finds != self.finds_objects or not self._refused.isdisjoint(way)):
+        # A made-up past would get in the way of goals that need none: what is found has unknown content.
+        history = _history(way)
+        if self.goals and (history != self._history or not self._refused.isdisjoint(way)):
             return False
-        if self._changes(way) is None:
+        changes = self._changes(way)
+        if changes is None:
             self._refused.update(need for need in way if need[1].names_a_value and self._changes((need,)) is None)
             return False
-        touched = self._assigner.by_unit(way).keys()
+        touched = changes.keys()
         for ways, units in self._detours:
             if not units.isdisjoint(touched) and all(self._changes(way + other) is None for other in ways):
                 return False
         self._add(way)
         self.goals[goal] = way
-        self.finds_objects = finds
+        self._history = history
         return True
 
     def close(self) -> None:

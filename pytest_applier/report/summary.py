@@ -40,11 +40,9 @@ def summary_lines(report: Report, verbose: bool) -> Iterator[StyledLine]:
     for finding, ids in by_finding(result.item for result in report.unselected).items():
         yield StyledLine(f"FAILED, though no selected test shows it: {ids[0]}", "alarm")
         yield from map(StyledLine, explain(finding).splitlines())
-    if not_run := list(not_run_lines(report, verbose)):
-        yield StyledLine("not run, by line:", "heading")
-        yield from (StyledLine(f"  {line}") for line in not_run)
     if sentence := coverage_sentence(report.coverage):
         yield StyledLine(sentence)
+        yield from (StyledLine(f"  {line}") for line in not_run_lines(report, verbose))
     yield from (StyledLine(plain(remark)) for remark in report.remarks)
     yield StyledLine(report.verified_sentence(), "" if report.verified_share()[0] else "alarm")
     yield from (StyledLine(f"FAILED: {plain(failure)}", "alarm") for failure in report.failures)

@@ -35,15 +35,15 @@ ROLE = {
 
 
 def test_the_summary_and_the_reports_count_what_ran(gate):
-    result = gate.write(ROLE).run("--applier-check=shop", "--applier-report=out.lcov")
+    result = gate.write(ROLE).run("--applier-check=shop", "--applier-report=out.lcov", "-v")
     result.assert_outcomes(passed=1)
     result.stdout.fnmatch_lines(
         [
-            "not run, by line:",
-            "  shop/tasks/main.yml: 4",
-            "  shop/templates/part.j2: 1 true*1 false",
-            "  shop/templates/settings.yml.j2: 5 true, 6 loop*6 empty",
             "coverage: 1 of 2 writing tasks (50%) and 1 of 6 template branches (16%) ran",
+            "  not run: shop/tasks/main.yml, the task at line 4",
+            "  not run: shop/templates/part.j2, line 1 when true; line 1 when false",
+            "  not run: shop/templates/settings.yml.j2, line 5 when true; line 6 with members; line 6 when empty",
+            "  `--applier-explore` looks for inputs that lead there",
         ]
     )
     assert json.loads((gate.path / "report.json").read_text())["coverage"] == {"tasks": [1, 2], "branches": [1, 6]}
