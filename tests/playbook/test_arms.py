@@ -3,6 +3,8 @@
 import pytest
 import yaml
 
+from support.inventories import of_items
+
 POD = """\
 apiVersion: v1
 kind: Pod
@@ -104,3 +106,24 @@ def test_the_way_that_was_tried_is_not_taken_for_known(applier):
 
 def test_a_second_run_finds_no_change(applier):
     assert found(check(applier, IMAGE + arm("    workingDir: /\n"), twice=True)) == []
+
+
+def test_arms_that_exclude_each_other_may_give_the_same_key(applier):
+    rest = IMAGE + "".join(arm(f"    workingDir: /{name}\n", f"asked.stdout == '{name}'") for name in "ab")
+    assert found(check(applier, rest)) == []
+
+
+def test_objects_that_exclude_each_other_may_have_the_same_name(applier):
+    arms = (arm(f"---\n{POD}    image: {name}\n", f"asked.stdout == '{name}'") for name in "ab")
+    assert all(finding.severity == "unverified" for finding in check(applier, "".join(arms), head="").findings)
+
+
+def test_a_whole_object_in_an_arm_is_validated(applier):
+    run = check(applier, IMAGE + arm(f"---\n{POD.replace('web', 'side')}"))
+    assert [finding.code for finding in run.findings] == ["rejected"]
+
+
+def test_an_applier_item_stays_unknown_as_a_whole(applier):
+    text = POD + IMAGE + "    tty: maybe\n" + arm("    stdin: true\n", "lookup('pipe', 'hostname')")
+    run = applier.run(files=of_items("{file: pod.j2}", files={"pod.j2": text}))
+    assert [item.outcome for item in run.items] == ["skipped"]

@@ -98,7 +98,7 @@ class TestWithThePrograms:
 
     def test_with_set_values_every_run_is_an_upgrade(self, host):
         host.knowledge.empty = True
-        task = INSTALL % "set_values: [{value: level=a}]"
+        task = INSTALL % "create_namespace: true, set_values: [{value: level=a}]"
         host.run(f"{task}\n{task}\n- {{kubernetes.core.helm_info: {{name: shop, namespace: demo}}, register: info}}")
         assert host["info"]["status"]["revision"] == "2"
 

@@ -152,8 +152,8 @@ def test_status_results_are_those_of_the_real_module(host):
         ("status: {l: [1]}, replace_lists: true", True, {"l": [1], "m": {"a": 1}}),
         ("status: {}", False, {"l": [1], "m": {"a": 1}}),
     ]
-    for arguments, changed, status in steps:
-        host.run(set_status(arguments, "register: r"))
-        assert (host["r"]["changed"], host["r"]["result"]["status"]) == (changed, status)
-    host.run(set_status("status: {m: {b: 1}}, replace: true", "register: r"))
-    assert [one["status"] for one in host["r"]["result"]] == [{"m": {"b": 1}}]
+    tasks = "".join(set_status(step[0], f"register: r{at}") for at, step in enumerate(steps))
+    host.run(tasks + set_status("status: {m: {b: 1}}, replace: true", "register: replaced"))
+    for at, (_, changed, status) in enumerate(steps):
+        assert (host[f"r{at}"]["changed"], host[f"r{at}"]["result"]["status"]) == (changed, status)
+    assert [one["status"] for one in host["replaced"]["result"]] == [{"m": {"b": 1}}]

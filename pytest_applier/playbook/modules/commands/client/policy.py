@@ -43,7 +43,7 @@ def policy(line: Line) -> Exit | None:
     if match[1] == "scc":
         role = name = role.becomes(f"system:openshift:scc:{role.value}")
         is_namespaced, shown = bool(line.flags.last("namespace")), [subject["name"].value for subject in subjects]
-    reference = {"apiGroup": _RBAC, "kind": _kind_of_role(line), "name": role}
+    reference: dict[str, Any] = {"apiGroup": _RBAC, "kind": _kind_of_role(line), "name": role}
     report = Printout(line)
     if _Bindings(line, is_namespaced, report).add(reference, subjects, name):
         quoted = " ".join(f'"{one}"' for one in shown)
