@@ -236,6 +236,10 @@ class Explorer:
                 content = self._blame.of_content(finding, check, pack.settings)
                 if not content or self._may_be_indent(case, content):
                     self._warnings.setdefault(case.key, case)
+        # Where a `rescue` meets the failure again, what else fails on its way is put off until that is out of the way.
+        rescued = {key_of(finding, check) for check, finding in trial.rescued}
+        if any(case.key in rescued for case in errors.values()):
+            return [case for case in errors.values() if case.finding.reason is not Reason.UNDEFINED_MEMBER]
         return list(errors.values())
 
     def _learn(self, case: Case) -> bool:
