@@ -83,12 +83,15 @@ def proposals(finding: Finding, read: Reader) -> Iterator[Fix]:
 
 
 def _where_it_is_used(finding: Finding, read: Reader) -> Iterator[Fix]:
-    """A variable may have to stay a number for its other uses, or lie in a file that is not the user's."""
-    if finding.code != "type-mismatch" or not isinstance(finding.reason, Quoting) or not finding.trail:
+    """A variable may have to stay a number or a boolean for its other uses, or lie in a file that is not the user's."""
+    if not isinstance(finding.reason, Quoting) or not finding.trail:
         return
     use = finding.trail[-1].location
     if use and use.line and use != finding.location and (text := read(use.file)):
-        yield from expressions.end_with_string(Site(finding, use, text))
+        if finding.code == "type-mismatch":
+            yield from expressions.end_with_string(Site(finding, use, text))
+        elif finding.severity == "warning" and (typed := finding.trail[0].shown) in ("true", "false"):
+            yield from (fix._replace(spelling=typed) for fix in expressions.end_with(Site(finding, use, text), "lower"))
 
 
 def is_ignored(finding: Finding, check: Check, settings: Settings) -> bool:

@@ -66,6 +66,7 @@ CASES = {
     "apostrophe in single quotes": parameter("'it«''→''\\''''»s'"),
     "printed number": rendered(config_map(value='«{{ port }}→"{{ port }}"»'), "port: 80"),
     "printed number that is respelt too": rendered(config_map(value='«{{ t }}→"{{ t }}"»'), 't: «1.10→"1.10"»'),
+    "switch": rendered(config_map(value='"{{ debug«→ | lower» }}"'), "debug: false"),
     "quoted count": rendered(deployment('«"{{ count }}"→{{ count }}»'), "count: 2"),
     "string before to_json": rendered(config_map(value="{{ port«→ | string» | to_json }}"), "port: 80"),
     "colon in a printed text": rendered(config_map(value="{{ note«→ | to_json» }}"), "note: 'a: b'"),

@@ -4,6 +4,7 @@ import pytest
 
 from support.cases import cases_in, marks_for, narrowed
 from support.mended import ORIGINALS, check, with_edits
+from support.playbook_cases import with_wildcards
 
 CASES = cases_in("mended")
 CODES = ("type-mismatch", "value-changed", "layer-collision")
@@ -28,7 +29,7 @@ def test_mended_run_holds(applier, applier_cluster, tmp_path, files, recorded):
     assert (after, run.findings) == (mended, [])
     assert recorded.get("observed") != "fails"
     for key, part in recorded.get("objects", {}).items():
-        assert narrowed(applier_cluster.get(*key.split("/"), namespace="demo"), part) == part
+        assert with_wildcards(narrowed(applier_cluster.get(*key.split("/"), namespace="demo"), part), part) == part
 
 
 def test_every_run_that_fails_on_a_value_is_mended_and_most_by_a_fix():
