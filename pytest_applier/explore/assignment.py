@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -89,7 +90,13 @@ class Assigner:
     def is_invented(self, unit: Input, needs: tuple[Need, ...], value: Any) -> bool:
         if isinstance(value, bool) or "enum" in self.space.schema(unit) or (value == {} and self.forms.is_holder(unit)):
             return False
-        return value is MISSING or not value or not any(want.names_a_value for at, want in needs if at == unit)
+        # A sign such as `**` means something to the code that compares with it, and to nothing else.
+        return (
+            value is MISSING
+            or not value
+            or is_odd_text(value)
+            or not any(want.names_a_value for at, want in needs if at == unit)
+        )
 
     def _is_held(self, needs: tuple[Need, ...]) -> Iterable[bool]:
         return (all(self.is_met(need, sample) for need in needs) for sample in range(len(self.space.facts.samples)))
@@ -143,6 +150,10 @@ class Assigner:
             for name in list(built) if key == EACH_VALUE else [key]:
                 built[name] = self._built(at.child(key), below, built.get(name, MISSING), turn, member)
         return {name: value for name, value in built.items() if value is not MISSING}
+
+
+def is_odd_text(value: Any) -> bool:
+    return isinstance(value, str) and "\n" not in value and not re.match(r"[\w/]", value)
 
 
 def _is_full(value: Any) -> bool:

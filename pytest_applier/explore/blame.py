@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.checks.ledger import Check
-from pytest_applier.explore.assignment import Assigner, Settings
+from pytest_applier.explore.assignment import Assigner, Settings, is_odd_text
 from pytest_applier.explore.goals import Goals
 from pytest_applier.explore.trials import place_in_code
 from pytest_applier.explore.wants import MISSING, Input, Source
@@ -66,10 +66,10 @@ class Blame:
 
     def _is_about(self, at: Input, value: object, finding: Finding) -> bool:
         if finding.is_unreadable_file or finding.code == "not-idempotent":
-            return value is not MISSING and not value
+            return value is not MISSING and (not value or is_odd_text(value))
         if value is MISSING:
             return len(at.path) > 1 and not self._assigner.space.is_declared(at)
-        if not value or finding.reason is Reason.UNDEFINED_MEMBER:
+        if not value or is_odd_text(value) or finding.reason is Reason.UNDEFINED_MEMBER:
             return True
         # Set in the author's own text, it may be that text which is refused.
         last = finding.whole_trail[-1].shown.strip('"') if finding.whole_trail else ""

@@ -268,6 +268,16 @@ class Explorer:
         content = self._blame.of_content(finding, case.check, case.settings)
         if finding.reason is Reason.UNDEFINED_MEMBER and self._supply(case, nested=True):
             return True
+        if finding.reason is Reason.UNDEFINED_NAME and any(at.source is Source.STATUS for at in case.settings):
+            # A real status holds more than the one field that a condition asks for.
+            ways = [
+                way
+                for way in self._goals.defining(finding.variable)
+                if any(at.source is Source.STATUS for at, _ in way)
+            ]
+            if ways and ways[0] not in lessons.supplies:
+                lessons.supplies.append(ways[0])
+                return True
         if content and not self._may_be_indent(case, content):
             for at in content:
                 lessons.rule_out(at, case.settings[at].value)

@@ -11,7 +11,7 @@ from pytest_applier.explore.assignment import Assigner
 from pytest_applier.explore.outline import Outline, Print, Site
 from pytest_applier.explore.printing import traits_in
 from pytest_applier.explore.solver import Solver
-from pytest_applier.explore.terms import Guard, Term, short_name
+from pytest_applier.explore.terms import Guard, Names, Term, short_name
 from pytest_applier.explore.wants import (
     ANY,
     DEFINED,
@@ -90,6 +90,11 @@ class Goals:
             if not goal.mark and found and not self._assigner.cost(found[0][0]):
                 goal.ways = []
         return goal.ways
+
+    def defining(self, name: str) -> list[Way]:
+        """The ways to a fact's being set."""
+        ways = self._solver.node(Node("Name", (0, 0), name=name), Names(), DEFINED)
+        return [way for way in ways if self._assigner.cost(way) and all(at.source is not Source.GUESS for at, _ in way)]
 
     def stops_like(self, place: Location | None) -> list[Location]:
         """With the same last condition, as in the other versions of a role."""

@@ -77,7 +77,8 @@ class Pack:
 
     def close(self) -> None:
         before = set(self.settings)
-        for ways in (*self._lessons.detours, *([way] for way in self._lessons.supplies)):
+        supplies = (way for way in self._lessons.supplies if self._history[1] or not _history(way)[1])
+        for ways in (*self._lessons.detours, *([way] for way in supplies)):
             for way in sorted(ways, key=self._added_by):
                 if self._changes(way) is not None:
                     self._add(way)

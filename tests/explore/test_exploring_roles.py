@@ -166,3 +166,11 @@ def test_certificates_that_openshift_injects_are_not_missed(applier):
   when: tls
 """
     assert faults(applier.check("r", files=role(tasks, "tls: false"), explore=True)) == []
+
+
+def test_an_unknown_value_on_another_line_does_not_hide_a_wrong_indent(applier):
+    tasks = "- command: date\n  register: made\n" + RENDER
+    template = HEAD + "  annotations: {made: '{{ made.stdout }}'}\n" + "#\n" * 9
+    template += "{% if labels %}\n  labels:\n    {{ labels | to_nice_yaml | indent(6) }}\n{% endif %}"
+    found = faults(applier.check("r", files=role(tasks, "labels: {}", template), explore=True))
+    assert [finding.code for finding in found] == ["bad-template"]

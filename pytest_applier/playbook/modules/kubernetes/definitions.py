@@ -18,7 +18,7 @@ from pytest_applier.playbook.modules.kubernetes.slips import warn_of_idle_argume
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.world import World
 from pytest_applier.templating.origins import origin_of
-from pytest_applier.values.findings import ApplierError, Location, error, nearest, warning
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown
@@ -163,10 +163,16 @@ def _read(text: Traced, file: str, origin: Origin | None = None) -> list[Traced]
         return [first_unknown(text)]
     try:
         return read_documents(text.value, file, ansible_yaml.DIALECT._replace(code="bad-template"), origin)
-    except ApplierError:
-        if has_unknown(text.value):
+    except ApplierError as failure:
+        if has_unknown(text.value) and _may_be_of_unknown(failure.finding, text.value):
             return [first_unknown(text)]
         raise
+
+
+def _may_be_of_unknown(fault: Finding, text: str) -> bool:
+    """One that is a scalar, or a part of one, upsets no line but those next to it."""
+    stands_alone = any(is_unknown(line.strip()) for line in text.splitlines())
+    return stands_alone or not fault.rendered or any(has_unknown(line.text) for line in fault.rendered)
 
 
 def _refuse_dates(documents: list[Traced]) -> None:
