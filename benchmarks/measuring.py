@@ -53,7 +53,13 @@ def measure(command, folder, outcomes=("passed",)):
 
 def in_turns(rounds, *runs, summary=statistics.median):
     """A Cost for each run, given as the arguments of `measure`. A first round warms the caches, and does not count."""
-    measured = [[measure(*run) for run in runs] for _ in range(rounds + 1)][1:]
+    for run in runs:
+        measure(*run)
+    return _warm_in_turns(rounds, runs, summary)
+
+
+def _warm_in_turns(rounds, runs, summary=statistics.median):
+    measured = [[measure(*run) for run in runs] for _ in range(rounds)]
     return [Cost(*map(summary, zip(*column, strict=True))) for column in zip(*measured, strict=True)]
 
 
@@ -61,7 +67,9 @@ def against_floor(title, rounds, *run):
     """Prints a row, and gives the run's Cost."""
     tests = measure(*run).tests
     with tempfile.TemporaryDirectory() as folder:
-        ours, floor = in_turns(rounds, run, ([*PYTEST, "-p", "no:applier"], write_floor(Path(folder), tests)))
+        empty = [*PYTEST, "-p", "no:applier"], write_floor(Path(folder), tests)
+        measure(*empty)
+        ours, floor = _warm_in_turns(rounds, (run, empty))
     print(
         f"{title:24} {tests:5} tests {ours.seconds:6.2f} s, floor {floor.seconds:5.2f} s,"
         f" x{ours.seconds / floor.seconds:.2f} (wall x{ours.wall_seconds / floor.wall_seconds:.2f}),"

@@ -19,5 +19,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         # pytest writes its cache into the project.
         operator = shutil.copytree(sys.argv[1], Path(scratch, "operator"), symlinks=True)
-        against_floor("samples", 7, CHECK, operator, OUTCOMES)
-        against_floor("exploring", 3, [*CHECK, "--applier-explore"], operator, OUTCOMES)
+        against_floor("samples", 5, CHECK, operator, OUTCOMES)
+        against_floor("exploring", 1, [*CHECK, "--applier-explore"], operator, OUTCOMES)
