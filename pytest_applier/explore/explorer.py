@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from pytest_applier.checks.ledger import Check
@@ -77,7 +78,7 @@ class Explorer:
             for goal in pack.goals:
                 del self._goals.ways(goal)[:1]
             return True
-        trial = self._trials.run(pack.sample, pack.settings, self._goes_again)
+        trial = self._trials.run(pack.sample, pack.settings, partial(self._goes_again, pack))
         is_news = not trial.marks <= self.marks
         self._note(pack, trial)
         errors = self._new_cases(pack, trial)
@@ -209,7 +210,11 @@ class Explorer:
             default=[],
         )
 
-    def _goes_again(self, first: Trial) -> bool:
+    def _goes_again(self, pack: Pack, first: Trial) -> bool:
+        # The first run may only fill in the rest of a status, as it does for a real resource.
+        has_status = any(at.source is Source.STATUS for at in pack.settings)
+        if has_status and not any(goal.mark in first.marks for goal in pack.goals if not goal.is_condition):
+            return True
         new = first.marks - self._run_twice
         is_clean = all(one.severity != "error" or key_of(one, check) in self.known for check, one in first.faults())
         if not any(isinstance(mark, Location) or (is_clean and isinstance(mark, Branch)) for mark in new):
