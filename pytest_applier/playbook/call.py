@@ -15,7 +15,7 @@ from pytest_applier.playbook.connections import may_be_local, remote_host
 from pytest_applier.playbook.excuses import excuse
 from pytest_applier.playbook.hosts import HostRun
 from pytest_applier.playbook.losses import lost_condition
-from pytest_applier.playbook.modules.table import defaults_for, module_of, qualified_name
+from pytest_applier.playbook.modules.table import defaults_for, is_only_routed, module_of, qualified_name
 from pytest_applier.playbook.outcome import Outcome, placed
 from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.syntax import Task
@@ -113,7 +113,7 @@ class Call:
     @property
     def reaches_action_plugin(self) -> bool:
         """A short name that is only routed to a collection gets its module, and not its action plugin."""
-        return self.task.qualified or bool(self.scope.collections) or self.scope.role is None
+        return not is_only_routed(self.task.action, self.scope.collections)
 
     def report(self, finding: Finding) -> None:
         """For what does not stop the task. A failure is raised, or given in the `Outcome`."""

@@ -51,6 +51,14 @@ def qualified_name(typed: str, collections: Iterable[str] = ()) -> str:
     return f"kubernetes.core.{short}" if short in _ROUTED else f"ansible.builtin.{short}"
 
 
+def is_only_routed(typed: str, collections: Iterable[str]) -> bool:
+    """Whether only Ansible's own table of old names leads from this name to its collection."""
+    collection, _, short = typed.rpartition(".")
+    if collection:
+        return collection in _BUILTIN
+    return not any(f"{_SAME_AS.get(listed, listed)}.{short}" in MODULES for listed in collections)
+
+
 @lru_cache(maxsize=1024)
 def module_of(typed: str, collections: tuple[str, ...]) -> Module:
     return MODULES.get(qualified_name(typed, collections), _NOT_MODELLED)
