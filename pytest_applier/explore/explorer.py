@@ -58,6 +58,7 @@ class Explorer:
         self._pending = [goal for goal in self._goals.to_reach() if goal.mark not in self.marks]
         self._lossy = list(self._goals.to_lose_text())
         self._fruitless = 0
+        self._put_off: set[Key] = set()
         self._suspects: list[Input] = []
         self._inquiries: Counter[Key] = Counter()
         self._stops: set[Location | None] = set()
@@ -90,7 +91,13 @@ class Explorer:
         # One failure may only follow from another.
         self._suspects = [at for case in errors for at in self._blame.involved(case.finding, case.check, case.settings)]
         troubled = {case.check.location for case in errors}
-        lessons = sum([self._learn(case) for case in errors])
+        others = [case for case in errors if not self._learn_cheaply(case)]
+        lessons = len(errors) - len(others)
+        # They may go with the values that have just been ruled out, which one more run tells sooner than shrinking.
+        if lessons and len(others) > 1 and not self._put_off.issuperset(case.key for case in others):
+            self._put_off.update(case.key for case in others)
+            return True
+        lessons += sum([self._learn(case) for case in others])
         # One that a `rescue` expects is no finding, but it has kept the run from the rest of its block.
         rescued = (Case(pack, pack.settings, check, finding, trial.secrets, None) for check, finding in trial.rescued)
         lessons += sum([self._learn_cheaply(case) for case in rescued])
@@ -249,8 +256,6 @@ class Explorer:
 
     def _learn(self, case: Case) -> bool:
         """Whether the next run will differ for it."""
-        if self._learn_cheaply(case):
-            return True
         if case.finding.reason is Reason.NOT_OPENSHIFT or (
             case.finding.code == "not-idempotent" and case.key in self._cases
         ):
