@@ -13,9 +13,9 @@ RUNS = [
         files,
         run,
         id=f"{name}[{run['toolchain']}]",
-        marks=marks_for(files) + [pytest.mark.slow] * (run is not case["runs"][-1]),
+        marks=marks_for(files) + [pytest.mark.slow] * bool(number % 8 or run is not case["runs"][-1]),
     )
-    for name, case in CASES.items()
+    for number, (name, case) in enumerate(CASES.items())
     for files in [ORIGINALS[case["case"]]["files"]]
     for run in case["runs"]
 ]
