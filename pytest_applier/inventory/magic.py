@@ -24,6 +24,8 @@ _FACTS = r"""(?x)ansible_(
 ) | role_path"""
 
 _WITHOUT_GATHERING = ("ansible_facts", "ansible_local", "ansible_playbook_python", "role_path")
+# Ansible sets these for each task, and they are not modelled.
+_OF_THE_TASK = ("ansible_search_path", "ansible_dependent_role_names", "role_uuid")
 
 
 class Lazy(Mapping[str, Traced]):
@@ -60,6 +62,8 @@ class MachineFacts(Mapping[str, Traced]):
         self._is_gathered = known is not None
 
     def __contains__(self, name: object) -> bool:
+        if name in _OF_THE_TASK:
+            return True
         if not self._is_gathered:
             return name in _WITHOUT_GATHERING
         is_candidate = isinstance(name, str) and name.startswith(("ansible_", "role_path"))

@@ -203,6 +203,10 @@ class Call:
             verdict = self.with_scope(scope)._verdict_of(condition)
             if has_unknown(verdict.value):
                 scope = self.host.doubting(scope, verdict, str(condition.value).strip())
+                if self.module.may_write(self.task):
+                    # The real run may well stop here.
+                    for absent in (one for one in reasons(verdict) if one.reason is Reason.ABSENT_PLUGIN):
+                        self.report(absent)
             elif verdict.value:
                 scope = scope._replace(grounds=(*scope.grounds, verdict))
             else:

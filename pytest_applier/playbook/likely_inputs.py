@@ -21,6 +21,10 @@ from pytest_applier.project import folders_below
 
 _EXAMPLE = re.compile(r"(?i)(^|[-_./])(examples?|samples?|dist)($|[-_./])")
 _MANUALS = (".md", ".rst", ".adoc", "README", "Makefile", ".sh")
+# No caller picks one of these: a play has forgotten to load it.
+_MEANT_TO_BE_LOADED = tuple(
+    f"/{name}.{ending}" for name in ("main", "common", "defaults") for ending in ("yml", "yaml")
+)
 _IN_AN_EXAMPLE = r"(?m)^(?:# ?)?(\w+) *[:=]"
 # Further in, only a name with an underscore is surely not the field of a manifest.
 _IN_VARIABLES = r"(?m)^(\w+):|^ +([^\W_]+_\w+):"
@@ -79,7 +83,7 @@ def _names_in(root: str, file: str, version: int) -> frozenset[str]:
     is_example = _EXAMPLE.search(path) is not None
     # What another host has, this one lacks.
     is_of_hosts = not set(layout.VARIABLE_FOLDERS).isdisjoint(path.split(os.sep))
-    if not is_example and (is_of_hosts or not path.endswith((".yml", ".yaml"))):
+    if not is_example and (is_of_hosts or path.endswith(_MEANT_TO_BE_LOADED) or not path.endswith((".yml", ".yaml"))):
         return frozenset()
     text = text_of(file)
     if re.search(r"(?m)^apiVersion:", text) or (not is_example and layout.named_as_hosts(file)):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.file_names import joined
+from pytest_applier.inventory import layout
 from pytest_applier.inventory.patterns import split_pattern
 from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.inventory.variable_files import Loaded, definitions
@@ -16,6 +17,7 @@ from pytest_applier.playbook.syntax import SHARED_KEYWORDS, listed
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, nearest, unverified
 from pytest_applier.values.kinds import is_template
+from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 from pytest_applier.values.variables import Level
@@ -96,7 +98,7 @@ class PlayReader:
         return loaded
 
     def _first_vars_file(self, play: Play, entry: Traced, evaluator: Evaluator) -> Loaded:
-        site = self.roster.site
+        site, tried = self.roster.site, []
         for choice in listed(entry):
             name = resolved_text(choice, evaluator)
             if name is None:
@@ -107,8 +109,17 @@ class PlayReader:
                 path = os.path.normpath(joined(folder, site.project.located(os.path.expanduser(name))))
                 if os.path.isfile(path) or (folder == play.directory and not site.project.contains(path)):
                     return site.files.file(path, choice.location)
+                tried.append(path)
         message = f"the file of variables `{listed(entry)[0].value if listed(entry) else ''}` does not exist"
+        if meant := next(filter(None, map(_meant_file, filter(site.project.contains, tried))), None):
+            return Loaded({}, (error("bad-source", message, entry.location, f"`{meant}` is beside it"),))
         return Loaded({}, (unverified(message, entry.location, "create it, or correct its name"),))
+
+
+def _meant_file(path: str) -> str | None:
+    """Without one that nearly has its name, a missing file may be one that is kept out of version control."""
+    folder, name = os.path.split(path)
+    return next((other for other in layout.names_in(folder) if is_slip(name, other)), None)
 
 
 def resolved_text(node: Traced, evaluator: Evaluator | None) -> str | None:

@@ -289,6 +289,8 @@ def _refusal(task: Task, ansible: Ansible) -> Finding | None:
         message, help = f"`include` has been removed from Ansible {ansible.release}", f"use `{successor}`"
     elif task.module in ("import_tasks", "import_role") and task.loop_keyword:
         message, help = f"`{task.module}` cannot have a loop", f"use `{task.module.replace('import', 'include')}`"
+    elif task.register and not task.register.isidentifier() and not is_template(task.register) and ansible.collections:
+        message, help = f"`register` needs the name of a variable, and `{task.register}` is none", "use `_` for `-`"
     elif task.module in INCLUDES and not task.included and not task.argument_expressions:
         message, help = f"`{task.module}` needs a `{'name' if task.module in ROLE_INCLUDES else 'file'}`", ""
     else:

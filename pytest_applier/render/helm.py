@@ -65,7 +65,8 @@ def created_namespace(release: Release) -> list[Traced]:
     if namespace is None or not release.is_on("--create-namespace"):
         return []
     place = namespace.source.location
-    metadata = Traced.mapping({"name": namespace.source.becomes(namespace.value)}, place)
+    name = namespace.source.becomes(namespace.value)
+    metadata = Traced.mapping({"name": name, "labels": Traced.mapping({"name": name}, place)}, place)
     parts = {"apiVersion": Traced("v1", place), "kind": Traced("Namespace", place), "metadata": metadata}
     return [Traced.mapping(parts, place)]
 

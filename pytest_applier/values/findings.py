@@ -51,6 +51,7 @@ class Reason(Enum):
     REQUIRED_NAME = "a name is defined as `undef()`, and nothing overrides that"
     UNDEFINED_MEMBER = "a value lacks the key, attribute or position that is asked for"
     BROKEN_CONDITION = "a condition has a form or a result that Ansible 2.19 and later refuse"
+    ABSENT_PLUGIN = "neither Ansible nor the project has a filter or test of that short name"
     IF_REACHED = "a fault lies behind a condition that is unknown"
     NOT_OPENSHIFT = "a kind that only OpenShift serves is written to another cluster"
     UNKNOWN_FIELD = "an object has a field that its kind does not"

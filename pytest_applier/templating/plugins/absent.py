@@ -10,7 +10,7 @@ from pytest_applier.templating.diagnostics import not_modelled
 from pytest_applier.templating.plugins import names
 from pytest_applier.templating.plugins.project_plugins import ProjectPlugins
 from pytest_applier.templating.syntax import Span
-from pytest_applier.values.findings import Finding, nearest, unverified
+from pytest_applier.values.findings import Finding, Reason, nearest, unverified
 
 if TYPE_CHECKING:
     from pytest_applier.templating.operations import Operations
@@ -35,7 +35,7 @@ def absent_plugin(run: Operations, kind: str, name: str) -> Finding:
         raise run.failure(f"`{name}` is a test, and since Ansible 2.9 no filter", f"write `is {name}` for `| {name}`")
     if similar := names.meant(kind, name):
         raise run.failure(f"Ansible has no {kind} `{name}`", f"did you mean `{similar}`?")
-    return finding
+    return finding if "." in name or name in own or kind == "lookup" else finding._replace(reason=Reason.ABSENT_PLUGIN)
 
 
 def refuse_misspelt(run: Operations, uses: Mapping[tuple[str, str], Span]) -> None:
