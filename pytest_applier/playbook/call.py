@@ -21,7 +21,7 @@ from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.templating.evaluator import OMIT
 from pytest_applier.templating.free_form import read_free_form
-from pytest_applier.values.findings import ApplierError, Code, Finding, Related, error, nearest, unverified
+from pytest_applier.values.findings import ApplierError, Code, Finding, Reason, Related, error, nearest, unverified
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.stand_ins import StandIns
 from pytest_applier.values.traced import Traced
