@@ -23,7 +23,10 @@ def inline(value, variables=""):
 
 
 def rendered(text, variables=""):
-    return {"site.yml": play("k8s: {namespace: demo, template: m.j2}", variables=variables), "templates/m.j2": text}
+    return {
+        "site.yml": play("kubernetes.core.k8s: {namespace: demo, template: m.j2}", variables=variables),
+        "templates/m.j2": text,
+    }
 
 
 def when(condition, variables="names: [a]\ncount: 3"):

@@ -34,7 +34,7 @@ def project(seed):
         variables += [tuple(form % value + comment for value in chance.choice(VALUES)), (chance.choice(NOISE),) * 2]
         template += [(f'  k{number}: "é{{{{ v{number}.b }}}}"',) * 2, (chance.choice(NOISE),) * 2]
         template += [tuple(f"  f{number}:{space}{field}" for field in chance.choice(FIELDS))]
-    sides = [{"site.yml": play("k8s: {namespace: demo, template: é m.j2}").encode()} for _ in range(2)]
+    sides = [{"site.yml": play("kubernetes.core.k8s: {namespace: demo, template: é m.j2}").encode()} for _ in range(2)]
     for name, lines in (("group_vars/all.yml", variables), ("templates/é m.j2", template)):
         mark, line_end = chance.choice(["", "\ufeff"]), chance.choice(["\n", "\r\n"])
         last = chance.choice(["", "\n"])
