@@ -105,7 +105,8 @@ class Explorer:
         may_be_diverted = any(goal.mark in trial.marks for goal in pack.goals)
         for goal in pack.goals:
             is_reached = goal.mark in trial.marks if goal.mark else not any(map(_is_stop, errors))
-            if is_reached and goal.task not in troubled:
+            is_hopeless = bool(trial.rescued) and not (lessons or is_news)
+            if (is_reached and goal.task not in troubled) or is_hopeless:
                 goal.ways = []
             elif goal.retries < (_MOST_RETRIES if lessons else may_be_diverted and not goal.is_condition):
                 goal.retries += 1

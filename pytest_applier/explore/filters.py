@@ -95,7 +95,7 @@ def through_method(solver: Solver, node: Node, names: Names, want: Want, path: P
         return solver.either([solver.node(inner, names, want, (key, *path)), without])
     if name == "split" and want.test == "lossy" and path == (EACH,) and arguments and isinstance(arguments[0], str):
         return solver.node(inner, names, about("lossy", arguments[0].join([constant_of(want)] * 2)))
-    return None
+    return solver.guess([inner, *node.args], names, want)
 
 
 def _defaulted(solver: Solver, node: Node, names: Names, want: Want, path: Path) -> list[Way]:

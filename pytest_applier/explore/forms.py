@@ -14,6 +14,7 @@ import yaml
 
 from pytest_applier.explore.examples import examples_for
 from pytest_applier.explore.patterns import text_matching
+from pytest_applier.explore.printing import SPLIT_AT
 from pytest_applier.explore.space import OPEN, Schema, Space
 from pytest_applier.explore.wants import (
     EACH,
@@ -167,6 +168,7 @@ class Forms:
         words = [str(one) for one in examples if not isinstance(one, dict | list)]
         usual = [one for one in self._defaults(at) if one and isinstance(one, str)]
         words = [*words[:1], *usual[:1], word, "1Gi", "8080"]
+        words[:0] = (f"{word}{trait.removeprefix(SPLIT_AT)}two" for trait in traits if trait.startswith(SPLIT_AT))
         if "base64" in traits:
             return [base64.b64encode(word.encode()).decode()]
         if "json" in traits:

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pytest_applier.explore.terms import short_name
+from pytest_applier.explore.terms import literal, short_name
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.syntax import Node
 
 _KEY = re.compile(r"( *)(?:- +)?[\"']?([\w./-]+)[\"']?:(?: +[|>][-+]?)?\s*$")
 _LOOKED_BACK = 4000
+# Begins the trait of a text that is split, and is followed by the separator.
+SPLIT_AT = "split at "
 _TRAITS = {
     **dict.fromkeys(("to_yaml", "to_nice_yaml", "to_json", "to_nice_json", "tojson"), "structure"),
     **dict.fromkeys(("dict2items", "combine", "dictsort"), "object"),
@@ -61,5 +63,9 @@ def traits_in(expression: Node) -> Iterator[tuple[Node, str]]:
         yield expression.node, "integer" if short_name(expression) == "number" else "object"
     elif expression.kind == "Call" and getattr(expression.node, "attr", "") in ("items", "keys", "values", "get"):
         yield expression.node.node, "object"
+    elif expression.kind == "Call" and getattr(expression.node, "attr", "") == "split" and expression.args:
+        yield expression.node.node, "string"
+        if isinstance(separator := literal(expression.args[0]), str):
+            yield expression.node.node, SPLIT_AT + separator
     for child in expression.children():
         yield from traits_in(child)
