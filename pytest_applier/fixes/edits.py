@@ -52,7 +52,7 @@ def smallest_edits(text: str, edit: Edit) -> Iterator[Edit]:
             yield Edit(start, end, "".join(after[new_start:new_end]))
 
 
-class Text:
+class FileText:
     """Converts between offsets and the lines and columns of a finding."""
 
     def __init__(self, content: str) -> None:
@@ -60,7 +60,7 @@ class Text:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        first = int(self.content.startswith(_BYTE_ORDER_MARK))
+        first = 1 if self.content.startswith(_BYTE_ORDER_MARK) else 0
         return [first, *(end.end() for end in re.finditer("\n", self.content))]
 
     def offset(self, line: int, column: int) -> int:
@@ -77,7 +77,7 @@ class Text:
         start = self.offset(self.line_and_column(offset)[0], 1)
         end = self.content.find("\n", start)
         end = len(self.content) if end < 0 else end
-        return start, end - (self.content[start:end].endswith("\r"))
+        return start, end - 1 if self.content[start:end].endswith("\r") else end
 
     def span(self, place: Location) -> tuple[int, int]:
         """Up to the end of its line, for a place that has no end."""
@@ -96,11 +96,11 @@ class Text:
 class Draft:
     """A file as it is on disk, and as it is to be."""
 
-    def __init__(self, original: Text, edits: Sequence[Edit] = ()) -> None:
+    def __init__(self, original: FileText, edits: Sequence[Edit] = ()) -> None:
         """`edits` are of the original, in order and apart."""
         self.original = original
         self.edits = edits
-        self.text = Text(edited(original.content, edits)) if edits else original
+        self.text = FileText(edited(original.content, edits)) if edits else original
         self._starts: list[int] = []  # of each edit's text, in the draft
         growth = 0
         for edit in edits:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pytest_applier.fixes.edits import Edit
-from pytest_applier.fixes.fix import BEFORE_DATA_TAGGING, Fix, Site
+from pytest_applier.fixes.fix import BEFORE_DATA_TAGGING, Fix, Spot
 from pytest_applier.fixes.scalars import read_scalar
 from pytest_applier.values.type_advice import SERIALISERS
 
@@ -21,7 +21,7 @@ _OPERATOR = re.compile(r"[-+*/%~<>=,]|\b(?:if|or|and|in|not|is)\b")
 class Expression(NamedTuple):
     """The inside of a `{{ }}`."""
 
-    start: int  # from the start of the site
+    start: int  # from the start of the spot
     typed: str
     # The same, with blanks for all that stands between quotes or brackets.
     outline: str
@@ -37,14 +37,14 @@ class Expression(NamedTuple):
         return found[-1] if found else None
 
 
-def only_expression(site: Site) -> Expression | None:
-    """None if the site has several, or a block tag."""
-    tags = list(_TAG.finditer(site.typed))
-    if len(tags) != 1 or "{%" in site.typed:
+def only_expression(spot: Spot) -> Expression | None:
+    """None if the spot has several, or a block tag."""
+    tags = list(_TAG.finditer(spot.typed))
+    if len(tags) != 1 or "{%" in spot.typed:
         return None
     tag = tags[0]
     outline = _outline(tag[1])
-    around = site.typed[: tag.start()].strip(), site.typed[tag.end() :].strip()
+    around = spot.typed[: tag.start()].strip(), spot.typed[tag.end() :].strip()
     is_whole = around in (("", ""), ('"', '"'), ("'", "'")) or (around[0] in ("|", "|-", ">", ">-") and not around[1])
     return None if outline is None else Expression(tag.start(1), tag[1], outline, is_whole)
 
@@ -54,105 +54,107 @@ def _outline(typed: str) -> str | None:
     blanked = re.sub(rf'\\".*?\\"|{_TEXT}', lambda text: "_" * len(text[0]), typed)
     outline, depth = [], 0
     for character in blanked:
-        depth -= character in ")]}"
+        if character in ")]}":
+            depth -= 1
         outline.append(" " if depth else character)
-        depth += character in "([{"
+        if character in "([{":
+            depth += 1
     return None if depth or not typed else "".join(outline)
 
 
-def ending_with(site: Site, expression: Expression, filter: str) -> list[Edit]:
+def ending_with(spot: Spot, expression: Expression, filter: str) -> list[Edit]:
     if _OPERATOR.search(expression.outline):
         return [
-            site.edit(expression.start, expression.start, "("),
-            site.edit(expression.end, expression.end, f") | {filter}"),
+            spot.edit(expression.start, expression.start, "("),
+            spot.edit(expression.end, expression.end, f") | {filter}"),
         ]
-    return [site.edit(expression.end, expression.end, f" | {filter}")]
+    return [spot.edit(expression.end, expression.end, f" | {filter}")]
 
 
-def end_with(site: Site, filter: str = "") -> Iterator[Fix]:
-    filter = filter or site.wanted
-    expression = only_expression(site)
+def end_with(spot: Spot, filter: str = "") -> Iterator[Fix]:
+    filter = filter or spot.wanted
+    expression = only_expression(spot)
     # A chart's finding has only a line.
-    is_rest_of_line = not site.is_exact and re.fullmatch(r"[^{}]*: +\{\{[^{}]*\}\}\s*", site.typed)
+    is_rest_of_line = not spot.is_exact and re.fullmatch(r"[^{}]*: +\{\{[^{}]*\}\}\s*", spot.typed)
     if expression and is_rest_of_line:
-        yield site.fix(
-            [site.edit(expression.end, expression.end, f" | {filter}")], f"end the expression with `| {filter}`"
+        yield spot.fix(
+            [spot.edit(expression.end, expression.end, f" | {filter}")], f"end the expression with `| {filter}`"
         )
-    elif expression and site.is_exact and (expression.is_whole_value or filter == "list"):
-        yield site.fix(ending_with(site, expression, filter), f"end the expression with `| {filter}`")
+    elif expression and spot.is_exact and (expression.is_whole_value or filter == "list"):
+        yield spot.fix(ending_with(spot, expression, filter), f"end the expression with `| {filter}`")
 
 
-def end_with_string(site: Site) -> Iterator[Fix]:
-    return end_with(site, "string")
+def end_with_string(spot: Spot) -> Iterator[Fix]:
+    return end_with(spot, "string")
 
 
-def print_as_json(site: Site) -> Iterator[Fix]:
+def print_as_json(spot: Spot) -> Iterator[Fix]:
     """Inside other text, a list may as well be meant to be joined."""
-    expression = only_expression(site) if site.is_exact else None
+    expression = only_expression(spot) if spot.is_exact else None
     if expression is None:
         return
-    before = site.before + site.typed[: expression.start]
+    before = spot.before + spot.typed[: expression.start]
     is_json_member = re.search(r'"\s*:\s*\{\{-?\s*$', before)
-    is_value = expression.is_whole_value and re.fullmatch(r"\s*(?:- +)*(?:[^\s{}]+: +)?", site.before)
-    if is_json_member or site.wanted == "dict" or (is_value and not site.after.strip()):
-        yield site.fix(ending_with(site, expression, "to_json"), "end the expression with `| to_json`")
+    is_value = expression.is_whole_value and re.fullmatch(r"\s*(?:- +)*(?:[^\s{}]+: +)?", spot.before)
+    if is_json_member or spot.wanted == "dict" or (is_value and not spot.after.strip()):
+        yield spot.fix(ending_with(spot, expression, "to_json"), "end the expression with `| to_json`")
 
 
-def as_one_json_value(site: Site) -> Iterator[Fix]:
-    expression = only_expression(site)
-    quote = site.before[-1:] if site.before[-1:] in ("'", '"') and site.after.startswith(site.before[-1]) else ""
-    before, after = site.before.removesuffix(quote), site.after.removeprefix(quote)
+def as_one_json_value(spot: Spot) -> Iterator[Fix]:
+    expression = only_expression(spot)
+    quote = spot.before[-1:] if spot.before[-1:] in ("'", '"') and spot.after.startswith(spot.before[-1]) else ""
+    before, after = spot.before.removesuffix(quote), spot.after.removeprefix(quote)
     if expression and re.fullmatch(r"\s*(?:- +)*(?:\S+: +|- +)", before) and re.fullmatch(r"\s*|\s+#.*", after):
-        length = len(site.typed)
-        quotes = [site.edit(-1, 0, ""), site.edit(length, length + 1, "")] if quote else []
-        yield site.fix([*quotes, *ending_with(site, expression, "to_json")], "write the value with `| to_json`")
+        length = len(spot.typed)
+        quotes = [spot.edit(-1, 0, ""), spot.edit(length, length + 1, "")] if quote else []
+        yield spot.fix([*quotes, *ending_with(spot, expression, "to_json")], "write the value with `| to_json`")
 
 
-def convert_first(site: Site) -> Iterator[Fix]:
-    expression = only_expression(site)
+def convert_first(spot: Spot) -> Iterator[Fix]:
+    expression = only_expression(spot)
     if expression and (serialiser := expression.last_filter("|".join(SERIALISERS))):
         at = expression.start + serialiser.start()
-        yield site.fix([site.edit(at, at, f" | {site.wanted}")], f"convert the value with `| {site.wanted}` first")
+        yield spot.fix([spot.edit(at, at, f" | {spot.wanted}")], f"convert the value with `| {spot.wanted}` first")
 
 
-def drop_filter(site: Site) -> Iterator[Fix]:
-    expression = only_expression(site)
-    if expression and (found := expression.last_filter(site.wanted)):
-        edit = site.edit(expression.start + found.start(), expression.start + found.end(), "")
-        yield site.fix([edit], f"remove `| {site.wanted}`")
+def drop_filter(spot: Spot) -> Iterator[Fix]:
+    expression = only_expression(spot)
+    if expression and (found := expression.last_filter(spot.wanted)):
+        edit = spot.edit(expression.start + found.start(), expression.start + found.end(), "")
+        yield spot.fix([edit], f"remove `| {spot.wanted}`")
 
 
-def parse_variable(site: Site) -> Iterator[Fix]:
-    name = re.escape(site.wanted)
-    uses = list(re.finditer(rf"(?<![\w.]){name}(?=\s*(?:\||-?%\}}))", site.typed))
+def parse_variable(spot: Spot) -> Iterator[Fix]:
+    name = re.escape(spot.wanted)
+    uses = list(re.finditer(rf"(?<![\w.]){name}(?=\s*(?:\||-?%\}}))", spot.typed))
     if len(uses) == 1:
-        edit = site.edit(uses[0].end(), uses[0].end(), " | from_yaml")
-        yield site.fix([edit], "read the text as a list, with `| from_yaml`")
+        edit = spot.edit(uses[0].end(), uses[0].end(), " | from_yaml")
+        yield spot.fix([edit], "read the text as a list, with `| from_yaml`")
 
 
-def keep_lookup_text(site: Site) -> Iterator[Fix]:
-    calls = list(re.finditer(rf"""lookup\((?=\s*\\?['"]+{_COLLECTION}template\\?['"])""", site.typed))
-    if len(calls) != 1 or "convert_data" in site.typed:
+def keep_lookup_text(spot: Spot) -> Iterator[Fix]:
+    calls = list(re.finditer(rf"""lookup\((?=\s*\\?['"]+{_COLLECTION}template\\?['"])""", spot.typed))
+    if len(calls) != 1 or "convert_data" in spot.typed:
         return
-    for closing in re.finditer(r"\s*\)", site.typed):
-        if closing.start() > calls[0].end() and _outline(site.typed[calls[0].end() : closing.start()]):
-            edit = site.edit(closing.start(), closing.start(), ", convert_data=false")
-            yield site.fix([edit], "pass `convert_data=false` to the lookup")
+    for closing in re.finditer(r"\s*\)", spot.typed):
+        if closing.start() > calls[0].end() and _outline(spot.typed[calls[0].end() : closing.start()]):
+            edit = spot.edit(closing.start(), closing.start(), ", convert_data=false")
+            yield spot.fix([edit], "pass `convert_data=false` to the lookup")
             return
 
 
-def join_variable(site: Site) -> Iterator[Fix]:
+def join_variable(spot: Spot) -> Iterator[Fix]:
     """`'.{{ domain }}'` becomes `('.' ~ domain)`."""
-    scalar = read_scalar(site.typed)
+    scalar = read_scalar(spot.typed)
     if scalar is None or scalar.style == "'":
         return
-    texts = [text for text in re.finditer(r"'([^'\n]*)'", site.typed) if re.search(r"\{\{\s*\w", text[1])]
+    texts = [text for text in re.finditer(r"'([^'\n]*)'", spot.typed) if re.search(r"\{\{\s*\w", text[1])]
     if len(texts) != 1:
         return
     pieces = re.split(r"\{\{\s*([A-Za-z_][\w.]*)\s*\}\}", texts[0][1])
     if len(pieces) > 1 and not any("{{" in piece for piece in pieces):
         operands = [piece if position % 2 else f"'{piece}'" for position, piece in enumerate(pieces) if piece]
-        edit = site.edit(*texts[0].span(), f"({' ~ '.join(operands)})")
-        yield site.fix([edit], "join the text and the variable with `~`")._replace(
+        edit = spot.edit(*texts[0].span(), f"({' ~ '.join(operands)})")
+        yield spot.fix([edit], "join the text and the variable with `~`")._replace(
             last_accepted_by=BEFORE_DATA_TAGGING, may_change_meaning=True
         )

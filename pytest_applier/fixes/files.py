@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from pytest_applier.fixes.edits import Draft, Text, from_bytes, to_bytes
+from pytest_applier.fixes.edits import Draft, FileText, from_bytes, to_bytes
 from pytest_applier.project import NOT_OURS
 from pytest_applier.run.job import Job, own_roots
 from pytest_applier.settings import Settings
@@ -23,7 +23,7 @@ class OwnFiles:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self._roots = {os.path.realpath(root) for job in jobs for root in own_roots(job.directory, job.invoker)}
         self._copies = {os.path.realpath(path) for job in jobs for path in _copies(job.settings)} - self._roots
-        self._texts: dict[str, Text | None] = {}
+        self._texts: dict[str, FileText | None] = {}
         self._real_paths: dict[str, str] = {}
 
     def real_path(self, file: str) -> str:
@@ -32,7 +32,7 @@ class OwnFiles:
             self._real_paths[file] = os.path.realpath(file) if os.path.isabs(file) and "\0" not in file else file
         return self._real_paths[file]
 
-    def text(self, file: str) -> Text | None:
+    def text(self, file: str) -> FileText | None:
         """None for one that is not the project's own."""
         path = self.real_path(file)
         if path not in self._texts:
@@ -62,12 +62,12 @@ def _copies(settings: Settings) -> list[str]:
     return [*(folder for _, folder in settings.url_map), *settings.seed, *filter(None, [settings.replay])]
 
 
-def _read(path: str) -> Text | None:
+def _read(path: str) -> FileText | None:
     if not os.path.isfile(path):
         return None
     with suppress(OSError), open(path, "rb") as file:
         data = file.read()
-        return None if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else Text(from_bytes(data))
+        return None if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else FileText(from_bytes(data))
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pytest_applier.fixes.edits import Edit, Text
+from pytest_applier.fixes.edits import Edit, FileText
 from pytest_applier.values.findings import Finding, Location
 
 
@@ -25,10 +25,10 @@ class Fix(NamedTuple):
     may_change_meaning: bool = False
 
 
-class Site:
+class Spot:
     """The part of a file that a finding points at."""
 
-    def __init__(self, finding: Finding, place: Location, text: Text) -> None:
+    def __init__(self, finding: Finding, place: Location, text: FileText) -> None:
         self.finding = finding
         self.wanted = finding.wanted
         self.place = place
@@ -52,7 +52,7 @@ class Site:
         return self.text.line_break_after(self.start)
 
     def edit(self, start: int, end: int, text: str) -> Edit:
-        """The offsets count from the site's start."""
+        """The offsets count from the spot's start."""
         return Edit(self.start + start, self.start + end, text)
 
     def fix(self, edits: Iterable[Edit], title: str, spelling: str = "", reshapes: bool = False) -> Fix:
@@ -66,4 +66,4 @@ BEFORE_DATA_TAGGING = "2.18"
 BEFORE_COLLECTIONS = "2.9"
 
 # Gives the fixes to try, the best first, and none where the text is not as the remedy needs it.
-Proposer = Callable[[Site], Iterator[Fix]]
+Proposer = Callable[[Spot], Iterator[Fix]]

@@ -13,7 +13,7 @@ from pytest_applier.checks.differences import field_differences, key_of
 from pytest_applier.checks.results import shown_unknowns
 from pytest_applier.checks.writes import Write
 from pytest_applier.fixes.fix import Fix
-from pytest_applier.fixes.trials import FindingKey, State, Test, TestKey
+from pytest_applier.fixes.trials import FindingKey, Test, TestKey, TrialState
 from pytest_applier.values.quoting import Quoting
 from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.unknown import has_unknown
@@ -37,11 +37,11 @@ class Objection(NamedTuple):
     finding: FindingKey | None = None
 
 
-def findings_of(state: State) -> Counter[FindingKey]:
+def findings_of(state: TrialState) -> Counter[FindingKey]:
     return Counter(key for _, test in state.tests() for key, _ in test.findings)
 
 
-def was_hidden(key: FindingKey, state: State) -> bool:
+def was_hidden(key: FindingKey, state: TrialState) -> bool:
     """Whether another finding may have kept this one from showing."""
     test = state.runs[key.test.subject].tests.get(key.test)
     if test is None or _stopped(test):
@@ -50,7 +50,7 @@ def was_hidden(key: FindingKey, state: State) -> bool:
     return key.code == "value-changed" and any(other.code == key.code for other, _ in test.findings)
 
 
-def moved_faults(state: State, intents: Intents, new: Container[FindingKey]) -> Iterator[Objection]:
+def moved_faults(state: TrialState, intents: Intents, new: Container[FindingKey]) -> Iterator[Objection]:
     """A value that now has quotes and the wrong type somewhere is not mended, whatever hid that before."""
     quoted = {key.place for key in intents if isinstance(key.reason, Quoting) or key.reason is Remedy.UNQUOTE}
     for test_key, test in state.tests() if quoted else ():
@@ -64,7 +64,7 @@ def _stopped(test: Test) -> bool:
     return not test.writes or is_blind or any(write.refused for write, _ in test.writes)
 
 
-def object_objections(before: State, after: State, intents: Intents) -> Iterator[Objection]:
+def object_objections(before: TrialState, after: TrialState, intents: Intents) -> Iterator[Objection]:
     gone, upgraded = findings_of(before) - findings_of(after), upgraded_jobs(intents)
     for old_run, new_run in zip(before.runs, after.runs, strict=True):
         if old_run is new_run:
@@ -95,7 +95,7 @@ def _was_in_doubt(old: Test | None, new: Test | None) -> bool:
     return old is not None and all(write.tentative for write, _ in old.writes) and not (new and new.writes)
 
 
-def _is_as_on_earlier_ansible(key: TestKey, old: Test | None, new: Test | None, after: State) -> bool:
+def _is_as_on_earlier_ansible(key: TestKey, old: Test | None, new: Test | None, after: TrialState) -> bool:
     """Whether the test now writes what it does on a release that never refused the text."""
     test = new or old
     assert test

@@ -8,8 +8,8 @@ from typing import cast
 
 from pytest_applier.fixes.edits import Draft, Edit
 from pytest_applier.fixes.files import NotSaved, save
-from pytest_applier.fixes.search import Candidate, Refusal, Search, Wanted
-from pytest_applier.fixes.trials import FindingKey, Place, State
+from pytest_applier.fixes.search import Candidate, FixSearch, RefusedFix, Wanted
+from pytest_applier.fixes.trials import FindingKey, Place, TrialState
 from pytest_applier.report.content import EditedFile, Replacement, Report, Suggestion, Target
 from pytest_applier.run.job import Job
 from pytest_applier.values.findings import Location
@@ -21,10 +21,10 @@ _CONTEXT_LINES = 3
 
 class Mending:
     def __init__(self, jobs: Sequence[Job], root: str, is_wanted: Wanted = lambda job, check: True) -> None:
-        search = Search(jobs, is_wanted)
+        search = FixSearch(jobs, is_wanted)
         self._files = search.trials.files
-        self._outcome = search.run()
-        self._drafts = dict(sorted(self._outcome.end.drafts.items()))
+        self._result = search.run()
+        self._drafts = dict(sorted(self._result.end.drafts.items()))
         self._root = root
         self.failure = ""
         self.is_saved = False
@@ -48,12 +48,12 @@ class Mending:
             edited_files=[self._edited_file(path, draft) for path, draft in self._drafts.items()],
             suggestions={} if self.is_saved else dict(self._suggestions()),
         )
-        refusals = dict.fromkeys(map(self._refusal, self._outcome.refused))
+        refusals = dict.fromkeys(map(self._refusal, self._result.refused))
         remarks = [*self._made(verbose), *(["not fixed:", *_listed(refusals, verbose)] if refusals else ())]
         return report.with_remarks(remarks).with_failures(filter(None, [self.failure]))
 
     def _made(self, verbose: bool) -> Iterator[str]:
-        applied = self._outcome.applied
+        applied = self._result.applied
         findings = counted(len({(key.code, key.place) for one in applied for key in one.findings}), "finding")
         where = f"{findings} in {counted(len(self._drafts), 'file')}"
         if not self.is_saved:
@@ -65,7 +65,7 @@ class Mending:
         else:
             yield "`--applier-fix` changed no file"
 
-    def _refusal(self, refusal: Refusal) -> str:
+    def _refusal(self, refusal: RefusedFix) -> str:
         candidate, objection = refusal.candidate, refusal.objections[0]
         other = objection.finding
         detail = f"`{other.code}` at {self._at(other.place)}" if other else self._at(objection.test.place)
@@ -90,11 +90,11 @@ class Mending:
             for distance in range(-_CONTEXT_LINES, _CONTEXT_LINES + 2 + text.content.count("\n", start, edit.end))
             if line + distance > 0
         }
-        states = (self._outcome.start, self._outcome.end)
+        states = (self._result.start, self._result.end)
         secret = frozenset(line for state in states for line in self._masked_lines(state, path, near))
         return EditedFile(path, draft.original.content, draft.text.content, edits, secret)
 
-    def _masked_lines(self, state: State, path: str, numbers: set[int]) -> Iterator[str]:
+    def _masked_lines(self, state: TrialState, path: str, numbers: set[int]) -> Iterator[str]:
         for job, execution in (pair for run in state.runs if path in run.files_read for pair in run.executions):
             for name in [name for name in job.project.texts if self._files.real_path(name) == path]:
                 lines = job.project.texts[name].split("\n")
@@ -108,8 +108,8 @@ class Mending:
                 for owner in edit.owners:
                     replacement = _replacement(self._shown(path), draft, edit)
                     replacements.setdefault(cast(FindingKey, owner), []).append(replacement)
-        titles = {key: one.fix.title for one in reversed(self._outcome.applied) for key in one.owners}
-        for _, test in self._outcome.start.tests():
+        titles = {key: one.fix.title for one in reversed(self._result.applied) for key in one.owners}
+        for _, test in self._result.start.tests():
             for key, finding in test.findings:
                 if key in replacements and (place := finding.location):
                     target = finding.code, test.job.project.show(place.file), place.line, place.column

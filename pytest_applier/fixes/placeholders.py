@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_applier.fixes.edits import Edit
-from pytest_applier.fixes.fix import Fix, Site
+from pytest_applier.fixes.fix import Fix, Spot
 from pytest_applier.fixes.scalars import read_scalar
 from pytest_applier.templating.diagnostics import GO_ACTION
 
@@ -24,45 +24,45 @@ _OF_A_CHART = re.compile(r"\.(?:Values|Release|Chart|Capabilities)\b")
 _HIDE = "hide the placeholder from Jinja"
 
 
-def text_parameter(site: Site) -> Iterator[Fix]:
-    name = re.escape(site.wanted)
-    found = re.finditer(rf"\$\{{\{{ *{name} *\}}\}}", site.typed)
-    if edits := [site.edit(*match.span(), f"${{{site.wanted}}}") for match in found]:
-        yield site.fix(edits, "write the parameter as `${NAME}`, which gives text")
+def text_parameter(spot: Spot) -> Iterator[Fix]:
+    name = re.escape(spot.wanted)
+    found = re.finditer(rf"\$\{{\{{ *{name} *\}}\}}", spot.typed)
+    if edits := [spot.edit(*match.span(), f"${{{spot.wanted}}}") for match in found]:
+        yield spot.fix(edits, "write the parameter as `${NAME}`, which gives text")
 
 
-def typed_parameter(site: Site) -> Iterator[Fix]:
-    name, typed = re.escape(site.wanted), f"${{{{{site.wanted}}}}}"
-    match = re.fullmatch(rf"""(["']?)(\$\{{{name}\}}|\$\{{\{{ *{name} *\}}\}})\1""", site.typed)
+def typed_parameter(spot: Spot) -> Iterator[Fix]:
+    name, typed = re.escape(spot.wanted), f"${{{{{spot.wanted}}}}}"
+    match = re.fullmatch(rf"""(["']?)(\$\{{{name}\}}|\$\{{\{{ *{name} *\}}\}})\1""", spot.typed)
     if match:
         through_jinja = f"{{{{ '{typed}' }}}}"
-        for written in (through_jinja, typed) if site.place.file.endswith(".j2") else (typed,):
-            yield site.fix(
-                [site.edit(*match.span(2), written)], "write the parameter as `${{NAME}}`, which keeps its type"
+        for written in (through_jinja, typed) if spot.place.file.endswith(".j2") else (typed,):
+            yield spot.fix(
+                [spot.edit(*match.span(2), written)], "write the parameter as `${{NAME}}`, which keeps its type"
             )
 
 
-def malformed_parameter(site: Site) -> Iterator[Fix]:
-    if re.fullmatch(rf"\$[{{(]? *{re.escape(site.wanted)} *[}})]?", site.typed):
-        yield site.rewritten(f"${{{site.wanted}}}", "write the parameter as `${NAME}`")
+def malformed_parameter(spot: Spot) -> Iterator[Fix]:
+    if re.fullmatch(rf"\$[{{(]? *{re.escape(spot.wanted)} *[}})]?", spot.typed):
+        yield spot.rewritten(f"${{{spot.wanted}}}", "write the parameter as `${NAME}`")
 
 
-def hide_from_jinja(site: Site) -> Iterator[Fix]:
+def hide_from_jinja(spot: Spot) -> Iterator[Fix]:
     """Jinja stops at the first, so the others of the file are hidden with it."""
-    scalar = read_scalar(site.typed)
-    if scalar and not site.typed.startswith(("{{", "{#")):
-        yield from _in_variable(site)
+    scalar = read_scalar(spot.typed)
+    if scalar and not spot.typed.startswith(("{{", "{#")):
+        yield from _in_variable(spot)
         return
-    content = site.text.content
+    content = spot.text.content
     tags = list(_TAG.finditer(content))
-    own = next((tag for tag in tags if tag.start() <= site.start < tag.end()), None)
+    own = next((tag for tag in tags if tag.start() <= spot.start < tag.end()), None)
     if own is None or _OF_A_CHART.search(own[0]) or "\n" in own[0]:
         return
     declared = set(re.findall(r"""\bname["']?: *["']?(\w+)""", content))
     foreign = [tag for tag in tags if tag is own or _is_surely_foreign(tag[0], declared)]
-    yield site.fix([_hidden(tag, content) for tag in foreign], _HIDE)
+    yield spot.fix([_hidden(tag, content) for tag in foreign], _HIDE)
     if len(foreign) > 1:
-        yield site.fix([_hidden(own, content)], _HIDE)
+        yield spot.fix([_hidden(own, content)], _HIDE)
 
 
 def _is_surely_foreign(tag: str, declared: set[str]) -> bool:
@@ -86,17 +86,17 @@ def _hidden(tag: re.Match[str], content: str) -> Edit:
     return Edit(*tag.span(), tag[0].replace("{{", "{{ '{{' }}", 1))
 
 
-def _in_variable(site: Site) -> Iterator[Fix]:
+def _in_variable(spot: Spot) -> Iterator[Fix]:
     """A value may be evaluated more than once, so only `!unsafe` holds. It would hide real Jinja too."""
-    bare = re.sub(_RAW_TAG, "", site.typed)
+    bare = re.sub(_RAW_TAG, "", spot.typed)
     tags = _TAG.findall(bare)
     if tags and all(map(_is_foreign, tags)):
-        raw_tags = [site.edit(*tag.span(), "") for tag in re.finditer(_RAW_TAG, site.typed)]
-        yield site.fix([site.edit(0, 0, "!unsafe "), *raw_tags], "tag the value `!unsafe`")
+        raw_tags = [spot.edit(*tag.span(), "") for tag in re.finditer(_RAW_TAG, spot.typed)]
+        yield spot.fix([spot.edit(0, 0, "!unsafe "), *raw_tags], "tag the value `!unsafe`")
 
 
-def hide_from_helm(site: Site) -> Iterator[Fix]:
-    start, end = site.text.line_around(site.start)
-    found = re.compile(rf'(?<!\{{\{{ ["`]){re.escape(site.wanted)}').finditer(site.text.content, start, end)
-    if edits := [Edit(*match.span(), f'{{{{ "{site.wanted}" }}}}') for match in found]:
-        yield site.fix(edits, "hide the placeholder from Helm")
+def hide_from_helm(spot: Spot) -> Iterator[Fix]:
+    start, end = spot.text.line_around(spot.start)
+    found = re.compile(rf'(?<!\{{\{{ ["`]){re.escape(spot.wanted)}').finditer(spot.text.content, start, end)
+    if edits := [Edit(*match.span(), f'{{{{ "{spot.wanted}" }}}}') for match in found]:
+        yield spot.fix(edits, "hide the placeholder from Helm")

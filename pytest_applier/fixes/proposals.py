@@ -10,8 +10,8 @@ from pytest_applier.checks.changes import Ending
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.verdicts import matches
 from pytest_applier.fixes import expressions, layout, placeholders, quoting, upgrades
-from pytest_applier.fixes.edits import Text
-from pytest_applier.fixes.fix import Fix, Proposer, Site
+from pytest_applier.fixes.edits import FileText
+from pytest_applier.fixes.fix import Fix, Proposer, Spot
 from pytest_applier.render.leftovers import Leftover
 from pytest_applier.render.references import Form
 from pytest_applier.settings import Settings
@@ -66,7 +66,7 @@ _PROPOSERS: dict[Enum | None, Proposer] = {
 _OF_MOVED_FIELDS = ("unknown-field", "type-mismatch", "rejected")
 
 # The text of a file that may be edited, or None.
-Reader = Callable[[str], Text | None]
+Reader = Callable[[str], FileText | None]
 
 
 def proposals(finding: Finding, read: Reader) -> Iterator[Fix]:
@@ -78,7 +78,7 @@ def proposals(finding: Finding, read: Reader) -> Iterator[Fix]:
     if proposer is None or finding.severity == "unverified" or not place or not place.line:
         return
     if text := read(place.file):
-        yield from proposer(Site(finding, place, text))
+        yield from proposer(Spot(finding, place, text))
     yield from _where_it_is_used(finding, read)
 
 
@@ -89,9 +89,9 @@ def _where_it_is_used(finding: Finding, read: Reader) -> Iterator[Fix]:
     use = finding.trail[-1].location
     if use and use.line and use != finding.location and (text := read(use.file)):
         if finding.code == "type-mismatch":
-            yield from expressions.end_with_string(Site(finding, use, text))
+            yield from expressions.end_with_string(Spot(finding, use, text))
         elif finding.severity == "warning" and (typed := finding.trail[0].shown) in ("true", "false"):
-            yield from (fix._replace(spelling=typed) for fix in expressions.end_with(Site(finding, use, text), "lower"))
+            yield from (fix._replace(spelling=typed) for fix in expressions.end_with(Spot(finding, use, text), "lower"))
 
 
 def is_ignored(finding: Finding, check: Check, settings: Settings) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pytest_applier.fixes.fix import Fix, Site
+from pytest_applier.fixes.fix import Fix, Spot
 from pytest_applier.fixes.scalars import read_scalar
 
 _QUOTE = "put the value in quotes"
@@ -13,61 +13,61 @@ _QUOTE = "put the value in quotes"
 _SIMPLE = re.compile(r"[\w.:+~ -]+")
 
 
-def in_yaml(site: Site) -> Iterator[Fix]:
-    scalar = read_scalar(site.typed) if site.is_exact else None
-    if scalar and not scalar.style and _SIMPLE.fullmatch(scalar.typed) and not _is_switched_off(site):
-        is_key = site.after.lstrip().startswith(":")
-        yield site.rewritten(f'{scalar.anchor}"{scalar.typed}"', _QUOTE, scalar.typed, reshapes=is_key)
+def in_yaml(spot: Spot) -> Iterator[Fix]:
+    scalar = read_scalar(spot.typed) if spot.is_exact else None
+    if scalar and not scalar.style and _SIMPLE.fullmatch(scalar.typed) and not _is_switched_off(spot):
+        is_key = spot.after.lstrip().startswith(":")
+        yield spot.rewritten(f'{scalar.anchor}"{scalar.typed}"', _QUOTE, scalar.typed, reshapes=is_key)
 
 
-def _is_switched_off(site: Site) -> bool:
+def _is_switched_off(spot: Spot) -> bool:
     """A variable of `"false"` counts as true, in conditions that the run may not reach. A capital is not worth that."""
-    finding = site.finding
+    finding = spot.finding
     name = finding.trail[0].variable if finding.trail else ""
-    is_variable = bool(name) and re.search(rf"\b{re.escape(name)}\b", site.before) is not None
-    return is_variable and finding.severity == "warning" and site.typed.lower() == "false"
+    is_variable = bool(name) and re.search(rf"\b{re.escape(name)}\b", spot.before) is not None
+    return is_variable and finding.severity == "warning" and spot.typed.lower() == "false"
 
 
-def in_lower_case(site: Site) -> Iterator[Fix]:
-    scalar = read_scalar(site.typed) if site.is_exact else None
+def in_lower_case(spot: Spot) -> Iterator[Fix]:
+    scalar = read_scalar(spot.typed) if spot.is_exact else None
     word = scalar.value.lower() if scalar else ""
     word = {"yes": "true", "on": "true", "no": "false", "off": "false"}.get(word, word)
     if scalar and word in ("true", "false"):
-        yield site.rewritten(f'{scalar.anchor}"{word}"', "write the boolean as text, in lower case", word)
+        yield spot.rewritten(f'{scalar.anchor}"{word}"', "write the boolean as text, in lower case", word)
 
 
-def in_ini_section(site: Site) -> Iterator[Fix]:
-    if site.is_exact and _SIMPLE.fullmatch(site.typed):
-        yield site.rewritten(f'"{site.typed}"', _QUOTE, site.typed)
+def in_ini_section(spot: Spot) -> Iterator[Fix]:
+    if spot.is_exact and _SIMPLE.fullmatch(spot.typed):
+        yield spot.rewritten(f'"{spot.typed}"', _QUOTE, spot.typed)
 
 
-def on_host_line(site: Site) -> Iterator[Fix]:
-    value = _without_quotes(site.typed)
-    if site.is_exact and _SIMPLE.fullmatch(value):
-        outer, inner = "'\"" if site.typed.startswith("'") else "\"'"
-        yield site.rewritten(f"{outer}{inner}{value}{inner}{outer}", "put the value in both kinds of quotes", value)
+def on_host_line(spot: Spot) -> Iterator[Fix]:
+    value = _without_quotes(spot.typed)
+    if spot.is_exact and _SIMPLE.fullmatch(value):
+        outer, inner = "'\"" if spot.typed.startswith("'") else "\"'"
+        yield spot.rewritten(f"{outer}{inner}{value}{inner}{outer}", "put the value in both kinds of quotes", value)
 
 
-def past_hash(site: Site) -> Iterator[Fix]:
-    rest = re.match(r"#\S+", site.after)
-    if rest and not re.search(r"""['"\\]""", value := site.typed + rest[0]):
-        yield site.fix([site.edit(0, len(value), f'"{value}"')], _QUOTE, value)
+def past_hash(spot: Spot) -> Iterator[Fix]:
+    rest = re.match(r"#\S+", spot.after)
+    if rest and not re.search(r"""['"\\]""", value := spot.typed + rest[0]):
+        yield spot.fix([spot.edit(0, len(value), f'"{value}"')], _QUOTE, value)
 
 
-def in_parameter_file(site: Site) -> Iterator[Fix]:
-    value = _without_quotes(site.typed)
-    if value == site.typed or "\\" not in value:
-        yield site.rewritten(site.wanted + value.replace("\\", "\\\\") + site.wanted, _QUOTE, value)
+def in_parameter_file(spot: Spot) -> Iterator[Fix]:
+    value = _without_quotes(spot.typed)
+    if value == spot.typed or "\\" not in value:
+        yield spot.rewritten(spot.wanted + value.replace("\\", "\\\\") + spot.wanted, _QUOTE, value)
 
 
-def double_backslashes(site: Site) -> Iterator[Fix]:
+def double_backslashes(spot: Spot) -> Iterator[Fix]:
     # With both kinds, it is not plain whether `\n` is a line break or belongs to a path or a pattern.
-    if not re.search(r"""\\[nr\\"']""", site.typed[:-1]):
-        yield site.rewritten(site.typed.replace("\\", "\\\\"), "double each backslash", site.typed[1:-1])
+    if not re.search(r"""\\[nr\\"']""", spot.typed[:-1]):
+        yield spot.rewritten(spot.typed.replace("\\", "\\\\"), "double each backslash", spot.typed[1:-1])
 
 
-def escape_apostrophes(site: Site) -> Iterator[Fix]:
-    scalar = read_scalar(site.typed) if site.is_exact else None
+def escape_apostrophes(spot: Spot) -> Iterator[Fix]:
+    scalar = read_scalar(spot.typed) if spot.is_exact else None
     if scalar is None or scalar.style in ("|", ">") or "\n" in scalar.typed or re.search(r"\{[{%]", scalar.value):
         return
     # Apostrophes round the whole value, or beside an escape, were meant for the shell.
@@ -77,22 +77,22 @@ def escape_apostrophes(site: Site) -> Iterator[Fix]:
         and not re.search(r"\\'|'\"'", scalar.value)
     ):
         escaped = scalar.with_value(scalar.value.replace("'", "'\\''"))
-        yield site.rewritten(escaped, "escape each apostrophe for the role's shell", scalar.value)
+        yield spot.rewritten(escaped, "escape each apostrophe for the role's shell", scalar.value)
 
 
-def round_rendered_value(site: Site) -> Iterator[Fix]:
-    literal = re.sub(r"\{\{.*?\}\}", "", site.typed)
-    if site.is_exact and "{{" in site.typed and not re.search(r"""["\\\n]|\{[%#]""", literal):
-        yield site.rewritten(f'"{site.typed}"', _QUOTE)
+def round_rendered_value(spot: Spot) -> Iterator[Fix]:
+    literal = re.sub(r"\{\{.*?\}\}", "", spot.typed)
+    if spot.is_exact and "{{" in spot.typed and not re.search(r"""["\\\n]|\{[%#]""", literal):
+        yield spot.rewritten(f'"{spot.typed}"', _QUOTE)
 
 
-def unquote(site: Site) -> Iterator[Fix]:
-    scalar = read_scalar(site.typed)
+def unquote(spot: Spot) -> Iterator[Fix]:
+    scalar = read_scalar(spot.typed)
     anchor = scalar.anchor if scalar else ""
-    typed = site.typed[len(anchor) :]
+    typed = spot.typed[len(anchor) :]
     value = _without_quotes(typed)
-    if site.is_exact and value != typed and "\n" not in value:
-        yield site.rewritten(anchor + value, "remove the quotes", "" if "{{" in value else value)
+    if spot.is_exact and value != typed and "\n" not in value:
+        yield spot.rewritten(anchor + value, "remove the quotes", "" if "{{" in value else value)
 
 
 def _without_quotes(typed: str) -> str:

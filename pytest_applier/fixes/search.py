@@ -19,7 +19,7 @@ from pytest_applier.fixes.judging import (
     was_hidden,
 )
 from pytest_applier.fixes.proposals import is_ignored, proposals
-from pytest_applier.fixes.trials import FindingKey, Place, State, TestKey, Trials
+from pytest_applier.fixes.trials import FindingKey, Place, TestKey, Trials, TrialState
 from pytest_applier.run.job import Job
 
 # How often one fix may uncover a finding that needs the next.
@@ -41,32 +41,32 @@ class Candidate(NamedTuple):
         return {key.test for key in self.findings}
 
 
-class Refusal(NamedTuple):
+class RefusedFix(NamedTuple):
     candidate: Candidate
     objections: Sequence[Objection]
 
 
 class Attempt(NamedTuple):
-    state: State
+    state: TrialState
     applied: Sequence[Candidate]
     objections: Sequence[Objection] = ()
 
 
-class Outcome(NamedTuple):
-    start: State
-    end: State
+class SearchResult(NamedTuple):
+    start: TrialState
+    end: TrialState
     applied: Sequence[Candidate]
-    refused: Sequence[Refusal]  # of findings that remain
+    refused: Sequence[RefusedFix]  # of findings that remain
 
 
-class Search:
+class FixSearch:
     def __init__(self, jobs: Sequence[Job], is_wanted: Wanted) -> None:
         self.trials = Trials(jobs)
         self._is_wanted = is_wanted
-        self._refused: dict[Signature, Refusal] = {}
+        self._refused: dict[Signature, RefusedFix] = {}
         self._done: set[Signature] = set()
 
-    def run(self) -> Outcome:
+    def run(self) -> SearchResult:
         start = state = self.trials.start()
         applied: list[Candidate] = []
         while batch := self._candidates(state):
@@ -83,23 +83,23 @@ class Search:
             self._done.update(candidate.signature for candidate in held.applied)
         left = findings_of(state)
         refused = [one for one in self._refused.values() if any(key in left for key in one.candidate.findings)]
-        return Outcome(start, state, applied, refused)
+        return SearchResult(start, state, applied, refused)
 
-    def _with_witnesses(self, state: State, candidates: Iterable[Candidate]) -> State:
+    def _with_witnesses(self, state: TrialState, candidates: Iterable[Candidate]) -> TrialState:
         needed = {(test.subject, one.fix.last_accepted_by) for one in candidates for test in one.tests}
         for subject, release in sorted(needed):
             state = self.trials.with_witness(state, subject, release)
         return state
 
     def _those_that_hold(
-        self, base: State, held: Attempt, accepted: list[Candidate], batch: list[Candidate], attempt: Attempt
+        self, base: TrialState, held: Attempt, accepted: list[Candidate], batch: list[Candidate], attempt: Attempt
     ) -> tuple[Attempt, list[Candidate]]:
         """Adds to `accepted`, whose result is `held`, as much of `batch` as does no harm. `attempt` has tried both."""
         if not attempt.objections:
             self._reconsider(batch)
             return attempt, [*accepted, *batch]
         if len(batch) == 1:
-            self._refused[batch[0].signature] = Refusal(batch[0], attempt.objections)
+            self._refused[batch[0].signature] = RefusedFix(batch[0], attempt.objections)
             return held, accepted
         harmed = {objection.test for objection in attempt.objections}
         suspects = [one for one in batch if one.tests & harmed]
@@ -116,7 +116,7 @@ class Search:
             if changed & candidate.tests or any(objection.test in changed for objection in objections):
                 del self._refused[signature]
 
-    def _attempt(self, base: State, batch: list[Candidate]) -> Attempt:
+    def _attempt(self, base: TrialState, batch: list[Candidate]) -> Attempt:
         """A finding that an error had hidden is no objection, if another toolchain shows it, or its own fix holds."""
         known = findings_of(base)
         known_anywhere = {(key.code, key.place) for key in known}
@@ -143,7 +143,9 @@ class Search:
             applied += batch
         return Attempt(state, applied, uncovered)
 
-    def _follow_ups(self, state: State, uncovered: set[FindingKey], applied: Sequence[Candidate]) -> list[Candidate]:
+    def _follow_ups(
+        self, state: TrialState, uncovered: set[FindingKey], applied: Sequence[Candidate]
+    ) -> list[Candidate]:
         # One at the place of an earlier fix would undo it.
         mended: set[Place] = {key.place for candidate in applied for key in candidate.findings}
         follow_ups = []
@@ -152,7 +154,7 @@ class Search:
             follow_ups.append(candidate._replace(owners=next(related, applied[0]).owners))
         return follow_ups
 
-    def _candidates(self, state: State, only: set[FindingKey] | None = None) -> list[Candidate]:
+    def _candidates(self, state: TrialState, only: set[FindingKey] | None = None) -> list[Candidate]:
         """For each finding its best fix that is not refused yet. Of those that overlap, the others have to wait."""
         read = partial(self.trials.text, drafts=state.drafts)
         found: dict[Signature, Candidate] = {}
@@ -171,7 +173,7 @@ class Search:
                         break
         return [one._replace(owners=frozenset(one.findings)) for one in _apart(found.values())]
 
-    def _drafts(self, state: State, batch: Iterable[Candidate]) -> dict[str, Draft]:
+    def _drafts(self, state: TrialState, batch: Iterable[Candidate]) -> dict[str, Draft]:
         edits: dict[str, list[Edit]] = {}
         drafts = dict(state.drafts)
         for fix, _, owners, _ in batch:
@@ -183,7 +185,7 @@ class Search:
         return drafts | {path: drafts[path].with_edits(own) for path, own in edits.items()}
 
 
-def _signature(fix: Fix, state: State) -> Signature:
+def _signature(fix: Fix, state: TrialState) -> Signature:
     draft = state.drafts.get(fix.file)
     return fix.file, tuple(
         (draft.original_offset(edit.start) if draft else edit.start, edit.text) for edit in fix.edits

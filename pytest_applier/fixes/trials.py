@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.writes import Write
 from pytest_applier.cluster.provider import ClusterProvider
-from pytest_applier.fixes.edits import Draft, Text, to_bytes
+from pytest_applier.fixes.edits import Draft, FileText, to_bytes
 from pytest_applier.fixes.files import OwnFiles
 from pytest_applier.project import Overlay
 from pytest_applier.run.execute import execute
@@ -67,7 +67,7 @@ class SubjectRun(NamedTuple):
     files_read: set[str]
 
 
-class State(NamedTuple):
+class TrialState(NamedTuple):
     drafts: Drafts
     runs: Sequence[SubjectRun]  # one for each subject
 
@@ -81,16 +81,16 @@ class Trials:
         self._subjects = list({(job.directory, job.profile, job.kind): Subject(job) for job in jobs}.values())
         self._fetchers: dict[str, Fetcher] = {}
 
-    def start(self) -> State:
-        return State({}, [self._run(number, {}) for number in range(len(self._subjects))])
+    def start(self) -> TrialState:
+        return TrialState({}, [self._run(number, {}) for number in range(len(self._subjects))])
 
-    def rerun(self, state: State, drafts: Drafts) -> State:
+    def rerun(self, state: TrialState, drafts: Drafts) -> TrialState:
         """Only the targets that read a changed file run again."""
         changed = {path for path, draft in drafts.items() if draft is not state.drafts.get(path)}
         runs = [self._run(number, drafts) if changed & run.files_read else run for number, run in enumerate(state.runs)]
-        return State(drafts, runs)
+        return TrialState(drafts, runs)
 
-    def with_witness(self, state: State, subject: int, release: str) -> State:
+    def with_witness(self, state: TrialState, subject: int, release: str) -> TrialState:
         """Also runs a target on an earlier Ansible from now on, unless it does already."""
         job = self._subjects[subject].job
         same = (run for one, run in zip(self._subjects, state.runs, strict=True) if one.job.name == job.name)
@@ -102,7 +102,7 @@ class Trials:
         self._subjects.append(Subject(job._replace(settings=settings), release))
         return state._replace(runs=[*state.runs, self._run(len(state.runs), state.drafts)])
 
-    def text(self, file: str, drafts: Drafts) -> Text | None:
+    def text(self, file: str, drafts: Drafts) -> FileText | None:
         draft = drafts.get(self.files.real_path(file))
         return draft.text if draft else self.files.text(file)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_applier.fixes.edits import Edit, Text, edited
+from pytest_applier.fixes.edits import Edit, FileText, edited
 
 from support.inventories import VARIABLES, of_items
 from support.oracles import sarif_schema
@@ -58,7 +58,7 @@ def test_the_patch_and_sarif_hold_the_same_edits(gate):
     assert variables(gate) == FILES[VARIABLES]
     added = [line[1:] for line in (gate.path / "fixes.patch").read_text().splitlines() if line.startswith("+ ")]
     assert added == MENDED.splitlines()[-2:]
-    text, edits = Text(FILES[VARIABLES]), []
+    text, edits = FileText(FILES[VARIABLES]), []
     for found in json.loads((gate.path / "out.sarif").read_text())["runs"][0]["results"]:
         [change] = found["fixes"][0]["artifactChanges"]
         assert change["artifactLocation"] == {"uri": VARIABLES}

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from pytest_applier.fixes.edits import Draft, Edit, Text, edited, smallest_edits
+from pytest_applier.fixes.edits import Draft, Edit, FileText, edited, smallest_edits
 from pytest_applier.report.patch import patch_report
 
 from support.files import write_files
@@ -90,7 +90,7 @@ def test_edits_of_edits_add_up(seed):
     chance = random.Random(seed)
     for _ in range(100):
         text = "".join(chance.choices("ab é\r\n", k=30))
-        draft = Draft(Text(text))
+        draft = Draft(FileText(text))
         for _ in range(3):
             cuts = sorted(chance.sample(range(len(text) + 1), min(4, len(text) // 2 * 2)))
             edits = [
