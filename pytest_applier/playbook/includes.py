@@ -113,7 +113,7 @@ def _require_known_at_loading(call: Call, name: Traced) -> None:
             message = f"`{reading.variable}` is {what}, and `{module}` is read before the play starts"
             code: Code = "undefined-variable" if is_inventorys else "early-evaluation"
             help = f"use `{module.replace('import', 'include')}`"
-            raise ApplierError(error(code, message, call.task.included and call.task.included.location, help))
+            raise ApplierError(error(code, message, call.task.included.location if call.task.included else None, help))
 
 
 def _enter(runner: Runner, inclusion: _Inclusion) -> Walk:

@@ -59,6 +59,9 @@ class Decider(Expressions):
         """An arm that is only tried has not run, and exploring still looks for an input that takes it."""
         return bool(self.source.file) and not self._enclosing()
 
+    def _enclosing(self) -> Choices:
+        return self._way.enclosing if self._way else {}
+
     def _leave_arm(self, enclosing: Choices) -> None:
         if self._way:
             self._way.enclosing = enclosing

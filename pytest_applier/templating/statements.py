@@ -19,7 +19,6 @@ from pytest_applier.templating.run import Frame
 from pytest_applier.templating.scope import HostScope
 from pytest_applier.templating.syntax import Node, Template
 from pytest_applier.templating.values import Function, Record
-from pytest_applier.templating.ways import Choices
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced
@@ -131,9 +130,6 @@ class Renderer(Decider):
             self.execute(chosen)
         self.control = outer
         self._leave_arm(assumed)
-
-    def _enclosing(self) -> Choices:
-        return self._way.enclosing if self._way else {}
 
     def For(self, node: Node) -> None:
         iterable, assumed = self.value(node.iter), self._enclosing()

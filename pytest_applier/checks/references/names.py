@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_applier.checks.made import LastWrite, Made, Name
+from pytest_applier.checks.made import LastWrite, Made
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
 from pytest_applier.checks.references.fields import Reference, containers, each, pod_specs, references
+from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, mappings
 from pytest_applier.values.findings import Finding
@@ -22,19 +23,19 @@ _PROBE_PORTS = [
 _NAMED_CONTAINERS = ("spec.triggers.*.imageChangeParams.containerNames.*", "spec.strategy.*.*.execNewPod.containerName")
 
 
-def dangling_names(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]:
+def dangling_names(made: Made, own: ObjectKey, write: LastWrite) -> Iterator[Finding]:
     who = label(write.document)
     for reference in references(write.document):
         namespace = reference.namespace.value if reference.namespace else None
         if not isinstance(reference.name.value, str) or has_unknown([reference.name.value, namespace]):
             continue
         namespace = "" if reference.kind.startswith("Cluster") else str(namespace or own.namespace)
-        wanted = Name(reference.kind, namespace, reference.name.value)
+        wanted = ObjectKey(reference.kind, namespace, reference.name.value)
         if target := made.get(wanted):
             if target.accepted:
                 yield from _lacking(made, who, own, reference, wanted, target)
         elif reference.namespace and namespace and (finding := misspelt_namespace(made, reference.namespace)):
-            if not made.held(Name("Namespace", "", namespace), "v1"):
+            if not made.held(ObjectKey("Namespace", "", namespace), "v1"):
                 yield finding
         else:
             yield from _misspelt(made, who, reference, wanted)
@@ -42,7 +43,7 @@ def dangling_names(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]
     yield from _within_pods(who, write.document)
 
 
-def _misspelt(made: Made, who: str, reference: Reference, wanted: Name) -> Iterator[Finding]:
+def _misspelt(made: Made, who: str, reference: Reference, wanted: ObjectKey) -> Iterator[Finding]:
     meant = made.nearly(wanted) or made.with_hash(wanted)
     if meant and (other := made.get(meant)) and not made.held(wanted, str(other.object.get("apiVersion"))):
         message = f"{who} refers to {wanted.kind}/{wanted.name}, and the run makes {meant.kind}/{meant.name}"
@@ -52,7 +53,7 @@ def _misspelt(made: Made, who: str, reference: Reference, wanted: Name) -> Itera
         yield dangling(Dangling.NAME, message, reference.name, help, other.document.at(["metadata", "name"]))
 
 
-def misspelt_patch(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]:
+def misspelt_patch(made: Made, own: ObjectKey, write: LastWrite) -> Iterator[Finding]:
     """For a patch that found nothing to change."""
     if (meant := made.nearly(own)) and (other := made.get(meant)):
         message = f"there is no {own.kind}/{own.name} to patch, and the run makes {meant.kind}/{meant.name}"
@@ -60,7 +61,7 @@ def misspelt_patch(made: Made, own: Name, write: LastWrite) -> Iterator[Finding]
         yield dangling(Dangling.NAME, message, name, f"write `{meant.name}` here", others)
 
 
-def _adrift(made: Made, write: LastWrite, reference: Reference, wanted: Name) -> Iterator[Finding]:
+def _adrift(made: Made, write: LastWrite, reference: Reference, wanted: ObjectKey) -> Iterator[Finding]:
     """The two were meant to lie together, and one of them has no namespace."""
     found = None if reference.namespace else made.only_elsewhere(wanted)
     other = made.get(found) if found else None
@@ -79,7 +80,7 @@ def _adrift(made: Made, write: LastWrite, reference: Reference, wanted: Name) ->
 
 
 def misspelt_namespace(made: Made, namespace: Traced) -> Finding | None:
-    wanted = Name("Namespace", "", str(namespace.value))
+    wanted = ObjectKey("Namespace", "", str(namespace.value))
     meant = None if made.get(wanted) else made.nearly(wanted)
     if meant is None or (other := made.get(meant)) is None:
         return None
@@ -88,7 +89,9 @@ def misspelt_namespace(made: Made, namespace: Traced) -> Finding | None:
     return dangling(Dangling.NAMESPACE, message, namespace, help, other.document.at(["metadata", "name"]))
 
 
-def _lacking(made: Made, who: str, own: Name, reference: Reference, name: Name, target: LastWrite) -> Iterator[Finding]:
+def _lacking(
+    made: Made, who: str, own: ObjectKey, reference: Reference, name: ObjectKey, target: LastWrite
+) -> Iterator[Finding]:
     where = target.document.at(["metadata", "name"])
     for key in reference.keys:
         if _lacks_key(target.object, key.value) and _lacks_key(made.held(name, "v1") or target.object, key.value):

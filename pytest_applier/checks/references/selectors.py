@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from pytest_applier.checks.made import LastWrite, Made, Name
+from pytest_applier.checks.made import LastWrite, Made
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
 from pytest_applier.checks.references.fields import POD_TEMPLATES, each
+from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, mappings
 from pytest_applier.values.findings import Finding
@@ -68,7 +69,7 @@ class Selectors:
                 if not write.accepted or not pods.labels or has_unknown(pods.labels):
                     self._partly_unknown.add(name.namespace)
 
-    def dangling(self, own: Name, write: LastWrite) -> Iterator[Finding]:
+    def dangling(self, own: ObjectKey, write: LastWrite) -> Iterator[Finding]:
         if own.kind == "Service" and not dig(write.object, "spec", "selector"):
             yield from self._selecting_nothing(own, write)
         for selector in each(write.document, _SELECTORS[own.kind]) if own.kind in _SELECTORS else ():
@@ -86,7 +87,7 @@ class Selectors:
                 if finding and all(_unmatched(wanted, pods) for pods in self._on_cluster(own.namespace)):
                     yield finding
 
-    def _selecting_nothing(self, own: Name, service: LastWrite) -> Iterator[Finding]:
+    def _selecting_nothing(self, own: ObjectKey, service: LastWrite) -> Iterator[Finding]:
         """Without a selector, something else has to make the endpoints. Beside its namesake, that is unlikely."""
         namesake = next(filter(None, (self._made.get(own._replace(kind=kind)) for kind in POD_TEMPLATES)), None)
         has_endpoints = any(self._made.of_kind(kind, own.namespace) for kind in ("Endpoints", "EndpointSlice"))
@@ -102,7 +103,7 @@ class Selectors:
             self._held[namespace] = list(map(_pods_of, self._made.workloads(namespace)))
         return self._held[namespace]
 
-    def _near_miss(self, own: Name, document: Traced, selector: Traced, wanted: dict[str, str]) -> Finding | None:
+    def _near_miss(self, own: ObjectKey, document: Traced, selector: Traced, wanted: dict[str, str]) -> Finding | None:
         namesakes = (self._made.get(own._replace(kind=kind)) for kind in POD_TEMPLATES)
         candidates = [_pods_of(write.object, write) for write in namesakes if write]
         for pods in candidates + self._workloads.get(own.namespace, [])[:_MOST_COMPARED]:
