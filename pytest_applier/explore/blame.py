@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.checks.ledger import Check
-from pytest_applier.explore.assignment import Assigner, Settings, is_odd_text
+from pytest_applier.explore.assignment import Assigner, Setting, Settings, is_odd_text
 from pytest_applier.explore.goals import Goals
 from pytest_applier.explore.trials import place_in_code
 from pytest_applier.explore.wants import MISSING, Input, Source
@@ -33,6 +33,8 @@ class Blame:
         ]
         typed = [place.file[1:-1] for place in places if place and place.file.startswith("<")]
         traced = [at for at in settings if any(f"{name}.".startswith(f"{at.name}.") for name in typed)]
+        # A sign or a word of our making is nowhere else, so a finding that quotes it is about it.
+        traced += [at for at, one in settings.items() if at not in traced and _is_quoted(one, finding)]
         if traced and not finding.rendered:
             return traced
         places = [place_in_code(finding, check), *(line.location for line in finding.rendered)]
@@ -51,9 +53,14 @@ class Blame:
         # Without what the sample gives, a blank default may be left where the user has to fill one in.
         if finding.code == "rejected" and any(one.value is MISSING for one in settings.values()):
             return True
-        if finding.code == "overwritten" and any(
-            one.is_invented and isinstance(one.value, list) for one in settings.values()
-        ):
+        is_of_members = finding.code == "overwritten" or (
+            finding.reason is Reason.UNDEFINED_MEMBER and not finding.similar
+        )
+        has_list = any(
+            one.is_invented and isinstance(one.value, list) and any(isinstance(member, dict) for member in one.value)
+            for one in settings.values()
+        )
+        if is_of_members and has_list:
             return True
         holders = (at.path[0] for at, one in settings.items() if one.is_invented and at.path[1:])
         if finding.reason is Reason.UNDEFINED_MEMBER and finding.variable in holders:
@@ -77,6 +84,13 @@ class Blame:
             return False
         is_number = finding.code == "type-mismatch" and isinstance(value, int | float)
         return not self._assigner.forms.is_typed(at) or (finding.code in _ABOUT_VALUES and not is_number)
+
+
+def _is_quoted(setting: Setting, finding: Finding) -> bool:
+    value = setting.value
+    is_distinct = setting.is_invented and isinstance(value, str) and (is_odd_text(value) or value.startswith("my-"))
+    quoted = (finding.message, *(line.text for line in finding.rendered[-1:]))
+    return is_distinct and len(value) > 1 and any(value in text for text in quoted)
 
 
 def _are_related(one: Input, other: Input) -> bool:

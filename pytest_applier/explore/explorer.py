@@ -314,6 +314,7 @@ class Explorer:
         self._inquiries.setdefault(case.key, 0)
         self.unjudged += [] if is_reported or case.is_refusal or blame.is_circumstantial(case.finding, {}) else [case]
         shrinker.shrink(case, self._suspects)
+        self._suspects[:0] = case.settings
         content = blame.of_content(case.finding, case.check, case.settings)
         counts = not is_reported and not case.is_refusal and not blame.is_circumstantial(case.finding, case.settings)
         working = None
