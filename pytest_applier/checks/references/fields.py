@@ -98,6 +98,7 @@ def references(document: Traced) -> Iterator[Reference]:
     for pod in pod_specs(document):
         yield from _names(pod, _POD_NAMES)
         yield from _sources(pod, _VOLUME_SOURCES)
+        yield from _mounted_keys(pod)
         for container in containers(pod):
             yield from _sources(container, _CONTAINER_SOURCES)
     if kind == "Route":
@@ -132,3 +133,15 @@ def _sources(owner: Traced, kinds: dict[str, str]) -> Iterator[Reference]:
             name = source.get("secretName") or source.get("name")
             if name and not source.value.get("optional"):
                 yield Reference(kind, name, keys=(*each(source, "key"), *each(source, "items.*.key")))
+
+
+def _mounted_keys(pod: Traced) -> Iterator[Reference]:
+    """A `subPath` that is no key of the volume's object is mounted as an empty folder."""
+    mounts = [mount for container in containers(pod) for mount in each(container, "volumeMounts.*")]
+    for volume in each(pod, "volumes.*") if mounts else ():
+        name = volume.at(["name"]).value
+        keys = (key for mount in mounts if mount.at(["name"]).value == name for key in each(mount, "subPath"))
+        files = tuple(key for key in keys if isinstance(key.value, str) and key.value and "/" not in key.value)
+        if files and not each(volume, "*.items.*"):
+            for source in _sources(volume, {"secret": "Secret", "configMap": "ConfigMap"}):
+                yield source._replace(keys=files)
