@@ -30,7 +30,7 @@ _MARKS = (Source.GUESS, Source.DEFAULT)
 _COSTS = {Source.GUESS: 1.5, Source.STATUS: 1.6, Source.OBJECT: 1.2, Source.DEFAULT: 0.0}
 
 
-class Setting(NamedTuple):
+class InputSetting(NamedTuple):
     # It is never empty. The first is in use.
     forms: tuple[Any, ...]
     # False where the code or the schema names the value, and for a switch.
@@ -41,7 +41,7 @@ class Setting(NamedTuple):
         return self.forms[0]
 
 
-Settings = dict[Input, Setting]
+InputSettings = dict[Input, InputSetting]
 
 
 class _Impossible(Exception):
@@ -190,7 +190,7 @@ def contradicts(way: Way) -> bool:
     return bool(holders) and not holders.isdisjoint(emptied(way))
 
 
-def as_inputs(settings: Mapping[Input, Setting], space: Space, sample: int) -> dict[str, Any]:
+def as_inputs(settings: Mapping[Input, InputSetting], space: Space, sample: int) -> dict[str, Any]:
     """As `--applier-input` takes them."""
     inputs: dict[str, Any] = {}
     for at in sorted(settings, key=lambda at: (len(at.path), at.name)):

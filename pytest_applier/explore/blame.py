@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pytest_applier.checks.ledger import Check
-from pytest_applier.explore.assignment import Assigner, Setting, Settings, is_odd_text
+from pytest_applier.explore.assignment import Assigner, InputSetting, InputSettings, is_odd_text
 from pytest_applier.explore.goals import Goals
 from pytest_applier.explore.trials import place_in_code
 from pytest_applier.explore.wants import MISSING, Input, Source
@@ -20,11 +20,11 @@ _CIRCUMSTANTIAL = (
 _ABOUT_VALUES = ("rejected", "unknown-field", "type-mismatch", "value-changed", "overwritten", "bad-source")
 
 
-class Blame:
+class InputBlame:
     def __init__(self, goals: Goals, assigner: Assigner) -> None:
         self._goals, self._assigner = goals, assigner
 
-    def involved(self, finding: Finding, check: Check, settings: Settings) -> list[Input]:
+    def involved(self, finding: Finding, check: Check, settings: InputSettings) -> list[Input]:
         """The settings whose values are at the place of the finding, or in its trail."""
         places = [
             finding.location,
@@ -41,12 +41,12 @@ class Blame:
         used = [at for place in places for at in self._goals.used_at(place, with_tests=not finding.rendered)]
         return traced + [at for at in settings if at not in traced and any(_are_related(at, other) for other in used)]
 
-    def of_content(self, finding: Finding, check: Check, settings: Settings) -> list[Input]:
+    def of_content(self, finding: Finding, check: Check, settings: InputSettings) -> list[Input]:
         """The invented settings whose content the finding is about, whatever the code round them does."""
         invented = [at for at in self.involved(finding, check, settings) if settings[at].is_invented]
         return [at for at in invented if self._is_about(at, settings[at].value, finding)]
 
-    def is_circumstantial(self, finding: Finding, settings: Settings) -> bool:
+    def is_circumstantial(self, finding: Finding, settings: InputSettings) -> bool:
         """Whether it tells only that these inputs do not belong together."""
         if finding.reason in _CIRCUMSTANTIAL or finding.code == "dangling-reference":
             return True
@@ -86,7 +86,7 @@ class Blame:
         return not self._assigner.forms.is_typed(at) or (finding.code in _ABOUT_VALUES and not is_number)
 
 
-def _is_quoted(setting: Setting, finding: Finding) -> bool:
+def _is_quoted(setting: InputSetting, finding: Finding) -> bool:
     value = setting.value
     is_distinct = setting.is_invented and isinstance(value, str) and (is_odd_text(value) or value.startswith("my-"))
     quoted = (finding.message, *(line.text for line in finding.rendered[-1:]))

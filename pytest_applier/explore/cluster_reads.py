@@ -34,7 +34,7 @@ PLACE = "@place"
 
 def through_own_resource(solver: Solver, name: str, want: Want, path: Path) -> list[Way] | None:
     watch = solver.space.facts.watch
-    whole = watch and re.sub(r"[.-]", "_", f"_{watch.group}_{watch.kind.lower()}")
+    whole = watch and watch.resource_variable
     if name not in (whole, f"{whole}_spec"):
         return None
     return _in_resource(solver, want, path if name == whole else ("spec", *path))
@@ -96,7 +96,8 @@ def _existing(at: Input, want: Want, path: Path) -> list[Way]:
         return [((at, ANY),)]
     if path:
         return [] if want.test == "lossy" else [((at, ~TRUE if want == ~DEFINED else TRUE),)]
-    outcomes = [wanted for wanted, found in ((~TRUE, []), (TRUE, [{}])) if satisfies(found, want)]
+    results: dict[Want, list[object]] = {~TRUE: [], TRUE: [{}]}
+    outcomes = [wanted for wanted, found in results.items() if satisfies(found, want)]
     return [()] if len(outcomes) == 2 else [((at, wanted),) for wanted in outcomes] or [(*GUESSED, (at, TRUE))]
 
 

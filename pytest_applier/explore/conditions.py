@@ -7,7 +7,19 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.explore.terms import Names, Term, short_name
-from pytest_applier.explore.wants import DEFINED, MISSING, TRUE, TYPES, Path, Want, Way, about, default_in, satisfies
+from pytest_applier.explore.wants import (
+    ALWAYS,
+    DEFINED,
+    MISSING,
+    TRUE,
+    TYPES,
+    Path,
+    Want,
+    Way,
+    about,
+    default_in,
+    satisfies,
+)
 from pytest_applier.templating.syntax import Node
 
 if TYPE_CHECKING:
@@ -93,7 +105,7 @@ def passing(solver: Solver, term: Term, test: str, arguments: list[Any], holds: 
     constant = arguments[0]
     if test == "in" and isinstance(constant, list | dict | str):
         each = [solve(about("equal", member)) for member in ([constant] if isinstance(constant, str) else constant)]
-        return solver.either(each) if holds else reduce(solver.both, each, [()])
+        return solver.either(each) if holds else reduce(solver.both, each, ALWAYS)
     if test in ("match", "startswith", "endswith") and isinstance(constant, str):
         pattern = constant if test == "match" else re.escape(constant)
         return solve(about("matches", f"{pattern}$" if test == "endswith" else f"^(?:{pattern})"))

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.explore.assignment import Assigner
-from pytest_applier.explore.blame import Blame
+from pytest_applier.explore.blame import InputBlame
 from pytest_applier.explore.goals import Goal, Goals
 from pytest_applier.explore.lost_text import add_later_mismatches, as_warning, lost_in
 from pytest_applier.explore.outline import Outline
 from pytest_applier.explore.packing import Lessons, Pack, choices_in
 from pytest_applier.explore.shrinking import Shrinker
 from pytest_applier.explore.space import Space
-from pytest_applier.explore.trials import Budget, Case, Key, Performer, Trial, Trials, key_of, place_in_code
+from pytest_applier.explore.trials import Case, FaultKey, Performer, RunBudget, Trial, Trials, key_of, place_in_code
 from pytest_applier.explore.wants import DEFINED, Input, Source, Way
 from pytest_applier.templating.branches import Branch
 from pytest_applier.values.findings import Finding, Location, Reason
@@ -30,7 +30,7 @@ _MOST_FRUITLESS = 2
 _MOST_INQUIRIES = 3
 
 
-class Discovery(NamedTuple):
+class Discovered(NamedTuple):
     sample: int
     check: Check
     secrets: Secrets
@@ -43,12 +43,12 @@ class Explorer:
     """Of one playbook or role, or of one kind that an operator watches."""
 
     def __init__(
-        self, outline: Outline, space: Space, perform: Performer, budget: Budget, bases: Sequence[Trial]
+        self, outline: Outline, space: Space, perform: Performer, budget: RunBudget, bases: Sequence[Trial]
     ) -> None:
         self._assigner = Assigner(space)
         self._goals = Goals(outline, self._assigner, bases[0].marks)
         self._trials = Trials(perform, space, budget)
-        self._blame = Blame(self._goals, self._assigner)
+        self._blame = InputBlame(self._goals, self._assigner)
         self._shrinker = Shrinker(self._trials, self._blame, self._assigner)
         self._lessons = Lessons()
         self._samples = range(len(bases))
@@ -58,15 +58,15 @@ class Explorer:
         self._pending = [goal for goal in self._goals.to_reach() if goal.mark not in self.marks]
         self._lossy = list(self._goals.to_lose_text())
         self._fruitless = 0
-        self._put_off: set[Key] = set()
+        self._put_off: set[FaultKey] = set()
         self._suspects: list[Input] = []
-        self._inquiries: Counter[Key] = Counter()
+        self._inquiries: Counter[FaultKey] = Counter()
         self._stops: set[Location | None] = set()
-        self._tasks: dict[Location, Discovery] = {}
+        self._tasks: dict[Location, Discovered] = {}
         self._first_tasks = {mark for mark in self.marks if isinstance(mark, Location)}
-        self._cases: dict[Key, Case] = {}
-        self._warnings: dict[Key, Case] = {}
-        self._losses: dict[Key, Case] = {}
+        self._cases: dict[FaultKey, Case] = {}
+        self._warnings: dict[FaultKey, Case] = {}
+        self._losses: dict[FaultKey, Case] = {}
         # What was cut short.
         self.unjudged: list[Case] = []
 
@@ -154,13 +154,13 @@ class Explorer:
                 self._shrinker.shrink(case)
         return False
 
-    def discoveries(self) -> list[Discovery]:
+    def discoveries(self) -> list[Discovered]:
         found = [(case, self._worded(case)) for case in self._cases.values()]
         found += [(case, as_warning(case)) for case in self._losses.values() if case.key not in self._cases]
         return [
             *self._tasks.values(),
             *(
-                Discovery(
+                Discovered(
                     case.pack.sample,
                     case.check,
                     case.secrets,
@@ -236,7 +236,7 @@ class Explorer:
             if check.kind == "task" and check.location and check.location not in self._first_tasks:
                 kept = self._tasks.get(check.location)
                 if kept is None or _standing(check) > _standing(kept.check):
-                    self._tasks[check.location] = Discovery(pack.sample, check, trial.secrets)
+                    self._tasks[check.location] = Discovered(pack.sample, check, trial.secrets)
 
     def _new_cases(self, pack: Pack, trial: Trial) -> list[Case]:
         """The errors. Warnings stand in no goal's way, so they wait."""

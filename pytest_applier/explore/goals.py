@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from pytest_applier.explore.assignment import Assigner
-from pytest_applier.explore.outline import Outline, Print, Site
+from pytest_applier.explore.outline import CodeSite, Outline, Print
 from pytest_applier.explore.printing import traits_in
 from pytest_applier.explore.solver import Solver
 from pytest_applier.explore.terms import Guard, Names, Term, short_name
@@ -41,7 +41,7 @@ class Goal:
     mark: Hashable
     location: Location
     task: Location | None
-    sites: list[Site]
+    sites: list[CodeSite]
     # Those that are yet to be tried, once they have been worked out.
     ways: list[Way] | None = field(default=None, repr=False)
     retries: int = 0
@@ -122,7 +122,7 @@ class Goals:
     def _has_choice(self) -> bool:
         return len(self._assigner.space.facts.samples) > 1
 
-    def _prints_of_inputs(self) -> Iterator[tuple[Print, Site]]:
+    def _prints_of_inputs(self) -> Iterator[tuple[Print, CodeSite]]:
         seen = set()
         for printed, site in self._outline.prints:
             key = printed.term.expression, printed.location
@@ -177,7 +177,7 @@ class Goals:
                 self._assigner.space.usages[Input(at.source, at.path[:end])].members[at.path[end]] = None
         return inputs
 
-    def _completed(self, way: Way, site: Site) -> Way:
+    def _completed(self, way: Way, site: CodeSite) -> Way:
         """With the members that are printed on the way, which a structure of our making would otherwise lack."""
         named = {at for at, _ in way}
         needs = (need for prints in site.prints for printed in prints for need in self._needs(printed.term))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pytest_applier.cluster.refusals import explain_cause, label
 from pytest_applier.cluster.schema.check import check_types
-from pytest_applier.explore.blame import Blame
+from pytest_applier.explore.blame import InputBlame
 from pytest_applier.explore.goals import Goal
 from pytest_applier.explore.trials import Case, Trial, place_in_code
 from pytest_applier.explore.wants import LOSSY_TEXT
@@ -20,7 +20,7 @@ def add_later_mismatches(trial: Trial) -> None:
         check.traces = []
 
 
-def lost_in(case: Case, blame: Blame) -> Goal | None:
+def lost_in(case: Case, blame: InputBlame) -> Goal | None:
     """The goal whose text the finding shows to be lost."""
     finding, pack = case.finding, case.pack
     if finding.code not in ("type-mismatch", "value-changed") or not finding.whole_trail:

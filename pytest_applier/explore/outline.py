@@ -16,9 +16,8 @@ from pytest_applier.explore.wants import EACH, EACH_VALUE, TRUE, Want, about
 from pytest_applier.playbook.computed_names import Match, matches, parts_of_value
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play
 from pytest_applier.playbook.roles import MAIN, EntryPoints, Role, RoleEntry, role_entries
-from pytest_applier.playbook.scopes import variables_of
 from pytest_applier.playbook.survey import Survey
-from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Block, Task, listed
+from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Block, Task, listed, variables_of
 from pytest_applier.playbook.syntax import Node as TaskNode
 from pytest_applier.playbook.template_survey import TemplateSurvey
 from pytest_applier.templating.branches import Arm, branch_at, tree_of
@@ -44,7 +43,7 @@ class Print(NamedTuple):
     position: Position
 
 
-class Site(NamedTuple):
+class CodeSite(NamedTuple):
     """Where the walk stands."""
 
     names: Names
@@ -57,10 +56,10 @@ class Site(NamedTuple):
     # How many of the tasks that may end the play its guards steer clear of.
     endings: int = 0
 
-    def given(self, expression: Node | Traced, want: Want = TRUE, mark: Hashable = None) -> Site:
+    def given(self, expression: Node | Traced, want: Want = TRUE, mark: Hashable = None) -> CodeSite:
         return self._replace(guard=Guard(self.guard, Term(expression, self.names), want, mark))
 
-    def binding(self, terms: Mapping[str, Term]) -> Site:
+    def binding(self, terms: Mapping[str, Term]) -> CodeSite:
         return self._replace(names=self.names.binding(terms))
 
 
@@ -68,7 +67,7 @@ class Aim(NamedTuple):
     # As a run reports it: a task's place, a branch, or a condition's place and outcome. None for one that none does.
     mark: Hashable
     location: Location
-    site: Site
+    site: CodeSite
 
 
 class Outline:
@@ -76,7 +75,7 @@ class Outline:
         self._library, self._templates = survey.library, templates
         self._writing = {found.task.location for found in survey.tasks if found.writes}
         self.aims: list[Aim] = []
-        self.prints: list[tuple[Print, Site]] = []
+        self.prints: list[tuple[Print, CodeSite]] = []
         self.definitions: defaultdict[str, list[Definition]] = defaultdict(list)
         # The names that the code tests for, or gives a default.
         self.optional: set[str] = set()
@@ -87,7 +86,7 @@ class Outline:
         for play in plays:
             self._library.playbook_dir = play.directory
             self._endings: list[Guard] = []
-            site = Site(Names())
+            site = CodeSite(Names())
             for entry in role_entries(play.body.get("roles")):
                 self._entry(entry, site, play.collections)
             for section in (*TASK_SECTIONS, "handlers"):
@@ -98,18 +97,18 @@ class Outline:
         for path in paths:
             if not self._visits[path]:
                 self._templates.add(Match(path), [], is_guess=True)
-                self._file(Match(path), Site(Names()), [])
+                self._file(Match(path), CodeSite(Names()), [])
 
-    def _is_worth_a_visit(self, what: object, site: Site) -> bool:
+    def _is_worth_a_visit(self, what: object, site: CodeSite) -> bool:
         self._visits[what] += 1
         return self._visits[what] <= _MOST_VISITS and site.depth < _DEEPEST
 
-    def _entry(self, entry: RoleEntry, site: Site, collections: tuple[str, ...]) -> None:
+    def _entry(self, entry: RoleEntry, site: CodeSite, collections: tuple[str, ...]) -> None:
         site = self._within(site, entry.keywords)
         site = site.binding({name: Term(raw, site.names) for name, raw in entry.parameters.items()})
         self._role(entry.name, MAIN, site, collections)
 
-    def _role(self, name: Traced, entry: EntryPoints, site: Site, collections: tuple[str, ...]) -> None:
+    def _role(self, name: Traced, entry: EntryPoints, site: CodeSite, collections: tuple[str, ...]) -> None:
         try:
             role = self._library.role(name, site.role, entry, collections)
         except ApplierError:
@@ -118,14 +117,14 @@ class Outline:
             return
         site = site._replace(role=role, names=Names(site.names.bound, role.path), depth=site.depth + 1)
         if self._visits[role.tasks.path] == 1:
-            self._define(role.vars, Site(Names({}, role.path)))
+            self._define(role.vars, CodeSite(Names({}, role.path)))
             for raw in role.defaults.values():
                 self._note_optional(raw)
         for dependency in role.dependencies:
             self._entry(dependency, site, role.collections)
         self._nodes((*role.tasks.nodes, *role.handlers.nodes), site)
 
-    def _nodes(self, nodes: Iterable[TaskNode], outer: Site) -> None:
+    def _nodes(self, nodes: Iterable[TaskNode], outer: CodeSite) -> None:
         for node in nodes:
             for ending in self._endings[outer.endings :]:
                 guard = Guard(outer.guard, Term(None, outer.names), TRUE, avoids=ending)
@@ -137,7 +136,7 @@ class Outline:
                 with suppress(ApplierError):  # a run reports it
                     self._task(node, site._replace(prints=([],)))
 
-    def _within(self, site: Site, keywords: Mapping[str, Traced]) -> Site:
+    def _within(self, site: CodeSite, keywords: Mapping[str, Traced]) -> CodeSite:
         if variables := variables_of(keywords):
             bound = dict(site.names.bound)
             outer, site = site, site._replace(names=Names(bound, site.names.role))
@@ -162,7 +161,7 @@ class Outline:
             return raw
         return None
 
-    def _task(self, task: Task, site: Site) -> None:
+    def _task(self, task: Task, site: CodeSite) -> None:
         if any("k8s" in str(raw.value) and "kind" in str(raw.value) for raw in task.keywords.values()):
             site = site.binding({PLACE: Term(None, site.names, found_by(task).path)})
         if task.loop_keyword:
@@ -178,7 +177,7 @@ class Outline:
         self._note_stops(task, site)
         self._uses(task, site)
 
-    def _note_stops(self, task: Task, site: Site) -> None:
+    def _note_stops(self, task: Task, site: CodeSite) -> None:
         if task.module == "meta" and site.guard and task.free_form and task.free_form.value in ("end_play", "end_host"):
             self._endings.append(site.guard)
         if task.module == "fail":
@@ -188,7 +187,7 @@ class Outline:
                 self._print(condition, raw.location, Position(is_test=True), site)
                 self.stops[raw.location] = site.given(condition, ~TRUE).guard
 
-    def _uses(self, task: Task, site: Site) -> None:
+    def _uses(self, task: Task, site: CodeSite) -> None:
         for keyword, raw in task.keywords.items():
             if keyword not in _NOT_VALUES and task.module != "assert":
                 self._value(raw, site)
@@ -199,7 +198,7 @@ class Outline:
         if task.included and task.module in (*TASK_INCLUDES, *ROLE_INCLUDES, "include_vars"):
             self._include(task, task.included, site._replace(prints=()))
 
-    def _looping(self, task: Task, site: Site) -> Site:
+    def _looping(self, task: Task, site: CodeSite) -> CodeSite:
         raw, control = task.keywords[task.loop_keyword], task.keywords.get("loop_control")
         name = str(((control and control.get("loop_var")) or Traced("item")).value)
         is_plain = task.loop_keyword in ("loop", "with_items", "with_list")
@@ -216,12 +215,12 @@ class Outline:
         self.definitions[name] = self.definitions[name] or [Definition(Term(None, site.names))]
         return site.binding({name: Term(raw if is_plain else None, site.names, (EACH,))})
 
-    def _define(self, values: Mapping[str, Traced], site: Site) -> None:
+    def _define(self, values: Mapping[str, Traced], site: CodeSite) -> None:
         for name, raw in values.items():
             self.definitions[name].append(Definition(Term(raw, site.names), site.guard))
             self._note_optional(raw)
 
-    def _include(self, task: Task, name: Traced, site: Site) -> None:
+    def _include(self, task: Task, name: Traced, site: CodeSite) -> None:
         library, parts = self._library, parts_of_value(name)
         folders = library.search_path(site.role, task.location.file)
         if task.module in ROLE_INCLUDES:
@@ -249,7 +248,7 @@ class Outline:
                 elif self._is_worth_a_visit(match.path, site):
                     self._nodes(library.task_file(match.path, None).nodes, inner)
 
-    def _value(self, raw: Traced, site: Site) -> None:
+    def _value(self, raw: Traced, site: CodeSite) -> None:
         for path, leaf in raw.leaves() if "{" in repr(raw.value) else ():
             is_program = isinstance(leaf.value, str) and leaf.value.count(" set ") > _MOST_ASSIGNMENTS
             if is_template(leaf.value) and leaf.location and not is_program:
@@ -258,16 +257,16 @@ class Outline:
                     key = next((key for key in reversed(path) if isinstance(key, str)), "")
                     self._body(source.parse(literal_backslashes=True).body, source, site, key)
 
-    def _file(self, match: Match, site: Site, folders: Sequence[str]) -> None:
+    def _file(self, match: Match, site: CodeSite, folders: Sequence[str]) -> None:
         if match.path in self._templates.branches and self._is_worth_a_visit(match.path, site):
             site = _naming(site, match)._replace(depth=site.depth + 1)
             source = file_source(self._library.project.read_text(match.path), match.path)
             self._body(source.parse().body, source, site._replace(prints=(*site.prints, [])), "", folders)
 
-    def _body(self, body: list[Node], source: Source, site: Site, key: str, folders: Sequence[str] = ()) -> None:
+    def _body(self, body: list[Node], source: Source, site: CodeSite, key: str, folders: Sequence[str] = ()) -> None:
         """`key` is that under which a value stands in a task."""
 
-        def arm(tag: Node, way: Arm, inner: Site, statements: list[Node]) -> None:
+        def arm(tag: Node, way: Arm, inner: CodeSite, statements: list[Node]) -> None:
             branch, inner = branch_at(source, tag, way), inner._replace(prints=(*inner.prints, []))
             self.aims.append(Aim(branch if source.file else None, source.place(tag.span) or branch.location, inner))
             self._body(statements, source, inner, key, folders)
@@ -312,7 +311,7 @@ class Outline:
                 for match in self._templates.of_body([node], source.file, folders):
                     self._file(match, site, folders)
 
-    def _print(self, expression: Node | Traced, location: Location, position: Position, site: Site) -> None:
+    def _print(self, expression: Node | Traced, location: Location, position: Position, site: CodeSite) -> None:
         printed = Print(Term(expression, site.names), location, position)
         self.prints.append((printed, site))
         if site.prints:
@@ -348,7 +347,7 @@ def _text(source: Source, node: Node) -> str:
     return " ".join(source.text[start:end] for start, end in spans)
 
 
-def _naming(site: Site, match: Match) -> Site:
+def _naming(site: CodeSite, match: Match) -> CodeSite:
     for hole, text in match.holes:
         site = site.given(hole, about("equal", text))
     return site

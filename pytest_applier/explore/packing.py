@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pytest_applier.explore.assignment import Assigner, Setting, Settings, emptied, filled
+from pytest_applier.explore.assignment import Assigner, InputSetting, InputSettings, emptied, filled
 from pytest_applier.explore.goals import Goal
 from pytest_applier.explore.wants import DEFINED, TRUE, Input, Need, Source, Way
 
@@ -45,7 +45,7 @@ class Pack:
     def __init__(self, assigner: Assigner, lessons: Lessons, sample: int) -> None:
         self.sample = sample
         self.goals: dict[Goal, Way] = {}
-        self.settings: Settings = {}
+        self.settings: InputSettings = {}
         self._history = False, False
         # What is set for no goal.
         self.precautions: list[Input] = []
@@ -85,7 +85,7 @@ class Pack:
                     break
         self.precautions = [at for at in self.settings if at not in before]
 
-    def settings_for(self, ways: Iterable[Way], more: Sequence[Input] = ()) -> Settings:
+    def settings_for(self, ways: Iterable[Way], more: Sequence[Input] = ()) -> InputSettings:
         units = {unit for way in ways for unit in self._assigner.by_unit(way)}.union(more)
         return {at: setting for at, setting in self.settings.items() if at in units}
 
@@ -107,9 +107,9 @@ class Pack:
         self._emptied |= emptied(way)
         self._filled |= filled(way)
 
-    def _changes(self, way: Way) -> dict[Input, tuple[tuple[Need, ...], Setting | None]] | None:
+    def _changes(self, way: Way) -> dict[Input, tuple[tuple[Need, ...], InputSetting | None]] | None:
         """None if the way does not go with what is here."""
-        changes: dict[Input, tuple[tuple[Need, ...], Setting | None]] = {}
+        changes: dict[Input, tuple[tuple[Need, ...], InputSetting | None]] = {}
         for unit, more in self._assigner.by_unit(way).items():
             held = self._needs.get(unit, ())
             needs = tuple(dict.fromkeys(held + more))
@@ -122,7 +122,7 @@ class Pack:
                 return None
             changes[unit] = (
                 needs,
-                Setting(usable, self._assigner.is_invented(unit, needs, usable[0])) if usable else None,
+                InputSetting(usable, self._assigner.is_invented(unit, needs, usable[0])) if usable else None,
             )
         empty, full = emptied(way), filled(way)
         if not (empty.isdisjoint(self._filled) and empty.isdisjoint(full) and full.isdisjoint(self._emptied)):

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from pytest_applier.explore.assignment import Assigner, Settings
-from pytest_applier.explore.blame import Blame
+from pytest_applier.explore.assignment import Assigner, InputSettings
+from pytest_applier.explore.blame import InputBlame
 from pytest_applier.explore.goals import Goal
 from pytest_applier.explore.trials import Case, Trials, place_in_code
 from pytest_applier.explore.wants import Input
@@ -21,7 +21,7 @@ _FEW = 4
 class Shrinker:
     """Its methods raise OutOfRuns, and leave the case as far as they got."""
 
-    def __init__(self, trials: Trials, blame: Blame, assigner: Assigner) -> None:
+    def __init__(self, trials: Trials, blame: InputBlame, assigner: Assigner) -> None:
         self._trials, self._blame, self._assigner = trials, blame, assigner
 
     def shrink(self, case: Case, suspects: Sequence[Input] = ()) -> None:
@@ -49,7 +49,7 @@ class Shrinker:
             del pool[enough - 1 :]
         case.is_smallest = True
 
-    def working_forms(self, case: Case) -> Settings | None:
+    def working_forms(self, case: Case) -> InputSettings | None:
         """Other forms of the invented values with which the finding is the values' fault, or is gone. None if none."""
         involved = self._blame.involved(case.finding, case.check, case.settings)
         varied = [at for at in case.invented if at in involved] or case.invented
@@ -81,7 +81,7 @@ class Shrinker:
                 return False
         return True
 
-    def _adopts(self, case: Case, settings: Settings) -> bool:
+    def _adopts(self, case: Case, settings: InputSettings) -> bool:
         found = self._trials.probe(case, settings)
         if found is None or found.key != case.key:
             return False
@@ -89,7 +89,7 @@ class Shrinker:
         case.check, case.finding, case.secrets = found.check, found.finding, found.secrets
         return True
 
-    def _guess(self, case: Case) -> Settings:
+    def _guess(self, case: Case) -> InputSettings:
         """What it takes to get to the finding's line, and what is printed there."""
         pack, place = case.pack, place_in_code(case.finding, case.check)
         involved = self._blame.involved(case.finding, case.check, case.settings)

@@ -14,6 +14,7 @@ from pytest_applier.explore import cluster_reads, conditions, filters
 from pytest_applier.explore.assignment import Assigner
 from pytest_applier.explore.terms import Definition, Guard, Names, Term, literal, lookup_of
 from pytest_applier.explore.wants import (
+    ALWAYS,
     ANY,
     COMPUTED,
     DEFINED,
@@ -38,7 +39,6 @@ from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
 Ways = list[Way]
-ALWAYS: Ways = [()]
 _MOST_WAYS = 6
 _DEEPEST = 45
 _LONGEST_PATH = 10
@@ -294,7 +294,7 @@ class Solver:
         if at:
             initial = self.of_input(at, want)
             if default and (want == ANY or self.space.held(self.assigner.unit(at), 0) is COMPUTED):
-                untouched = [((self.assigner.unit(at), UNTOUCHED),)]
+                untouched: Ways = [((self.assigner.unit(at), UNTOUCHED),)]
                 initial = self.either(
                     [initial, self.given(lambda: untouched, self.term(Term(default, outer), want, path), want)]
                 )

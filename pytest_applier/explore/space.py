@@ -20,7 +20,7 @@ _TYPES = {"str": "string", "path": "string", "int": "integer", "float": "number"
 _TYPES |= {"list": "array", "dict": "object"}
 
 
-class Facts(NamedTuple):
+class TargetFacts(NamedTuple):
     """What a target's runs start from."""
 
     # Of an operator: its resources of one kind, their watch, and the schema of the whole resource.
@@ -57,7 +57,7 @@ class Usage:
 
 
 class Space:
-    def __init__(self, facts: Facts, arguments: Mapping[str, Traced]) -> None:
+    def __init__(self, facts: TargetFacts, arguments: Mapping[str, Traced]) -> None:
         """`arguments` are the options of the roles' `argument_specs`."""
         self.facts = facts
         self.usages: defaultdict[Input, Usage] = defaultdict(Usage)

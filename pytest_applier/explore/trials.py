@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
-from pytest_applier.explore.assignment import Settings, as_inputs
+from pytest_applier.explore.assignment import InputSettings, as_inputs
 from pytest_applier.explore.packing import Pack
 from pytest_applier.explore.space import Space
 from pytest_applier.explore.wants import Input
@@ -17,7 +17,7 @@ from pytest_applier.playbook.syntax import Task
 from pytest_applier.values.findings import Finding, Location
 
 # What makes two findings the same: the code, the file and the line.
-Key = tuple[str, str, int]
+FaultKey = tuple[str, str, int]
 _DEPENDED_ON: frozenset[object] = frozenset(("Secret", "ConfigMap", "Namespace", "Project", "CustomResourceDefinition"))
 
 
@@ -60,9 +60,10 @@ class Trial(NamedTuple):
         idle = {
             one.location
             for one in self.checks
-            if one.objects and all(sent.get("kind") not in needed for sent in one.objects)
+            if one.location and one.objects and all(sent.get("kind") not in needed for sent in one.objects)
         }
-        idle -= {check.location, *(task.location for task in self.order if task.register or "notify" in task.keywords)}
+        kept = {check.location, *(task.location for task in self.order if task.register or "notify" in task.keywords)}
+        idle = {place for place in idle if place not in kept}
         if finding.code == "not-idempotent":
             return Focus((), idle, True)
         return Focus(set(places[end:]) - set(places[:end]), idle, not is_early)
@@ -73,7 +74,7 @@ class Case:
     """A finding, with the smallest inputs that are known to cause it."""
 
     pack: Pack
-    settings: Settings
+    settings: InputSettings
     check: Check
     finding: Finding
     secrets: Secrets
@@ -83,7 +84,7 @@ class Case:
     is_smallest: bool = False
 
     @classmethod
-    def all_in(cls, pack: Pack, trial: Trial, known: Container[Key]) -> Iterator[Case]:
+    def all_in(cls, pack: Pack, trial: Trial, known: Container[FaultKey]) -> Iterator[Case]:
         for check, finding in trial.faults():
             if key_of(finding, check) not in known:
                 yield cls(
@@ -95,7 +96,7 @@ class Case:
         return self.pack.sample
 
     @property
-    def key(self) -> Key:
+    def key(self) -> FaultKey:
         return key_of(self.finding, self.check)
 
     @property
@@ -114,7 +115,7 @@ class OutOfRuns(Exception):
     pass
 
 
-class Budget:
+class RunBudget:
     """Shared by the kinds that one operator watches."""
 
     def __init__(self, runs: int, on_run: Callable[[int], None]) -> None:
@@ -130,27 +131,27 @@ class Budget:
 
 
 class Trials:
-    def __init__(self, perform: Performer, space: Space, budget: Budget) -> None:
+    def __init__(self, perform: Performer, space: Space, budget: RunBudget) -> None:
         self._perform, self._space, self.budget = perform, space, budget
         self._tried: set[str] = set()
-        self._probes: dict[tuple[str, Key], Case | None] = {}
+        self._probes: dict[tuple[str, FaultKey], Case | None] = {}
 
-    def inputs(self, sample: int, settings: Settings) -> dict[str, Any]:
+    def inputs(self, sample: int, settings: InputSettings) -> dict[str, Any]:
         return as_inputs(settings, self._space, sample)
 
-    def run(self, sample: int, settings: Settings, goes_again: Callable[[Trial], bool] = lambda _: False) -> Trial:
+    def run(self, sample: int, settings: InputSettings, goes_again: Callable[[Trial], bool] = lambda _: False) -> Trial:
         self.budget.spend()
         trial = self._perform(sample, self.inputs(sample, settings), goes_again, None)
         self._tried.add(self._identity(sample, settings))
         return trial
 
-    def has_run(self, sample: int, settings: Settings) -> bool:
+    def has_run(self, sample: int, settings: InputSettings) -> bool:
         return self._identity(sample, settings) in self._tried
 
-    def _identity(self, sample: int, settings: Settings) -> str:
+    def _identity(self, sample: int, settings: InputSettings) -> str:
         return f"{sample} {json.dumps(self.inputs(sample, settings), sort_keys=True, default=str)}"
 
-    def probe(self, case: Case, settings: Settings) -> Case | None:
+    def probe(self, case: Case, settings: InputSettings) -> Case | None:
         """The same finding with other inputs, or else any other that its task has nearby."""
         sample, key = case.sample, case.key
         known = self._identity(sample, settings), key
@@ -178,10 +179,10 @@ def place_in_code(finding: Finding, check: Check) -> Location:
     return next((place for place in places if place and not place.file.startswith("<")), Location(""))
 
 
-def key_of(finding: Finding, check: Check) -> Key:
+def key_of(finding: Finding, check: Check) -> FaultKey:
     place = place_in_code(finding, check)
     return finding.code, place.file, place.line
 
 
-def _is_near(one: Key, other: Key) -> bool:
+def _is_near(one: FaultKey, other: FaultKey) -> bool:
     return one[1] == other[1] and abs(one[2] - other[2]) <= 3

@@ -79,7 +79,7 @@ class Want(NamedTuple):
 
     @property
     def innermost(self) -> Want:
-        return self.operand[1].innermost if self.test == "through" else self  # type: ignore[no-any-return]
+        return self.operand[1].innermost if self.test == "through" else self
 
 
 DEFINED, TRUE = Want("defined"), Want("true")
@@ -94,6 +94,7 @@ LOSSY = Want("lossy", json.dumps(LOSSY_TEXT))
 Need = tuple[Input, Want]
 # Needs that together lead somewhere.
 Way = tuple[Need, ...]
+ALWAYS: list[Way] = [()]
 GUESSED: Way = ((Input(Source.GUESS), ANY),)
 
 

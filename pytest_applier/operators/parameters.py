@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +18,7 @@ def extra_variables(watch: Watch, action: Action, resource: Traced) -> dict[str,
     variables = dict((_with_keys(spec, to_snake) if watch.snake_case else spec).items())
     metadata = resource.child("metadata")
     meta = {key: metadata.get(key) or Traced("") for key in ("name", "namespace")}
-    name = re.sub(r"[.-]", "_", f"_{watch.group}_{watch.kind.lower()}")
+    name = watch.resource_variable
     own = {"ansible_operator_meta": Traced.mapping(meta, metadata.location), name: whole, f"{name}_spec": spec}
     return {**variables, **own, **action.variables}
 

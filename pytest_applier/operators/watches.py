@@ -50,6 +50,11 @@ class Watch(NamedTuple):
     warnings: list[Finding]
 
     @property
+    def resource_variable(self) -> str:
+        """The name under which the runner gives the whole resource."""
+        return re.sub(r"[.-]", "_", f"_{self.group}_{self.kind.lower()}")
+
+    @property
     def api_version(self) -> str:
         return f"{self.group}/{self.version}" if self.group else self.version
 

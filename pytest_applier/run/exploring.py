@@ -13,10 +13,10 @@ from pytest_applier.checks.coverage import united
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.custom.extensions import openshift_groups
-from pytest_applier.explore.explorer import Discovery, Explorer
+from pytest_applier.explore.explorer import Discovered, Explorer
 from pytest_applier.explore.outline import Outline
-from pytest_applier.explore.space import Facts, Space
-from pytest_applier.explore.trials import Budget, Focus, OutOfRuns, Trial, key_of, place_in_code
+from pytest_applier.explore.space import Space, TargetFacts
+from pytest_applier.explore.trials import Focus, OutOfRuns, RunBudget, Trial, key_of, place_in_code
 from pytest_applier.explore.wants import LOSSY_TEXT
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.run.crashes import crash_finding
@@ -101,7 +101,7 @@ class _TrialStage(Stage):
 class _Kind:
     """The jobs of one watch, or the one job of a playbook or role."""
 
-    def __init__(self, plans: list[Plan], budget: Budget, keep_traces: bool) -> None:
+    def __init__(self, plans: list[Plan], budget: RunBudget, keep_traces: bool) -> None:
         self.plans, self._keep_traces = plans, keep_traces
         self._jobs = [plan.job._replace(settings=plan.job.settings._replace(offline=True)) for plan in plans]
         job, extent = self._jobs[0], self._jobs[0].extent()
@@ -119,12 +119,12 @@ class _Kind:
         )
         self.explorer = Explorer(outline, Space(self._facts(), arguments), self._perform, budget, bases)
 
-    def _facts(self) -> Facts:
+    def _facts(self) -> TargetFacts:
         job = self._jobs[0]
         assert job.target
         with private_venue(job, seeded=True) as venue:
             groups = frozenset(resource.group for resource in venue.backend.resources())
-        facts = Facts(
+        facts = TargetFacts(
             defaults=defaults_of(job),
             by_role={path: role.defaults for path, role in job.extent().survey.roles.items()},
             fixed=job.target.site.extra_vars,
@@ -175,7 +175,7 @@ class _Exploration:
         self._started = time.monotonic()
         self._name = job.name + job.id_suffix()
         total = job.settings.explore
-        self._budget = Budget(total, lambda used: progress(f"exploring {self._name}: run {used} of at most {total}"))
+        self._budget = RunBudget(total, lambda used: progress(f"exploring {self._name}: run {used} of at most {total}"))
         by_watch: dict[object, list[Plan]] = {}
         for plan in plans:
             by_watch.setdefault(plan.job.reconciliation and plan.job.reconciliation.watch.location, []).append(plan)
@@ -212,7 +212,7 @@ class _Exploration:
             for case in explorer.doubts:
                 message = f"the runs were used up before it was clear whose fault this is: {case.finding.message}"
                 doubt = unverified(message, place_in_code(case.finding, case.check), self._more_runs())
-                additions[id(kind.plans[case.pack.sample])].add_finding(Discovery(0, case.check, case.secrets), doubt)
+                additions[id(kind.plans[case.pack.sample])].add_finding(Discovered(0, case.check, case.secrets), doubt)
             tasks = {mark for mark in explorer.marks if isinstance(mark, Location)}
             branches = {mark for mark in explorer.marks if isinstance(mark, Branch)}
             additions[id(kind.plans[0])].coverage = kind.plans[0].job.extent().coverage(tasks, branches)
@@ -242,7 +242,7 @@ class _Additions:
         job = self._plan.job
         return self._like(job.new_ledger().open("inventory", filter(None, (job.part, name)), Location(job.directory)))
 
-    def add_task(self, found: Discovery, known: set[Any]) -> None:
+    def add_task(self, found: Discovered, known: set[Any]) -> None:
         made, check = found.check, self._adopted(found)
         check.add(one for one in made.findings if one.severity == "unverified" or key_of(one, made) in known)
         if made.failed and not check.failed:
@@ -257,7 +257,7 @@ class _Additions:
         else:
             check.objects, check.traces = made.objects, made.traces
 
-    def add_finding(self, found: Discovery, finding: Finding, names_resource: bool = False) -> None:
+    def add_finding(self, found: Discovered, finding: Finding, names_resource: bool = False) -> None:
         job, check = self._plan.job, self._adopted(found)
         if found.inputs:
             inputs = {**({RESOURCE: job.part} if names_resource else {}), **found.inputs}
@@ -276,7 +276,7 @@ class _Additions:
             explored=Explored(checks, self._secrets, self.coverage, self.remarks),
         )
 
-    def _adopted(self, found: Discovery) -> Check:
+    def _adopted(self, found: Discovered) -> Check:
         check = self._like(found.check)
         self._secrets.absorb(found.secrets)
         self._secrets.by_owner[check] |= found.secrets.by_owner[found.check]

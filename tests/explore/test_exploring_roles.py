@@ -7,7 +7,15 @@ import pytest
 
 BROKEN = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: default}, data: {port: 80}}"
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\n  namespace: default\n"
-POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: p, namespace: default}\nspec:\n  containers:\n  - name: c\n    image: i\n"
+POD = """\
+apiVersion: v1
+kind: Pod
+metadata: {name: p, namespace: default}
+spec:
+  containers:
+  - name: c
+    image: i
+"""
 RENDER = "- kubernetes.core.k8s: {template: t.j2}\n"
 
 
@@ -159,7 +167,8 @@ def test_an_input_that_ends_the_play_hides_nothing_after_it(applier):
 def test_certificates_that_openshift_injects_are_not_missed(applier):
     marks = "annotations: {service.beta.openshift.io/inject-cabundle: 'true'}"
     tasks = f"""\
-- kubernetes.core.k8s: {{definition: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: ca, namespace: default, {marks}}}}}}}
+- kubernetes.core.k8s:
+    definition: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: ca, namespace: default, {marks}}}}}
 - kubernetes.core.k8s_info: {{kind: ConfigMap, name: ca, namespace: default}}
   register: ca
 - set_fact: {{pem: "{{{{ ca.resources[0].data['service-ca.crt'] }}}}"}}
