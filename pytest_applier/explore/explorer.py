@@ -173,8 +173,8 @@ class Explorer:
 
     @property
     def doubts(self) -> list[Case]:
-        """The findings that there were no runs left to judge."""
-        return [*self.unjudged, *self._warnings.values()]
+        """The errors that there were no runs left to judge."""
+        return [case for case in self.unjudged if case.finding.severity == "error"]
 
     def _worded(self, case: Case) -> Finding:
         finding = case.finding._replace(location=place_in_code(case.finding, case.check))

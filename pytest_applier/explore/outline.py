@@ -158,6 +158,9 @@ class Outline:
         with suppress(ApplierError):
             if isinstance(raw.value, str) and not is_template(raw.value):
                 return tree_of(raw, as_condition=True)[0]
+            if isinstance(raw.value, str) and not raw.value.strip().startswith("{{"):
+                # Older releases render it first, which for all but quoted text comes to the same as brackets.
+                return tree_of(raw.becomes(re.sub(r"\{\{(.*?)\}\}", r"(\1)", raw.value)), as_condition=True)[0]
             return raw
         return None
 

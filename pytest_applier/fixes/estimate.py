@@ -18,7 +18,7 @@ def fixable_remarks(runs: Sequence[tuple[Job, Execution]]) -> Iterator[str]:
         for job, execution in runs
         for check in execution.checks
         for finding in check.findings
-        if not is_ignored(finding, check, job.settings)
+        if not is_ignored(finding, check, job.settings) and not finding.inputs
     }
     if count := len({key[:2] for key, finding in findings.items() if next(proposals(finding, files.text), None)}):
         verb = "looks" if count == 1 else "look"
