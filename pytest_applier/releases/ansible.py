@@ -53,16 +53,12 @@ class Ansible(NamedTuple):
     tests_as_filters: bool = True
     # Filters and tests take the options and defaults that came with ansible-core, such as `combine(list_merge=)`.
     core_plugins: bool = False
-    # A condition must give a boolean, unless `ALLOW_BROKEN_CONDITIONALS` is set.
-    strict_conditionals: bool = False
     # A role's `meta/argument_specs.yml` is checked before its tasks run.
     validates_role_arguments: bool = False
     # `meta: flush_handlers` honours its `when`.
     flushes_handlers_conditionally: bool = False
     # `meta: end_role`.
     has_end_role: bool = False
-    # A short name that has left Ansible, such as `k8s` or `json_query`, leads to the collection that now holds it.
-    routes_to_collections: bool = False
     # Modelled filters, tests, functions and `filter(option)`s that this release does not have.
     lacks: frozenset[str] = frozenset()
 
@@ -105,7 +101,6 @@ _ANSIBLE_2_18 = ANSIBLE_2_9._replace(
     validates_role_arguments=True,
     flushes_handlers_conditionally=True,
     has_end_role=True,
-    routes_to_collections=True,
     lacks=_SINCE_2_19,
 )
 _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
@@ -113,7 +108,6 @@ _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
     full="2.21.6",
     uniform_results=True,
     data_tagging=True,
-    strict_conditionals=True,
     set_fact_reads_booleans=False,
     classic_loops=False,
     reserves_python_keywords=False,
