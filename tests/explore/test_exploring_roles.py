@@ -184,3 +184,9 @@ def test_an_unknown_value_on_another_line_does_not_hide_a_wrong_indent(applier):
     template += "{% if labels %}\n  labels:\n    {{ labels | to_nice_yaml | indent(6) }}\n{% endif %}"
     found = faults(applier.check("r", files=role(tasks, "labels: {}", template), explore=True))
     assert [finding.code for finding in found] == ["bad-template"]
+
+
+def test_what_an_invented_mapping_lacks_is_not_the_authors_fault(applier):
+    volume = "  volumes:\n  - name: v\n    csi:\n      {{ csi | to_nice_yaml | indent(6) }}\n"
+    template = f"{POD}{{% if csi %}}\n{volume}{{% endif %}}\n"
+    assert faults(applier.check("r", files=role(RENDER, "csi: {}", template), explore=True)) == []
