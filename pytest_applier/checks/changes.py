@@ -21,11 +21,12 @@ from pytest_applier.values.repeats import Repeat
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Path, Traced
 from pytest_applier.values.trail import hops, stages, stages_through
-from pytest_applier.values.type_advice import KEEP_LOOKUP_TEXT
+from pytest_applier.values.type_advice import KEEP_LOOKUP_TEXT, SERIALISERS
 from pytest_applier.yaml_reader import read_documents
 
 # A quantity is a number in text, so `0.50` and `0.5` are the same.
 _QUANTITY_FIELDS = {"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min"}
+_READ_PYTHONS_LISTS = (".toml", ".js", ".rb", ".php")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?|[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=")
 
 
@@ -177,6 +178,9 @@ def _respelling(
     harmless = isinstance(node.value, bool) and printed.lower() == node.spelling.lower()
     if harmless and "\n" in text.strip() and not _is_json_file(path, text):
         return None  # YAML, Python and INI all take `True`
+    # A ratio or a file mode that is dumped as a number still means the same. A version does not.
+    is_number = type(node.value) is int or (type(node.value) is float and node.value < 1)
+    harmless = harmless or (is_number and any(one.filter in SERIALISERS for _, one in stages(leaf)))
     message = f"`{node.spelling}` arrives as `{printed}` in {field}"
     help = quoting_help(node)
     reason: Quoting | None = None
@@ -194,6 +198,9 @@ def _is_at_home(path: Path, text: str, structure: Any, printed: str) -> bool:
     if re.search(r"\bpython[0-9.]* +(-c|-|<<)", text):  # a script that is handed to Python
         return True
     if path and str(path[-1]).endswith(".py"):
+        return True
+    is_list_of_words = isinstance(structure, list) and all(isinstance(one, str) for one in structure)
+    if path and str(path[-1]).endswith(_READ_PYTHONS_LISTS) and is_list_of_words and "\\" not in printed:
         return True
     before, found, after = text.partition(printed)
     is_whole_value = found and before.endswith((": ", "- ")) and not after.partition("\n")[0].strip()

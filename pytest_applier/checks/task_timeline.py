@@ -75,7 +75,10 @@ class TaskTimeline(Timeline):
         """Keeping a previous value may be meant, unless it is a placeholder or the new one never ships."""
         earlier = self._replaced[name].value
         is_blank = any(re.fullmatch(pattern, str(earlier)) for pattern in (_PLACEHOLDER, _NO_VALUE_YET))
-        if is_blank and self._replaced[name] is not _UNDEFINED:
+        if self._replaced[name] is _UNDEFINED:
+            if assignment.value is None or not assignment.value.value:  # it is only reset for the next use
+                return False
+        elif is_blank:
             return True
         return not any(one.name == name and one.time >= assignment.time for use in self.uses for one in use.readings)
 

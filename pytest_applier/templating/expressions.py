@@ -166,7 +166,7 @@ class Expressions(Printer):
         if truth is None:
             return self.unknown_from(test)
         if truth or node.expr2:
-            return depending(self.value(node.expr1 if truth else node.expr2), test)
+            return self.chosen_by(test, self.value(node.expr1 if truth else node.expr2))
         place = self.place
         message = "this `if` is false, and has no `else`"
         return Traced(

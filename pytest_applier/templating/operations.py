@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_applier.templating import diagnostics, operators
 from pytest_applier.templating.budget import require_size
-from pytest_applier.templating.provenance import View, each_member, unwrapped
+from pytest_applier.templating.provenance import View, depending, each_member, unwrapped
 from pytest_applier.templating.run import NeedsCopies, TemplateRun, Undecidable
 from pytest_applier.templating.tables import Table
 from pytest_applier.templating.text import spelt
@@ -52,6 +52,15 @@ class Operations(TemplateRun):
         if isinstance(value, str) and has_unknown(value) and not MARKER.sub("", value):
             return None
         return bool(value)
+
+    def chosen_by(self, test: Traced, choice: Traced) -> Traced:
+        """The choice, with a warning if the text `false` made it, which counts as true."""
+        is_false_text = test.variable and isinstance(test.value, str) and test.value.lower() == "false"
+        if not is_false_text or (isinstance(choice.value, str) and "false" in choice.value.lower()):
+            return depending(choice, test)
+        message = f"`{test.note}` is the text `false`, which counts as true here"
+        finding = warning("bad-item", message, self.place, "put `| bool` after it")
+        return depending(choice, test.becomes(test.value, finding=finding))
 
     def decided(self, traced: Traced) -> Traced:
         """The value, which the template cannot go on without."""

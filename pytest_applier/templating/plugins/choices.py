@@ -58,7 +58,7 @@ def ternary(
     if value.value is None and none_val and none_val.value is not None:
         return depending(none_val, value)
     truth = run.truth(value)
-    return run.unknown_from(value) if truth is None else depending(true_val if truth else false_val, value)
+    return run.unknown_from(value) if truth is None else run.chosen_by(value, true_val if truth else false_val)
 
 
 @FILTERS.add("extract", sight="traced")
