@@ -34,7 +34,7 @@ def lost_in(case: Case, blame: InputBlame) -> Goal | None:
 
 
 def as_warning(case: Case) -> Finding:
-    note = f"the input may be any text, and YAML reads one such as `{LOSSY_TEXT}`, `true` or `1.10` as something else"
+    note = "the input may be any text, and YAML reads what looks like a number or a boolean as one"
     finding = case.finding
     return finding._replace(
         severity="warning", location=place_in_code(finding, case.check), notes=(*finding.notes, note)
