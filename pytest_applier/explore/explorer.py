@@ -245,6 +245,8 @@ class Explorer:
             check, finding = case.check, case.finding
             if finding.severity == "error":
                 errors.setdefault((case.key, finding.location), case)
+            elif trial.rescued and finding.code == "undefined-variable":
+                continue  # it follows from the failure that was rescued
             elif not case.is_refusal and not self._blame.is_circumstantial(finding, {}) and case.key not in self._cases:
                 content = self._blame.of_content(finding, check, pack.settings)
                 if not content or self._may_be_indent(case, content):

@@ -16,6 +16,8 @@ from pytest_applier.explore.wants import Input
 from pytest_applier.values.findings import Reason
 
 _FEW = 4
+# Past so many, the failure depends on how the inputs mask each other, and halving would only use the runs up.
+_MOST_CAUSES = 6
 
 
 class Shrinker:
@@ -39,7 +41,7 @@ class Shrinker:
             kept = {*needed, *pool[:count]}
             return bool(kept) and self._adopts(case, {at: one for at, one in everything.items() if at in kept})
 
-        while pool and not suffices(0):
+        while pool and len(needed) < _MOST_CAUSES and not suffices(0):
             too_few, enough, step = 0, len(pool), 1 if len(pool) > _FEW else len(pool)
             while enough - too_few > 1:
                 count = min(too_few + step, (too_few + enough + 1) // 2 if len(pool) > _FEW else enough - 1)
