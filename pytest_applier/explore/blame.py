@@ -63,7 +63,11 @@ class InputBlame:
             one.is_invented and isinstance(one.value, list) and any(isinstance(member, dict) for member in one.value)
             for one in settings.values()
         )
-        if is_of_members and has_list:
+        # A filter may be given the list by way of other variables, and refuse what is in it.
+        is_of_evaluation = (
+            finding.code in ("bad-item", "bad-template") and not finding.is_unreadable_file and not finding.reason
+        )
+        if has_list and (is_of_members or is_of_evaluation):
             return True
         holders = (at.path[0] for at, one in settings.items() if one.is_invented and at.path[1:])
         if finding.reason is Reason.UNDEFINED_MEMBER and finding.variable in holders:
