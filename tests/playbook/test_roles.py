@@ -179,7 +179,7 @@ def test_a_role_is_read_once(tmp_path):
         ("- {block: [{include_role: {name: step}}], rescue: [{include_role: {name: step}}]}", {}, "100 levels"),
         ("- &a {block: [" + "{debug: }," * 200 + "]}\n" + "- *a\n" * 100, {}, "20,000 tasks"),
         ("[]", {"meta/main.yml": "{dependencies: [step], allow_duplicates: true}"}, "100 levels"),
-        ("- {debug: {}, loop: '{{ range(30000) | list }}', ignore_errors: true}", {}, "20,000 tasks"),
+        ("- {debug: {}, loop: '{{ range(100001) | list }}', ignore_errors: true}", {}, "limit of 100,000"),
     ],
     ids=["include", "import", "role", "aliases", "dependency", "loop"],
 )
