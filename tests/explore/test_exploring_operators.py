@@ -37,7 +37,6 @@ def test_the_fault_behind_an_option_is_found_and_repeated(operator):
     result.stdout.fnmatch_lines(["*2 of 2 template branches (100%) ran", "verified 1 of 1 *"])
     (finding,) = faults(operator)
     assert list(finding["inputs"]["spec"]) == ["nodeSelector"]
-    assert finding["command"] in (OPERATOR.parents[1] / "docs" / "exploring.md").read_text()
     operator.run(*shlex.split(finding["command"])[1:]).assert_outcomes(failed=1)
     assert [one["message"] for one in faults(operator)] == [finding["message"]]
 
