@@ -66,7 +66,8 @@ def through_lookup(solver: Solver, node: Node, names: Names, want: Want, path: P
         return solver.of_input(Input(Source.ENVIRONMENT, (term.split()[0],)), want)
     if plugin == "vars" and isinstance(term, str):
         return solver.node(Node("Name", node.span, name=term), names, want, path)
-    if plugin == "k8s" and options.get("cluster_info") == "api_groups":
+    # A variable may name the plugin, so its options tell it.
+    if options.get("cluster_info") == "api_groups":
         return _among_groups(solver, want, ())
     if plugin == "k8s" and "kind" in options and PLACE in names.bound:
         at = Input(Source.OBJECT, names.bound[PLACE].path)

@@ -37,6 +37,7 @@ def faults(run):
         ("tls: false\nother: 1", "", "tls | bool", {"tls": True}),
         ("mode: a", "", "mode | lower in ['b', 'c']", {"mode": "b"}),
         ("ends: []", "", "'edge' in {{ ends }}", {"ends": ["edge"]}),
+        ("k: k8s", "", "'y.example.com' in lookup(k, cluster_info='api_groups')", {"@serves": {"y.example.com": True}}),
         ("size: 1", "", "size | int > 4", {"size": 5}),
         ("a: false\nb: true", "", "a and not b", {"a": True, "b": False}),
         ("mode: a\nis_b: \"{{ mode == 'b' }}\"", "- set_fact: {go: '{{ mode == \"b\" }}'}\n", "go", {"mode": "b"}),
