@@ -40,7 +40,8 @@ class InputBlame:
         places = [place_in_code(finding, check), *(line.location for line in finding.rendered)]
         if finding.code == "rejected" and not finding.whole_trail:
             # What a mapping lacks is reported at its key, and its members may be printed on the next line.
-            places.append(Location(places[0].file, places[0].line + 1))
+            key = place_in_code(finding, check)
+            places.append(Location(key.file, key.line + 1))
         used = [at for place in places for at in self._goals.used_at(place, with_tests=not finding.rendered)]
         return traced + [at for at in settings if at not in traced and any(_are_related(at, other) for other in used)]
 
