@@ -120,8 +120,9 @@ def of_run(site: Site, toolchain: Toolchain) -> Lazy:
 
 
 class OfPlay(Lazy):
-    def __init__(self, name: str, hosts: list[str], batch: list[str], roles: list[str]) -> None:
-        self._gone: set[str] = set()
+    def __init__(self, name: str, hosts: list[str], batch: list[str], roles: list[str], failed: set[str]) -> None:
+        """`hosts` are in the inventory's order, whatever the play's, and include those that `failed` earlier."""
+        self._gone = failed
         super().__init__(
             {
                 "ansible_play_name": lambda: name,

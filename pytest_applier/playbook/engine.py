@@ -71,17 +71,18 @@ class Engine:
     def _run_play(self, play: Play, names: list[str]) -> bool:
         """False if all the hosts of a batch fail, which ends the playbook."""
         order = play.body.value.get("order")
-        names = sorted(names) if order in ("sorted", "reverse_sorted") else names
-        names = names[::-1] if order in ("reverse_sorted", "reverse_inventory") else names
-        hosts = [host for host in map(self._host, names) if not host.stopped]
+        ordered = sorted(names) if order in ("sorted", "reverse_sorted") else names
+        ordered = ordered[::-1] if order in ("reverse_sorted", "reverse_inventory") else ordered
+        hosts = [host for host in map(self._host, ordered) if not host.stopped]
         for members in self._batches(play, hosts):
             batch = self._new_batch(play, members)
             entries = role_entries(play.body.get("roles"))
             of_play = magic.OfPlay(
                 str(play.body.value.get("name") or play.typed_pattern),
-                [host.name for host in hosts],
+                names,
                 [host.name for host in members],
                 [str(entry.name.value) for entry in entries],
+                {name for name in names if self.hosts[name].stopped},
             )
             _in_lockstep(batch, [self._walk(play, entries, host, batch, of_play) for host in members])
             if all(host.stopped for host in members) or (batch.ended and any(host.stopped for host in members)):
@@ -113,7 +114,7 @@ class Engine:
             if not is_imported:
                 batch.handlers.add(origin.role.handlers, origin)
             if is_public and not self.roster.site.config.private_role_vars:
-                batch.publish(origin.role)
+                batch.load(origin.role)
         batch.handlers.add(library.with_imports(library.section(play.body, "handlers"), None), None)
         for origin in (role.origin for role in roles if role.is_imported):
             batch.handlers.add(origin.role.handlers, origin)
@@ -166,8 +167,8 @@ class Engine:
         merges = self.roster.site.config.merge_mappings
         scope = Scope(self._reader.evaluator(host.name, play.directory, layers), merges_mappings=merges)
         scope = scope.seeing(Level.MAGIC, of_play)
-        for level, published in ((Level.ROLE_DEFAULTS, host.batch.defaults), (Level.ROLE_VARS, host.batch.vars)):
-            scope = scope.defining(level, published) if merges else scope.seeing(level, published)
+        for level, loaded_with_play in host.batch.loaded.items():
+            scope = scope.defining(level, loaded_with_play).seeing(level, host.batch.included[level])
         if "environment" in scope.evaluator.variables:
             scope = scope.defining(Level.MAGIC, magic.hiding_environment(scope.evaluator.variables["environment"]))
         if collection := self.world.library.collections.holding(f"{play.directory}/playbook"):

@@ -34,17 +34,24 @@ class Batch:
     def __init__(self, members: Sequence[HostRun]) -> None:
         self.members = members
         self.handlers = Handlers()
-        # The variables of the roles that are public in this play.
-        self.defaults: dict[str, Traced] = {}
-        self.vars: dict[str, Traced] = {}
+        # The variables of the public roles: those that are loaded with the play, and those that it has included so far.
+        self.loaded: dict[Level, dict[str, Traced]] = {Level.ROLE_DEFAULTS: {}, Level.ROLE_VARS: {}}
+        self.included: dict[Level, dict[str, Traced]] = {Level.ROLE_DEFAULTS: {}, Level.ROLE_VARS: {}}
         self.ended = False
         self.ends_play = False
         self._done: set[Position] = set()
         self._ranks: dict[object, int] = {}
 
+    def load(self, role: Role) -> None:
+        self.loaded[Level.ROLE_DEFAULTS].update(role.defaults)
+        self.loaded[Level.ROLE_VARS].update(role.vars)
+
     def publish(self, role: Role) -> None:
-        self.defaults.update(role.defaults)
-        self.vars.update(role.vars)
+        for level, definitions in ((Level.ROLE_DEFAULTS, role.defaults), (Level.ROLE_VARS, role.vars)):
+            for name, raw in definitions.items():
+                # One that is in force already may have been merged with others of its name.
+                if self.included[level].get(name, self.loaded[level].get(name)) is not raw:
+                    self.included[level][name] = raw
 
     def is_first_at(self, position: Position) -> bool:
         """For a task that runs once for all hosts."""

@@ -14,12 +14,14 @@ from pytest_applier.inventory.config import Config
 from pytest_applier.inventory.host_files import HostFiles
 from pytest_applier.inventory.patterns import select_hosts, split_pattern
 from pytest_applier.project import Project
+from pytest_applier.run.plan import private_venue
+from pytest_applier.run.stage import Stage
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.unknown import has_unknown
 from pytest_applier.values.variables import Level
 
 from support import corpus, tricky_inventories
-from support.loading import evaluator_for, load, load_corpus_entry, uses, write
+from support.loading import evaluator_for, job_of, load, load_corpus_entry, uses, write
 from support.oracles import ansible
 
 pytestmark = pytest.mark.oracle
@@ -150,24 +152,31 @@ def test_patterns_select_ansibles_hosts_in_its_order(tmp_path):
     assert {pattern: select_hosts(hosts, split_pattern(pattern)) for pattern in patterns} == answer["patterns"]
 
 
+class ReportingRole:
+    """Does what the role of `tricky_inventories.PLAYBOOK` does."""
+
+    def __init__(self):
+        self.seen = []
+
+    def run(self, runner, scope, location):
+        if all(scope.evaluator.condition(condition).value for condition in scope.conditions):
+            self.seen.append(scope.evaluator.variable("seen").value)
+
+
 @pytest.mark.parametrize("settings", ["", "hash_behaviour = merge"])
 def test_a_playbook_uses_the_role_as_in_ansible(tmp_path, settings):
     write(tmp_path, {**tricky_inventories.PLAYBOOK, "ansible.cfg": f"[defaults]\nforks = 1\n{settings}\n"})
     command = [ansible("2.18") / "ansible-playbook", "-i", "inventory", "site.yml", "-e", "target=two extra=given"]
     theirs = [json.loads(b64decode(text)) for text in re.findall(r"SEEN ([\w+/=]+)", run_ansible(tmp_path, *command))]
-    project, ours = Project([str(tmp_path)], str(tmp_path)), []
-    for target in uses(load(tmp_path, extra=["target=two extra=given"])):
-        for task in target.tasks_before:
-            for path, leaf in task.leaves():
-                if "set_fact" in path:
-                    target.variables.state.facts[path[-1]] = leaf
-        evaluator = evaluator_for(project, target)
-        if all(evaluator.condition(condition).value for condition in target.when):
-            ours.append(evaluator.variable("seen").value)
+    job, role = job_of(load(tmp_path, extra=["target=two extra=given"])), ReportingRole()
+    with private_venue(job) as venue:
+        stage = Stage(job, venue)
+        stage.world.native = role
+        stage.play()
     assert len(theirs) > 10
     differences = [
         (position, name, mine[name], real[name])
-        for position, (mine, real) in enumerate(zip(ours, theirs, strict=True))
+        for position, (mine, real) in enumerate(zip(role.seen, theirs, strict=True))
         for name in real
         if mine[name] != real[name]
     ]

@@ -66,9 +66,10 @@ class Host:
         levels = {Level.INVENTORY: defined, Level.MAGIC: {"playbook_dir": Traced(str(root))}}
         self.host = HostRun(self.world, roster, "localhost", "localhost")
         self.state = self.host.state
-        batch = self.host.batch
-        seen = Variables(levels, self.state).overlaid(Level.ROLE_DEFAULTS, batch.defaults)
-        self.evaluator = Evaluator(chosen, seen.overlaid(Level.ROLE_VARS, batch.vars), self.stage.surroundings)
+        seen = Variables(levels, self.state)
+        for level, published in self.host.batch.included.items():
+            seen = seen.overlaid(level, published)
+        self.evaluator = Evaluator(chosen, seen, self.stage.surroundings)
 
     def seed(self, text):
         for manifest in yaml.safe_load_all(textwrap.dedent(text)):

@@ -160,6 +160,7 @@ PATTERN_HOSTS = """
 
 _SEEN = ["inventory_hostname", "playbook_dir", "ansible_play_hosts", "ansible_connection", "group_names", "item"]
 _SEEN += ["a", "b", "c", "fact", "extra", "beside", "settings", "of_role", "role_default", "asked", "peer"]
+_SEEN += ["ansible_play_batch", "ansible_play_hosts_all"]
 
 PLAYBOOK = {
     "inventory/hosts": "[one]\nh1\nh2\n[two]\nh3\n[all:vars]\nansible_connection=local\n",

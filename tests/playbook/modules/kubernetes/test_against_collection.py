@@ -1,13 +1,12 @@
 """The modules against what kubernetes.core did on a real API server."""
 
 import contextlib
-import json
-import os
 from pathlib import Path
 
 import pytest
 import yaml
 
+from support.answers import assert_recorded, recorded
 from support.servers import real_provider
 from support.tasks import Host, agree, our_result, real_results, write_cases
 
@@ -41,7 +40,7 @@ spec:
 
 def test_modules_do_what_the_collection_did(tmp_path):
     write_cases(tmp_path, CASES)
-    backend, real = Host(tmp_path).seed(SEED).backend, json.loads(ANSWERS.read_text())
+    backend, real = Host(tmp_path).seed(SEED).backend, recorded(ANSWERS)["2.18"]
     ours = {}
     for name in CASES:
         host = Host(tmp_path, "ansible=2.18", backend=backend)
@@ -51,13 +50,9 @@ def test_modules_do_what_the_collection_did(tmp_path):
 
 
 @pytest.mark.oracle
-@pytest.mark.skipif(not os.environ.get("APPLIER_RECORD_ANSWERS"), reason="set APPLIER_RECORD_ANSWERS to record anew")
 def test_the_collection_still_answers_so(tmp_path):
-    recorded = json.loads(ANSWERS.read_text())
     write_cases(tmp_path, CASES)
     with contextlib.closing(real_provider().fresh()) as cluster:
         cluster.seed(yaml.safe_load_all(SEED))
         real = real_results("2.18", tmp_path, list(CASES), "{}", {"K8S_AUTH_KUBECONFIG": str(cluster.kubeconfig)})
-    rows = (f"{json.dumps(name)}: {json.dumps(answer, sort_keys=True)}" for name, answer in real.items())
-    ANSWERS.write_text("{\n" + ",\n".join(rows) + "\n}\n")
-    assert {name: real[name] for name in recorded if name in real} == recorded
+    assert_recorded(ANSWERS, "2.18", real)
