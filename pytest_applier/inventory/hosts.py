@@ -7,10 +7,12 @@ from copy import copy
 from typing import TypeVar
 
 from pytest_applier import limits
-from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.findings import ApplierError, Finding, Location, error, unverified
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import unknown
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+_INTERPRETER = "ansible_python_interpreter"
 
 
 class Host:
@@ -158,6 +160,7 @@ class HostList:
         if not self._implicit:
             self._implicit = Host(name, None)
             self._implicit.variables["ansible_connection"] = Traced("local")
+            self._implicit.variables[_INTERPRETER] = unknown(of_the_machine(_INTERPRETER))
         return self._implicit
 
 
@@ -172,3 +175,8 @@ def _with_own_containers(member: _Member) -> _Member:
 
 def too_many_hosts(location: Location) -> ApplierError:
     return ApplierError(limits.refusal(f"there are more hosts than the limit of {limits.HOSTS:,}", location))
+
+
+def of_the_machine(name: str) -> Finding:
+    message = f"`{name}` depends on the machine that Ansible runs on, so it is not known"
+    return unverified(message, help=f"give `{name}` a stand-in value with `--applier-var`")

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pytest_applier.inventory.hosts import Host, HostList
+from pytest_applier.inventory.hosts import Host, HostList, of_the_machine
 from pytest_applier.inventory.site import Site
 from pytest_applier.toolchain import Toolchain
-from pytest_applier.values.findings import Finding, error, unverified
+from pytest_applier.values.findings import error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import KnownInPart, unknown
 
@@ -83,11 +83,6 @@ class MachineFacts(Mapping[str, Traced]):
 
     def __len__(self) -> int:
         return 0
-
-
-def of_the_machine(name: str) -> Finding:
-    message = f"`{name}` depends on the machine that Ansible runs on, so it is not known"
-    return unverified(message, help=f"give `{name}` a stand-in value with `--applier-var`")
 
 
 def of_host(hosts: HostList, host: Host) -> Lazy:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 
 from pytest_applier.cluster.custom.search import excerpts_with_kind, keep_for_quoting, likeliest_first
+from pytest_applier.operators.image import HOME, Image, filled_in
 from pytest_applier.project import Project
-from pytest_applier.values.findings import ApplierError, Location, unverified
+from pytest_applier.values.findings import ApplierError, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 
-HOME = "/opt/ansible"
 # The runner writes one for each run.
 _KUBECONFIG = "/tmp/kubeconfig"
 POD_NAME = "operator"
@@ -21,12 +20,12 @@ _RUNS_ANSIBLE = r"\bANSIBLE_[A-Z]|\bWATCH_NAMESPACE\b|leader-election-id"
 _NOT_THE_OPERATOR = {"roles", "molecule", "testing", "test", "tests"}
 
 
-def read_environment(project: Project, root: str, namespace: str) -> dict[str, Traced] | None:
+def read_environment(project: Project, root: str, image: Image, namespace: str) -> dict[str, Traced] | None:
     """None if the project has no Deployment for it. The operator is taken to run in its resource's namespace."""
     pods = [template.at(["spec"]) for template in _pod_templates(project, root)]
     if not pods:
         return None
-    environment = {"HOME": Traced(HOME), **dict(_of_image(project, root))}
+    environment = {"HOME": Traced(HOME), **image.environment}
     for container in (container for pod in pods for container in _members(pod.get("containers"))):
         for entry in _members(container.get("env")):
             if name := entry.get("name"):
@@ -68,30 +67,14 @@ def _members(node: Traced | None) -> list[Traced]:
     return node.members() if node else []
 
 
-def _of_image(project: Project, root: str) -> Iterator[tuple[str, Traced]]:
-    for name in ("Dockerfile", "Containerfile", os.path.join("build", "Dockerfile")):
-        path = os.path.join(root, name)
-        with suppress(ApplierError):
-            for number, line in enumerate(project.read_text(path).splitlines(), 1):
-                if match := re.match(r"""ENV\s+(\w+)[= ]["']?([^\s"']*)""", line):
-                    yield match[1], _filled_in(Traced(match[2], Location(path, number)))
-
-
 def _value(entry: Traced, name: str, namespace: str) -> Traced:
     source = entry.get("valueFrom")
     if source is None:
         value = entry.get("value") or Traced(None, entry.location)
-        return _filled_in(value.becomes("" if value.value is None else value.spelling or str(value.value)))
+        return filled_in(value.becomes("" if value.value is None else value.spelling or str(value.value)))
     field = str(source.at(["fieldRef", "fieldPath"]).value)
     if field == "metadata.name":
         return Traced(POD_NAME, source.location, unsafe=True)
     if field == "metadata.namespace" or "olm.targetNamespaces" in field:
         return Traced(namespace, source.location, unsafe=True)
     return unknown(unverified(f"the operator's `{name}` comes from the cluster", source.location))
-
-
-def _filled_in(value: Traced) -> Traced:
-    """A build fills in `${NAME}`, so a word stands for it."""
-    text = re.sub(r"\$\{HOME\}|\$HOME\b", HOME, value.value)
-    text = re.sub(r"\$\{(\w+)\}|^\$(\w+)$", lambda name: (name[1] or name[2]).lower().replace("_", "-"), text)
-    return Traced(text, value.location, unsafe=True)

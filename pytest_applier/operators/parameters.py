@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from pytest_applier.operators.image import Image
 from pytest_applier.operators.keys import to_snake
 from pytest_applier.operators.watches import Action, Watch
 from pytest_applier.values.traced import Traced, rebuilt
 
+_RUNNER_FOLDER = "/tmp/ansible-operator/runner"
 
-def extra_variables(watch: Watch, action: Action, resource: Traced) -> dict[str, Traced]:
+
+def extra_variables(watch: Watch, action: Action, resource: Traced, image: Image) -> dict[str, Traced]:
     """`resource` is as the cluster holds it."""
     whole = _unsafe(resource) if watch.marks_unsafe else resource
     spec = whole.get("spec")
@@ -19,8 +22,16 @@ def extra_variables(watch: Watch, action: Action, resource: Traced) -> dict[str,
     metadata = resource.child("metadata")
     meta = {key: metadata.get(key) or Traced("") for key in ("name", "namespace")}
     name = watch.resource_variable
-    own = {"ansible_operator_meta": Traced.mapping(meta, metadata.location), name: whole, f"{name}_spec": spec}
-    return {**variables, **own, **action.variables}
+    own = {image.meta_variable: Traced.mapping(meta, metadata.location), name: whole, f"{name}_spec": spec}
+    return {**_of_inventory(watch, meta), **variables, **own, **action.variables}
+
+
+def _of_inventory(watch: Watch, meta: Mapping[str, Traced]) -> dict[str, Traced]:
+    """The runner writes one for each resource, and roles read their own kind and version from its path."""
+    steps = (watch.group, watch.version, watch.kind, meta["namespace"].value, meta["name"].value, "inventory")
+    folder = "/".join([_RUNNER_FOLDER, *filter(None, steps)])
+    paths = {"inventory_dir": folder, "inventory_file": f"{folder}/hosts"}
+    return {name: Traced(path, watch.location, unsafe=True) for name, path in paths.items()}
 
 
 def as_stored(stored: Any, given: Traced | None, schema: Traced | None) -> Traced:

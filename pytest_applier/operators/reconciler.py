@@ -68,7 +68,7 @@ class Reconciler:
             status = held.get("status") or {}
             held["status"] = {**status, "conditions": [_RUNNING, *(status.get("conditions") or ())]}
         action = watch.finalizer if finalizing and watch.finalizer else watch.action
-        return extra_variables(watch, action, as_stored(held, given, schema))
+        return extra_variables(watch, action, as_stored(held, given, schema), self._reconciliation.image)
 
     def _send(self, resource: Traced) -> Sent:
         client = self._world.delivery.client

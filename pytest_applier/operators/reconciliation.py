@@ -9,8 +9,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pytest_applier.cluster.custom.definitions import find_definition
+from pytest_applier.cluster.schema.values import dig
 from pytest_applier.inventory.config import read_config
-from pytest_applier.operators.environment import HOME, read_environment, read_pod_labels
+from pytest_applier.operators.environment import read_environment, read_pod_labels
+from pytest_applier.operators.image import HOME, Image, read_image
 from pytest_applier.operators.samples import find_samples, schema_of, smallest_resource
 from pytest_applier.operators.watches import Action, Watch, read_watches
 from pytest_applier.playbook.plays import Playbook, Visit, play_of_role
@@ -20,6 +22,7 @@ from pytest_applier.values.findings import ApplierError, Finding, Location, Reas
 from pytest_applier.values.traced import Traced
 
 HOST = "localhost"
+_FREE_FORM = "x-kubernetes-preserve-unknown-fields"
 
 
 class Reconciliation(NamedTuple):
@@ -37,6 +40,13 @@ class Reconciliation(NamedTuple):
     pod_labels: Mapping[str, str] = {}
     # What earlier reconciliations are taken to have left.
     status: Mapping[str, Any] | None = None
+    image: Image = Image()
+
+    @property
+    def may_lack_any_field(self) -> bool:
+        """With no sample, and a definition that does not list the fields, nothing says what a real spec holds."""
+        spec = dig(self.schema.value, "properties", "spec") if self.schema else None
+        return self.invented and (not dig(spec, "properties") or dig(spec, _FREE_FORM) is True)
 
 
 def load_operator(request: Request, path: str, resources: Sequence[str] = ()) -> list[tuple[Target, Reconciliation]]:
@@ -49,7 +59,8 @@ class _Operator:
         self._project = project = request.project
         self._root = os.path.dirname(path)
         project.mounts = {HOME: self._root}
-        self._environment = cache(lambda namespace: read_environment(project, self._root, namespace))
+        self._image = read_image(project, self._root)
+        self._environment = cache(lambda namespace: read_environment(project, self._root, self._image, namespace))
         self._pod_labels = read_pod_labels(project, self._root)
         at_start = self._environment("default") or {"HOME": Traced(HOME)}
         self._watches = read_watches(project, path, at_start)
@@ -84,7 +95,15 @@ class _Operator:
                 origin = self._project.show(resource.location.file) if samples and resource.location else None
                 notes = [f"{label}: {origin or 'the smallest valid resource, since there is no sample'}"]
                 reconciliation = Reconciliation(
-                    watch, resource, label, schema, environment, finalizer, not samples, self._pod_labels
+                    watch,
+                    resource,
+                    label,
+                    schema,
+                    environment,
+                    finalizer,
+                    not samples,
+                    self._pod_labels,
+                    image=self._image,
                 )
                 yield target._replace(notes=notes), reconciliation
 
@@ -130,7 +149,9 @@ class _Operator:
         return [self._in_project(os.path.join(folder, inner)) for folder in typed for inner in ("", "roles")]
 
     def _in_project(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self._root, self._project.located(path)))
+        usual = os.path.normpath(os.path.join(self._root, self._project.located(path)))
+        copied = filter(self._project.contains, self._image.originals_of(os.path.normpath(os.path.join(HOME, path))))
+        return next(filter(os.path.exists, (usual, *copied)), usual)
 
 
 def _is_watched(resource: Traced, watch: Watch) -> bool:

@@ -56,6 +56,8 @@ def fail(call: Call, finding: Finding) -> None:
     if finding.reason is Reason.DELIBERATE_STOP and call.world.stops_hosts:
         call.host.batch.ended = call.flag("any_errors_fatal") or call.flag("run_once")
         raise Stopped(finding)
+    if call.module.may_write_files:
+        call.opaque("a task that fails")
     survey = Survey(call.world.library)
     survey.add_tasks([call.task], call.scope.role)
     call.host.state.facts.update(dict.fromkeys(survey.names, unknown(finding)))

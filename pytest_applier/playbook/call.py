@@ -115,6 +115,11 @@ class Call:
         """A short name that is only routed to a collection gets its module, and not its action plugin."""
         return not is_only_routed(self.task.action, self.scope.collections)
 
+    @property
+    def is_from_collection(self) -> bool:
+        """Ansible 2.9 has `k8s` modules of its own, and takes a collection's where the task or its role names one."""
+        return self.ansible.kubernetes_core or self.reaches_action_plugin
+
     def report(self, finding: Finding) -> None:
         """For what does not stop the task. A failure is raised, or given in the `Outcome`."""
         self.check.add([placed(finding, self.location)])
@@ -261,6 +266,13 @@ class Call:
         given.update((name, self.evaluate(raw)) for name, raw in self.task.arguments.items())
         self.handled.extend(given.values())
         return {name: value for name, value in given.items() if value.value != OMIT}
+
+    def free_form(self) -> Traced | None:
+        """Evaluated, if the task has one."""
+        if not self.task.free_form:
+            return None
+        self.handled.append(text := self.evaluate(self.task.free_form))
+        return text
 
     def arguments(self, types: Mapping[str, str], aliases: Mapping[str, str] = {}) -> dict[str, Traced]:
         """The arguments that are not null, under their main names and cast to their types."""

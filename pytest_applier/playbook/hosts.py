@@ -82,7 +82,7 @@ class HostRun:
         self.state = roster.state(name)
         self.timeline = TaskTimeline()
         lacks_inventory = roster.site.is_undecided or name in roster.site.stand_in_hosts
-        self.inputs = Inputs(world, self.state, takes_any=world.lone_role or lacks_inventory)
+        self.inputs = Inputs(world, self.state, takes_any=world.lone_role or world.lacks_spec or lacks_inventory)
         self.stopped = False
         self.tasks_started = self.definitions_made = 0
         self.provisional: dict[str, _Provisional] = {}

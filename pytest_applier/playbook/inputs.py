@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from pytest_applier.playbook.world import World
-from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.templating.evaluator import OMIT, Evaluator
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import Finding, Location, Reason, unverified
 from pytest_applier.values.near_misses import near_miss
@@ -42,7 +42,8 @@ class Inputs:
         if not self._may_be_given(name) or name in self._world.registered or self._is_tested_first(name):
             return None
         may_be_a_slip = self.evaluator and near_miss(name, self.evaluator.variables)
-        return None if may_be_a_slip and name not in self._world.set_by_tasks else self.ask_for(name, location)
+        is_meant = name in self._world.set_by_tasks or name in self._world.documented
+        return None if may_be_a_slip and not is_meant else self.ask_for(name, location)
 
     def _is_tested_first(self, name: str) -> bool:
         """A loop is evaluated before the condition, which then skips the task if the name is undefined."""
@@ -81,6 +82,8 @@ class Inputs:
             level = evaluator.variables.level_of(name)
             if level is None:
                 is_input = name not in self._world.registered and name.isidentifier()
+            elif level is Level.EXTRA:
+                is_input = _is_not_filled_in(evaluator.variables[name])
             else:
                 is_input = level is Level.ROLE_DEFAULTS and _is_blank(
                     evaluator.evaluate_partly(evaluator.variables[name])
@@ -114,7 +117,12 @@ def _is_at(definition: Location | None, place: Location) -> bool:
 
 
 def _is_blank(default: Traced) -> bool:
-    return all(leaf.value in (None, "") for _, leaf in default.leaves())
+    return all(leaf.value in (None, "", OMIT) for _, leaf in default.leaves())
+
+
+def _is_not_filled_in(given: Traced) -> bool:
+    """As in the summary's file of variables, saved with nothing after a name."""
+    return given.value is None and given.spelling == ""
 
 
 def readings_in(values: Iterable[Traced]) -> list[Traced]:

@@ -17,7 +17,7 @@ from itertools import islice
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.recognising import text_of
 from pytest_applier.playbook.survey import Survey
-from pytest_applier.project import folders_below
+from pytest_applier.project import Project, folders_below
 
 _EXAMPLE = re.compile(r"(?i)(^|[-_./])(examples?|samples?|dist)($|[-_./])")
 _MANUALS = (".md", ".rst", ".adoc", "README", "Makefile", ".sh")
@@ -68,6 +68,15 @@ class LikelyInputs:
         return inside.endswith((".yml", ".yaml")) and not _EXAMPLE.search(inside) and inside.count(os.sep) <= 2
 
 
+def words_in_readme(project: Project, role: str) -> frozenset[str]:
+    paths = (os.path.join(role, name) for name in layout.names_in(role) if name.lower().startswith("readme"))
+    return frozenset(word for path in filter(project.contains, paths) for word in re.findall(r"\w+", text_of(path)))
+
+
+def _is_script(file: str) -> bool:
+    return "." not in os.path.basename(file) and text_of(file).startswith("#!")
+
+
 def _files_below(root: str) -> Iterator[str]:
     return (os.path.join(folder, name) for folder, names in folders_below(root) for name in names)
 
@@ -76,7 +85,7 @@ def _files_below(root: str) -> Iterator[str]:
 def _names_in(root: str, file: str, version: int) -> frozenset[str]:
     """`version` tells the cache that the file has changed."""
     path = file.removeprefix(root)
-    if path.endswith(_MANUALS):
+    if path.endswith(_MANUALS) or _is_script(file):
         manual = text_of(file)
         arguments = " ".join(re.findall(_ON_A_COMMAND_LINE, manual))
         return frozenset((*re.findall(r"""(\w+)["']? *[=:]""", arguments), *re.findall(_IN_A_LISTING, manual)))

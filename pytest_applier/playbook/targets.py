@@ -112,8 +112,9 @@ def load_playbook(request: Request, path: str) -> Target:
 def load_role(request: Request, path: str) -> Target:
     """As a playbook beside its `roles` folder would run it, on the machine that runs Ansible."""
     project, parent = request.project, os.path.dirname(path)
-    directory = os.path.dirname(parent) if os.path.basename(parent) == "roles" else parent
-    directory = directory if project.contains(directory) else path
+    # Roles may be sorted into folders below `roles`.
+    above, roles_folder, _ = f"{parent}{os.sep}".rpartition(f"{os.sep}roles{os.sep}")
+    directory = next(filter(project.contains, [above, parent] if roles_folder else [parent]), path)
     config = read_config(project, path, directory)
     site = request.site(request.inventory, directory, config)
     notes = [f"inventory: {project.show(request.inventory)}"] if request.inventory else []

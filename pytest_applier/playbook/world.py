@@ -42,6 +42,10 @@ class World:
     native: NativeRunner | None = None
     # Whether a role is checked with no playbook round it, so that what it leaves undefined is its caller's to set.
     lone_role: bool = False
+    # The words of its README. One that nearly matches a defined name is no slip.
+    documented: Container[str] = ()
+    # Whether an operator has no sample and no list of its fields, so that a real spec might set any name.
+    lacks_spec: bool = False
     # The names that the target's tasks register. No caller gives those.
     registered: frozenset[str] = frozenset()
     # Those, and the facts and variables that they set.

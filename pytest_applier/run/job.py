@@ -192,6 +192,8 @@ def _implied_toolchain(target: Target, reconciliation: Reconciliation | None) ->
     config = read_config(project, target.site.directory, target.playbook_dir)
     if config.native is not None and config.file:
         implied["native"] = Choice(str(config.native).lower(), project.show(config.file))
+    if reconciliation and reconciliation.image.ansible:
+        implied["ansible"] = reconciliation.image.ansible
     environment = reconciliation.environment if reconciliation else None
     if (native := (environment or {}).get("ANSIBLE_JINJA2_NATIVE")) and native.location:
         implied["native"] = Choice(str(is_on(native.value)).lower(), project.show(native.location.file))

@@ -14,13 +14,13 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.client import Client
-from pytest_applier.inventory.magic import of_the_machine
+from pytest_applier.inventory.hosts import of_the_machine
 from pytest_applier.inventory.roster import Roster
 from pytest_applier.playbook.cluster_view import ClusterView
 from pytest_applier.playbook.created_kinds import CreatedKinds
 from pytest_applier.playbook.engine import Engine
 from pytest_applier.playbook.identity import TaskTests
-from pytest_applier.playbook.likely_inputs import LikelyInputs
+from pytest_applier.playbook.likely_inputs import LikelyInputs, words_in_readme
 from pytest_applier.playbook.lookups import surroundings_of
 from pytest_applier.playbook.tags import Tags
 from pytest_applier.playbook.targets import Target
@@ -103,6 +103,8 @@ class Stage:
             Tags.given(settings.tags or config.run_tags, (*settings.skip_tags, *config.skip_tags)),
             native=self.applier,
             lone_role=job.kind == "role",
+            lacks_spec=job.reconciliation is not None and job.reconciliation.may_lack_any_field,
+            documented=words_in_readme(job.project, job.directory) if job.kind == "role" else (),
             registered=frozenset(found.task.register for found in self.survey.tasks) if self.survey else frozenset(),
             set_by_tasks=self.survey.names if self.survey else (),
             likely_inputs=LikelyInputs(self.survey, job.directory) if self.survey and lacks_inputs else (),

@@ -249,7 +249,9 @@ class Expressions(Printer):
         if symbol == "+" and kinds == {list}:
             require_size(self.survey(left.value).size + self.survey(right.value).size)
             if len(left.value) < _LONG_LIST or self.copying:
-                return Traced.sequence(self.each(left) + self.each(right), self.place)
+                # A member leads back to its list, and an empty list has none to do so.
+                empty = [operand for operand in operands if not operand.value and operand.sources]
+                return depending(Traced.sequence(self.each(left) + self.each(right), self.place), *empty)
             if not has_grown(left):
                 self.budget.spend(MEMBER_SIZE * len(left.value))
             return extended(left, self.each(right), self.place, self.survey)

@@ -60,7 +60,7 @@ def _member(run: Operations, owner: Traced, step: Access) -> Traced:
 
 def _reads_of(owner: Traced) -> tuple[Traced, ...]:
     """What led to a structure, without the history of the members that were not taken."""
-    if owner.variable and isinstance(owner.value, dict | list):
+    if owner.variable and isinstance(owner.value, dict | list) and owner.value:
         return (read_of(owner),)
     return (owner,)
 

@@ -223,3 +223,49 @@ def test_a_recursive_or_huge_schema_gets_a_located_message(reconcile, schema):
     files = {"api/shops.yml": DEFINITION + f"              tree: {schema}\n            required: [tree]\n"}
     findings = reconcile(showing("'a'"), files=files | {"samples/corner.yml": ""}).findings
     assert [finding.file for finding in findings if finding.line][:1] == ["api/shops.yml"]
+
+
+def test_the_path_of_the_inventory_names_the_resource(reconcile):
+    path = shown(reconcile(showing("hostvars.localhost.inventory_file")))
+    assert path == "/tmp/ansible-operator/runner/shop.example.com/v1/Shop/town/corner/inventory/hosts"
+
+
+BASE = "FROM quay.io/operator-framework/ansible-operator"
+
+
+@pytest.mark.parametrize(
+    ("dockerfile", "toolchain", "value"),
+    [
+        (f"{BASE}:v1.30.0\n", "", "9 ansible_operator_meta"),
+        (f"{BASE}:v1.31.0\n", "", "18 ansible_operator_meta"),
+        (f"{BASE}:main\n", "", "18 ansible_operator_meta"),
+        (f"ARG SDK=v1.2.0\n{BASE}:${{SDK}} AS base\n", "", "9 ansible_operator_meta"),
+        (f"{BASE}:v0.16.0\n", "", "9 meta"),
+        (f"{BASE}:v1.30.0\n", "ansible=2.21", "21 ansible_operator_meta"),
+    ],
+)
+def test_the_base_image_decides_the_release_of_ansible_and_the_variables(reconcile, dockerfile, toolchain, value):
+    tasks = showing("ansible_version.minor ~ (' meta' if meta is defined else ' ansible_operator_meta')")
+    assert shown(reconcile(tasks, files={"Dockerfile": dockerfile}, toolchain=toolchain)) == value
+
+
+@pytest.mark.parametrize(("module", "codes"), [("kubernetes.core.k8s", []), ("k8s", ["bad-item"])])
+def test_on_ansible_2_9_only_the_collections_module_takes_a_template(reconcile, module, codes):
+    template = "{apiVersion: v1, kind: Namespace, metadata: {name: town}}"
+    files = {"Dockerfile": f"{BASE}:v1.30.0\n", "roles/shop/templates/town.j2": template}
+    assert [one.code for one in reconcile(f"- {module}: {{template: town.j2}}\n", files=files).findings] == codes
+
+
+@pytest.mark.parametrize("copy", ["COPY plays/ ${HOME}/", "COPY --chown=1001 plays/shop.yml /opt/ansible/shop.yml"])
+def test_a_playbook_is_found_where_the_image_copies_it_from(reconcile, copy):
+    files = {"Dockerfile": f"{BASE}:v1.42.0\n{copy}\n", "plays/shop.yml": "- {hosts: localhost, roles: [shop]}"}
+    watch = WATCH.replace("role: shop", "playbook: /opt/ansible/shop.yml")
+    assert shown(reconcile(showing("'a'"), watch=watch, files=files)) == "a"
+
+
+@pytest.mark.parametrize(("free_form", "code"), [("true", "not-verified"), ("false", "undefined-variable")])
+def test_with_no_sample_a_free_form_spec_may_hold_any_name(reconcile, free_form, code):
+    spec = "          spec:\n"
+    definition = DEFINITION.replace(spec, f"{spec}            x-kubernetes-preserve-unknown-fields: {free_form}\n")
+    run = reconcile(showing("owner"), files={"samples/corner.yml": "", "api/shops.yml": definition})
+    assert [finding.code for finding in run.findings] == [code]

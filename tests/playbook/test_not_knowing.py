@@ -286,3 +286,69 @@ def test_conditions_are_strict_on_newer_releases(check, setting, outcome):
     files = {"ansible.cfg": f"[defaults]\nallow_broken_conditionals = {setting}\n"}
     run = check(config_map("a", keywords="when: '[1]'"), files, toolchain="ansible=2.21")
     assert [item.outcome for item in run.items] == [outcome]
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "- set_fact: {there: \"{{ ([] if found.resources | length == 0 else ['a']) + [] }}\"}\n",
+        "- set_fact: {there: false}\n- set_fact: {there: true}\n  when: found.resources[0] is defined\n",
+    ],
+)
+def test_a_stop_rests_on_assumed_absence_through_a_fact(check, fact):
+    run = check(read("ConfigMap") + fact + "- fail: {}\n  when: not there\n" + config_map("a"))
+    assert codes(run) == ["not-verified"]
+
+
+@pytest.mark.parametrize(
+    ("task", "default"),
+    [
+        ("- command: kubectl delete pod web -n {{ place }}\n", ""),
+        ("- command: kubectl create namespace '{{ place }}'\n", "''"),
+        ("- copy: {src: '{{ place }}', dest: /tmp/a}\n- command: kubectl apply -f /tmp/a\n", "'{{ omit }}'"),
+        (read("Secret").replace("shop", "'{{ place }}'") + config_map("{{ found.resources[0].data.a }}"), "''"),
+    ],
+)
+def test_a_blank_default_that_makes_a_task_fail_is_an_input(check_role, task, default):
+    run = check_role(task, f"place: {default}\n")
+    assert (set(codes(run)), inputs(run)) == ({"not-verified"}, {"place"})
+
+
+@pytest.mark.parametrize(("typed", "code"), [("", "not-verified"), ("null", "rejected")])
+def test_an_input_that_is_not_filled_in_is_still_asked_for(applier, typed, code):
+    files = {"shop/tasks/main.yml": config_map("a", name="'{{ place }}'"), "vars.yml": f"place: {typed} # main.yml:5\n"}
+    assert codes(applier.check("shop", files=files, var=["@vars.yml"])) == [code]
+
+
+@pytest.mark.parametrize(("readme", "code"), [("Set `action`.", "not-verified"), ("Set it.", "undefined-variable")])
+def test_a_name_in_the_readme_is_no_slip_of_another(applier, readme, code):
+    files = {"tasks/main.yml": config_map("{{ action }}"), "vars/main.yml": "actions: [a]", "README.md": readme}
+    assert codes(applier.check("shop", files={f"shop/{name}": text for name, text in files.items()})) == [code]
+
+
+def test_a_name_that_a_script_passes_is_an_input(check):
+    script = '#!/bin/sh\nansible-playbook site.yml -e "NODE=$1"\n'
+    assert inputs(check(config_map("{{ NODE }}"), {"manage": script})) == {"NODE"}
+
+
+def test_the_python_of_the_implicit_localhost_is_unknown(check):
+    assert codes(check(config_map("{{ ansible_python_interpreter }}"))) == ["not-verified"]
+
+
+def test_a_file_that_a_failed_command_may_write_is_not_missing(check):
+    run = check("- command: generate {{ absent }}\n- k8s: {src: made.yml}\n")
+    assert codes(run) == ["undefined-variable", "not-verified"]
+
+
+def test_a_kind_that_we_do_not_know_may_be_served(check):
+    run = check("- command: oc delete namespace shop --ignore-not-found\n- shell: oc get argocd main -n shop | wc -l\n")
+    assert codes(run) == []
+
+
+def test_a_role_in_a_folder_below_roles_runs_from_beside_them(applier):
+    files = {
+        "roles/apps/shop/tasks/main.yml": "- command: kubectl apply -f roles/apps/shop/files/town.yml\n",
+        "roles/apps/shop/files/town.yml": "{apiVersion: v1, kind: Namespace, metadata: {name: town}}",
+    }
+    run = applier.check("roles/apps/shop", files=files)
+    assert (codes(run), run.object("Namespace/town")["kind"]) == ([], "Namespace")

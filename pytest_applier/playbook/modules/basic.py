@@ -121,8 +121,7 @@ def not_modelled(call: Call) -> Outcome:
     if meant and call.ansible.kubernetes_core and not (_is_own_module(call) or is_template(call.task.action)):
         raise call.fault(f"Ansible finds no module `{call.task.action}`", f"did you mean `{meant}`?")
     arguments = call.given_arguments()
-    if call.task.free_form:
-        call.evaluate(call.task.free_form)
+    call.free_form()
     module = call.task.module.rpartition(".")[2]
     if lines := [str(arguments[name].value) for name in COMMAND_ARGUMENTS if name in arguments]:
         report_writes = load("commands.programs:report_writes")

@@ -16,6 +16,10 @@ class Module(NamedTuple):
     # Whether it changes the cluster, or else `file:function` of a test of the task as typed.
     writes: bool | str = False
 
+    @property
+    def may_write_files(self) -> bool:
+        return self.handler.startswith(("commands.", "files.copying:", "files.unseen:"))
+
     def may_write(self, task: Task) -> bool:
         return self.writes if isinstance(self.writes, bool) else bool(load(self.writes)(task))
 

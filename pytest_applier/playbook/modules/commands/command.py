@@ -40,8 +40,8 @@ _LONGEST = 128 * 1024
 
 def command(call: Call) -> Outcome:
     arguments = (_WITH_WARN if call.ansible.command_has_warn else _COMMAND).read(call)
-    if call.task.free_form:
-        arguments["cmd"] = call.evaluate(call.task.free_form)
+    if typed := call.free_form():
+        arguments["cmd"] = typed
     line = next((arguments[name] for name in ("cmd", "_raw_params", "argv", "") if name in arguments), None)
     if line is None or not str(line.value).strip():
         raise call.fault(f"`{call.task.module}` is given no command")
@@ -70,7 +70,7 @@ def command(call: Call) -> Outcome:
 def script(call: Call) -> Outcome:
     """The file is only searched for commands that write."""
     arguments = call.given_arguments()
-    line = call.evaluate(call.task.free_form) if call.task.free_form else arguments.get("cmd")
+    line = call.free_form() or arguments.get("cmd")
     library, text = call.world.library, ""
     with suppress(ApplierError):
         if line and (words := str(line.value).split()):

@@ -61,7 +61,7 @@ def _options(call: Call, argument: str, given: Traced) -> dict[str, object]:
         except ApplierError:
             message = f"`{argument}` needs a value of type `{types[name]}` for `{name}`"
             raise ApplierError(error("type-mismatch", message, place)) from None
-        if name in _CHOICES and options[name] not in _CHOICES[name] and call.ansible.kubernetes_core:
+        if name in _CHOICES and options[name] not in _CHOICES[name] and call.is_from_collection:
             help = "use one of " + ", ".join(f"`{choice}`" for choice in _CHOICES[name])
             raise ApplierError(error("bad-item", f"`{argument}` does not take this `{name}`", place, help))
     return options

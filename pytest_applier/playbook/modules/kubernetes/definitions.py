@@ -35,7 +35,7 @@ _DELIMITERS = tuple(f"{tag}_{end}_string" for tag in ("block", "variable") for e
 def definitions(call: Call, arguments: Mapping[str, Traced], finds_files: bool = True) -> list[Traced]:
     """Each is unknown, or a mapping with `apiVersion`, `kind` and `metadata`."""
     # Files are found and rendered by the collection's action plugin, which the bare name `k8s` does not reach.
-    finds_files = finds_files and call.ansible.kubernetes_core and call.reaches_action_plugin
+    finds_files = finds_files and call.reaches_action_plugin
     definition, source, template = (
         arguments[name] if name in arguments and arguments[name].value else None
         for name in ("resource_definition", "src", "template")

@@ -66,7 +66,7 @@ def k8s(call: Call) -> Outcome:
 
 def _prepare(call: Call) -> Prepared:
     is_openshift = call.module_name.startswith("community.okd.")
-    arguments = (_OPENSHIFT if is_openshift else _CORE if call.ansible.kubernetes_core else _OLD).read(call)
+    arguments = (_OPENSHIFT if is_openshift else _CORE if call.is_from_collection else _OLD).read(call)
     if cause := unknown_among(arguments, *_DECISIVE):
         return Prepared([], partial(results.unchecked, call, cause))
     doubt = unknown_among(arguments, *_MANNER)

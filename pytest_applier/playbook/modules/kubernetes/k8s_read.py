@@ -8,6 +8,7 @@ from pytest_applier.cluster.backend import Refusal
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.cluster_view import ClusterView, Query
+from pytest_applier.playbook.inputs import readings_in
 from pytest_applier.playbook.modules.kubernetes import discovery
 from pytest_applier.playbook.modules.kubernetes.arguments import (
     IDENTITY,
@@ -25,7 +26,7 @@ from pytest_applier.playbook.values import traced
 from pytest_applier.playbook.world import World
 from pytest_applier.values.findings import ApplierError, Location, Reason, error
 from pytest_applier.values.traced import Traced, rebuilt
-from pytest_applier.values.unknown import is_unknown
+from pytest_applier.values.unknown import is_unknown, unknown
 
 _SELECTORS = {"list": "label_selectors field_selectors"}
 _OLD = Specification(with_connection(IDENTITY, _SELECTORS), ("kind",))
@@ -33,7 +34,7 @@ _CORE = Specification(with_connection(IDENTITY, _SELECTORS, WAITING, {"list": "h
 
 
 def k8s_info(call: Call) -> Outcome:
-    is_core, cluster = call.ansible.kubernetes_core, call.world.cluster
+    is_core, cluster = call.is_from_collection, call.world.cluster
     arguments = (_CORE if is_core else _OLD).read(call)
     options_in(call, arguments)
     if cause := unknown_among(arguments, "api_version", "kind"):
@@ -48,6 +49,9 @@ def k8s_info(call: Call) -> Outcome:
     # What the run itself wrote under an unknown name is found by that name.
     if found is None and (cause := unknown_among(arguments, "name", "namespace")) and not _is_stored(cluster, query):
         found = cause
+    if found is None and query.name and given.get("namespace") == "":
+        blank = call.host.inputs.left_blank(readings_in([arguments["namespace"]]), call.scope.evaluator)
+        found = unknown(blank) if blank else None
     api_version = str(given.get("api_version", "v1"))
     if is_core and query.resource is None:
         _refuse_list_kind(call, api_version, arguments["kind"])

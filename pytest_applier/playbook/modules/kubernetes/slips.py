@@ -41,7 +41,7 @@ def warn_of_idle_deletion(call: Call, document: Traced, lacking: str) -> None:
 def warn_of_placeholders(call: Call, documents: list[Traced], what: str = "a `src`", help: str = "") -> None:
     variables = call.scope.evaluator.variables
     if not help:
-        help = "write `template` in place of `src`" if call.ansible.kubernetes_core else "use `lookup('template', ...)`"
+        help = "write `template` in place of `src`" if call.is_from_collection else "use `lookup('template', ...)`"
     for name, place in (found for document in documents for found in jinja_placeholders(document)):
         if variables.level_of(name) not in (None, Level.MAGIC):
             message = f"`{{{{ {name} }}}}` ships as written, since {what} is not rendered"

@@ -112,7 +112,7 @@ def run_get(request: GetRequest, cluster: ClusterView, location: Location, remed
             return GetAnswer(nothing, wording, refusal.message)
         if is_unknown(found.value):
             return found
-        if resource is None and assumption_in(found):
+        if resource is None and not cluster.knowledge.complete:
             return unknown(unverified(f"it is unknown whether the cluster serves `{kind}`", location, remedy))
         if resource is None:
             problem = f'the server doesn\'t have a resource type "{kind.partition(".")[0]}"'
