@@ -6,9 +6,10 @@ import json
 import math
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from pytest_applier.options import BARE, OPTIONS, SWITCH, TEXTS
+from pytest_applier.records import NamedTuple
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError, Code, Location, error, nearest
 

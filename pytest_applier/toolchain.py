@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.ansible import ANSIBLE_2_9, ANSIBLES, Ansible
 from pytest_applier.releases.role import NEWEST_ROLE, ROLES, RoleRelease
 from pytest_applier.values.findings import ApplierError, Severity, error

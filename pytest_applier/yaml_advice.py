@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, RenderedLine
 
 _LINES_BEFORE = 2

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from pytest_applier import limits
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Code, Finding, Location, unreadable
 from pytest_applier.values.repeats import Repetition, mark_repeats
 from pytest_applier.values.traced import Traced

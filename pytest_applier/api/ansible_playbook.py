@@ -8,7 +8,7 @@ import re
 import subprocess
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.applying import dropped_field, server_warning
 from pytest_applier.cluster.handle import Cluster
@@ -16,6 +16,7 @@ from pytest_applier.cluster.http.messages import UNKNOWN_FIELD
 from pytest_applier.cluster.http.observed import ClientWrite
 from pytest_applier.cluster.workspace import Workspace, environment_for, find_program, last_lines
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.sources import files
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from pytest_applier.api.run import Run
 from pytest_applier.api.values import EvaluatedVariables, PublishedErrors, Resolved, is_users_mistake, known_value
@@ -20,6 +20,7 @@ from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.handle import Cluster
 from pytest_applier.options import OPTIONS
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.template import load_template
 from pytest_applier.run.execute import execute, open_fetcher
 from pytest_applier.run.job import (

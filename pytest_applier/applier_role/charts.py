@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pytest_applier.applier_role.helm_command import installed_namespace, render_item
 from pytest_applier.cluster.backend import Backend
 from pytest_applier.cluster.capabilities import KUBE_VERSION, api_versions
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.world import World
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.role import first_role
 from pytest_applier.render.helm_release import HelmSetup
 from pytest_applier.render.network import Network

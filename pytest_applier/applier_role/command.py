@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import shlex
-from typing import NamedTuple
 
 from pytest_applier.applier_role.role_facts import RoleFacts
 from pytest_applier.cluster.backend import PatchType
 from pytest_applier.cluster.writer import Command
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.role import first_role
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, error, nearest, unverified

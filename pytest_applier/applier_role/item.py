@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.applier_role.command import CommandLine, read_command
 from pytest_applier.applier_role.locations.misjudged import prefixed_on_remote_host
@@ -21,6 +21,7 @@ from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
 from pytest_applier.cluster.writer import Command
 from pytest_applier.playbook.world import World
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.role import first_role
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.render.placeholders import jinja_placeholders

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
 
 from pytest_applier.applier_role import content
 from pytest_applier.applier_role.content import listed, typed_name
@@ -19,6 +18,7 @@ from pytest_applier.playbook.runner import Runner
 from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.step_runs import run_step
 from pytest_applier.playbook.steps import Step
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.booleans import is_true
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple
 
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, error
 from pytest_applier.values.traced import Traced
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, group_of
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS
 from pytest_applier.cluster.legacy import legacy_api
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.traced import Path
 
 RBAC_KINDS = ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.checks.differences import StoredKey, key_of
 from pytest_applier.checks.kubernetes_forms import as_kubernetes
@@ -16,6 +16,7 @@ from pytest_applier.cluster.patches.apply import apply_patch
 from pytest_applier.cluster.patches.json_patch import json_patch, merge_patch
 from pytest_applier.cluster.patches.strategic import strategic_patch
 from pytest_applier.cluster.schema.table import root_type
+from pytest_applier.records import NamedTuple
 
 
 class Held(NamedTuple):

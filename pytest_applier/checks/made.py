@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS, ObjectKey
 from pytest_applier.cluster.schema.values import dig
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.near_misses import NearMisses, is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location, Related, warning
 from pytest_applier.values.stand_ins import Origin, StandIn, StandIns, stand_ins_behind
 from pytest_applier.values.traced import Traced

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.checks.ledger import Check, Kind
 from pytest_applier.checks.masking import MASK, Masker
@@ -22,6 +22,7 @@ from pytest_applier.checks.verdicts import (
     verdict_of,
 )
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.settings import Ignore, Settings
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.values.findings import Finding, Hop, Location, Reason, RenderedLine

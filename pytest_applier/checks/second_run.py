@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from pytest_applier.checks.differences import StoredKey, field_differences, key_of
 from pytest_applier.checks.ledger import Check
@@ -12,6 +11,7 @@ from pytest_applier.cluster.client import Sent
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, field_name
 from pytest_applier.cluster.writer import Command
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Reason, Related, Severity
 from pytest_applier.values.stand_ins import stand_ins_behind
 from pytest_applier.values.traced import Path, Traced

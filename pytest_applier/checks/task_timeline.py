@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pytest_applier.checks.marks import marks_of
 from pytest_applier.checks.timeline import Assignment, Reading, Timeline, Use
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location, Reason, Related
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.marks import Read, marks_of
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.traced import Traced
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, PatchType, Resource
 from pytest_applier.cluster.writer import Command
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.stand_ins import Origin, StandIn, stand_ins_behind
 from pytest_applier.values.traced import Path, Traced

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.traced import Path
 
 if TYPE_CHECKING:

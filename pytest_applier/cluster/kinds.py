@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pytest_applier.cluster.backend import Backend, Resource, group_of
 from pytest_applier.cluster.legacy import legacy_api, plain_successor
 from pytest_applier.cluster.refusals import label, seed_advice
+from pytest_applier.records import NamedTuple
 from pytest_applier.toolchain import Platform
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, nearest, unverified
 from pytest_applier.values.remedies import Remedy

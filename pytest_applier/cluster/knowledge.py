@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Backend, Manifest
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Path, Traced
 

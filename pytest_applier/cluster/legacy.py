@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from pytest_applier.records import NamedTuple
 
 
 class Legacy(NamedTuple):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, Refusal, Resource
 from pytest_applier.cluster.rules import formats
 from pytest_applier.cluster.schema.values import compact, dig
+from pytest_applier.records import NamedTuple
 
 _WORD = r"[^\s!=<>(),]"
 _REQUIREMENT = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster import writer
 from pytest_applier.cluster.backend import SERVER_FIELDS, Backend, Manifest, Refusal, Written
@@ -21,6 +21,7 @@ from pytest_applier.cluster.refusals import (
 )
 from pytest_applier.cluster.unseeded import Unseeded
 from pytest_applier.cluster.writer import Command, Destination
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster import ownership
 from pytest_applier.cluster.backend import (
@@ -21,6 +21,7 @@ from pytest_applier.cluster.callers import ROLE, Caller
 from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.values import compact, dig
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.go_json import escape_as_go
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pytest_applier.inventory.layout import surrounding_folders
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.booleans import is_on
 from pytest_applier.values.findings import ApplierError, Location, error
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.file_names import joined
 from pytest_applier.inventory import layout
 from pytest_applier.inventory.ansible_yaml import load_file
 from pytest_applier.inventory.hosts import Host, HostList
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Finding, Location, error
 from pytest_applier.values.traced import Traced
 

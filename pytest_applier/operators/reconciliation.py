@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.custom.definitions import find_definition
 from pytest_applier.cluster.schema.values import dig
@@ -17,6 +17,7 @@ from pytest_applier.operators.samples import find_samples, schema_of, smallest_r
 from pytest_applier.operators.watches import Action, Watch, read_watches
 from pytest_applier.playbook.plays import Playbook, Visit, play_of_role
 from pytest_applier.playbook.targets import Request, Target, reader_for
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error
 from pytest_applier.values.traced import Traced

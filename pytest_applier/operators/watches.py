@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, nearest, warning
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.backend import LAST_APPLIED, Backend, Manifest, Refusal, Resource, group_of, in_group
@@ -18,6 +18,7 @@ from pytest_applier.cluster.schema.values import dig
 from pytest_applier.playbook import controllers
 from pytest_applier.playbook.own_pod import OwnPod
 from pytest_applier.playbook.values import traced
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, unverified
 from pytest_applier.values.traced import Path, Traced

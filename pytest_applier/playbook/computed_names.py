@@ -6,9 +6,9 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.branches import tree_of
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import ApplierError

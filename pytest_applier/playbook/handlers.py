@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from pytest_applier.playbook.plays import resolved_text
 from pytest_applier.playbook.roles import Library, Role, TaskFile
 from pytest_applier.playbook.scopes import Scope, in_role, within
 from pytest_applier.playbook.syntax import Block, Task, listed, walk_with_blocks
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level

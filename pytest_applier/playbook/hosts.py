@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.checks.task_timeline import TaskTimeline
@@ -14,6 +13,7 @@ from pytest_applier.playbook.inputs import Inputs
 from pytest_applier.playbook.roles import Role
 from pytest_applier.playbook.scopes import Position, Scope
 from pytest_applier.playbook.world import World
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.execution import excused_by_condition
@@ -18,6 +18,7 @@ from pytest_applier.playbook.roles import EntryPoints
 from pytest_applier.playbook.scopes import Scope, within
 from pytest_applier.playbook.syntax import ROLE_INCLUDES, Task, variables_of
 from pytest_applier.playbook.values import traced
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Code, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import first_unknown, has_unknown, reasons

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier import limits
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.casting import cast
 from pytest_applier.playbook.failures import Aborted
 from pytest_applier.playbook.values import restated, traced
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, error, warning
 from pytest_applier.values.kinds import type_word
 from pytest_applier.values.traced import Traced

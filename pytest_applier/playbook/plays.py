@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.file_names import joined
@@ -14,6 +13,7 @@ from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.inventory.variable_files import Loaded, definitions
 from pytest_applier.playbook.roles import Library
 from pytest_applier.playbook.syntax import SHARED_KEYWORDS, listed
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, nearest, unverified
 from pytest_applier.values.kinds import is_template

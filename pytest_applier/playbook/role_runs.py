@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.failures import Aborted, RoleEnded, TaskFailure
@@ -16,6 +16,7 @@ from pytest_applier.playbook.scopes import Scope, in_role, within
 from pytest_applier.playbook.syntax import Task
 from pytest_applier.playbook.values import traced
 from pytest_applier.playbook.world import World
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, reasons, unknown

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from typing import NamedTuple
 
 from pytest_applier.file_names import joined
 from pytest_applier.inventory import ansible_yaml
@@ -25,6 +24,7 @@ from pytest_applier.playbook.syntax import (
     walk,
 )
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.ansible import Ansible
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.near_misses import near_miss

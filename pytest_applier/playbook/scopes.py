@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.inventory.variable_files import merged
 from pytest_applier.playbook.roles import Library, Role
 from pytest_applier.playbook.syntax import listed, variables_of
 from pytest_applier.playbook.tags import split_tags
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pytest_applier.playbook.handlers import RoleOfHandler
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, resolved_text
 from pytest_applier.playbook.roles import MAIN, EntryPoints, Library, Role, RoleEntry, TaskFile, role_entries
 from pytest_applier.playbook.syntax import Node, Task, walk_with_blocks
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import ApplierError
 

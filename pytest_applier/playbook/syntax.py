@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from pytest_applier import limits
 from pytest_applier.playbook.losses import losses_in, repeats_in
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.ansible import Ansible
 from pytest_applier.templating.free_form import read_free_form
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from pytest_applier.inventory import host_choice, layout
 from pytest_applier.inventory.config import Config, read_config
@@ -16,6 +15,7 @@ from pytest_applier.playbook.plays import Play, Playbook, PlayReader, Visit, pla
 from pytest_applier.playbook.roles import Library
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator, Surroundings
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, error

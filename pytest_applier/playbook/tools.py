@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.traced import Traced
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -14,6 +14,7 @@ from pytest_applier.checks.verdicts import does_not_load
 from pytest_applier.plugin.clusters import provider_for
 from pytest_applier.plugin.configuration import invoker_of
 from pytest_applier.plugin.selection import PastedId
+from pytest_applier.records import NamedTuple
 from pytest_applier.report.content import Cell, Comparison, Report
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.execute import execute

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
-from typing import NamedTuple
 
 import pytest
 
 from pytest_applier.applier_role.discovery import find_inventories, is_applier_inventory
 from pytest_applier.applier_role.names import CONTENT
 from pytest_applier.plugin.configuration import invoker_of, read_profiles, read_settings
+from pytest_applier.records import NamedTuple
 from pytest_applier.run.job import Job, prepare_jobs, request_for
 from pytest_applier.run.search import Found, find_targets, is_role
 from pytest_applier.settings import Settings, mistake

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from pytest_applier.records import NamedTuple
 
 
 class RoleRelease(NamedTuple):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import codecs
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier import limits
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.spans import own_origin
 from pytest_applier.values.findings import ApplierError, Location, error, unreadable, unverified
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.helm_chart import ChartLines
 from pytest_applier.render.helm_failures import explain_failure, lookup_is_unknown
 from pytest_applier.render.helm_inputs import HelmInputs

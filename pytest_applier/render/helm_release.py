@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.network import Network
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced

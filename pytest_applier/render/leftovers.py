@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from enum import Enum
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location, Severity
 from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.traced import Path, Traced

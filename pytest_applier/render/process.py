@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.editing import parts_of, with_members
 from pytest_applier.render.leftovers import Declared, leftovers
 from pytest_applier.render.parameters import refuse_undeclared, resolve, silent_faults

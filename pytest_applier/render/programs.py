@@ -12,9 +12,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from typing import IO, NamedTuple
+from typing import IO
 
 from pytest_applier import limits
+from pytest_applier.records import NamedTuple
 from pytest_applier.sources.redact import without_credentials
 from pytest_applier.values.findings import ApplierError, Location, unverified
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location, error, warning
 from pytest_applier.values.traced import Traced
 

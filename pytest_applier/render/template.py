@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from pytest_applier.records import NamedTuple
 from pytest_applier.render import go_yaml
 from pytest_applier.render.editing import with_members, without_member
 from pytest_applier.render.ignored_keys import ignored_in_parameter, ignored_in_template, why_empty

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.explanation import place
 from pytest_applier.values.findings import Finding, Reason
 from pytest_applier.values.plain import counted, some

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.checks.differences import Difference, differences
 from pytest_applier.checks.holdings import Holdings
@@ -11,6 +11,7 @@ from pytest_applier.checks.masking import MASK
 from pytest_applier.checks.results import Publisher, shown_unknowns
 from pytest_applier.cluster.backend import Manifest
 from pytest_applier.cluster.schema.values import field_name
+from pytest_applier.records import NamedTuple
 from pytest_applier.report.content import ShownChange
 from pytest_applier.values.traced import Path
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.results import Item, Result
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.plain import counted
 

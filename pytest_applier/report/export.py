@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from pytest_applier.checks.differences import StoredKey, field_differences
 from pytest_applier.checks.holdings import Held
 from pytest_applier.checks.writes import made_up_values
 from pytest_applier.cluster.schema.values import field_name
+from pytest_applier.records import NamedTuple
 from pytest_applier.report.changes import Side
 from pytest_applier.report.exportable import NotExportable, exportable
 from pytest_applier.report.manifests import file_name, folder_name, to_yaml, write_inside

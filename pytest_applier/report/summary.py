@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.report import variables_file
 from pytest_applier.report.causes import SharedCause, by_cause, is_missing_name, missing_names
 from pytest_applier.report.content import Report, by_finding

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from pytest_applier.applier_role.header_notes import checkout_notes
 from pytest_applier.applier_role.names import APPLIER
@@ -18,6 +18,7 @@ from pytest_applier.playbook.plays import Visit
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, Target, load_playbook, load_role
 from pytest_applier.project import Overlay, Project, git_work_tree
+from pytest_applier.records import NamedTuple
 from pytest_applier.registry import Registry
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.inputs import for_inputs

@@ -6,13 +6,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from typing import NamedTuple
 
 from pytest_applier.applier_role.header_notes import start_notes
 from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.provider import ClusterProvider
+from pytest_applier.records import NamedTuple
 from pytest_applier.run.job import Job
 from pytest_applier.run.seeds import extensions_for, plant_seeds
 from pytest_applier.run.stage import Performance, Stage, Venue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.checks.coverage import Coverage
 from pytest_applier.checks.ledger import Check
@@ -12,6 +12,7 @@ from pytest_applier.checks.results import Publisher, Result
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.checks.timeline import Timeline
 from pytest_applier.checks.verdicts import does_not_load
+from pytest_applier.records import NamedTuple
 from pytest_applier.run.crashes import crash_finding
 from pytest_applier.run.job import Job
 from pytest_applier.run.plan import Plan, make_plan

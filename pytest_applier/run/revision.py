@@ -7,9 +7,9 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 from pytest_applier.project import git_work_tree
+from pytest_applier.records import NamedTuple
 from pytest_applier.settings import mistake
 
 # None of the repository's hooks or helpers runs, and the copy is whole.

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from pytest_applier.applier_role.discovery import find_inventories, is_applier_inventory
 from pytest_applier.inventory import layout
@@ -17,6 +16,7 @@ from pytest_applier.playbook.plays import Playbook
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.targets import Request, load_role, reader_for, survey_plays
 from pytest_applier.project import folders_below
+from pytest_applier.records import NamedTuple
 from pytest_applier.run.job import Kind
 from pytest_applier.values.findings import ApplierError
 

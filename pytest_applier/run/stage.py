@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.applier_role.native import ApplierRole
 from pytest_applier.checks.coverage import Coverage, Listener
@@ -25,6 +25,7 @@ from pytest_applier.playbook.lookups import surroundings_of
 from pytest_applier.playbook.tags import Tags
 from pytest_applier.playbook.targets import Target
 from pytest_applier.playbook.world import World
+from pytest_applier.records import NamedTuple
 from pytest_applier.run.inputs import given_environment, tell_cluster
 from pytest_applier.run.job import Job
 from pytest_applier.sources.fetch import Fetcher

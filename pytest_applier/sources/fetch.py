@@ -7,11 +7,12 @@ import os
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from pytest_applier.file_names import joined
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.sources.answer import Answer, NoAnswer
 from pytest_applier.sources.client_text import decode_for_client
 from pytest_applier.sources.own_files import map_to_checkout

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.provenance import member_of
 from pytest_applier.templating.run import Access, Frame
 from pytest_applier.templating.syntax import Node, free_names

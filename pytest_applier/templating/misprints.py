@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.pieces import Piece
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced

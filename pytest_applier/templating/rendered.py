@@ -7,8 +7,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating import output
 from pytest_applier.templating.diagnostics import not_modelled
 from pytest_applier.templating.misprints import PrintedPiece, first_misprint

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating import cache, diagnostics
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol
 
 from pytest_applier import limits
+from pytest_applier.records import NamedTuple
 from pytest_applier.releases.ansible import Ansible
 from pytest_applier.templating.budget import MEMBER_SIZE, Budget, PastLimit, require_size
 from pytest_applier.values.findings import ApplierError, Finding

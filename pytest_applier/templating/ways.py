@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.traced import Traced

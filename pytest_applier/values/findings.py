@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.causes import Cause
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy as shallow_copy
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding, Location, Related
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.causes import Change
 from pytest_applier.values.findings import Hop
 from pytest_applier.values.kinds import type_name, type_word, with_article

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.causes import Change, ParameterReference, WrittenAsMember
 from pytest_applier.values.findings import Finding, Location
 from pytest_applier.values.kinds import type_name

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pytest_applier.file_names import joined
 from pytest_applier.file_tree import FileTree
 from pytest_applier.portable.classifier import NOT_A_URL, classify
 from pytest_applier.portable.stand_ins import Response, python2_urlopen, python3_urlopen
+from pytest_applier.records import NamedTuple
 from pytest_applier.sources.fetch import Fetcher, is_url
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Location

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.sources.fetch import Document
 from pytest_applier.values.findings import Location
 

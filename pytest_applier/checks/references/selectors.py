@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.checks.made import LastWrite, Made
 from pytest_applier.checks.references.explaining import Dangling, choice_among, dangling
@@ -12,6 +12,7 @@ from pytest_applier.checks.references.fields import POD_TEMPLATES, each
 from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, mappings
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, Refusal
 from pytest_applier.cluster.current_version import in_current_version
@@ -13,6 +12,7 @@ from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.table import parse_type
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.traced import Traced

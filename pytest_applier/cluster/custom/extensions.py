@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.backend import Manifest, Resource, group_of
 from pytest_applier.cluster.custom.bundled import bundled_definition, bundled_resources
 from pytest_applier.cluster.schema.table import builtin_resources
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Finding
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from pytest_applier import limits
 from pytest_applier.cluster.backend import group_of
 from pytest_applier.project import Project, folders_below
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.manifests import read_manifests
 from pytest_applier.values.findings import ApplierError
 from pytest_applier.values.traced import Traced

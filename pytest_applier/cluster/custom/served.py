@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, Resource
 from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.table import parse_type
 from pytest_applier.cluster.schema.values import copied, dig
+from pytest_applier.records import NamedTuple
 
 
 class ServedKind(NamedTuple):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pytest_applier.cluster.backend import Manifest, Resource
 from pytest_applier.cluster.schema.values import dig
+from pytest_applier.records import NamedTuple
 
 
 class Dependant(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Manifest, WriteOptions
 from pytest_applier.cluster.custom.served import ServedKind
@@ -10,6 +10,7 @@ from pytest_applier.cluster.patches.field_sets import FieldPath, FieldSet, as_tr
 from pytest_applier.cluster.patches.shapes import SchemaShape, Shape, table_shape
 from pytest_applier.cluster.schema.decode import Decoder
 from pytest_applier.cluster.schema.values import dig
+from pytest_applier.records import NamedTuple
 
 _IDENTITY = (("f:apiVersion",), ("f:kind",), ("f:metadata",))
 _UNOWNED_METADATA = (

@@ -6,13 +6,14 @@ From then on it carries `managedFields`, and every write keeps them up.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.backend import Manifest, WriteOptions
 from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import views
 from pytest_applier.cluster.fake.admission import Submission, now
 from pytest_applier.cluster.schema.values import dig
+from pytest_applier.records import NamedTuple
 
 if TYPE_CHECKING:
     from pytest_applier.cluster.fake.managers import Managers

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from itertools import islice
-from typing import NamedTuple
 
 from pytest_applier.cluster.backend import Manifest, Refusal, Resource
+from pytest_applier.records import NamedTuple
 
 _EVENTS_KEPT = 10_000
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource
 from pytest_applier.cluster.schema.table import entries
 from pytest_applier.cluster.schema.values import compact, dig, field_name, mappings
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.traced import Path
 
 _RBAC = "rbac.authorization.k8s.io"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier import limits
 from pytest_applier.cluster.backend import Manifest, PatchType, Refusal, Resource, WriteOptions
 from pytest_applier.cluster.http.messages import JSON, Request, bad_request
 from pytest_applier.cluster.schema import table
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError
 
 PATCH_MEDIA: dict[PatchType, str] = {

@@ -6,10 +6,11 @@ import json
 import re
 import socket
 from collections.abc import Callable, Generator, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from pytest_applier.cluster.backend import Manifest, Refusal
+from pytest_applier.records import NamedTuple
 
 JSON = "application/json"
 UNKNOWN_FIELD = re.compile(r'unknown field "(.*)"')

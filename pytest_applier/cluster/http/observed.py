@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import NamedTuple
 
 from pytest_applier.cluster.http.messages import Handler, Request, Response, parse_address, read_warnings
 from pytest_applier.cluster.schema.values import dig
+from pytest_applier.records import NamedTuple
 
 
 class ClientWrite(NamedTuple):

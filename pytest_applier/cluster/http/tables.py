@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Backend, Manifest, Refusal, Resource
 from pytest_applier.cluster.http.messages import Request
+from pytest_applier.records import NamedTuple
 
 _META = "meta.k8s.io/v1"
 

@@ -8,10 +8,11 @@ import json
 import ssl
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 from urllib.parse import unquote, urlsplit
 
 from pytest_applier.cluster.workspace import cannot_use
+from pytest_applier.records import NamedTuple
 
 _TIMEOUT_SECONDS = 60
 _CONNECT_SECONDS = 10

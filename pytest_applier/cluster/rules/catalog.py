@@ -12,12 +12,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Cause, Manifest
 from pytest_applier.cluster.rules.checks import Check, UpdateCheck
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.table import struct
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.traced import Path
 
 Structs = Iterable[tuple[str, Manifest, Path]]

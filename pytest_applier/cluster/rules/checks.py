@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.rules import formats
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.schema.quantity import amount
 from pytest_applier.cluster.schema.values import copied
+from pytest_applier.records import NamedTuple
 
 Check = Callable[[At], None]
 # Takes the object and the one that it replaces.

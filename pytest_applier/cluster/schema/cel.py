@@ -10,9 +10,10 @@ import operator
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.schema.patterns import matches
+from pytest_applier.records import NamedTuple
 
 _MOST_TOKENS = 400
 _MOST_DEPTH = 40

@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+
+from pytest_applier.records import NamedTuple
 
 _MOST_STATES = 20_000
 _MOST_STEPS = 1_000_000

@@ -20,9 +20,10 @@ from __future__ import annotations
 import json
 import os
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.cluster.backend import Resource
+from pytest_applier.records import NamedTuple
 
 ALL_VERBS = ("create", "delete", "deletecollection", "get", "list", "patch", "update", "watch")
 # In a CustomResourceDefinition: either a schema, or a value of these other types.

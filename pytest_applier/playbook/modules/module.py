@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from pytest_applier.records import NamedTuple
 
 if TYPE_CHECKING:
     from pytest_applier.playbook.syntax import Task

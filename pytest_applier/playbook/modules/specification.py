@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier.playbook.call import Call
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, error, nearest
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown

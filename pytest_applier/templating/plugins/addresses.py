@@ -5,8 +5,9 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.values import Misuse, NotModelled
 

@@ -7,9 +7,10 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pytest_applier.project import Project
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError
 
 if TYPE_CHECKING:

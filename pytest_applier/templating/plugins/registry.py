@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from pytest_applier.cluster.client import Sent
 from pytest_applier.file_tree import Content
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.files.texts import NOTHING
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.findings import ApplierError, Code, Finding, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import MARKER, reasons, unknown

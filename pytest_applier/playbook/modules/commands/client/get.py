@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pytest_applier.cluster.backend import Refusal, Resource, in_group
 from pytest_applier.cluster.names import find_resource
 from pytest_applier.file_tree import Content
@@ -12,6 +10,7 @@ from pytest_applier.playbook.modules.commands.client import jsonpath
 from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.client.printing import as_text, without_managers
 from pytest_applier.playbook.modules.commands.invocation import Exit, not_known
+from pytest_applier.records import NamedTuple
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced

@@ -7,9 +7,10 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_applier import limits
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.go_json import escape_as_go
 from pytest_applier.values.unknown import has_unknown, is_unknown
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from pytest_applier.playbook.modules.commands.shell.words import Unreadable, Word, WordReader
+from pytest_applier.records import NamedTuple
 
 _GAP = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
 _REDIRECTION = re.compile(r"(\d?)(<<<|<<-|<<|&>>|&>|>>|>&|<&|>\||[<>](?!\())")

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from pytest_applier.records import NamedTuple
 
 _DEEPEST = 30
 _BARE = re.compile(r"""[^ \t\n'"\\`$;&|<>()]+""")
