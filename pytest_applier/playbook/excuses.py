@@ -87,7 +87,7 @@ def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Findi
     # A failure inside a variable's own definition brings no evidence of what that read.
     lacking = filter(None, [call.scope.evaluator.variables.get(finding.variable)])
     cause = inputs.skipped_for_absence(finding.variable) or assumed_absence([*implicated, *lacking])
-    return cause or inputs.left_blank(implicated, call.scope.evaluator)
+    return cause or inputs.left_blank(readings_in(implicated), call.scope.evaluator)
 
 
 def _missing_inventory(call: Call, readings: list[Traced]) -> Finding | None:

@@ -72,7 +72,13 @@ class Inputs:
                 self.optional.setdefault(name, finding._replace(reason=Reason.OPTIONAL_INPUT, variable=name))
 
     def skipped_for_absence(self, name: str) -> Finding | None:
-        return assumed_absence([self.skipped[name]]) if name in self.skipped else None
+        """The task that would have set it may have been skipped for a name that another skipped task would have set."""
+        names = [name]
+        for verdict in (self.skipped[one] for one in names if one in self.skipped):
+            if absence := assumed_absence([verdict]):
+                return absence
+            names += dict.fromkeys(one.variable for one in readings_in([verdict]) if one.variable not in names)
+        return None
 
     def left_blank(self, readings: Iterable[Traced], evaluator: Evaluator) -> Finding | None:
         """Takes those that are undefined, or defaults that hold nothing, for inputs. They are unknown from now on."""
@@ -82,6 +88,8 @@ class Inputs:
             level = evaluator.variables.level_of(name)
             if level is None:
                 is_input = name not in self._world.registered and name.isidentifier()
+            elif level is Level.INCLUDED:  # as it is taken for unknown
+                is_input = name in self.wanted and _is_blank(reading)
             elif level is Level.EXTRA:
                 is_input = _is_not_filled_in(evaluator.variables[name])
             else:

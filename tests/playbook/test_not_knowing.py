@@ -292,11 +292,14 @@ def test_conditions_are_strict_on_newer_releases(check, setting, outcome):
     "fact",
     [
         "- set_fact: {there: \"{{ ([] if found.resources | length == 0 else ['a']) + [] }}\"}\n",
-        "- set_fact: {there: false}\n- set_fact: {there: true}\n  when: found.resources[0] is defined\n",
+        "- set_fact: {name: a}\n  when: found.resources\n- set_fact: {there: true}\n  when: name is defined\n",
+        "- set_fact: {there: true}\n  when: found.resources[0] is defined\n",
     ],
 )
 def test_a_stop_rests_on_assumed_absence_through_a_fact(check, fact):
-    run = check(read("ConfigMap") + fact + "- fail: {}\n  when: not there\n" + config_map("a"))
+    run = check(
+        read("ConfigMap") + "- set_fact: {there: false}\n" + fact + "- fail: {}\n  when: not there\n" + config_map("a")
+    )
     assert codes(run) == ["not-verified"]
 
 
@@ -304,13 +307,22 @@ def test_a_stop_rests_on_assumed_absence_through_a_fact(check, fact):
     ("task", "default"),
     [
         ("- command: kubectl delete pod web -n {{ place }}\n", ""),
+        ("- shell: |\n    kubectl delete pod a -n {{ place }}\n    kubectl delete pod b -n {{ place }}\n", ""),
+        ("- template: {src: pod.j2, dest: /tmp/a}\n- command: kubectl apply -f /tmp/a\n", ""),
+        ("- template: {src: pod.j2, dest: /tmp/a}\n- k8s: {src: /tmp/a}\n", ""),
+        ("- kubernetes.core.k8s: {template: pod.j2}\n", ""),
         ("- command: kubectl create namespace '{{ place }}'\n", "''"),
         ("- copy: {src: '{{ place }}', dest: /tmp/a}\n- command: kubectl apply -f /tmp/a\n", "'{{ omit }}'"),
         (read("Secret").replace("shop", "'{{ place }}'") + config_map("{{ found.resources[0].data.a }}"), "''"),
     ],
 )
-def test_a_blank_default_that_makes_a_task_fail_is_an_input(check_role, task, default):
-    run = check_role(task, f"place: {default}\n")
+def test_a_blank_default_that_makes_a_task_fail_is_an_input(applier, task, default):
+    files = {
+        "shop/tasks/main.yml": task,
+        "shop/defaults/main.yml": f"place: {default}\n" + "image: 'web:{{ place }}'\n",
+        "shop/templates/pod.j2": "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n  - image: {{ image }}\n",
+    }
+    run = applier.check("shop", files=files)
     assert (set(codes(run)), inputs(run)) == ({"not-verified"}, {"place"})
 
 

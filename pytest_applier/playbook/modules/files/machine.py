@@ -56,6 +56,7 @@ class Machine:
         if content := self.files.written(path):
             if content.why_unknown:
                 raise ApplierError(self.project.unknown_file(path, content.why_unknown, asked_at))
+            self.call.handled.append(content.text)
             return content
         kind = self.files.kind(path)
         if kind == "unknown" or (kind == "folder" and has_unknown(os.path.basename(path))):

@@ -142,6 +142,7 @@ def _from_template(call: Call, template: Traced) -> list[Traced]:
     path = library.find(template, "templates", library.search_path(call.scope.role, call.location.file), call.location)
     rendered = render_template(call, read_template(call, path), path, settings)
     text = rendered.traced if rendered.traced.value == rendered.text else rendered.traced.becomes(rendered.text)
+    call.handled.append(text)
     return _read(text, path, rendered.origin)
 
 
