@@ -66,6 +66,8 @@ class Knowledge:
         self.unknown_values: dict[ObjectKey, dict[Path, str]] = {}
         self.failed: set[ObjectKey] = set()
         self.deleted: set[ObjectKey] = set()
+        # The words of tasks that write and are not interpreted. An object of such a name may have been made.
+        self.maybe_made: set[str] = set()
         self.new_namespaces: set[str] = set()
         # Patches that did nothing, since their object was not there.
         self.idle_patches: dict[ObjectKey, Traced] = {}
@@ -79,7 +81,7 @@ class Knowledge:
         if key in self.doubts or key in self.failed or key in self.existing or key in self.awaited:
             return Absence.UNKNOWN
         if self.complete or key in self.deleted or ObjectKey("Namespace", "", key.namespace) in self.deleted:
-            return Absence.KNOWN
+            return Absence.UNKNOWN if key.name in self.maybe_made else Absence.KNOWN
         is_the_runs = self._is_fresh(key.namespace) or (self.may_create(key.kind) and not _is_shared(key))
         return Absence.ASSUMED if self.first_install and is_the_runs else Absence.UNKNOWN
 
@@ -95,6 +97,7 @@ class Knowledge:
 
     def note_deleted(self, key: ObjectKey) -> None:
         self.deleted.add(key)
+        self.maybe_made.discard(key.name)
         self.failed.discard(key)
         self.existing.discard(key)
         self.awaited.discard(key)

@@ -6,7 +6,7 @@ add is unknown.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -63,9 +63,10 @@ class ClusterView:
         self._waiting = False
         self._awaited_lists: set[Query] = set()
 
-    def may_have_changed(self, names: Iterable[str], task: Finding) -> None:
+    def may_have_changed(self, names: Collection[str], task: Finding) -> None:
         self._writer = task
         self._writers.update(dict.fromkeys(names, task))
+        self.knowledge.maybe_made.update(names)
 
     def awaited(self, attempt: Callable[[], _Result], may_hold: Callable[[_Result], bool]) -> _Result | None:
         """Tries a read again, and this time it finds what it looks for. None if that is not what the wait is for."""

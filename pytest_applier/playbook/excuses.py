@@ -19,6 +19,7 @@ _CIRCUMSTANTIAL = (Reason.CLUSTER_STATE, Reason.ASSUMED_ABSENT, Reason.MISSING_F
 _CERTAIN = (Reason.UNREADABLE_FILE, Reason.BROKEN_CONDITION, Reason.LIMIT)
 _OF_THE_INVENTORY = ("groups", "hostvars", "ansible_inventory_sources")
 _OF_THE_HOST = ("inventory_hostname", "inventory_hostname_short", "ansible_host", "group_names")
+_OF_A_LISTED_HOST = ("inventory_dir", "inventory_file")
 _NO_INVENTORY = unverified("there is no inventory here", None, "name one with `--applier-inventory=PATH`")
 _FOLDED_LINES = 5
 
@@ -67,6 +68,12 @@ def _cause_of_stop(call: Call, verdicts: list[Traced]) -> Finding | None:
 
 
 def _cause_of_fault(call: Call, finding: Finding, values: list[Traced]) -> Finding | None:
+    if (
+        finding.reason is Reason.UNDEFINED_NAME
+        and finding.variable in _OF_A_LISTED_HOST
+        and not call.host.roster.site.path
+    ):
+        return _NO_INVENTORY
     if finding.reason in _CERTAIN or finding.reason is Reason.UNDEFINED_NAME:
         return None
     if finding.reason is Reason.REQUIRED_NAME and finding.location:

@@ -28,7 +28,7 @@ _MEANT_TO_BE_LOADED = tuple(
 _IN_AN_EXAMPLE = r"(?m)^(?:# ?)?(\w+) *[:=]"
 # Further in, only a name with an underscore is surely not the field of a manifest.
 _IN_VARIABLES = r"(?m)^(\w+):|^ +([^\W_]+_\w+):"
-_IN_A_LISTING = r"(?m)^ *[-*|] *`(\w+)`"
+_IN_A_LISTING = r"(?m)(?:^ *[-*]|\|) *`(\w+)`"
 _ON_A_COMMAND_LINE = r"""(?:\s-e|--extra-vars)[ =]*("[^"\n]*"|'[^'\n]*'|\S+)"""
 _MOST_FILES = 20_000
 

@@ -23,6 +23,7 @@ from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Variables
 
 _INVENTORY_FOLDERS = ("inventory", "inventories", "hosts")
+_ENVIRONMENTS = ("production", "prod", "staging", "stage", "development", "dev", "testing", "test", "qa")
 
 
 class Target(NamedTuple):
@@ -146,7 +147,8 @@ def _inventories_beside(project: Project, directory: str) -> list[str]:
 def _inventories_at(directory: str, name: str) -> list[str]:
     path = os.path.join(directory, name)
     if not os.path.isdir(path):
-        return [path] if is_hosts_file(path) and layout.named_as_hosts(path) else []
+        is_named_so = layout.named_as_hosts(path) or os.path.splitext(name)[0] in _ENVIRONMENTS
+        return [path] if is_named_so and is_hosts_file(path) else []
     if name not in _INVENTORY_FOLDERS:
         return []
     members = [os.path.join(path, inner) for inner in layout.names_in(path)]

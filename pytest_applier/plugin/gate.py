@@ -16,7 +16,7 @@ from pytest_applier.plugin.configuration import read_settings, typed_arguments, 
 from pytest_applier.plugin.garbage import few_collections, keep_until_exit
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.running import Executed, SessionRunner
-from pytest_applier.plugin.selection import PastedId, choose_jobs, take_pasted_ids
+from pytest_applier.plugin.selection import PastedId, choose_jobs, jobs_passed_over, take_pasted_ids
 from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
 from pytest_applier.report.header import header_lines
@@ -70,7 +70,8 @@ class Gate:
 
                 with progress_line(self._config) as progress:
                     self._plans = explored(self._plans, progress)
-            self._runner = SessionRunner(self._config, self._settings, self._plans, self._pasted)
+            broken = list(filter(load_failures, map(plan_or_crash, jobs_passed_over(self._config, self._pasted))))
+            self._runner = SessionRunner(self._config, self._settings, [*self._plans, *broken], self._pasted)
             for pasted in self._pasted:
                 if not any(_named_by(pasted, plan) or load_failures(plan) for plan in self._plans):
                     help = "give the same `--applier-...` options as the run that printed it"

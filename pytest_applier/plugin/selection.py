@@ -44,7 +44,16 @@ def take_pasted_ids(config: pytest.Config) -> list[PastedId]:
 
 
 def choose_jobs(config: pytest.Config, pasted: list[PastedId]) -> list[Job]:
-    return _Selection(config, pasted).jobs()
+    selection = _Selection(config, pasted)
+    return list(filter(selection.is_asked_for, selection.jobs()))
+
+
+def jobs_passed_over(config: pytest.Config, pasted: list[PastedId]) -> list[Job]:
+    """Those that a flag names, and that ids of other targets leave out."""
+    if not pasted:
+        return []
+    selection = _Selection(config, pasted)
+    return [job for job in selection.jobs() if not selection.is_asked_for(job)]
 
 
 class _Selection:
@@ -79,7 +88,10 @@ class _Selection:
             raise self._nothing_in(self._within or [self._invoker.cwd])
         if self._config.getoption("applier_resource") and all(job.kind != "operator" for job in jobs):
             raise mistake("`--applier-resource` needs an operator", "add `--applier-check=watches.yaml`")
-        return [job for job in jobs if job.directory in self._pasted or not self._only_pasted]
+        return jobs
+
+    def is_asked_for(self, job: Job) -> bool:
+        return job.directory in self._pasted or not self._only_pasted
 
     def _jobs_of(self, settings: Settings, profile: str) -> list[Job]:
         _refuse_repeated_writes(settings)

@@ -364,3 +364,23 @@ def test_a_role_in_a_folder_below_roles_runs_from_beside_them(applier):
     }
     run = applier.check("roles/apps/shop", files=files)
     assert (codes(run), run.object("Namespace/town")["kind"]) == ([], "Namespace")
+
+
+@pytest.mark.parametrize(("between", "last"), [("oc run web --image=a", "not-verified"), ("true", "rejected")])
+def test_a_command_that_is_not_modelled_may_make_what_was_deleted(check, between, last):
+    lines = ("oc delete pod web --ignore-not-found", between, "oc delete pod web")
+    assert codes(check("".join(f"- command: '{line}'\n" for line in lines)))[-1] == last
+
+
+def test_without_an_inventory_its_folder_is_unknown(check):
+    assert codes(check(config_map("{{ inventory_dir }}"))) == ["not-verified"]
+
+
+def test_folders_whose_names_are_unknown_are_not_taken_for_one(check_role):
+    write = "- copy: {content: 'a: 1', dest: \"{{ [base, 'values'] | path_join }}/values.yml\"}\n"
+    run = check_role(write + "- command: kubectl apply -f {{ [base, 'objects'] | path_join }}\n")
+    assert set(codes(run)) == {"not-verified"}
+
+
+def test_a_name_in_a_table_of_the_docs_is_an_input(check):
+    assert inputs(check(config_map("{{ node }}"), {"README.md": "| The node | `node` | text |\n"})) == {"node"}

@@ -123,6 +123,11 @@ def test_the_inventory_of_ansible_cfg_wins_over_the_one_beside(check):
     assert names(check(tasks(make("{{ inventory_hostname }}"), play="hosts: all"), files)) == ["north"]
 
 
+def test_an_inventory_beside_the_playbook_may_be_named_after_its_environment(check):
+    files = {"production": "[sites]\neast\n", "Pipfile": "[packages]\nansible = '*'\n"}
+    assert names(check(tasks(make("{{ inventory_hostname }}"), play="hosts: sites"), files)) == ["east"]
+
+
 def test_named_hosts_limit_every_play(check):
     assert names(check(tasks(make("{{ inventory_hostname }}"), play="hosts: all"), TWO_HOSTS, hosts="west")) == ["west"]
 

@@ -39,6 +39,14 @@ def test_nothing_hides_a_file_that_does_not_load(gate, arguments):
     assert not (gate.path / "applier-baseline.txt").exists()
 
 
+def test_the_id_of_one_target_does_not_hide_another_that_is_named_and_does_not_load(gate):
+    named = ("--applier-inventory=a/inventory", "--applier-inventory=b/inventory")
+    gate.write(GOOD, "a").write(GOOD, "b").run(*named)
+    one = next(iter(gate.outcomes))
+    assert (gate.run(*named, one).ret, list(gate.outcomes)) == (0, [one])
+    assert (gate.write(BROKEN, "b").run(*named, one).ret, gate.outcomes["b/inventory::inventory"]) == (FAILED, "failed")
+
+
 def test_last_failed_does_not_hide_a_file_that_broke_since(gate):
     gate.write(of_items(setting("1.10")), "a").write(GOOD, "b").run(ALL)
     assert gate.write(of_items(setting("x")), "a").write(BROKEN, "b").run(ALL, "--lf").ret == FAILED

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -21,6 +22,7 @@ from pytest_applier.sources.pages import refuse_web_page
 from pytest_applier.values.findings import ApplierError, Location, Reason, error
 from pytest_applier.values.lossy_text import LossyText
 from pytest_applier.values.traced import Traced
+from pytest_applier.values.unknown import has_unknown
 from pytest_applier.yaml_reader import Origin
 
 _Parsed = TypeVar("_Parsed")
@@ -94,6 +96,8 @@ def contents(line: Line, name: Traced) -> Iterator[Content]:
 
 def _files_in(line: Line, folder: str, place: Location) -> list[str]:
     machine = line.invocation.machine
+    if has_unknown(os.path.basename(folder)):  # other folders may go by the same unknown
+        raise ApplierError(machine.why_unknown(folder))
     paths = list(manifests_in(machine.project, folder, line.flags.is_on("recursive"), place))
     if paths:
         return paths
