@@ -9,6 +9,7 @@ from pytest_applier.cluster.backend import PatchType
 from pytest_applier.cluster.writer import Command
 from pytest_applier.records import NamedTuple
 from pytest_applier.releases.role import first_role
+from pytest_applier.render.go_flags import read_arguments
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, error, nearest, unverified
 from pytest_applier.values.traced import Traced
@@ -144,13 +145,8 @@ def _flags(verb: str, words: list[str], typed: Traced, findings: list[Finding]) 
     switches = f"{_SWITCHES[verb]} {_SWITCHES['']} {_OPTIONAL_VALUES.get(verb, '')}".split()
     with_values = f"{_WITH_VALUES[verb]} {_WITH_VALUES['']}".split()
     flags = {}
-    remaining = iter(words)
-    for word in remaining:
-        if word.startswith("--"):
-            name, given, value = word[2:].partition("=")
-        elif word.startswith("-"):
-            name, given, value = _SHORT.get(word[1:2], word[:2]), word[2:], word[2:].removeprefix("=")
-        else:
+    for name, value, _ in read_arguments(words, _SHORT, with_values):
+        if not name:
             help = "join a flag and its value with `=`"
             raise ApplierError(
                 error("rejected", f"`{verb} -f` takes only flags, and one word is none", typed.location, help)
@@ -159,7 +155,7 @@ def _flags(verb: str, words: list[str], typed: Traced, findings: list[Finding]) 
             similar = nearest(name, [*switches, *with_values])
             help = f"write `--{similar}`" if similar else ""
             raise ApplierError(error("rejected", f"`{verb}` has no flag `--{name.lstrip('-')}`", typed.location, help))
-        flags[name] = value if given else next(remaining, "") if name in with_values else "true"
+        flags[name] = value or ""
         if name in _NOT_MODELLED.split():
             findings.append(unverified(f"the flag `--{name}` is not modelled", typed.location))
     return flags

@@ -1,10 +1,11 @@
-"""A command line as the Go programs read it."""
+"""The flags and operands of a task's command line."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
 from pytest_applier.playbook.modules.commands.invocation import Invocation
+from pytest_applier.render.go_flags import read_arguments
 from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced
 
@@ -17,30 +18,14 @@ class Flags:
         self._invocation = invocation
         self.operands: list[Traced] = []
         self.given: list[tuple[str, Traced]] = []
-        takes_value = set(valued)
-        remaining = iter(invocation.arguments)
-        for word in remaining:
-            text = word.value
-            if text == "--":
-                self.operands += remaining
-                return
-            if text == "-" or not text.startswith("-"):
+        for flag, value, position in read_arguments(invocation.words, short, set(valued)):
+            word = invocation.arguments[position]
+            if value is None:
+                raise invocation.refusal(f"`{word.value}` needs a value")
+            if flag:
+                self.given.append((flag, word if value == word.value else word.becomes(value)))
+            else:
                 self.operands.append(word)
-                continue
-            # In `-Rf`, each letter is a flag, up to one that takes a value.
-            while text[1] != "-" and text[2:3].isalpha() and short.get(text[1], text[1]) not in takes_value:
-                self.given.append((short.get(text[1], text[1]), word.becomes("true")))
-                text = f"-{text[2:]}"
-            if text.startswith("--"):
-                name, sign, value = text[2:].partition("=")
-            else:
-                name, sign, value = short.get(text[1], text[1]), text[2:3], text[2:].removeprefix("=")
-            if sign or name not in takes_value:
-                self.given.append((name, word.becomes(value if sign else "true")))
-            elif following := next(remaining, None):
-                self.given.append((name, following))
-            else:
-                raise invocation.refusal(f"`{text}` needs a value")
 
     def all(self, name: str) -> list[Traced]:
         return [value for given, value in self.given if given == name]

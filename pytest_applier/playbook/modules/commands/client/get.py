@@ -11,6 +11,7 @@ from pytest_applier.playbook.modules.commands.client.line import Line
 from pytest_applier.playbook.modules.commands.client.printing import as_text, without_managers
 from pytest_applier.playbook.modules.commands.invocation import Exit, not_known
 from pytest_applier.records import NamedTuple
+from pytest_applier.render.go_flags import read_arguments
 from pytest_applier.values.assumed import assumption_in
 from pytest_applier.values.findings import Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
@@ -64,19 +65,15 @@ def parse_get(arguments: list[str]) -> GetRequest | None:
     """None for another verb, and for any use of `get` that is not modelled."""
     flags: dict[str, str] = {}
     operands = []
-    remaining = iter(arguments)
-    for word in remaining:
-        if not word.startswith("-"):
-            operands.append(word)
-            continue
-        if word.startswith("--"):
-            name, sign, value = word[2:].partition("=")
-        else:
-            name, sign, value = _SHORT_FLAGS.get(word[1:2], ""), word[2:3], word[2:].removeprefix("=")
-        if name in _SWITCHES and (not sign or value in ("true", "false")):
-            flags[name] = "" if value == "false" else "true"
-        elif name in _VALUED and (given := value if sign else next(remaining, None)) is not None:
-            flags[name] = given
+    for flag, value, _ in read_arguments(arguments, _SHORT_FLAGS, _VALUED):
+        if value is None:
+            return None
+        if not flag:
+            operands.append(value)
+        elif flag in _SWITCHES and value in ("true", "false"):
+            flags[flag] = "" if value == "false" else "true"
+        elif flag in _VALUED:
+            flags[flag] = value
         else:
             return None
     targets = _targets(operands[1:]) if operands[:1] == ["get"] else []
