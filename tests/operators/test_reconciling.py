@@ -269,3 +269,9 @@ def test_with_no_sample_a_free_form_spec_may_hold_any_name(reconcile, free_form,
     definition = DEFINITION.replace(spec, f"{spec}            x-kubernetes-preserve-unknown-fields: {free_form}\n")
     run = reconcile(showing("owner"), files={"samples/corner.yml": "", "api/shops.yml": definition})
     assert [finding.code for finding in run.findings] == [code]
+
+
+@pytest.mark.parametrize(("switch", "codes"), [("'off'", []), ("'on'", ["type-mismatch"])])
+def test_the_deployment_may_turn_on_native_types(reconcile, switch, codes):
+    files = {"deploy/manager.yml": DEPLOYMENT + f"        - {{name: ANSIBLE_JINJA2_NATIVE, value: {switch}}}\n"}
+    assert [finding.code for finding in reconcile(showing("till_count + 1"), files=files).findings] == codes

@@ -268,3 +268,15 @@ def test_a_playbook_may_use_the_applier_role(check):
 def test_a_misplaced_field_is_shown_its_place_in_a_located_task(check, fields, help):
     (item,) = check(tasks(f"k8s: {{definition: {{apiVersion: v1, kind: ConfigMap, {fields}}}}}")).items
     assert (item.file, item.line, item.findings[0].help) == ("site.yml", 1, help)
+
+
+@pytest.mark.parametrize(("switch", "name"), [("'off'", "hidden"), ("'on'", "shown")])
+def test_public_takes_any_of_ansibles_words_for_a_boolean(check, switch, name):
+    files = {"roles/web/tasks/main.yml": "[]", "roles/web/vars/main.yml": "state: shown"}
+    including = f"include_role: {{name: web, public: {switch}}}"
+    assert names(check(tasks(including, make("{{ state | default(''hidden'') }}")), files)) == [name]
+
+
+def test_a_template_that_is_encrypted_is_not_verified(check):
+    run = check(tasks("kubernetes.core.k8s: {template: a.j2}"), {"templates/a.j2": "$ANSIBLE_VAULT;1.1;AES256\n3132\n"})
+    assert [finding.code for finding in run.findings] == ["not-verified"]
