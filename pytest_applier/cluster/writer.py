@@ -27,6 +27,7 @@ from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 
 _ANNOTATION_BYTES = 256 * 1024
+_GO_JSON = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str)
 
 
 class Command(NamedTuple):
@@ -136,10 +137,16 @@ def only_as_update(backend: Backend, target: Destination, body: Manifest, refusa
 
 
 def options_of(command: Command) -> WriteOptions:
-    client = {"apply": "kubectl" if command.server_side else "kubectl-client-side-apply"}
-    managers = {"client": client.get(command.verb, f"kubectl-{command.verb}"), "helm": "helm"}
-    manager = command.field_manager or managers.get(command.caller.program, "OpenAPI-Generator")
+    manager = command.field_manager or _usual_manager(command)
     return WriteOptions(command.dry_run, "Warn", command.subresource, manager, command.force_conflicts)
+
+
+def _usual_manager(command: Command) -> str:
+    if command.caller.program != "client":
+        return "helm" if command.caller.program == "helm" else "OpenAPI-Generator"
+    if command.verb != "apply":
+        return f"kubectl-{command.verb}"
+    return "kubectl" if command.server_side else "kubectl-client-side-apply"
 
 
 def _update(
@@ -224,7 +231,7 @@ def without_copy(body: Manifest) -> Manifest:
 
 def _as_go_writes(body: Manifest) -> str:
     try:
-        text = json.dumps(body, separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str)
+        text = _GO_JSON.encode(body)
     except TypeError:  # keys of several types
         text = compact(body)
     return escape_as_go(text)

@@ -2,9 +2,10 @@
 
 import itertools
 import re
-import time
 
 import pytest
+
+from pytest_applier.cluster.fake import admission
 
 from support.fixing import k8s, play
 from support.inventories import TEMPLATE, VARIABLES, as_template, config_map, deployment, of_items
@@ -230,8 +231,8 @@ def test_a_mapped_url_is_edited_only_where_it_names_the_project_itself(fix, fold
 
 
 def test_the_clock_of_the_cluster_is_no_change(fix, monkeypatch):
-    seconds, gmtime = itertools.count(), time.gmtime
-    monkeypatch.setattr(time, "gmtime", lambda *_: gmtime(next(seconds)))
+    seconds, timestamp = itertools.count(), admission._timestamp
+    monkeypatch.setattr(admission, "_timestamp", lambda _: timestamp(next(seconds)))
     scale = "k8s_scale: {kind: Deployment, api_version: apps/v1, name: web, namespace: demo, replicas: 0}"
     before, after = before_and_after({"site.yml": play(k8s(deployment()), scale, k8s(config_map(value='«80→"80"»')))})
     assert fix(before).files == after

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pytest_applier.cluster.backend import Cause, Manifest, Resource
 from pytest_applier.cluster.fake import refusals
 from pytest_applier.cluster.rules.cursor import At
-from pytest_applier.cluster.schema.values import dig
+from pytest_applier.cluster.schema.values import copied, dig
 
 _NODE_PORTS = range(30000, 32768)
 
@@ -21,11 +21,12 @@ class Addresses:
         self._issued = 10
         self._node_ports: set[int] = set()
 
-    def assign(self, resource: Resource, service: Manifest, old: Manifest | None, dry_run: bool) -> None:
-        """Fills in what a valid Service lacks. A node port is held only once `track` hears that it was stored."""
-        spec = service["spec"]
-        if spec["type"] == "ExternalName":
-            return
+    def assigned(self, resource: Resource, service: Manifest, old: Manifest | None, dry_run: bool) -> Manifest:
+        """A valid Service with what it lacks. A node port is held only once `track` hears that it was stored."""
+        if service["spec"]["type"] == "ExternalName":
+            return service
+        spec = dict(service["spec"]) if service["spec"]["type"] == "ClusterIP" else copied(service["spec"])
+        service = {**service, "spec": spec}
         if not spec.get("clusterIP"):
             self._issued += 1
             spec["clusterIP"] = "10." + ".".join(map(str, self._issued.to_bytes(3, "big")))
@@ -37,6 +38,7 @@ class Addresses:
             self._assign_node_ports(At(service, (), causes), _node_ports(old), dry_run)
             if causes:
                 raise refusals.invalid(resource, service["metadata"]["name"], causes)
+        return service
 
     def _assign_node_ports(self, service: At, own: set[int], dry_run: bool) -> None:
         asked = _node_ports(service.value)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, WriteOptions
 from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import lifecycle, refusals
+from pytest_applier.cluster.fake.sound_parts import decoder_for
 from pytest_applier.cluster.fake.warnings import warnings_for
 from pytest_applier.cluster.rules.catalog import check_structs, fill_defaults, rules_of
 from pytest_applier.cluster.rules.cursor import At
@@ -25,7 +27,12 @@ _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
 
 def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return _timestamp(int(time.time()))
+
+
+@lru_cache(maxsize=1)
+def _timestamp(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
 def new_uid() -> str:
@@ -39,16 +46,29 @@ def _name_suffix(serial: int) -> str:
     return "".join(_NAME_LETTERS[number // 27**place % 27] for place in range(5))
 
 
+@cache
+def _blank_status(root: str) -> Manifest | None:
+    """All new objects of the type share it: a status is only ever replaced whole."""
+    status = member(parse_type(root), "status")
+    return Decoder().read({}, status.type) if status else None
+
+
 class Submission:
-    """One object on its way in. `body` is our own copy, which each step changes."""
+    """One object on its way in. `body` is our own copy, which each step changes, outside its sound parts."""
 
     def __init__(
-        self, kind: ServedKind, sent: Manifest, namespace: str, options: WriteOptions, applied: Applied | None = None
+        self,
+        kind: ServedKind,
+        sent: Manifest,
+        namespace: str,
+        options: WriteOptions,
+        applied: Applied | None = None,
+        is_new: bool = False,
     ) -> None:
         self.kind, self.resource, self.options, self.applied = kind, kind.resource, options, applied
         if not isinstance(sent, dict):
             raise refusals.Undecodable(self.resource, "the body is not an object")
-        self._decoder = decoder = Decoder()
+        self._decoder = decoder = decoder_for(kind.root, is_new)
         self.body = kind.read(sent, decoder)
         if decoder.causes:
             raise refusals.Undecodable(self.resource, decoder.causes[0].message, decoder.causes)
@@ -102,8 +122,8 @@ class Submission:
             metadata["generation"] = 1
         if "status" in self.resource.subresources and self.resource.kind != "Node":
             self.body.pop("status", None)
-            if self.kind.root and (status := member(parse_type(self.kind.root), "status")):
-                self.body["status"] = Decoder().read({}, status.type)
+            if self.kind.root and (status := _blank_status(self.kind.root)) is not None:
+                self.body["status"] = status
         lifecycle.on_create(self.kind.root, self.body)
 
     def prepare_update(self, old: Manifest) -> None:

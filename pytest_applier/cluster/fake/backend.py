@@ -129,7 +129,7 @@ class FakeBackend:
         self, resource: Resource, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
     ) -> Written:
         with self._changed:
-            return self._create(Submission(self._kind(resource), body, namespace, options), namespace)
+            return self._create(Submission(self._kind(resource), body, namespace, options, is_new=True), namespace)
 
     def replace(
         self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE

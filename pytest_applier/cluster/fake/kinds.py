@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from pytest_applier.cluster.backend import Manifest, Resource, group_of
 from pytest_applier.cluster.custom.extensions import Extensions
 from pytest_applier.cluster.custom.served import ServedKind, defined_kinds
 from pytest_applier.cluster.names import guess_plural
 from pytest_applier.cluster.schema.table import builtin_resources, entries
 from pytest_applier.cluster.schema.values import dig
+
+
+@cache
+def _builtin_kinds() -> dict[tuple[str, str], ServedKind]:
+    return {key: ServedKind(entry.resource, entry.root) for key, entry in entries().items()}
 
 
 class Kinds:
@@ -33,9 +40,9 @@ class Kinds:
         return builtin + list((held | listed | {key: kind.resource for key, kind in self._added.items()}).values())
 
     def find(self, api_version: str, kind: str) -> ServedKind | None:
-        entry = entries().get((api_version, kind))
-        if entry and not self.extensions.lacks(entry.resource.group):
-            return ServedKind(entry.resource, entry.root)
+        builtin = _builtin_kinds().get((api_version, kind))
+        if builtin and not self.extensions.lacks(builtin.resource.group):
+            return builtin
         if (api_version, kind) not in self._added and (group_of(api_version), kind) not in self._defined:
             self._assume(self.extensions.definition(api_version, kind))
         return self._added.get((api_version, kind))

@@ -15,10 +15,11 @@ _WITH_GENERATIONS = """
     ValidatingAdmissionPolicyBinding FlowSchema PriorityLevelConfiguration PriorityClass DeploymentConfig
     BuildConfig ImageStream
 """
+_KINDS_WITH_GENERATIONS = frozenset(_WITH_GENERATIONS.split())
 
 
 def counts_generations(resource: Resource) -> bool:
-    return resource.custom or resource.kind in _WITH_GENERATIONS.split()
+    return resource.custom or resource.kind in _KINDS_WITH_GENERATIONS
 
 
 def validated_structs(root: str, structs: Structs) -> Structs:

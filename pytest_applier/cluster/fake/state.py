@@ -40,8 +40,7 @@ class State:
         resource, options = submission.resource, submission.options
         written = body = views.to_stored(resource, submission.body, old)
         if identity(resource) == _SERVICE and not options.subresource:
-            written = {**body, "spec": copied(body["spec"])}
-            self._addresses.assign(resource, body, old, options.dry_run)
+            body = self._addresses.assigned(resource, body, old, options.dry_run)
         body["metadata"].pop("managedFields", None)
         if managed_fields := self.ownership.record(submission, old, written):
             body["metadata"]["managedFields"] = managed_fields

@@ -171,7 +171,7 @@ class Decoder:
             value = _ZERO[form]
         try:
             if form == "struct" and isinstance(value, dict):
-                return self._struct(value, described.name, path)
+                return self.struct(value, described.name, path)
             if element and form == "list" and isinstance(value, list | tuple):
                 return [self.read(item, element, (*path, index), owner, owned) for index, item in enumerate(value)]
             if element and form == "map" and isinstance(value, dict):
@@ -195,7 +195,7 @@ class Decoder:
             self.causes.append(Cause(path, field_name(path), "FieldValueInvalid", str(error), expected))
         return copied(value)
 
-    def _struct(self, value: Manifest, name: str, path: Path) -> Manifest:
+    def struct(self, value: Manifest, name: str, path: Path) -> Manifest:
         fields, defaulted = struct(name)
         result: Manifest = {}
         self.structs.append((name, result, path))
