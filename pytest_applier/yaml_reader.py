@@ -95,6 +95,8 @@ class _Reader:
         self.dialect = dialect
         self.origin = origin
         self.anchors: dict[str, tuple[Traced, int, int]] = {}  # value, size, height
+        self.keys: dict[str, str] = {}  # one copy of each
+        self.line = 0  # kept, so that the places on one line share one number in memory
         self.values = 0
         self.deepest = 0
 
@@ -123,7 +125,10 @@ class _Reader:
     def place(self, start: Any, end: Any) -> Location:
         if self.origin:
             return _place_by_ends(self.origin, start.index + self.shift, end.index + self.shift)
-        return Location(self.file, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
+        if start.line + 1 != self.line:
+            self.line = start.line + 1
+        end_line = self.line if end.line == start.line else end.line + 1
+        return Location(self.file, self.line, start.column + 1, end_line, end.column + 1)
 
     def refuse(self, message: str, event: Any, help: str = "") -> ApplierError:
         return ApplierError(unreadable(self.dialect.code, message, self.place(event.start_mark, event.end_mark), help))
@@ -204,6 +209,8 @@ class _Reader:
             member = self.node(self.next_event(), depth + 1)
             member.key_location = member.key_location or key.location
             name = self.dialect.key(key)
+            if type(name) is str:
+                name = self.keys.setdefault(name, name)
             if name in parts and name not in inherited:
                 repetitions.append(Repetition(name, key.location, parts[name]))
             parts[name] = member

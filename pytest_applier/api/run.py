@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pytest_applier.checks.ledger import Check
-from pytest_applier.checks.results import Item, Publisher
+from pytest_applier.checks.results import Item, Publisher, Result
+from pytest_applier.cluster.schema.values import copied
 from pytest_applier.run.publishing import Execution
 from pytest_applier.values.findings import Finding, nearest
 from pytest_applier.values.traced import Traced
@@ -26,7 +27,7 @@ class Run:
     """`items`, `findings` and `objects` have the fields of the JSON report, so Secrets are masked."""
 
     def __init__(self, executions: Sequence[Execution]) -> None:
-        self._executions = executions
+        self._executions = executions = [one._replace(results=list(map(_unshared, one.results))) for one in executions]
         self.items: list[Item] = [result.item for execution in executions for result in execution.results]
         self.findings: list[Finding] = [finding for item in self.items for finding in item.findings]
         self.objects: list[dict[str, Any]] = [one for item in self.items for one in item.objects]
@@ -52,6 +53,11 @@ class Run:
             problems = "".join(f"; {finding.code}: {finding.message}" for finding in self.findings[:3])
             raise KeyError(f"the run has no {name}" + (f"; did you mean {similar}?" if similar else problems))
         return found.popitem()[1]
+
+
+def _unshared(result: Result) -> Result:
+    """The objects of a run share their equal parts, and a user's test may change one."""
+    return result._replace(item=result.item._replace(objects=copied(result.item.objects)))
 
 
 def _metadata(reported: dict[str, Any]) -> dict[str, Any]:

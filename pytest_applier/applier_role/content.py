@@ -224,7 +224,6 @@ def _misplaced(key: str, owner: Traced) -> str:
 
 def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -> Finding | None:
     value, place = member.value, member.key_location or member.location
-    found = type_name(value)
     if value is None:
         return (
             error("bad-item", f"`{key}` has no value, which the role cannot take", place, "remove the key")
@@ -237,18 +236,18 @@ def _value_fault(key: str, member: Traced, item: Traced, toolchain: Toolchain) -
             return finding._replace(help="move its members into `params_from_vars`")
         return finding._replace(help="rename it to `params_from_vars`", reason=ItemFault.PARAMS_AS_MAPPING)
     if key in _TEXTS and isinstance(value, dict | list):
-        return error("bad-item", f"`{key}` must be text, and this is {found}", place, _as_text(key, value))
+        return error("bad-item", f"`{key}` must be text, and this is {type_name(value)}", place, _as_text(key, value))
     if key in _MAPPINGS and not isinstance(value, dict) and (key != "params_from_vars" or item.value.get("template")):
         return error(
             "bad-item",
-            f"`{key}` must be a mapping, and this is {found}",
+            f"`{key}` must be a mapping, and this is {type_name(value)}",
             place,
             "write `KEY: value` lines" + (", with no dashes" if isinstance(value, list) else " below it, indented"),
         )
     if key == "tags" and not isinstance(value, list):
         return warning(
             "bad-item",
-            f"`tags` must be a list for the role to match it, and this is {found}",
+            f"`tags` must be a list for the role to match it, and this is {type_name(value)}",
             place,
             f"write `tags: [{value if isinstance(value, str) else 'NAME'}]`",
         )

@@ -48,7 +48,7 @@ class _ItemRun(NamedTuple):
     facts: RoleFacts
     scope: Callable[[], Evaluator]
     line: CommandLine
-    reads: dict[Read, None]
+    reads: list[Read]
 
 
 class Items:
@@ -77,7 +77,7 @@ class Items:
 
     def apply(self, check: Check, item: Traced, facts: RoleFacts, scope: Callable[[], Evaluator]) -> list[Read]:
         """Gives the readings of variables that reach the item's objects."""
-        run = _ItemRun(check, item, facts, scope, read_command(facts, self._toolchain), {})
+        run = _ItemRun(check, item, facts, scope, read_command(facts, self._toolchain), [])
         check.add(run.line.findings)
         check.deletes = run.line.command.verb == "delete"
         where = {key: facts.read(key) for key in ("template", "file", "helm", "kustomize")}
@@ -88,13 +88,13 @@ class Items:
         rendered_key = ("file" if "file" in given else "template") if is_jinja else None
         handlers = {"template": self._template, "file": self._file, "helm": self._helm, "kustomize": self._kustomize}
         for key, node in given.items():
-            run.reads.update(marks_of(node).reads)
+            run.reads.extend(marks_of(node).reads)
             with self._reporting(check):
                 self._require_reachable(run, key, node)
                 handlers[key](run, node, self._render(run, node) if key == rendered_key else None)
         for key in ("action", "flags", "params"):
             if key in item.value:
-                run.reads.update(marks_of(item.child(key)).reads)
+                run.reads.extend(marks_of(item.child(key)).reads)
         if namespace := run.line.command.namespace or item.get("namespace"):
             self._follow(run, namespace, "the item's namespace")
         if not check.objects and check.failed:
@@ -103,7 +103,7 @@ class Items:
                 self._follow(run, facts.read(key), f"`{key}`", only_altered=True)
         if check.findings:
             self.blame.keep_causes_only(check)
-        return list(run.reads)
+        return run.reads
 
     def _require_reachable(self, run: _ItemRun, key: str, where: Traced) -> None:
         text = str(where.value)
@@ -119,7 +119,7 @@ class Items:
     def _follow(self, run: _ItemRun, field: Traced, name: str, only_altered: bool = False) -> None:
         """A field that is not part of an object. `only_altered` leaves out what YAML or Python merely respelt."""
         marks = marks_of(field)
-        run.reads.update(marks.reads)
+        run.reads.extend(marks.reads)
         if only_altered:
             run.check.add(
                 node.finding for node in marks.suspects.values() if node.finding and not isinstance(node, Repeat)
@@ -150,7 +150,7 @@ class Items:
             rendered = run.scope().render_file(document.text, document.name, as_copy=role.remote_jinja)
         # What is unknown there may have decided what the file holds.
         run.check.add(reasons(rendered.traced) if has_unknown(rendered.text) else ())
-        run.reads.update(marks_of(rendered.traced).reads)
+        run.reads.extend(marks_of(rendered.traced).reads)
         return rendered, document.name
 
     def _template(self, run: _ItemRun, where: Traced, jinja: tuple[Rendered, str] | None) -> None:
@@ -168,7 +168,7 @@ class Items:
         typed = run.facts.read("params_from_vars")
         from_vars = self.templates.parameters(typed, template, check.no_log)
         if not from_vars:  # an empty placeholder for all of them leaves no trace in the objects
-            run.reads.update(marks_of(typed).reads)
+            run.reads.extend(marks_of(typed).reads)
         from_files = self.templates.parameter_files(params, template, check.no_log)
         check.add(self._command_faults(run, where, params))
         # Parameters of the wrong shape have been reported, and would only be missed here.
@@ -282,7 +282,7 @@ class Items:
             run.check.add([error("bad-template", message, where.location, help)])
         for document in objects:
             for used in parts_used(command, document):
-                run.reads.update(marks_of(used).reads)
+                run.reads.extend(marks_of(used).reads)
             self.templates.note_written(document)
         if not by_helm:
             run.check.add(defined_too_late(objects, command.verb, self._client.backend))

@@ -17,6 +17,23 @@ Kind = Literal["content", "task", "inventory"]
 
 
 class Check:
+    __slots__ = (
+        "deletes",
+        "findings",
+        "id",
+        "is_explored",
+        "is_test",
+        "kind",
+        "location",
+        "no_log",
+        "objects",
+        "owner",
+        "row",
+        "tags",
+        "traces",
+        "writes",
+    )
+
     def __init__(self, id: str, row: str, kind: Kind, location: Location | None) -> None:
         self.id = id
         self.row = row  # the id without its toolchain: a row of the matrix
@@ -35,7 +52,8 @@ class Check:
         self.traces: list[Traced] = []  # of `objects`, where the caller asked to keep them
 
     def add(self, findings: Iterable[Finding]) -> None:
-        self.findings.update(dict.fromkeys(findings))
+        for finding in findings:
+            self.findings[finding] = None
 
     @property
     def failed(self) -> bool:
@@ -48,6 +66,7 @@ class Ledger:
         self._target, self._suffix, self._row_suffix = target, suffix, row_suffix
         self._uses: Counter[str] = Counter()
         self.checks: list[Check] = []
+        self._by_id: dict[str, Check] = {}
 
     def open(self, kind: Kind, parts: Iterable[str], location: Location | None) -> Check:
         """Takes the next id for these parts. One of kind `inventory` becomes a test only if it is needed."""
@@ -59,14 +78,16 @@ class Ledger:
                 path += "+"
             self._uses[path] += 1
         check = Check(path + self._suffix, path + self._row_suffix, kind, location)
+        return self._add(check)
+
+    def _add(self, check: Check) -> Check:
         self.checks.append(check)
+        self._by_id.setdefault(check.id, check)
         return check
 
     def counterpart(self, other: Check) -> Check:
         """This ledger's check with the id of one from another run of the job, made if there is none."""
-        own = next((check for check in self.checks if check.id == other.id), None)
-        if own is None:
-            self.checks.append(own := Check(other.id, other.row, other.kind, other.location))
+        own = self._by_id.get(other.id) or self._add(Check(other.id, other.row, other.kind, other.location))
         if other.kind == "task":
             own.kind, own.no_log = "task", own.no_log or other.no_log
         return own
@@ -75,6 +96,7 @@ class Ledger:
         """Takes checks from another run of the job, in place of any that have their ids."""
         ids = {check.id for check in others}
         self.checks = [*(check for check in self.checks if check.id not in ids), *others]
+        self._by_id = {check.id: check for check in reversed(self.checks)}
 
     def tests(self) -> list[Check]:
         return [check for check in self.checks if check.kind != "inventory" or check.is_test or check.findings]

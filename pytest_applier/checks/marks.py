@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 from pytest_applier.records import NamedTuple
@@ -14,35 +15,35 @@ Read = tuple[str, Location | None]
 
 
 class Marks(NamedTuple):
-    reads: dict[Read, None]
+    reads: tuple[Read, ...]
     # Values that carry a finding, were typed otherwise than they print, or are structures that Jinja may print.
     suspects: dict[Any, Traced]
 
 
-_NONE = Marks({}, {})
+_NONE = Marks((), {})
 _READ_BACK = (Change.READ_BACK, Change.CONVERTED_BY_LOOKUP)
 _NUMBER_FILTERS = frozenset({"float", "round", "abs"})
 
 
 def marks_of(root: Traced) -> Marks:
     """Each value's summary is made once, since many items share one history."""
-    pending = [root]
+    # Text as it was typed, which most values are, has no marks and is passed over.
+    pending = [root] if root.marks is None else []
     while pending:
         node = pending.pop()
         if node.marks is not None:
-            continue
-        if node.parts is None and not (node.sources or node.variable or node.finding or node.spelling or node.cause):
-            node.marks = _NONE  # most values are text as it was typed
             continue
         earlier = node.sources if node.parts is None else (*node.sources, *node.direct_parts())
         found: list[Marks] = []
         is_ready = True
         for other in earlier:
-            if other.marks is None:
-                pending += (node, other) if is_ready else (other,)
-                is_ready = False
-            elif other.marks is not _NONE and (not found or other.marks is not found[-1]):
-                found.append(other.marks)
+            marks = other.marks
+            if marks is None:
+                if other.sources or other.parts or other.variable or other.finding or other.spelling or other.cause:
+                    pending += (node, other) if is_ready else (other,)
+                    is_ready = False
+            elif marks is not _NONE and (not found or marks is not found[-1]):
+                found.append(marks)
         if is_ready:
             node.marks = _summarise(node, found)
     summary: Marks = root.marks
@@ -54,15 +55,13 @@ def _summarise(node: Traced, found: list[Marks]) -> Marks:
         found = [_as_numbers(marks) for marks in found]
     if len(found) < 2 and not (node.variable or node.finding or node.spelling or node.cause in _READ_BACK):
         return found[0] if found else _NONE
-    reads: dict[Read, None] = {(node.variable, node.location): None} if node.variable else _NONE.reads
-    suspects: dict[Any, Traced] = _NONE.suspects
+    reads = ((node.variable, node.location),) if node.variable else ()
+    suspects = _NONE.suspects
     if node.finding and not is_unknown(node.value):
         suspects = {node.finding: node}
     elif _is_respelt(node) or _may_be_printed(node):
         suspects = {node.location: node}
-    if not reads and not suspects and len(found) < 2:
-        return found[0] if found else _NONE
-    return Marks(_union([*(one.reads for one in found), reads]), _union([*(one.suspects for one in found), suspects]))
+    return _union([*found, Marks(reads, suspects)] if reads or suspects else found)
 
 
 def _as_numbers(marks: Marks) -> Marks:
@@ -79,12 +78,25 @@ def _is_respelt(node: Traced) -> bool:
     return node.value is not None and node.spelling is not None and node.spelling != str(node.value)
 
 
-def _union(tables: list[dict[Any, Any]]) -> dict[Any, Any]:
+def _union(summaries: list[Marks]) -> Marks:
     """In order of history, the earliest first."""
-    filled = list({id(table): table for table in tables if table}.values())
-    if len(filled) < 2:
-        return filled[0] if filled else _NONE.reads
-    union: dict[Any, Any] = {}
-    for table in filled:
-        union.update(table)
-    return union
+    if len(summaries) < 2:
+        return summaries[0] if summaries else _NONE
+    all_reads, all_suspects = {}, {}
+    for reads, suspects in summaries:
+        if reads:
+            all_reads[id(reads)] = reads
+        if suspects:
+            all_suspects[id(suspects)] = suspects
+    reads, suspects = _NONE
+    if len(all_reads) == 1:
+        (reads,) = all_reads.values()
+    elif all_reads:
+        reads = tuple(dict.fromkeys(chain.from_iterable(all_reads.values())))
+    if len(all_suspects) == 1:
+        (suspects,) = all_suspects.values()
+    elif all_suspects:
+        suspects = {}
+        for table in all_suspects.values():
+            suspects.update(table)
+    return Marks(reads, suspects)

@@ -42,16 +42,18 @@ class Masker:
         self._under_no_log: dict[str, set[int]] = {}
 
     def object(self, sent: dict[str, Any], hidden: bool) -> dict[str, Any]:
-        """A copy for a report. Keys stay, and so does what names the object."""
-        members = with_secrets_replaced(sent, MASK).items()
+        """For a report. Keys stay, and so does what names the object. It shares with `sent` what is not masked."""
+        shown: dict[str, Any] = with_secrets_replaced(sent, MASK)
+        if not (hidden or self._texts):
+            return shown
         masked = {
-            key: value if key in ("apiVersion", "kind") else self._values(value, hidden) for key, value in members
+            key: value if key in ("apiVersion", "kind") else self._values(value, hidden) for key, value in shown.items()
         }
         metadata = sent.get("metadata")
         for key in ("name", "namespace") if isinstance(metadata, dict) else ():
             if key in sent["metadata"] and str(sent["metadata"][key]) in self._secrets.names:
-                masked["metadata"][key] = sent["metadata"][key]
-        return masked
+                masked["metadata"] = {**masked["metadata"], key: sent["metadata"][key]}
+        return sent if masked == sent else masked
 
     def text(self, text: str, owner: Any = None) -> str:
         text = self._without_distinctive(text) if self._texts else text
@@ -99,10 +101,13 @@ class Masker:
         )
 
     def _values(self, value: Any, everything: bool) -> Any:
+        masked: Any
         if isinstance(value, dict):
-            return {key: self._values(member, everything) for key, member in value.items()}
+            masked = {key: self._values(member, everything) for key, member in value.items()}
+            return value if masked == value else masked
         if isinstance(value, list):
-            return [self._values(member, everything) for member in value]
+            masked = [self._values(member, everything) for member in value]
+            return value if masked == value else masked
         if everything:
             return MASK
         return self._without_distinctive(value) if self._texts and isinstance(value, str) else value

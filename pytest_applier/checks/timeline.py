@@ -91,6 +91,9 @@ class Timeline(ABC):
         """The finding, or one that blames the order in its place."""
 
     def _readings(self, reads: Iterable[Read], given: dict[Read, int]) -> list[Reading]:
+        reads = dict.fromkeys(reads)
+        if not self._made_from:  # no step has set a fact yet
+            return [Reading(*read, given.get(read, self.now)) for read in reads]
         readings: dict[Reading, None] = {}
         for read in (read for read in reads if read not in self._within_steps):
             time = given.get(read, self.now)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from enum import Enum
 
 from pytest_applier.records import NamedTuple
+from pytest_applier.values.contents import mentions
 from pytest_applier.values.findings import Finding, Location, Severity
 from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.traced import Path, Traced
@@ -46,8 +47,7 @@ class Declared(NamedTuple):
 
 
 def leftovers(document: Traced, declared: Declared | None = None) -> Iterator[Finding]:
-    text = repr(document.value)
-    if "$" not in text or (declared is None and "${" not in text):
+    if not mentions(document.value, "$" if declared else "${"):
         return
     if not isinstance(document.value, dict) or document.value.get("kind") == "Template":
         return

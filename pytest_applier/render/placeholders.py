@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from pytest_applier.values.contents import mentions
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
 
@@ -15,7 +16,7 @@ def jinja_placeholders(document: Traced) -> list[Placeholder]:
 
 
 def placeholders_in(document: Traced, pattern: str, opening: str) -> list[Placeholder]:
-    if opening not in repr(document.value):
+    if not mentions(document.value, opening):
         return []
     texts = (leaf for _, leaf in document.leaves() if isinstance(leaf.value, str) and opening in leaf.value)
     first_places: dict[str, Location | None] = {}

@@ -43,7 +43,7 @@ def process(
         refuse_undeclared(template, given)
     values = resolve(template, given, seed, asked_at)
     findings = [*template.findings, *silent_faults(template, given, values, parameters)]
-    substitution = Substitution(values)
+    substitution = Substitution(values, template.last_filled)
     objects = [regrouped(substitution.apply(node, plan)) for node, plan in template.objects]
     common, plan = template.labels, template.label_plan
     if labels:

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Any
 
 from pytest_applier.records import NamedTuple
+from pytest_applier.values.causes import ParameterReference
 from pytest_applier.values.findings import Finding, Location, error, warning
 from pytest_applier.values.traced import Traced
 
@@ -30,6 +31,7 @@ class TextPlan(NamedTuple):
     names: tuple[str, ...]
     typed: bool
     note: str
+    cause: ParameterReference
 
 
 class StructurePlan(NamedTuple):
@@ -37,13 +39,14 @@ class StructurePlan(NamedTuple):
 
     members: dict[Any, TextPlan | StructurePlan]
     keys: dict[str, TextPlan]
+    names: list[str]  # of all the parameters in it
 
 
 def parse_text(text: str, declared: Collection[str]) -> TextPlan | None:
     if "${" not in text:
         return None
     if (typed := TYPED_REFERENCE.fullmatch(text)) and typed[1] in declared:
-        return TextPlan(("", ""), (typed[1],), True, f"`{text}` reads it as JSON")
+        return TextPlan(("", ""), (typed[1],), True, f"`{text}` reads it as JSON", ParameterReference(typed[1], True))
     literals, names = [], []
     done = 0
     for reference in REFERENCE.finditer(text):
@@ -53,7 +56,8 @@ def parse_text(text: str, declared: Collection[str]) -> TextPlan | None:
             done = reference.end()
     if not names:
         return None
-    return TextPlan((*literals, text[done:]), tuple(names), False, f"`${{{names[0]}}}` always gives text")
+    note = f"`${{{names[0]}}}` always gives text"
+    return TextPlan((*literals, text[done:]), tuple(names), False, note, ParameterReference(names[0], False))
 
 
 class References:
@@ -78,7 +82,7 @@ class References:
         if not isinstance(value, dict | list):
             return None
         is_mapping = isinstance(value, dict)
-        branch = StructurePlan({}, {})
+        branch = StructurePlan({}, {}, [])
         for key, member in node.items():
             member_inner, member_shell = inner, shell
             if key == "objects" and node.value.get("kind") == "Template":
@@ -89,7 +93,9 @@ class References:
                 branch.members[key] = plan
             if is_mapping and (text := self._plan_text(str(key), member.key_location, inner, ())):
                 branch.keys[key] = text
-        return branch if branch.members or branch.keys else None
+        plans = (*branch.members.values(), *branch.keys.values())
+        branch.names.extend(dict.fromkeys(name for plan in plans for name in plan.names))
+        return branch if plans else None
 
     def _plan_text(
         self, value: str, place: Location | None, inner: Collection[str], shell: Collection[str]

@@ -6,19 +6,29 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_applier import limits
+from pytest_applier.records import NamedTuple
 from pytest_applier.render.editing import parts_of
 from pytest_applier.render.go_json import parse_value
 from pytest_applier.render.references import REFERENCE, StructurePlan, TextPlan
-from pytest_applier.values.causes import ParameterReference
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.kinds import type_name
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import MARKER
 
 
+class Filled(NamedTuple):
+    """What a mapping or list of a Template last became. It depends on nothing but these parameters."""
+
+    parameters: list[Traced]
+    result: Traced
+    characters: int
+
+
 class Substitution:
-    def __init__(self, values: Mapping[str, Traced]) -> None:
+    def __init__(self, values: Mapping[str, Traced], last_filled: dict[Traced, Filled] | None = None) -> None:
+        """Runs that have one `last_filled` share the parts that read the very same values, such as defaults."""
         self.values = values
+        self._last_filled = {} if last_filled is None else last_filled
         self.characters = 0
 
     def apply(self, node: Traced, plan: TextPlan | StructurePlan | None, as_text: bool = False) -> Traced:
@@ -27,6 +37,18 @@ class Substitution:
             return node
         if isinstance(plan, TextPlan):
             return self.leaf(node, plan, as_text)
+        if as_text:
+            return self._structure(node, plan, as_text)
+        parameters, last = list(map(self.values.__getitem__, plan.names)), self._last_filled.get(node)
+        if last and last.parameters == parameters and self.characters + last.characters <= limits.RENDERED_CHARACTERS:
+            self.characters += last.characters
+            return last.result
+        before = self.characters
+        result = self._structure(node, plan, as_text)
+        self._last_filled[node] = Filled(parameters, result, self.characters - before)
+        return result
+
+    def _structure(self, node: Traced, plan: StructurePlan, as_text: bool) -> Traced:
         if isinstance(node.value, list):
             members = node.members()
             for position, member_plan in plan.members.items():
@@ -58,7 +80,7 @@ class Substitution:
     def leaf(self, node: Traced, plan: TextPlan, as_text: bool) -> Traced:
         sources = (*map(self.values.__getitem__, dict.fromkeys(plan.names)), *node.sources)
         text = self.text(node.value, plan, node.location)
-        cause = None if plan.typed and as_text else ParameterReference(plan.names[0], plan.typed)
+        cause = None if plan.typed and as_text else plan.cause
         result = Traced(text, node.location, sources=sources, note=plan.note, cause=cause)
         result.key_location = node.key_location
         if plan.typed and not as_text:

@@ -9,6 +9,7 @@ from pytest_applier.render.ignored_keys import ignored_in_parameter, ignored_in_
 from pytest_applier.render.manifests import list_items, nested_list, require_kind, require_text, wrong_type
 from pytest_applier.render.references import REFERENCE, TYPED_REFERENCE, Form, References
 from pytest_applier.render.removed_namespace import RemovedNamespace
+from pytest_applier.render.substitution import Filled
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, warning
 from pytest_applier.values.near_misses import NearMisses
 from pytest_applier.values.quoting import Quoting
@@ -49,6 +50,7 @@ class Template:
         objects = [self._decoded(node) for node in _members(document, "objects")]
         self.references = References(self.names)
         self.objects = [(node, self.references.plan(node)) for node in objects]
+        self.last_filled: dict[Traced, Filled] = {}
         self.labels = _text_mapping(document, "labels", "the Template's label")
         self.label_plan = self.references.plan(self.labels) if self.labels else None
         self.findings += [*self.references.findings, *_merged_parameters(self.parameters)]

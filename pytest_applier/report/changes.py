@@ -59,7 +59,8 @@ def _masked(body: Manifest | None, hidden: bool, sides: Sequence[Side]) -> Manif
     # The other run has not seen this name, and would take it for a hidden value.
     for side in sides if hidden and isinstance(body.get("metadata"), dict) else ():
         alone = side.publisher.object(body, hidden)["metadata"]
-        masked["metadata"].update({key: alone[key] for key in ("name", "namespace") if alone.get(key, MASK) != MASK})
+        names = {key: alone[key] for key in ("name", "namespace") if alone.get(key, MASK) != MASK}
+        masked = {**masked, "metadata": masked["metadata"] | names}
     return masked
 
 

@@ -23,12 +23,12 @@ _NONE: Mapping[str, Finding] = {}
 class Entry:
     """A definition and its value, in which each leaf that failed is an unknown value."""
 
-    __slots__ = ("dependents", "failure", "holes", "key", "public", "raw", "traced", "unsafe", "valid")
+    __slots__ = ("failure", "holes", "key", "other_readers", "public", "raw", "reader", "traced", "unsafe", "valid")
 
     def __init__(self, raw: Traced, scope: object = None) -> None:
         self.raw = self.traced = raw
         # A later value of the same definition takes this one's place among readers, which lets it be freed.
-        self.key = id(raw), id(scope)
+        self.key = id(raw) << 64 | id(scope)
         # What Ansible would stop on, if it needed all of the value.
         self.failure: Finding | None = None
         # Each failure in the value, by the marker that stands for it.
@@ -36,11 +36,27 @@ class Entry:
         # Whether any text in it is unsafe.
         self.unsafe = False
         self.public: Traced | None = None
-        self.dependents: Entries = {}
+        # The entries that were made from this one. Most have just one, their parent, and are spared a mapping.
+        self.reader: Entry | None = None
+        self.other_readers: Entries | None = None
         self.valid = True
 
+    def read_by(self, reader: Entry) -> None:
+        if self.reader is None or self.reader.key == reader.key:
+            self.reader = reader
+        elif self.other_readers is None:
+            self.other_readers = {reader.key: reader}
+        else:
+            self.other_readers[reader.key] = reader
 
-Entries = dict[tuple[int, int], Entry]
+    def invalidate(self) -> list[Entry]:
+        """Gives its readers, which are stale too."""
+        readers = [self.reader, *(self.other_readers or {}).values()] if self.reader else []
+        self.valid, self.reader, self.other_readers = False, None, None
+        return readers
+
+
+Entries = dict[int, Entry]
 
 
 class _Layer:
@@ -59,7 +75,7 @@ class _Layer:
 
 class DefinitionCache:
     def __init__(self) -> None:
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[Traced, Entry] = {}
         self._readers: dict[str, Entries] = {}
         self._definitions: dict[str, Traced | None] = {}
         self._layers: dict[tuple[Level, int], _Layer] = {}
@@ -91,10 +107,7 @@ class DefinitionCache:
                 stale.append(name)
         pending = [reader for name in stale for reader in self._readers.pop(name, {}).values()]
         while pending:
-            entry = pending.pop()
-            entry.valid = False
-            pending += entry.dependents.values()
-            entry.dependents = {}
+            pending += pending.pop().invalidate()
 
     def _suspects(self, variables: Variables) -> list[str]:
         """The names whose definition may have changed since the last call."""

@@ -17,7 +17,7 @@ from pytest_applier.templating.scope import HostScope, Shared, failed, too_large
 from pytest_applier.templating.statements import Renderer
 from pytest_applier.templating.surroundings import Surroundings
 from pytest_applier.templating.tables import solid
-from pytest_applier.templating.values import OMIT
+from pytest_applier.templating.values import OMIT, OMITTED, TEMPLATE
 from pytest_applier.templating.ways import Way
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason
@@ -72,7 +72,11 @@ class Evaluator:
 
     def reevaluate(self, result: Traced) -> Traced:
         """What a later pass does to a value that has been evaluated already."""
-        return result if self.toolchain.ansible.data_tagging else self.evaluate_partly(result)
+        if self.toolchain.ansible.data_tagging or self._shared.survey.is_known_to_lack(
+            result.value, TEMPLATE | OMITTED
+        ):
+            return result
+        return self.evaluate_partly(result)
 
     def variable(self, name: str, location: Location | None = None) -> Traced:
         def read(run: Renderer) -> Traced:

@@ -6,6 +6,7 @@ from pytest_applier.templating.provenance import member_of
 from pytest_applier.templating.values import OMIT, OMITTED, Surveyor
 from pytest_applier.toolchain import Toolchain
 from pytest_applier.values.causes import Omitted
+from pytest_applier.values.contents import mentions
 from pytest_applier.values.findings import Finding, Location, error, warning
 from pytest_applier.values.traced import Traced
 
@@ -45,7 +46,7 @@ def printed_as_nothing(omit: Traced, place: Location | None) -> Traced:
 
 def printed_omits(document: Traced, subject: str) -> list[Finding]:
     """Before data tagging, `omit` is a word that Ansible looks for among a task's arguments, and nowhere else."""
-    if OMIT not in repr(document.value):
+    if not mentions(document.value, OMIT):
         return []
     findings = []
     for path, leaf in document.leaves():

@@ -131,11 +131,10 @@ class HostScope:
             return entry
         if structure and has_grown(raw) and not self.shared.survey(value).holds & TEMPLATE:
             return Entry(raw)
-        kept = self.cache.entries.get(id(raw))
+        kept = self.cache.entries.get(raw)
         entry = kept if kept and kept.valid else self._compute(raw, structure)
         if self.shared.open:
-            reader = self.shared.open[-1]
-            entry.dependents[reader.key] = reader
+            entry.read_by(self.shared.open[-1])
         return entry
 
     def _compute(self, raw: Traced, structure: bool) -> Entry:
@@ -158,7 +157,7 @@ class HostScope:
             shared.open.pop()
             self._in_progress.discard(id(raw))
         if not (lazy and shared.cycles != cycles and shared.templates_open):
-            self.cache.entries[id(raw)] = entry
+            self.cache.entries[raw] = entry
         return entry
 
     def _cycle(self, raw: Traced) -> Finding:

@@ -167,6 +167,10 @@ class Surveyor:
         self._known.pop(id(value), None)
         return survey
 
+    def is_known_to_lack(self, structure: Any, contents: int) -> bool:
+        known = self._known.get(id(structure))
+        return known is not None and not known[0].holds & contents
+
     def derive(self, value: Any, earlier: Any, more: Contents, less: Contents | None, forget: bool) -> None:
         """Notes a structure that differs little from an `earlier` one, so that it need not be walked."""
         before = self.once(earlier) if forget else self(earlier)

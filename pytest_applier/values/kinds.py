@@ -12,6 +12,8 @@ def type_word(value: Any) -> str:
     """Such as "integer", "text" or "null"."""
     if value is None:
         return "null"
+    if type(value) in _WORDS:
+        return _WORDS[type(value)]
     return next((word for kind, word in _WORDS.items() if isinstance(value, kind)), type(value).__name__.lower())
 
 

@@ -21,8 +21,7 @@ class Traced:
     """Never changed once it is shared, and neither is its value."""
 
     __slots__ = (
-        "_by_content",
-        "_twin",
+        "_match",
         "cause",
         "finding",
         "key_location",
@@ -73,8 +72,8 @@ class Traced:
         self.unsafe = unsafe
         self.key_location: Location | None = None
         self.marks: Any = None  # the summary of its history that `run.marks` keeps
-        self._twin: Traced | None = None  # an earlier value with the same content
-        self._by_content: _ContentIndex | None = None
+        # For a structure without parts: an earlier value with the same content, or where to look for its members.
+        self._match: Traced | _ContentIndex | None = None
 
     def __repr__(self) -> str:
         return f"Traced({self.value!r}, {self.location})"
@@ -109,17 +108,19 @@ class Traced:
         if self.parts is not None:
             return self.parts[key]
         value = self.value[key]
-        twin = self._twin.child(key) if self._twin else self._twin_in_sources(key, value)
+        if self._match is None:
+            self._match = _ContentIndex(self.sources)
+        twin = self._match.child(key) if isinstance(self._match, Traced) else self._match.find(key, value)
         if twin is None:
             member = Traced(value, self.location, sources=(self,), unsafe=self.unsafe)
-            member._by_content = self._by_content
+            member._match = self._match
             return member
         # Which variables led to the whole still counts for the member, but its siblings' history does not.
         reads = tuple(Traced(None, read.location, variable=read.variable) for read in self.sources if read.variable)
         member = Traced(value, twin.location, sources=(twin, *reads), unsafe=self.unsafe or twin.unsafe)
         member.key_location = twin.key_location
         member.template = twin.template
-        member._twin = twin
+        member._match = twin
         return member
 
     def get(self, key: Any) -> Traced | None:
@@ -127,9 +128,14 @@ class Traced:
 
     def items(self) -> Iterator[tuple[Any, Traced]]:
         """The members of a mapping or list, with their keys or positions. A scalar has none."""
-        if isinstance(self.value, _STRUCTURES):
-            for key in self.value if isinstance(self.value, dict) else range(len(self.value)):
-                yield key, self.child(key)
+        value, parts = self.value, self.parts
+        if not isinstance(value, _STRUCTURES):
+            return iter(())
+        if type(parts) is list and len(parts) == len(value):
+            return enumerate(parts)
+        if type(parts) is dict and len(parts) == len(value):
+            return iter(parts.items())
+        return ((key, self.child(key)) for key in (value if isinstance(value, dict) else range(len(value))))
 
     def members(self) -> list[Traced]:
         return [member for _, member in self.items()]
@@ -138,8 +144,11 @@ class Traced:
         """The value at `path`, or the deepest one on the way that exists."""
         node = self
         for key in path:
-            in_list = isinstance(node.value, list) and isinstance(key, int) and key < len(node.value)
-            if not in_list and not (isinstance(node.value, dict) and key in node.value):
+            value = node.value
+            if isinstance(value, dict):
+                if key not in value:
+                    break
+            elif not (isinstance(value, list) and isinstance(key, int) and key < len(value)):
                 break
             node = node.child(key)
         return node
@@ -162,12 +171,6 @@ class Traced:
                 if id(earlier) not in seen:
                     seen.add(id(earlier))
                     pending.append(earlier)
-
-    def _twin_in_sources(self, key: Any, value: Any) -> Traced | None:
-        """An equal value in the nearest sources that have one, under the same key if possible."""
-        if self._by_content is None:
-            self._by_content = _ContentIndex(self.sources)
-        return self._by_content.find(key, value)
 
     def direct_parts(self) -> Iterable[Traced]:
         if self.parts is None:
@@ -207,6 +210,7 @@ class _ContentIndex:
         self._level: list[tuple[Any, Traced]] = [(None, source) for source in sources]
 
     def find(self, key: Any, value: Any) -> Traced | None:
+        """An equal value in the nearest sources that have one, under the same key if possible."""
         content = repr(value)
         while (key, content) not in self._found and self._level:
             self._descend()

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
+from pytest_applier.values.contents import mentions
 from pytest_applier.values.findings import Finding, unverified
 from pytest_applier.values.traced import Traced
 
@@ -43,7 +44,7 @@ def is_unknown(value: Any) -> bool:
 def has_unknown(value: Any) -> bool:
     """Whether any part of it is unknown."""
     if isinstance(value, _STRUCTURES):
-        value = repr(value)  # far quicker than walking it
+        return mentions(value, _PREFIX) and MARKER.search(repr(value)) is not None
     return isinstance(value, str) and _PREFIX in value and MARKER.search(value) is not None
 
 

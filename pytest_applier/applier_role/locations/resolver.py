@@ -31,6 +31,8 @@ class Sources:
         self._fetcher = fetcher
         self._toolchain = toolchain
         self._workdir = workdir
+        # Many items name one file. The answer holds until a task changes the files, which gives them a new revision.
+        self._local_files: dict[tuple[object, ...], Source] = {}
 
     def template(self, where: Traced) -> Source:
         """The role decides between `-f` and a name, and `oc process` reads the name."""
@@ -95,8 +97,19 @@ class Sources:
         return [self._document(path, at) for path in paths]
 
     def _after_probe(self, where: Traced, resolve: Callable[[str, Verdict, Location | None], Source]) -> Source:
-        """What is wrong with the location itself comes first, since a crash of the role is then only its symptom."""
         text, at = _text_of(where), where.location
+        key = text, resolve.__name__, self.project.files, self.project.files.revision
+        if key in self._local_files:
+            return self._local_files[key]._replace(asked_at=at)
+        source = self._probed(text, at, resolve)
+        if source.kind == "file":
+            self._local_files[key] = source
+        return source
+
+    def _probed(
+        self, text: str, at: Location | None, resolve: Callable[[str, Verdict, Location | None], Source]
+    ) -> Source:
+        """What is wrong with the location itself comes first, since a crash of the role is then only its symptom."""
         verdict = probe(text, self._toolchain, self._fetcher, self.project.files, self._workdir, at)
         if verdict.crash is None:
             return resolve(text, verdict, at)

@@ -70,15 +70,15 @@ _VOLUME_SOURCES = {
 
 def each(node: Traced, path: str) -> list[Traced]:
     """The values at a dotted path."""
-    found = [node]
-    for key in filter(None, path.split(".")):
+    while path:
+        key, _, path = path.partition(".")
         if key == "*":
-            found = [member for one in found for member in one.members()]
-        else:
-            found = [one.child(key) for one in found if isinstance(one.value, dict) and key in one.value]
-        if not found:
-            break
-    return found
+            return [found for member in node.members() for found in each(member, path)]
+        if key:
+            if not isinstance(node.value, dict) or key not in node.value:
+                return []
+            node = node.child(key)
+    return [node]
 
 
 def pod_specs(document: Traced) -> list[Traced]:
