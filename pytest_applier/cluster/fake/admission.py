@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import time
 from functools import cache, lru_cache
+from random import Random
 from typing import TYPE_CHECKING
 
-from pytest_applier.cluster.backend import Cause, Manifest, Refusal, WriteOptions
+from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource, WriteOptions
 from pytest_applier.cluster.custom.served import ServedKind
 from pytest_applier.cluster.fake import lifecycle, refusals
 from pytest_applier.cluster.fake.sound_parts import decoder_for
@@ -35,8 +35,10 @@ def _timestamp(second: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
-def new_uid() -> str:
-    digits = os.urandom(16).hex()
+def new_uid(resource: Resource, metadata: Manifest, serial: int) -> str:
+    """The same on every run, so that two runs compare equal. `serial` tells it from an earlier one of its name."""
+    identity = resource.group, resource.kind, metadata.get("namespace"), metadata.get("name"), serial
+    digits = Random(repr(identity)).randbytes(16).hex()
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 
@@ -111,13 +113,14 @@ class Submission:
             listed = ", ".join(cause.message for cause in causes)
             raise refusals.Undecodable(self.resource, f"strict decoding error: {listed}", causes)
 
-    def prepare_creation(self, serial: int) -> None:
+    def prepare_creation(self, revision: int, removals: int) -> None:
         metadata = self.metadata
         for key in _SERVER_OWNED:
             metadata.pop(key, None)
-        metadata.update(uid=new_uid(), creationTimestamp=now())
+        serial = removals if "name" in metadata else revision
+        metadata.update(uid=new_uid(self.resource, metadata, serial), creationTimestamp=now())
         if "name" not in metadata and "generateName" in metadata:
-            metadata["name"] = metadata["generateName"][:58] + _name_suffix(serial)
+            metadata["name"] = metadata["generateName"][:58] + _name_suffix(revision)
         if lifecycle.counts_generations(self.resource):
             metadata["generation"] = 1
         if "status" in self.resource.subresources and self.resource.kind != "Node":

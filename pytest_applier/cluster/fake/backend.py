@@ -202,7 +202,7 @@ class FakeBackend:
             resource = kind.resource
             if resource.namespaced:
                 self._ensure_namespace(namespace)
-            stored, well_typed = seeded(kind, body, namespace)
+            stored, well_typed = seeded(kind, body, namespace, self._state.store.removals)
             self._state.ownership.forget(stored)
             if not well_typed:
                 self._state.ill_typed.add(stored["metadata"]["uid"])
@@ -246,7 +246,7 @@ class FakeBackend:
             return Written(answered_review(resource, submission.body), submission.unknown_fields, True)
         if resource.namespaced:
             self._stored(entries()["v1", "Namespace"].resource, namespace, "")
-        submission.prepare_creation(self.revision)
+        submission.prepare_creation(self.revision, self._state.store.removals)
         submission.validate(None)
         if entry and resource.kind == "ProjectRequest":
             return Written(self._request_project(submission), submission.unknown_fields, True)

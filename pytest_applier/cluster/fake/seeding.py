@@ -10,7 +10,7 @@ from pytest_applier.cluster.rules.catalog import fill_defaults
 from pytest_applier.cluster.schema.decode import Decoder
 
 
-def seeded(kind: ServedKind, sent: Manifest, namespace: str) -> tuple[Manifest, bool]:
+def seeded(kind: ServedKind, sent: Manifest, namespace: str, removals: int) -> tuple[Manifest, bool]:
     """The object with its defaults, and whether its field types are right. It gets no defaults if they are not."""
     decoder = Decoder(keep_unknown=True)
     body = kind.read(sent, decoder)
@@ -19,7 +19,7 @@ def seeded(kind: ServedKind, sent: Manifest, namespace: str) -> tuple[Manifest, 
     if kind.resource.namespaced:
         metadata["namespace"] = namespace
     if not isinstance(metadata.get("uid"), str) or not metadata["uid"]:
-        metadata["uid"] = new_uid()
+        metadata["uid"] = new_uid(kind.resource, metadata, removals)
     metadata.setdefault("creationTimestamp", now())
     if not decoder.causes:
         fill_defaults(decoder.structs)

@@ -26,6 +26,7 @@ class Store:
     def __init__(self, revision: int, announce: Callable[[], None]) -> None:
         """`announce` is called after each change."""
         self.revision = revision
+        self.removals = 0
         self._announce = announce
         # By group and kind, then namespace, then name.
         self._objects: dict[tuple[str, str], dict[str, dict[str, Manifest]]] = {}
@@ -59,6 +60,7 @@ class Store:
     def remove(self, resource: Resource, body: Manifest) -> None:
         metadata = body["metadata"]
         previous = self._objects[resource.group, resource.kind][metadata.get("namespace", "")].pop(metadata["name"])
+        self.removals += 1
         self.revision += 1
         last = {**body, "metadata": {**metadata, "resourceVersion": str(self.revision)}}
         self._events.append(Event(self.revision, "DELETED", resource, last, previous))

@@ -43,7 +43,7 @@ def test_each_listed_type_is_tried():
 @pytest.mark.parametrize("original", SHARING, ids=lambda body: body["kind"])
 def test_sharing_changes_no_answer(original, monkeypatch):
     monkeypatch.setattr(admission, "now", lambda: "2020-01-01T00:00:00Z")
-    monkeypatch.setattr(admission, "new_uid", lambda: "1")
+    monkeypatch.setattr(admission, "new_uid", lambda *_: "1")
     random = Random(1)
     changes = (mutated(original, fault, random) for fault in FAULTS for _ in range(3))
     bodies = [original, *(change[0] for change in changes if change)]

@@ -34,6 +34,16 @@ def test_arguments_and_answers_are_not_shared_with_the_store(backend):
     assert (spec["replicas"], spec["selector"]) == (1, before["spec"]["selector"])
 
 
+def test_a_uid_is_the_same_on_every_run_and_new_for_each_object(backend):
+    def uid(cluster, name):
+        return create(cluster, manifest("v1", "ConfigMap", name=name)).object["metadata"]["uid"]
+
+    first, other = uid(backend, "a"), uid(backend, "b")
+    backend.delete(MAPS, "a", "default")
+    assert len({first, other, uid(backend, "a")}) == 3
+    assert uid(FakeBackend(), "b") == other
+
+
 def test_generation_follows_the_spec_and_version_follows_any_change(backend):
     def counters(patch):
         metadata = backend.patch(DEPLOYMENTS, "a", patch, "merge", "default").object["metadata"]
