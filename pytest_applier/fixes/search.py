@@ -122,9 +122,15 @@ class FixSearch:
         known_anywhere = {(key.code, key.place) for key in known}
         known_anywhere -= {(key.code, key.place) for candidate in batch for key in candidate.findings}
         upgraded = upgraded_jobs({key: candidate.fix for candidate in batch for key in candidate.findings})
+        earlier_releases = {candidate.fix.last_accepted_by for candidate in batch} - {""}
 
         def is_old(key: FindingKey) -> bool:
             return (key.code, key.place) in known_anywhere and (key.test[:2] in upgraded or was_hidden(key, base))
+
+        def lies_further_on(key: FindingKey) -> bool:
+            """The release that took the old text shows that the fix is right, whatever the newer one meets next."""
+            is_witnessed = earlier_releases <= self.trials.releases_run(base, key.test.subject)
+            return is_witnessed and key.test[:2] in upgraded and was_hidden(key, base)
 
         state, applied = base, list(batch)
         for _ in range(_LONGEST_CHAIN):
@@ -139,7 +145,8 @@ class FixSearch:
             objections += object_objections(earlier, state, intents)
             batch = [] if objections or not new else self._follow_ups(state, set(new), applied)
             if not batch:
-                return Attempt(state, applied, objections or uncovered)
+                left = [one for one in uncovered if not (one.finding and lies_further_on(one.finding))]
+                return Attempt(state, applied, objections or left)
             applied += batch
         return Attempt(state, applied, uncovered)
 

@@ -92,15 +92,20 @@ class Trials:
 
     def with_witness(self, state: TrialState, subject: int, release: str) -> TrialState:
         """Also runs a target on an earlier Ansible from now on, unless it does already."""
-        job = self._subjects[subject].job
-        same = (run for one, run in zip(self._subjects, state.runs, strict=True) if one.job.name == job.name)
-        if any(ran.toolchain.ansible.release == release for run in same for ran, _ in run.executions):
+        if release in self.releases_run(state, subject):
             return state
+        job = self._subjects[subject].job
         asked = "".join(job.settings.toolchain[:1]).split(",")
         kept = [part for part in asked if part.strip().startswith(("role=", "platform="))]
         settings = job.settings._replace(toolchain=(",".join([*kept, f"ansible={release}"]),))
         self._subjects.append(Subject(job._replace(settings=settings), release))
         return state._replace(runs=[*state.runs, self._run(len(state.runs), state.drafts)])
+
+    def releases_run(self, state: TrialState, subject: int) -> set[str]:
+        """Those of Ansible on which that subject's target runs."""
+        name = self._subjects[subject].job.name
+        same = (run for one, run in zip(self._subjects, state.runs, strict=True) if one.job.name == name)
+        return {ran.toolchain.ansible.release for run in same for ran, _ in run.executions}
 
     def text(self, file: str, drafts: Drafts) -> FileText | None:
         draft = drafts.get(self.files.real_path(file))

@@ -134,6 +134,23 @@ ON_NEW_ANSIBLE = {
             variables="names: [a]",
         )
     },
+    "fault that only the new release meets further on": {
+        "site.yml": play(
+            k8s(
+                config_map(value="\"{{ lookup('template', 'empty.j2') | indent(2) }}\""), "when: names«→ | length > 0»"
+            ),
+            variables="names: [a]",
+        ),
+        "empty.j2": "{% if false %}a{% endif %}",
+    },
+    "object that is read back with its uid": {
+        "site.yml": play(
+            f"{PLAIN}register: made",
+            k8s(config_map("other", value='"{{ made.result.metadata.uid }}"'), "when: names«→ | length > 0»"),
+            k8s(config_map("third", value='"{{ made.result.metadata.uid }}"')),
+            variables="names: [a]",
+        )
+    },
     "fault that the old release shows too": {
         "site.yml": play(k8s(deployment(container="typo: 1"), "when: names«→ | length > 0»"), variables="names: [a]")
     },
