@@ -27,6 +27,7 @@ from pytest_applier.yaml_reader import read_documents
 # A quantity is a number in text, so `0.50` and `0.5` are the same.
 _QUANTITY_FIELDS = {"limits", "requests", "hard", "capacity", "default", "defaultRequest", "max", "min"}
 _READ_PYTHONS_LISTS = (".toml", ".js", ".rb", ".php")
+_REPLACING = ("replace", "regex_replace")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?|[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=")
 
 
@@ -170,8 +171,8 @@ def _respelling(
         return python_structure(message, node)
     assert node.spelling is not None
     printed = python_text(node.value, toolchain)
-    token = re.compile(rf"(?<!\d){re.escape(printed)}(?!\d)")
-    if not token.search(text) or _typed_on_the_way(token, leaf, node, texts):
+    token = re.compile(rf"(?<!\d){_as_it_may_arrive(printed, node, leaf)}(?!\d)")
+    if not (arrived := token.search(text)) or _typed_on_the_way(token, leaf, node, texts):
         return None
     if isinstance(node.value, float) and not _QUANTITY_FIELDS.isdisjoint(path[-2:-1]):
         return None
@@ -181,7 +182,7 @@ def _respelling(
     # A ratio or a file mode that is dumped as a number still means the same. A version does not.
     is_number = type(node.value) is int or (type(node.value) is float and node.value < 1)
     harmless = harmless or (is_number and any(one.filter in SERIALISERS for _, one in stages(leaf)))
-    message = f"`{node.spelling}` arrives as `{printed}` in {field}"
+    message = f"`{node.spelling}` arrives as `{arrived[0]}` in {field}"
     help = quoting_help(node)
     reason: Quoting | None = None
     if node.cause is Change.READ_BACK:
@@ -191,6 +192,14 @@ def _respelling(
     else:
         reason = quoting_of(node)
     return Finding("value-changed", "warning" if harmless else "error", message, node.location, help, reason=reason)
+
+
+def _as_it_may_arrive(printed: str, node: Traced, leaf: Traced) -> str:
+    """A pattern. A version often has its dot replaced on its way into a name."""
+    replaced = (one for one in leaf.history() if one.filter in _REPLACING)
+    if isinstance(node.value, float) and any(node in one.history() for one in replaced):
+        return re.escape(printed).replace(r"\.", r"[-_.]?")
+    return re.escape(printed)
 
 
 def _is_at_home(path: Path, text: str, structure: Any, printed: str) -> bool:

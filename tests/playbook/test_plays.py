@@ -280,3 +280,16 @@ def test_public_takes_any_of_ansibles_words_for_a_boolean(check, switch, name):
 def test_a_template_that_is_encrypted_is_not_verified(check):
     run = check(tasks("kubernetes.core.k8s: {template: a.j2}"), {"templates/a.j2": "$ANSIBLE_VAULT;1.1;AES256\n3132\n"})
     assert [finding.code for finding in run.findings] == ["not-verified"]
+
+
+@pytest.mark.parametrize(
+    ("version", "filter", "messages"),
+    [
+        ("3.10", 'replace(".", "-")', ["`3.10` arrives as `3-1` in `name` of ConfigMap/py3-1"]),
+        ("3.10", 'string | regex_replace("[.]", "")', ["`3.10` arrives as `31` in `name` of ConfigMap/py31"]),
+        ("3.11", 'replace(".", "-")', []),
+    ],
+)
+def test_a_version_that_loses_its_zero_is_seen_with_its_dot_replaced(check, version, filter, messages):
+    run = check(tasks(make(f"py{{{{ v | {filter} }}}}"), play=f"hosts: localhost, vars: {{v: {version}}}"))
+    assert [finding.message for finding in run.findings] == messages
