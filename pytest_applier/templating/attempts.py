@@ -22,8 +22,15 @@ from pytest_applier.values.unknown import is_unknown, unknown
 
 def evaluate_text(scope: HostScope, entry: Entry) -> None:
     """Fills in the entry of a definition that is a template."""
-    raw = entry.raw
+    raw, work = entry.raw, scope.shared.budget.work
+    # Inside another template, or after a refusal, the same text has other limits.
+    texts = None if scope.shared.templates_open or work.refusals else scope.cache.texts
+    if texts and texts.fill_in(entry, work):
+        return
+    steps_before = work.steps_done
     attempt(scope, entry, Source(raw.value, raw.location), lambda run: value_of(run, raw.value))
+    if texts:
+        texts.note(entry, work.steps_done - steps_before)
 
 
 def value_of(run: Renderer, text: str) -> Traced:

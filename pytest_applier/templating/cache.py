@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from pytest_applier.templating.repeated_texts import RepeatedTexts
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level, Variables
@@ -73,9 +74,15 @@ class _Layer:
         self.seen = dict(definitions) if isinstance(definitions, dict) and not is_fixed else definitions
 
 
+def _changed(before: Mapping[str, Traced], now: Mapping[str, Traced]) -> list[str]:
+    redefined = [name for name, definition in now.items() if before.get(name) is not definition]
+    return [*redefined, *before.keys() - now.keys()]
+
+
 class DefinitionCache:
     def __init__(self) -> None:
         self.entries: dict[Traced, Entry] = {}
+        self.texts = RepeatedTexts()
         self._readers: dict[str, Entries] = {}
         self._definitions: dict[str, Traced | None] = {}
         self._layers: dict[tuple[Level, int], _Layer] = {}
@@ -126,7 +133,7 @@ class DefinitionCache:
                 suspects += self._known(before.get(key) or self._layers[key])
         for layer in self._layers.values():
             if layer.seen is not layer.definitions and layer.seen != layer.definitions:
-                suspects += (name for name, _ in layer.seen.items() ^ layer.definitions.items())
+                suspects += _changed(layer.seen, layer.definitions)
                 layer.seen = dict(layer.definitions)
             elif layer.revision is not None and layer.revision != (revision := layer.definitions.revision):  # type: ignore[attr-defined]
                 earlier, layer.listed, layer.revision = layer.listed, list(layer.definitions), revision

@@ -18,17 +18,27 @@ _STEPS_PER_TOKEN = 4
 _PLAIN_TEXT = 100_000
 
 
-@lru_cache(maxsize=16384)
+# Plain templates are quick to read again, and a large inventory has thousands that are each read once.
+@lru_cache(maxsize=2048)
 def parse(text: str, literal_backslashes: bool) -> Template:
     """In a variable, unlike a file, Ansible keeps the backslashes of quoted text inside `{{ }}` as they are."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if plain := _parse_plain(text):
-        return plain
+    return _parse_plain(text) or _parse_in_full(text, literal_backslashes)
+
+
+@lru_cache(maxsize=16384)
+def _parse_in_full(text: str, literal_backslashes: bool) -> Template:
     from pytest_applier.templating.jinja_syntax import parse_with_jinja
 
     body, newline, tokens = parse_with_jinja(text, literal_backslashes)
     return Template(text, body, free_names(body), newline, tokens * _STEPS_PER_TOKEN, _plugins_in(body))
+
+
+@lru_cache(maxsize=256)
+def only_reads_variables(text: str) -> bool:
+    """Whether it is literal text with names and their members in it, and no filter, call or statement."""
+    return "|" not in text and _parse_plain(text) is not None
 
 
 def _plugins_in(body: list[Node]) -> dict[tuple[str, str], Span]:
@@ -38,7 +48,7 @@ def _plugins_in(body: list[Node]) -> dict[tuple[str, str], Span]:
         node = pending.pop()
         if node.kind in ("Filter", "Test"):
             found.setdefault((node.kind.lower(), node.name), node.span)
-        pending += reversed(list(node.children()))
+        pending += reversed(node.children())
     return found
 
 

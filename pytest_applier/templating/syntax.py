@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from pytest_applier.records import NamedTuple
@@ -26,11 +26,14 @@ class Node:
 
         def __getattr__(self, name: str) -> Any: ...
 
-    def children(self) -> Iterator[Node]:
+    def children(self) -> list[Node]:
+        found = []
         for field in self.__dict__.values():
-            for member in field if isinstance(field, list) else (field,):
-                if isinstance(member, Node):
-                    yield member
+            if type(field) is Node:
+                found.append(field)
+            elif type(field) is list:
+                found += [member for member in field if type(member) is Node]
+        return found
 
 
 class Template(NamedTuple):
