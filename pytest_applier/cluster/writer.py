@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from pytest_applier.cluster import ownership
@@ -28,6 +29,10 @@ from pytest_applier.values.traced import Traced
 
 _ANNOTATION_BYTES = 256 * 1024
 _GO_JSON = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str)
+
+
+# The fake keeps the options of each write.
+_shared_options = lru_cache(maxsize=64)(WriteOptions)
 
 
 class Command(NamedTuple):
@@ -138,7 +143,7 @@ def only_as_update(backend: Backend, target: Destination, body: Manifest, refusa
 
 def options_of(command: Command) -> WriteOptions:
     manager = command.field_manager or _usual_manager(command)
-    return WriteOptions(command.dry_run, "Warn", command.subresource, manager, command.force_conflicts)
+    return _shared_options(command.dry_run, "Warn", command.subresource, manager, command.force_conflicts)
 
 
 def _usual_manager(command: Command) -> str:

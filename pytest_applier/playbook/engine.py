@@ -35,7 +35,8 @@ class Engine:
         self.roster = roster
         self.hosts: dict[str, HostRun] = {}
         self._labels = labels
-        self._reader = PlayReader(roster, Evaluator(world.toolchain, Variables({}), surroundings))
+        self._evaluator = Evaluator(world.toolchain, Variables({}), surroundings)
+        self._reader = PlayReader(roster, self._evaluator)
         self._unread: tuple[Finding, ...] = ()
         self._limit: list[str] | None = None
 
@@ -52,6 +53,7 @@ class Engine:
         for host in self.hosts.values():
             host.timeline.report()
             self._report_inputs(host)
+        self._evaluator.forget()
 
     def _hosts_of(self, play: Play) -> list[str]:
         site, terms = self.roster.site, self._reader.host_terms(play)

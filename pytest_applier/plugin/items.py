@@ -29,6 +29,11 @@ class InventoryCollector(pytest.Collector):
         self._checks = checks
         self._lookup = lookup
         self.add_marker("applier")
+        self.settled_hooks: Any = None
+
+    def setup(self) -> None:
+        # Its items have its path, and so its hooks, which no longer change once every `conftest.py` is collected.
+        self.settled_hooks = self.ihook
 
     def collect(self) -> Iterator[pytest.Item]:
         for check in self._checks:
@@ -42,6 +47,11 @@ class InventoryItem(pytest.Item):
         self.extra_keyword_matches.update(check.tags)
         self._lookup = lookup
         self._location = check.location
+
+    @property
+    def ihook(self) -> Any:
+        """pytest would work them out again at each stage of each test."""
+        return getattr(self.parent, "settled_hooks", None) or super().ihook
 
     def runtest(self) -> None:
         item = self._lookup(self.nodeid)

@@ -46,6 +46,10 @@ class Evaluator:
         other.__dict__.update(self.__dict__, variables=variables, surroundings=surroundings or self.surroundings)
         return other
 
+    def forget(self) -> None:
+        """Frees the evaluated definitions now. They lie in a cycle, which a run seldom stops to collect."""
+        self._shared.forget()
+
     @contextmanager
     def going(self, way: Way) -> Iterator[None]:
         """Meanwhile, `way` decides each `if` and `for` that depends on an unknown."""

@@ -61,6 +61,11 @@ class Shared:
         scope.variables, scope.surroundings = variables, surroundings
         return scope
 
+    def forget(self) -> None:
+        for scope in self._scopes.values():
+            scope.cache = DefinitionCache()
+        self.survey.forget()
+
 
 class HostScope:
     def __init__(self, shared: Shared, variables: Variables, surroundings: Surroundings, native: bool) -> None:

@@ -154,11 +154,13 @@ class Traced:
         return node
 
     def leaves(self, path: Path = ()) -> Iterator[tuple[Path, Traced]]:
-        if isinstance(self.value, _STRUCTURES):
-            for key, member in self.items():
-                yield from member.leaves((*path, key))
-        else:
+        if not isinstance(self.value, _STRUCTURES):
             yield path, self
+        for key, member in self.items():
+            if isinstance(member.value, _STRUCTURES):
+                yield from member.leaves((*path, key))
+            else:
+                yield (*path, key), member
 
     def history(self) -> Iterator[Traced]:
         """This value, its parts, and everything that they were made from, each once."""
@@ -167,16 +169,17 @@ class Traced:
         while pending:
             node = pending.pop()
             yield node
-            for earlier in reversed((*node.sources, *node.direct_parts())):
+            for earlier in reversed(node.sources if node.parts is None else (*node.sources, *node.direct_parts())):
                 if id(earlier) not in seen:
                     seen.add(id(earlier))
                     pending.append(earlier)
 
     def direct_parts(self) -> Iterable[Traced]:
-        if self.parts is None:
-            return ()
-        # Asking an abstract class is slow, so the usual type comes first.
-        return self.parts.values() if isinstance(self.parts, (dict, Mapping)) else self.parts
+        parts = self.parts
+        # Asking an abstract class is slow, so the usual types come first.
+        if parts is None or isinstance(parts, list):
+            return parts or ()
+        return parts.values() if isinstance(parts, (dict, Mapping)) else parts
 
 
 def as_traced(value: Any, location: Location) -> Traced:

@@ -97,8 +97,9 @@ def references(document: Traced) -> Iterator[Reference]:
         yield from filter(None, map(_typed, each(document, path)))
     for pod in pod_specs(document):
         yield from _names(pod, _POD_NAMES)
-        yield from _sources(pod, _VOLUME_SOURCES)
-        yield from _mounted_keys(pod)
+        if isinstance(pod.value, dict) and "volumes" in pod.value:
+            yield from _sources(pod, _VOLUME_SOURCES)
+            yield from _mounted_keys(pod)
         for container in containers(pod):
             yield from _sources(container, _CONTAINER_SOURCES)
     if kind == "Route":

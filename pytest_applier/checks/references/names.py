@@ -11,6 +11,7 @@ from pytest_applier.checks.references.fields import Reference, containers, each,
 from pytest_applier.cluster.knowledge import ObjectKey
 from pytest_applier.cluster.refusals import label
 from pytest_applier.cluster.schema.values import dig, mappings
+from pytest_applier.values.contents import mentions
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
@@ -148,13 +149,13 @@ def _lacks_port(service: dict[str, Any], port: Any, by_route: bool) -> bool:
 
 def _within_pods(who: str, document: Traced) -> Iterator[Finding]:
     for pod in pod_specs(document):
-        names = [name.value for container in containers(pod) for name in each(container, "name")]
         named = [node for path in _NAMED_CONTAINERS for node in each(document, path)]
+        names = [name.value for container in containers(pod) for name in each(container, "name")] if named else []
         for node in named if names and not has_unknown(names) else ():
             if node.value not in names and not has_unknown(node.value):
                 message = f"{who} names the container `{node.value}`, which its pods lack"
                 yield dangling(Dangling.CONTAINER, message, node, choice_among(node.value, names, "container"))
-        for container in containers(pod):
+        for container in containers(pod) if mentions(pod.value, "Probe") else ():
             ports = [name.value for name in each(container, "ports.*.name")]
             for port in (node for path in _PROBE_PORTS for node in each(container, path)):
                 is_name = isinstance(port.value, str) and not port.value.isdigit()

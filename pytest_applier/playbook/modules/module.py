@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ class Module(NamedTuple):
         return self.writes if isinstance(self.writes, bool) else bool(load(self.writes)(task))
 
 
+@cache
 def load(reference: str) -> Callable[..., Any]:
     file, _, function = reference.partition(":")
     loaded: Callable[..., Any] = getattr(import_module(f"{__package__}.{file}"), function)

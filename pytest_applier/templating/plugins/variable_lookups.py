@@ -60,13 +60,20 @@ def _vars(run: Operations, terms: Terms, options: Options) -> Terms:
         raw = run.scope.definition(term.value)
         try:
             value = run.read(run.scope, term.value, raw, []) if raw else run.missing(run.scope, term.value)
-            run.require_defined(value)
+            if not raw and "default" in options and isinstance(value.value, Undefined):
+                value = _default_for(run, term, options)  # without the search for a similar name
+            else:
+                run.require_defined(value)
         except ApplierError as failure:
             if "default" not in options or not is_undefined(failure.finding) or (raw and run.ansible.data_tagging):
                 raise
-            value = depending(options["default"], Traced(None, run.place, variable=term.value))
+            value = _default_for(run, term, options)
         found.append(depending(value, term))
     return found
+
+
+def _default_for(run: Operations, term: Traced, options: Options) -> Traced:
+    return depending(options["default"], Traced(None, run.place, variable=term.value))
 
 
 @LOOKUPS.add("varnames", needs="terms")
