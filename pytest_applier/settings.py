@@ -234,6 +234,7 @@ _INPUT_FORMS: dict[str, Callable[[Any], bool]] = {
     "@resource": lambda value: isinstance(value, str),
     "@platform": lambda value: value in ("kubernetes", "openshift"),
     "@serves": lambda value: isinstance(value, dict),
+    "@holds": lambda value: isinstance(value, dict) and all(isinstance(one, dict) for one in value.values()),
     "@finds": lambda value: isinstance(value, list) and all(isinstance(place, str) for place in value),
 }
 _PARSERS: dict[str, Callable[[str, str], Any]] = {

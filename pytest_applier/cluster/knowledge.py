@@ -54,9 +54,11 @@ class Knowledge:
         self.existing: set[ObjectKey] = set()
         # The same, since a task waited for them.
         self.awaited: set[ObjectKey] = set()
-        # The tasks, by file and line, whose reads find such an object, and whether one of them is running.
-        self.finding_tasks: set[tuple[str, str]] = set()
-        self.finds = False
+        # The tasks, by file and line, whose reads find such an object, each with what is known of its content.
+        self.finding_tasks: dict[tuple[str, str], Manifest] = {}
+        # That content, while one of them is running, and for each object that one has found.
+        self.finds: Manifest | None = None
+        self.known_content: dict[ObjectKey, Manifest] = {}
         # Whether an API group is served, whatever the cluster says. One may be named with its version.
         self.groups: Mapping[str, bool] = {}
         # The reads that were answered without knowing, in order.

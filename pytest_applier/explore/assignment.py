@@ -27,7 +27,7 @@ from pytest_applier.explore.wants import (
 _MOST_FORMS = 5
 _MARKS = (Source.GUESS, Source.DEFAULT)
 # Against 1 for any other input.
-_COSTS = {Source.GUESS: 1.5, Source.STATUS: 1.6, Source.OBJECT: 1.2, Source.DEFAULT: 0.0}
+_COSTS = {Source.GUESS: 2.5, Source.STATUS: 1.6, Source.OBJECT: 1.2, Source.CONTENT: 0.1, Source.DEFAULT: 0.0}
 
 
 class InputSetting(NamedTuple):
@@ -86,6 +86,10 @@ class Assigner:
     def forms_for(self, unit: Input, needs: tuple[Need, ...], sample: int) -> tuple[Any, ...] | None:
         """Empty if it may stay as it is, and None if no value will do."""
         return self._forms_for(unit, needs, sample)
+
+    def holds(self, unit: Input, needs: tuple[Need, ...], setting: InputSetting | None, sample: int) -> bool:
+        value = setting.value if setting else self.space.held(unit, sample)
+        return all(_has(value, at.path[len(unit.path) :], want) for at, want in needs)
 
     def is_invented(self, unit: Input, needs: tuple[Need, ...], value: Any) -> bool:
         if isinstance(value, bool) or "enum" in self.space.schema(unit) or (value == {} and self.forms.is_holder(unit)):

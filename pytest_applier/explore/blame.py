@@ -48,7 +48,14 @@ class InputBlame:
     def of_content(self, finding: Finding, check: Check, settings: InputSettings) -> list[Input]:
         """The invented settings whose content the finding is about, whatever the code round them does."""
         invented = [at for at in self.involved(finding, check, settings) if settings[at].is_invented]
-        return [at for at in invented if self._is_about(at, settings[at].value, finding)]
+        content = [at for at in invented if self._is_about(at, settings[at].value, finding)]
+        if content or finding.code != "rejected" or finding.whole_trail:
+            return content
+        # An object lacks a field, and an invented mapping in it has other fields than it should.
+        file = place_in_code(finding, check).file
+        strays = (one for one in check.findings if one.reason is Reason.UNKNOWN_FIELD)
+        near = (one for one in strays if place_in_code(one, check).file == file)
+        return list(dict.fromkeys(at for one in near for at in self.of_content(one, check, settings)))
 
     def is_circumstantial(self, finding: Finding, settings: InputSettings) -> bool:
         """Whether it tells only that these inputs do not belong together."""
@@ -75,7 +82,7 @@ class InputBlame:
             return True
         is_missing = finding.code in ("undefined-variable", "early-evaluation") and not finding.similar
         # A status or an object that we made up has not come the way that a real one does.
-        if any(at.source in (Source.STATUS, Source.OBJECT) for at in settings):
+        if any(at.source in (Source.STATUS, Source.OBJECT, Source.CONTENT) for at in settings):
             return is_missing or finding.code == "not-idempotent"
         return False
 

@@ -10,6 +10,7 @@ from pytest_applier.explore.wants import (
     ANY,
     DEFINED,
     EACH,
+    EACH_VALUE,
     GUESSED,
     MISSING,
     TRUE,
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 # Bound to the place of the task, for the lookups in it.
 PLACE = "@place"
+# Of any object, where `in` asks for a key.
+_MAPPINGS = (EACH, "data", "metadata", "labels", "annotations", "spec", "status")
 
 
 def through_own_resource(solver: Solver, name: str, want: Want, path: Path) -> list[Way] | None:
@@ -44,8 +47,9 @@ def through_result(solver: Solver, definition: Definition, want: Want, path: Pat
     task = definition.task
     assert task
     if not path:
-        is_read = want == ANY and task.module in ("k8s_info", "k8s_facts")
-        return [((found_by(task), ANY),)] if is_read else solver.value({"changed": False}, want, ())
+        if task.module not in ("k8s_info", "k8s_facts"):
+            return solver.value({"changed": False}, want, ())
+        return [((found_by(task), ANY),)] if want == ANY else solver.value({"resources": []}, want, ())
     if want == ~DEFINED and len(path) == 1:
         return solver.avoiding(definition.guard)
     ways: list[Way] = [()] if want == DEFINED and len(path) == 1 else [GUESSED]
@@ -92,11 +96,18 @@ def _usual_value(solver: Solver, raw: Traced) -> object:
 
 
 def _existing(at: Input, want: Want, path: Path) -> list[Way]:
-    """What is found has unknown content, so a task that depends on that content is checked either way."""
+    """`path` leads into the list that is found. What no condition asks of its member stays unknown."""
+    member = Input(Source.CONTENT, at.path + path[1:])
     if want == ANY:
-        return [((at, ANY),)]
+        return [((at, ANY),), ((member, ANY),)] if path[1:] else [((at, ANY),)]
+    if path and want.test == "lossy":
+        return []
+    if path and want.test == "contains" and isinstance(key := constant_of(want), str) and path[-1] in _MAPPINGS:
+        return [((at, TRUE), (member.child(key), DEFINED))] if want.holds else [((at, TRUE), *GUESSED)]
+    if path[1:] and want != ~DEFINED and EACH_VALUE not in path:
+        return [((at, TRUE), (member, want))]
     if path:
-        return [] if want.test == "lossy" else [((at, ~TRUE if want == ~DEFINED else TRUE),)]
+        return [((at, ~TRUE if want == ~DEFINED else TRUE),)]
     results: dict[Want, list[object]] = {~TRUE: [], TRUE: [{}]}
     outcomes = [wanted for wanted, found in results.items() if satisfies(found, want)]
     return [()] if len(outcomes) == 2 else [((at, wanted),) for wanted in outcomes] or [(*GUESSED, (at, TRUE))]

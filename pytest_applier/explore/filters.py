@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import re
 from typing import TYPE_CHECKING
 
@@ -62,10 +63,8 @@ def through_filter(solver: Solver, node: Node, names: Names, want: Want, path: P
         return _selected(solver, node, names, want, path)
     if name == "json_query" and node.args and re.fullmatch(r"\w+(\.\w+)*", _text(node.args[0])):
         return solver.node(inner, names, want, (*_text(node.args[0]).split("."), *path))
-    if name == "regex_search" and node.args and want.test == "true":
-        return passing(solver, Term(inner, names), "search", [literal(node.args[0])], want.holds)
-    if name == "regex_replace" and want.test in ("lossy", "equal") and want.holds and (text := _before(node, want)):
-        return solver.node(inner, names, about(want.test, text))
+    if (ways := _through_text(solver, node, names, want)) is not None:
+        return ways
     if name in _WRITING | _READING:
         is_about_presence = want.innermost.test in ("any", "defined", "true", "above") and not path
         return solver.node(inner, names, want) if is_about_presence else None
@@ -98,6 +97,19 @@ def through_method(solver: Solver, node: Node, names: Names, want: Want, path: P
     return solver.guess([inner, *node.args], names, want)
 
 
+def _through_text(solver: Solver, node: Node, names: Names, want: Want) -> list[Way] | None:
+    name, inner = short_name(node), node.node
+    if name == "regex_search" and node.args and want.test == "true":
+        return passing(solver, Term(inner, names), "search", [literal(node.args[0])], want.holds)
+    if name == "regex_replace" and want.test in ("lossy", "equal") and want.holds and (text := _before(node, want)):
+        return solver.node(inner, names, about(want.test, text))
+    if name == "b64decode" and want.test == "equal" and isinstance(text := constant_of(want), str):
+        return solver.node(
+            inner, names, about("equal", base64.b64encode(text.encode()).decode())._replace(holds=want.holds)
+        )
+    return None
+
+
 def _defaulted(solver: Solver, node: Node, names: Names, want: Want, path: Path) -> list[Way]:
     inner = node.node
     replaces_empty = any(literal(one) is True for one in (*node.args[1:], *(pair.value for pair in node.kwargs)))
@@ -118,7 +130,7 @@ def _combined(solver: Solver, mappings: list[Node], names: Names, want: Want, pa
     ways = solver.node(mappings[0], names, want, path)
     for later in mappings[1:]:
         own = solver.node(later, names, want, path)
-        if want != ANY and (want == ~DEFINED or (not path and satisfies({}, want))):
+        if want != ANY and ((want == ~DEFINED and EACH not in path) or (not path and satisfies({}, want))):
             ways = solver.both(ways, own)
         else:
             kept = (

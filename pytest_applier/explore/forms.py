@@ -134,7 +134,10 @@ class Forms:
         return not has_default and not space.is_required(at)
 
     def _examples(self, at: Input, member: int = 0) -> list[Any]:
-        keys, name = list(self._space.usages[at].keys), at.path[-1] if at.path else ""
+        keys, name = (
+            list(self._space.usages[at].keys),
+            "_".join(at.path[-2:]) if at.path[-1:] not in ((EACH,), (EACH_VALUE,)) else "",
+        )
         by_key, by_name = examples_for(keys, _word(at, member)), examples_for([name], _word(at, member))
         # A scalar is often only a part of what its key takes, as a tag is of an image.
         return [*(one for one in by_key if isinstance(one, dict | list)), *by_name, *by_key]
@@ -215,6 +218,8 @@ class Forms:
 
 def _word(at: Input, member: int) -> str:
     """Two inputs seldom get the same."""
+    if at.source is Source.CONTENT:
+        at = Input(at.source, at.path[1:])  # the place differs from one checkout to the next
     *holders, name = [key for key in at.path if key not in (EACH, EACH_VALUE)] or ["value"]
     own = "-".join(re.findall(r"[a-z0-9]+", to_snake(name))) or "value"
     if holders or len(own) > _LONGEST_WORD:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator
-from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 
+from pytest_applier.explore.aims import MOST_TRIES, Approach, Goal
 from pytest_applier.explore.assignment import Assigner
-from pytest_applier.explore.outline import CodeSite, Outline, Print
+from pytest_applier.explore.outline import Outline
 from pytest_applier.explore.printing import traits_in
+from pytest_applier.explore.sites import CodeSite, Print
 from pytest_applier.explore.solver import Solver
 from pytest_applier.explore.terms import Guard, Names, Term, short_name
 from pytest_applier.explore.wants import (
@@ -17,6 +19,7 @@ from pytest_applier.explore.wants import (
     DEFINED,
     EACH,
     EACH_VALUE,
+    GUESSED,
     LOSSY,
     MISSING,
     TRUE,
@@ -26,29 +29,13 @@ from pytest_applier.explore.wants import (
     Way,
     default_in,
 )
-from pytest_applier.templating.branches import Branch
+from pytest_applier.templating.branches import Arm, Branch
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import Location
+from pytest_applier.values.traced import Traced
 
 _VALUES = (Source.SPEC, Source.STATUS, Source.VARIABLE, Source.ENVIRONMENT)
-# For a task, a branch, a value and a condition.
-_MOST_TRIES = (5, 3, 1, 1)
-
-
-@dataclass(eq=False)
-class Goal:
-    # What a run reports when it gets there. None for a value that is to be printed, which no run reports.
-    mark: Hashable
-    location: Location
-    task: Location | None
-    sites: list[CodeSite]
-    # Those that are yet to be tried, once they have been worked out.
-    ways: list[Way] | None = field(default=None, repr=False)
-    retries: int = 0
-
-    @property
-    def is_condition(self) -> bool:
-        return self.mark is not None and not isinstance(self.mark, Location | Branch)
+_MOST_STEPS = 4
 
 
 class Goals:
@@ -58,8 +45,15 @@ class Goals:
         self._needs = cache(self._needs_of)
         # By file: the places at which values are used, with the inputs that they are made from.
         self._uses: defaultdict[str, list[tuple[Print, list[Input]]]] = defaultdict(list)
-        for printed, _ in outline.prints:
+        # By file: the lines of expressions and arms.
+        self._sites: defaultdict[str, list[tuple[int, CodeSite]]] = defaultdict(list)
+        for printed, site in outline.prints:
             self._learn_from(printed)
+            if not printed.position.is_test:
+                self._sites[printed.location.file].append((printed.location.line, site))
+        for mark, location, site in outline.aims:
+            if isinstance(mark, Location) or (isinstance(mark, Branch) and mark.arm in (Arm.THEN, Arm.TURN)):
+                self._sites[location.file].append((location.line, site))
         assigner.forget()
 
     def to_reach(self) -> list[Goal]:
@@ -72,7 +66,13 @@ class Goals:
             for printed, site in self._prints_of_inputs()
             for term, want in self._unseen(printed)
         )
-        return sorted((*goals.values(), *values), key=_rank)
+        others = (
+            Goal(None, printed.location, site.task, [site.given(test, ~TRUE)])
+            for printed, site in self._outline.prints
+            if printed.position.is_test
+            for test in _careless_tests(printed.term.expression)
+        )
+        return sorted((*goals.values(), *values, *others), key=lambda goal: goal.rank)
 
     def to_lose_text(self) -> Iterator[Goal]:
         for printed, site in self._prints_of_inputs():
@@ -81,15 +81,34 @@ class Goals:
                     None, printed.location, site.task, [site._replace(guard=Guard(site.guard, printed.term, LOSSY))]
                 )
 
-    def ways(self, goal: Goal) -> list[Way]:
+    def ways(self, goal: Goal) -> list[Approach]:
         if goal.ways is None:
-            found = [(way, site) for site in goal.sites for way in self._solver.reaching(site.guard)]
-            found.sort(key=lambda pair: self._assigner.cost(pair[0]))
-            ways = [self._completed(way, site) for way, site in found if self._assigner.cost(way) or self._has_choice]
-            goal.ways = list(dict.fromkeys(ways))[: _MOST_TRIES[_rank(goal)]]
-            if not goal.mark and found and not self._assigner.cost(found[0][0]):
-                goal.ways = []
+            found = sorted(
+                (approach for site in goal.sites for approach in self._approaches(site, goal)),
+                key=lambda one: self._assigner.cost(one.way),
+            )
+            is_usual = not goal.mark and found and not self._assigner.cost(found[0].way)
+            goal.ways = [one for one in found if not is_usual and (self._assigner.cost(one.way) or self._has_choice)]
         return goal.ways
+
+    def next_way(self, goal: Goal) -> Way | None:
+        if not (ways := self.ways(goal)):
+            return None
+        if ways[0].site:
+            ways[0] = ways[0]._replace(way=self._completed(ways[0].way, ways[0].site), site=None)
+        return ways[0].way
+
+    def _approaches(self, site: CodeSite, goal: Goal) -> Iterator[Approach]:
+        solver, guard = self._solver, site.guard
+        steps = solver.last_steps(guard) or ([GUESSED] if isinstance(goal.mark, Location) else [])
+        starts = solver.reaching(guard and guard.outer)
+        if not isinstance(goal.mark, Branch):
+            # A task that depends on unknown content is checked all the same, and an arm is not taken.
+            starts, steps = _without_content(starts), _without_content(steps)
+        for step in steps[:_MOST_STEPS]:
+            joined = ((tuple(dict.fromkeys(start + step)), start) for start in starts)
+            possible = (Approach(way, start, step, site) for way, start in joined if self._assigner.is_possible(way))
+            yield from islice(possible, MOST_TRIES[goal.rank])
 
     def defining(self, name: str) -> list[Way]:
         """The ways to a fact's being set."""
@@ -107,6 +126,13 @@ class Goals:
         """The ways past a `fail` or an `assert`."""
         ways = self._solver.avoiding(self._outline.stops.get(stop)) if stop else []
         return [way for way in ways if all(at.source is not Source.GUESS for at, _ in way)]
+
+    def leading_to(self, place: Location | None) -> list[Way]:
+        """The ways to the last expression or arm before a place, and in a file of tasks, to the task."""
+        sites = self._sites.get(place.file, ()) if place else ()
+        before = [(start, site) for start, site in sites if place and start <= place.line]
+        nearest = max((start for start, _ in before), default=0)
+        return [way for start, site in before if start == nearest for way in self._solver.reaching(site.guard)]
 
     def used_at(self, place: Location | None, with_tests: bool = True) -> list[Input]:
         """The inputs behind the expressions that overlap a place."""
@@ -148,9 +174,12 @@ class Goals:
     def _inputs(self, term: Term) -> list[Input]:
         return [at for at in self._solver.sources(term) if at.source in _VALUES]
 
+    def _content(self, term: Term) -> list[Input]:
+        return [at for at in self._solver.sources(term) if at.source is Source.CONTENT]
+
     def _learn_from(self, printed: Print) -> None:
         usages, (expression, names, _) = self._assigner.space.usages, printed.term
-        self._uses[printed.location.file].append((printed, self._inputs(printed.term)))
+        self._uses[printed.location.file].append((printed, self._inputs(printed.term) + self._content(printed.term)))
         for node, trait in traits_in(expression) if isinstance(expression, Node) else ():
             for at in self._direct(Term(node, names)):
                 usages[at].traits[trait] = None
@@ -168,7 +197,7 @@ class Goals:
     def _direct(self, term: Term) -> list[Input]:
         """The inputs whose value it is. It notes the defaults that they stand in for."""
         sources = [way[0][0] for way in self._solver.term(term, ANY) if len(way) == 1]
-        inputs = [at for at in sources if at.source in _VALUES]
+        inputs = [at for at in sources if at.source in (*_VALUES, Source.CONTENT)]
         defaults = [value for at in sources if (value := default_in(at)) is not MISSING]
         for at in inputs:
             usage = self._assigner.space.usages[at]
@@ -191,11 +220,24 @@ class Goals:
         if not isinstance(node, Node) or node.kind not in ("Getattr", "Getitem", "Name"):
             return ()
         ways = self._solver.term(term._replace(expression=node), DEFINED)
-        return tuple((at, want) for way in ways[:1] for at, want in way if want == DEFINED and len(at.path) > 1)
+        return tuple(
+            (at, want)
+            for way in ways[:1]
+            for at, want in way
+            if want == DEFINED and at.path[1:] and at.source in _VALUES
+        )
 
 
-def _rank(goal: Goal) -> int:
-    return 0 if isinstance(goal.mark, Location) else 1 if isinstance(goal.mark, Branch) else 3 if goal.mark else 2
+def _careless_tests(test: Node | Traced | None) -> Iterator[Node]:
+    """Each `x is defined` that stands before an `or`, whose other side then runs without `x`."""
+    if isinstance(test, Node) and test.kind in ("And", "Or"):
+        if test.kind == "Or" and test.left.kind == "Test" and test.left.name == "defined":
+            yield test.left
+        yield from (*_careless_tests(test.left), *_careless_tests(test.right))
+
+
+def _without_content(ways: list[Way]) -> list[Way]:
+    return list(dict.fromkeys(tuple(need for need in way if need[0].source is not Source.CONTENT) for way in ways))
 
 
 def _operands(test: Node) -> Iterator[Node]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pytest_applier.cluster.refusals import explain_cause, label
 from pytest_applier.cluster.schema.check import check_types
+from pytest_applier.explore.aims import Goal
 from pytest_applier.explore.blame import InputBlame
-from pytest_applier.explore.goals import Goal
 from pytest_applier.explore.trials import Case, Trial, place_in_code
 from pytest_applier.explore.wants import LOSSY_TEXT
 from pytest_applier.values.findings import Finding

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from pytest_applier.explore.cluster_reads import PLACE, found_by
 from pytest_applier.explore.printing import Position, position_of
+from pytest_applier.explore.sites import Aim, CodeSite, Print
+from pytest_applier.explore.spelling import may_name, naming
 from pytest_applier.explore.terms import Definition, Guard, Names, Term, short_name
-from pytest_applier.explore.wants import EACH, EACH_VALUE, TRUE, Want, about
+from pytest_applier.explore.wants import EACH, EACH_VALUE, TRUE
 from pytest_applier.playbook.computed_names import Match, matches, parts_of_value
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play
-from pytest_applier.playbook.roles import MAIN, EntryPoints, Role, RoleEntry, role_entries
+from pytest_applier.playbook.roles import MAIN, EntryPoints, RoleEntry, role_entries
 from pytest_applier.playbook.survey import Survey
 from pytest_applier.playbook.syntax import ROLE_INCLUDES, TASK_INCLUDES, Block, Task, listed, variables_of
 from pytest_applier.playbook.syntax import Node as TaskNode
@@ -27,47 +28,12 @@ from pytest_applier.values.findings import ApplierError, Location
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
-# How many of the places that include a file are followed.
-_MOST_VISITS = 3
+# How many of the places that include a file are followed, and how many where each passes it variables.
+_MOST_VISITS, _MOST_CALLS = 3, 8
 _DEEPEST = 30
 # A value with more works on variables of its own, which are not followed.
 _MOST_ASSIGNMENTS = 4
 _NOT_VALUES = ("name", "when", "vars", "register", "tags", "loop_control", "failed_when", "changed_when", "until")
-
-
-class Print(NamedTuple):
-    """An expression whose value is used, or tested."""
-
-    term: Term
-    location: Location
-    position: Position
-
-
-class CodeSite(NamedTuple):
-    """Where the walk stands."""
-
-    names: Names
-    guard: Guard | None = None
-    role: Role | None = None
-    task: Location | None = None
-    # What is printed here whichever way the branches further in go: a list for each body, which fills as it is walked.
-    prints: tuple[list[Print], ...] = ()
-    depth: int = 0
-    # How many of the tasks that may end the play its guards steer clear of.
-    endings: int = 0
-
-    def given(self, expression: Node | Traced, want: Want = TRUE, mark: Hashable = None) -> CodeSite:
-        return self._replace(guard=Guard(self.guard, Term(expression, self.names), want, mark))
-
-    def binding(self, terms: Mapping[str, Term]) -> CodeSite:
-        return self._replace(names=self.names.binding(terms))
-
-
-class Aim(NamedTuple):
-    # As a run reports it: a task's place, a branch, or a condition's place and outcome. None for one that none does.
-    mark: Hashable
-    location: Location
-    site: CodeSite
 
 
 class Outline:
@@ -81,15 +47,16 @@ class Outline:
         self.optional: set[str] = set()
         # For each place at which the code may stop the run, what leads there.
         self.stops: dict[Location, Guard | None] = {}
+        self._order: list[Location] = []
         self._searched: set[Node | Traced] = set()
         self._visits: Counter[object] = Counter()
         for play in plays:
             self._library.playbook_dir = play.directory
             self._endings: list[Guard] = []
             site = CodeSite(Names())
-            for entry in role_entries(play.body.get("roles")):
-                self._entry(entry, site, play.collections)
             for section in (*TASK_SECTIONS, "handlers"):
+                for entry in role_entries(play.body.get("roles")) if section == "tasks" else ():
+                    self._entry(entry, site, play.collections)
                 self._nodes(self._library.section(play.body, section).nodes, site)
 
     def add_files(self, paths: Iterable[str]) -> None:
@@ -99,9 +66,15 @@ class Outline:
                 self._templates.add(Match(path), [], is_guess=True)
                 self._file(Match(path), CodeSite(Names()), [])
 
-    def _is_worth_a_visit(self, what: object, site: CodeSite) -> bool:
+    def tasks_after(self, tasks: Iterable[Location | None]) -> set[Location]:
+        """Those that first come when all of these are over."""
+        given = set(tasks)
+        end = max((turn for turn, place in enumerate(self._order, 1) if place in given), default=0)
+        return set() if None in given else set(self._order[end:]) - set(self._order[:end])
+
+    def _is_worth_a_visit(self, what: object, site: CodeSite, most: int = _MOST_VISITS) -> bool:
         self._visits[what] += 1
-        return self._visits[what] <= _MOST_VISITS and site.depth < _DEEPEST
+        return self._visits[what] <= most and site.depth < _DEEPEST
 
     def _entry(self, entry: RoleEntry, site: CodeSite, collections: tuple[str, ...]) -> None:
         site = self._within(site, entry.keywords)
@@ -130,6 +103,7 @@ class Outline:
                 guard = Guard(outer.guard, Term(None, outer.names), TRUE, avoids=ending)
                 outer = outer._replace(guard=guard, endings=outer.endings + 1)
             site = outer._replace(task=node.location)
+            self._order.append(node.location)
             if isinstance(node, Block):
                 self._nodes((*node.tasks, *node.rescue, *node.always), self._within(site, node.keywords))
             elif not node.problem:
@@ -232,7 +206,7 @@ class Outline:
             start = str((task.arguments.get("tasks_from") or Traced("main")).value)
             for match in dict.fromkeys(found) if is_template(name.value) else [Match(name.value)]:
                 collections = site.role.collections if site.role else ()
-                self._role(name.becomes(match.path), EntryPoints(start), _naming(site, match), collections)
+                self._role(name.becomes(match.path), EntryPoints(start), naming(site, match), collections)
             return
         subfolder = "vars" if task.module == "include_vars" else "tasks"
         places = [os.path.join(folder, middle) for folder in folders for middle in (subfolder, "")]
@@ -243,12 +217,12 @@ class Outline:
         else:
             files = [Match(library.find_tasks(name, task, site.role))]
         for match in {match.path: match for match in reversed(files)}.values():
-            inner = _naming(site, match)._replace(depth=site.depth + 1)
+            inner = naming(site, match)._replace(depth=site.depth + 1)
             with suppress(ApplierError):
                 if subfolder == "vars":
                     holder, loaded = task.arguments.get("name"), library.variable_file(match.path, None)
                     self._define({str(holder.value): Traced.mapping(loaded)} if holder else loaded, inner)
-                elif self._is_worth_a_visit(match.path, site):
+                elif self._is_worth_a_visit(match.path, site, _MOST_CALLS if "vars" in task.keywords else _MOST_VISITS):
                     self._nodes(library.task_file(match.path, None).nodes, inner)
 
     def _value(self, raw: Traced, site: CodeSite) -> None:
@@ -261,8 +235,12 @@ class Outline:
                     self._body(source.parse(literal_backslashes=True).body, source, site, key)
 
     def _file(self, match: Match, site: CodeSite, folders: Sequence[str]) -> None:
-        if match.path in self._templates.branches and self._is_worth_a_visit(match.path, site):
-            site = _naming(site, match)._replace(depth=site.depth + 1)
+        if (
+            match.path in self._templates.branches
+            and may_name(site, match)
+            and self._is_worth_a_visit(match.path, site)
+        ):
+            site = naming(site, match)._replace(depth=site.depth + 1)
             source = file_source(self._library.project.read_text(match.path), match.path)
             self._body(source.parse().body, source, site._replace(prints=(*site.prints, [])), "", folders)
 
@@ -348,12 +326,6 @@ class Outline:
 def _text(source: Source, node: Node) -> str:
     spans = [part.span for part in node.nodes if part.kind != "TemplateData"] if node.kind == "Output" else [node.span]
     return " ".join(source.text[start:end] for start, end in spans)
-
-
-def _naming(site: CodeSite, match: Match) -> CodeSite:
-    for hole, text in match.holes:
-        site = site.given(hole, about("equal", text))
-    return site
 
 
 def _loop_names(loop: Node, names: Names) -> dict[str, Term]:

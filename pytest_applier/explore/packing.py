@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from pytest_applier.explore.aims import Goal
 from pytest_applier.explore.assignment import Assigner, InputSetting, InputSettings, emptied, filled
-from pytest_applier.explore.goals import Goal
 from pytest_applier.explore.wants import DEFINED, TRUE, Input, Need, Source, Way
 
 
@@ -89,10 +89,21 @@ class Pack:
         units = {unit for way in ways for unit in self._assigner.by_unit(way)}.union(more)
         return {at: setting for at, setting in self.settings.items() if at in units}
 
-    def precautions_for(self, way: Way) -> list[Input]:
-        """Those that get a run with just this way past a `fail`."""
-        own = self._assigner.by_unit(way).keys()
-        return [at for _, units in self._detours if not units.isdisjoint(own) for at in self.precautions if at in units]
+    def precautions_for(self, own: Iterable[Input]) -> list[Input]:
+        """Those that get a run with just these settings past a `fail`."""
+        near = [units for _, units in self._detours if not units.isdisjoint(own)]
+        return [
+            at
+            for at in self.settings
+            if any(at in units for units in near) and (at in self.precautions or at.source is Source.ENVIRONMENT)
+        ]
+
+    def follows(self, way: Way) -> bool:
+        """Whether the settings meet its needs."""
+        return all(
+            self._assigner.holds(unit, needs, self.settings.get(unit), self.sample)
+            for unit, needs in self._assigner.by_unit(way).items()
+        )
 
     def _added_by(self, way: Way) -> int:
         return sum(

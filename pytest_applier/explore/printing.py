@@ -42,7 +42,8 @@ class Position(NamedTuple):
 
 def position_of(source: Source, printed: Node, key_in_task: str) -> Position:
     start, end = printed.span
-    if not source.file and "\n" not in source.text.strip():
+    is_whole = not (source.text[:start] + source.text[end:]).strip("{}- \n")
+    if not source.file and (is_whole or "\n" not in source.text.strip()):
         return Position(key_in_task)
     *above, before = source.text[max(start - _LOOKED_BACK, 0) : start].split("\n")
     after = source.text[end : end + 200].partition("\n")[0]

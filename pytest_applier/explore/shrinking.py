@@ -8,23 +8,24 @@ from typing import Any
 
 import yaml
 
+from pytest_applier.explore.aims import Goal
 from pytest_applier.explore.assignment import Assigner, InputSettings
 from pytest_applier.explore.blame import InputBlame
-from pytest_applier.explore.goals import Goal
+from pytest_applier.explore.goals import Goals
 from pytest_applier.explore.trials import Case, Trials, place_in_code
 from pytest_applier.explore.wants import Input
 from pytest_applier.values.findings import Reason
 
 _FEW = 4
 # Past so many, the failure depends on how the inputs mask each other, and halving would only use the runs up.
-_MOST_CAUSES = 6
+_MOST_CAUSES, _MOST_RUNS = 6, 14
 
 
 class Shrinker:
     """Its methods raise OutOfRuns, and leave the case as far as they got."""
 
-    def __init__(self, trials: Trials, blame: InputBlame, assigner: Assigner) -> None:
-        self._trials, self._blame, self._assigner = trials, blame, assigner
+    def __init__(self, trials: Trials, blame: InputBlame, assigner: Assigner, goals: Goals) -> None:
+        self._trials, self._blame, self._assigner, self._goals = trials, blame, assigner, goals
 
     def shrink(self, case: Case, suspects: Sequence[Input] = ()) -> None:
         """Until no one setting can be left out. The likeliest causes are put first, and the list is cut by halving."""
@@ -41,7 +42,8 @@ class Shrinker:
             kept = {*needed, *pool[:count]}
             return bool(kept) and self._adopts(case, {at: one for at, one in everything.items() if at in kept})
 
-        while pool and len(needed) < _MOST_CAUSES and not suffices(0):
+        last_run = self._trials.budget.used + _MOST_RUNS
+        while pool and self._trials.budget.used < last_run and len(needed) < _MOST_CAUSES and not suffices(0):
             too_few, enough, step = 0, len(pool), 1 if len(pool) > _FEW else len(pool)
             while enough - too_few > 1:
                 count = min(too_few + step, (too_few + enough + 1) // 2 if len(pool) > _FEW else enough - 1)
@@ -92,17 +94,19 @@ class Shrinker:
         return True
 
     def _guess(self, case: Case) -> InputSettings:
-        """What it takes to get to the finding's line, and what is printed there."""
-        pack, place = case.pack, place_in_code(case.finding, case.check)
-        involved = self._blame.involved(case.finding, case.check, case.settings)
-        above = [goal for goal in pack.goals if goal.location.file == place.file and goal.location.line <= place.line]
-        nearest = max((goal.location.line for goal in above), default=0)
-        ways = [pack.goals[goal] for goal in above if goal.location.line == nearest]
-        ways = ways or [way for goal, way in pack.goals.items() if goal.mark == case.check.location]
-        if not above:
+        """What it takes to get to the lines of the finding, and what is printed there."""
+        finding, pack = case.finding, case.pack
+        involved = self._blame.involved(finding, case.check, case.settings)
+        places = [place_in_code(finding, case.check), *(one.location for one in finding.related), case.check.location]
+        choices = [self._goals.leading_to(place) for place in places]
+        ways = [way for ways in choices for way in islice(filter(pack.follows, ways), 1)]
+        # A value may be at fault where it is printed, and the finding placed where it was typed.
+        if not choices[0]:
             printing = [way for way in pack.goals.values() if any(at in involved for at in pack.settings_for([way]))]
             ways += sorted(printing, key=len)[-1:]
-        return {at: one for at, one in pack.settings_for(ways, involved).items() if at in case.settings}
+        own = pack.settings_for(ways, involved)
+        kept = pack.settings_for(ways, [*involved, *pack.precautions_for(own)])
+        return {at: one for at, one in case.settings.items() if at in kept}
 
     def _by_nearness(self, case: Case) -> Iterator[Input]:
         pack, place = case.pack, place_in_code(case.finding, case.check)

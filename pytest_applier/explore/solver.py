@@ -5,13 +5,14 @@ It only proposes: a run shows whether a way leads where it should.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from pytest_applier.explore import cluster_reads, conditions, filters
+from pytest_applier.explore.amendments import amends, amends_elsewhere
 from pytest_applier.explore.assignment import Assigner
+from pytest_applier.explore.spelling import spelt
 from pytest_applier.explore.terms import Definition, Guard, Names, Term, literal, lookup_of
 from pytest_applier.explore.wants import (
     ALWAYS,
@@ -30,8 +31,10 @@ from pytest_applier.explore.wants import (
     Want,
     Way,
     about,
+    constant_of,
     satisfies,
 )
+from pytest_applier.playbook.computed_names import parts_of
 from pytest_applier.templating.branches import tree_of
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import ApplierError
@@ -63,11 +66,18 @@ class Solver:
         self._usual = usual
         self._known: dict[object, Ways] = {}
         self._depth = 0
+        self._guesses = count()
 
     def reaching(self, guard: Guard | None) -> Ways:
         if guard is None:
             return ALWAYS
         return self._once(guard, lambda: self.both(self.reaching(guard.outer), self._meeting(guard)), [GUESSED])
+
+    def last_steps(self, guard: Guard | None) -> Ways:
+        """The ways to meet the innermost condition alone. There are none where it seems impossible."""
+        if guard is None:
+            return ALWAYS
+        return self._meeting(guard) if guard.avoids or self.term(guard.term, guard.want) else []
 
     def avoiding(self, guard: Guard | None) -> Ways:
         """The innermost conditions come first."""
@@ -128,6 +138,8 @@ class Solver:
             ways = solve(self, node, names, want, path)
         elif kind in ("And", "Or", "Not", "Compare", "Test") and want != ANY:
             ways = conditions.through_condition(self, node, names, want, path)
+        elif kind in ("Add", "Concat") and _is_for_a_text(want, path):
+            ways = spelt(self, parts_of([node]), names, constant_of(want))
         elif kind == "Add" and path[:1] == (EACH,):
             ways = self.either(self.node(side, names, want, path) for side in (node.left, node.right))
         return self.guess(node.children(), names, want) if ways is None else ways
@@ -136,7 +148,9 @@ class Solver:
         """For what cannot be worked back: it may hold as things are, or once what it reads has something in it."""
         ways = self.either(self.node(node, names, ANY) for node in nodes)
         read = list(
-            dict.fromkeys(at for way in ways for at, _ in way if at.source not in (Source.DEFAULT, Source.GUESS))
+            dict.fromkeys(
+                at for way in ways for at, _ in way if at.source not in (Source.DEFAULT, Source.GUESS, Source.CONTENT)
+            )
         )
         if want == ANY:
             return [((at, ANY), *GUESSED) for at in read[:_MOST_READS]]
@@ -210,12 +224,17 @@ class Solver:
         """What seems impossible may only be beyond us, so it is left to chance."""
         if guard.avoids:
             return [*self.avoiding(guard.avoids), GUESSED + GUESSED]
-        ways = self.term(guard.term, guard.want) or [GUESSED + GUESSED]
+        ways = self.term(guard.term, guard.want)
         if guard.mark not in self._usual:
-            return ways
+            # A guess about one condition does not make those about the next free.
+            own = Input(Source.GUESS, (str(next(self._guesses)),)), ANY
+            return [tuple(own if need in GUESSED else need for need in way) for way in ways] or [(own, *GUESSED)]
         # It holds as things are, so a guess that it does is right, and nothing need be made to exist for it.
-        sure = (tuple(need for need in way if need[0].source not in (Source.GUESS, Source.OBJECT)) for way in ways)
-        return self.best(sure)
+        sure = (
+            tuple(need for need in way if need[0].source not in (Source.GUESS, Source.OBJECT, Source.CONTENT))
+            for way in ways
+        )
+        return self.best(sure) or ALWAYS
 
     def _once(self, key: object, solve: Callable[[], Ways], meanwhile: Ways) -> Ways:
         if key not in self._known:
@@ -247,6 +266,8 @@ class Solver:
                     [] if want.test in ("any", "lossy") else [GUESSED],
                 ]
             )
+        if len(parts) > 1 and _is_for_a_text(want, path):
+            return spelt(self, parts_of(parts), names, constant_of(want))
         if len(parts) != 1:
             if not parts or (want.test == "true" and any(part.kind == "TemplateData" for part in parts)):
                 return self.value("text" if parts else "", want, path)
@@ -288,7 +309,7 @@ class Solver:
         if (ways := cluster_reads.through_own_resource(self, name, want, path)) is not None:
             return ways
         definitions = self._defined(name, names)
-        is_derived = any(not _reads(one, name) for one in definitions)
+        is_derived = any(not amends(one, name) for one in definitions)
         at = self.space.of_variable(name, path, name in self._optional, is_derived)
         default = (None if at else facts.by_role.get(names.role, {}).get(name)) or facts.defaults.get(name)
         if at:
@@ -307,11 +328,12 @@ class Solver:
             for definition in definitions:
                 initial = self.both(initial, self.avoiding(definition.guard) or [GUESSED])
             return initial
+        definitions = [one for one in definitions if not amends_elsewhere(one, name, path)]
         if definitions and not at and want != ANY:
             # A task may replace it, and a role's `vars` do.
-            is_replaced = any(one.guard is None and not _reads(one, name) for one in definitions)
+            is_replaced = any(one.guard is None and not amends(one, name) for one in definitions)
             initial = [] if is_replaced else self.both(initial, self._unreplaced(definitions))
-        return self.either([initial, *(self._definition(one, name, want, path) for one in definitions)])
+        return self.either([initial, *(self._definition(one, want, path) for one in definitions)])
 
     def _unreplaced(self, definitions: list[Definition]) -> Ways:
         ways = ALWAYS
@@ -319,17 +341,19 @@ class Solver:
             ways = self.both(ways, [*self.avoiding(definition.guard), GUESSED + GUESSED])
         return ways
 
-    def _definition(self, definition: Definition, name: str, want: Want, path: Path) -> Ways:
+    def _definition(self, definition: Definition, want: Want, path: Path) -> Ways:
         if definition.task:
             return cluster_reads.through_result(self, definition, want, path)
-        if _amends_elsewhere(definition, name, path):
-            return []
         return self.given(lambda: self.reaching(definition.guard), self.term(definition.term, want, path), want)
 
     def of_input(self, at: Input | None, want: Want) -> Ways:
         if at is None:
             return self.value(MISSING, want, ())
         return [((at, want),)] if want == ANY else self.best([((at, want),)])
+
+
+def _is_for_a_text(want: Want, path: Path) -> bool:
+    return want.test == "equal" and want.holds and not path and isinstance(constant_of(want), str)
 
 
 def _is_lossy(way: Way) -> bool:
@@ -340,23 +364,3 @@ def _asks_for_presence(test: Node) -> bool:
     if test.kind == "And":
         return _asks_for_presence(test.left) and _asks_for_presence(test.right)
     return test.kind == "Test" and test.name in ("defined", "iterable", "mapping") and test.node.kind == "Name"
-
-
-def _amends_elsewhere(definition: Definition, name: str, path: Path) -> bool:
-    """Whether it passes on what the name held, as far as the path goes, or as far as we can follow."""
-    raw = definition.term.expression
-    text = _squeezed(raw.value) if isinstance(raw, Traced) and isinstance(raw.value, str) else ""
-    if text.startswith(f"{{{{{name}|combine({{"):
-        return not path or any(key not in text for key in path[:3] if key not in (EACH, EACH_VALUE))
-    return text.endswith(f"%}}{{{{{name}}}}}")
-
-
-def _reads(definition: Definition, name: str) -> bool:
-    """Whether it only amends what the name held."""
-    raw = definition.term.expression
-    return isinstance(raw, Traced) and isinstance(raw.value, str) and _squeezed(raw.value).startswith(f"{{{{{name}|")
-
-
-@lru_cache(maxsize=4096)
-def _squeezed(text: str) -> str:
-    return "".join(re.sub(r"\{#.*?#\}", "", text).split())

@@ -66,6 +66,7 @@ class Space:
         self._roots: dict[Source, Schema] = {
             Source.SPEC: _mapping(properties.get("spec")) or whole,
             Source.STATUS: _mapping(properties.get("status")) or whole,
+            Source.CONTENT: {},
             Source.VARIABLE: {"properties": {name: _as_schema(one.value) for name, one in arguments.items()}},
         }
         self._snake_case = bool(facts.watch and facts.watch.snake_case)
@@ -144,6 +145,8 @@ class Space:
         if at.source in (Source.PLATFORM, Source.GROUP, Source.OBJECT):
             groups = facts.openshift_groups if at.source is Source.PLATFORM else {at.path[0].partition("/")[0]}
             return at.source is not Source.OBJECT and not facts.groups.isdisjoint(groups)
+        if at.source is Source.CONTENT:
+            return MISSING
         if at.source is Source.ENVIRONMENT:
             given = (facts.environment or {}).get(at.path[0])
             return given.value if given else ""

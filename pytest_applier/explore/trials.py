@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -14,7 +14,7 @@ from pytest_applier.explore.packing import Pack
 from pytest_applier.explore.space import Space
 from pytest_applier.explore.wants import Input
 from pytest_applier.playbook.syntax import Task
-from pytest_applier.values.findings import Finding, Location
+from pytest_applier.values.findings import Finding, Location, Reason
 
 # What makes two findings the same: the code, the file and the line.
 FaultKey = tuple[str, str, int]
@@ -29,6 +29,8 @@ class Focus(NamedTuple):
     # Writing tasks whose objects nothing depends on.
     idle: Container[Location]
     needs_second_run: bool
+    # If given, the run ends early only while it has reported no more than this.
+    only_within: Set[Hashable] | None = None
 
 
 class Trial(NamedTuple):
@@ -96,6 +98,10 @@ class Case:
         return self.pack.sample
 
     @property
+    def is_stop(self) -> bool:
+        return self.finding.reason is Reason.DELIBERATE_STOP
+
+    @property
     def key(self) -> FaultKey:
         return key_of(self.finding, self.check)
 
@@ -139,9 +145,15 @@ class Trials:
     def inputs(self, sample: int, settings: InputSettings) -> dict[str, Any]:
         return as_inputs(settings, self._space, sample)
 
-    def run(self, sample: int, settings: InputSettings, goes_again: Callable[[Trial], bool] = lambda _: False) -> Trial:
+    def run(
+        self,
+        sample: int,
+        settings: InputSettings,
+        goes_again: Callable[[Trial], bool] = lambda _: False,
+        focus: Focus | None = None,
+    ) -> Trial:
         self.budget.spend()
-        trial = self._perform(sample, self.inputs(sample, settings), goes_again, None)
+        trial = self._perform(sample, self.inputs(sample, settings), goes_again, focus)
         self._tried.add(self._identity(sample, settings))
         return trial
 

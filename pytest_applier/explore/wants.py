@@ -26,6 +26,8 @@ class Source(Enum):
     PLATFORM = "@platform"
     GROUP = "@serves"
     OBJECT = "@finds"
+    # What the object holds that the read at a place finds. A path begins with that place.
+    CONTENT = "@holds"
     # These two are never set. They mark a step that could not be worked back, and a default that an input replaces.
     GUESS = "guess"
     DEFAULT = "default"

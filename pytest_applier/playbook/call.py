@@ -98,7 +98,7 @@ class Call:
 
     def begin(self) -> None:
         if (knowledge := self.world.cluster.knowledge).finding_tasks:
-            knowledge.finds = (self.location.file, str(self.location.line)) in knowledge.finding_tasks
+            knowledge.finds = knowledge.finding_tasks.get((self.location.file, str(self.location.line)))
         self.host.inputs.evaluator = self.scope.evaluator
         self.host.inputs.conditions = self.scope.conditions
         if not self.scope.step:

@@ -22,7 +22,7 @@ from pytest_applier.records import NamedTuple
 from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, unverified
 from pytest_applier.values.traced import Path, Traced
-from pytest_applier.values.unknown import has_unknown, unknown
+from pytest_applier.values.unknown import KnownInPart, has_unknown, unknown
 
 _OWN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease", "openshift")
 _Result = TypeVar("_Result")
@@ -208,11 +208,13 @@ class ClusterView:
 
     def _nothing_stored(self, query: Query, location: Location | None, remedy: str) -> Traced:
         key, what, help = query.key, describe(query), seed_help(query, remedy)
-        if self.knowledge.finds and key not in self.knowledge.deleted:
+        if self.knowledge.finds is not None and key not in self.knowledge.deleted:
             self.knowledge.existing.add(key)
+            self.knowledge.known_content[key] = self.knowledge.finds or self.knowledge.known_content.get(key, {})
         if self._is_awaited(query) or key in self.knowledge.existing:
-            content = unknown(unverified(f"{what} is taken to exist, and its content is unknown", location, help))
-            found = traced([content], location)
+            reason = unverified(f"{what} is taken to exist, and its content is unknown", location, help)
+            known = self.knowledge.known_content.get(key)
+            found = traced([_known_in_part(known, reason) if known else unknown(reason)], location)
             return found if key.name else assumed(found, unverified(f"{what} is taken to hold one", location, help))
         absence = self.knowledge.absence(key)
         if absence is Absence.KNOWN:
@@ -235,6 +237,14 @@ class ClusterView:
                 self.secrets.add(leaf)
                 with suppress(ValueError):
                     self.secrets.add(leaf.becomes(base64.b64decode(leaf.value, validate=True).decode()))
+
+
+def _known_in_part(content: Any, reason: Finding) -> Traced:
+    if isinstance(content, dict) and content:
+        return KnownInPart(reason, {key: _known_in_part(member, reason) for key, member in content.items()})
+    if isinstance(content, list):
+        return Traced.sequence([_known_in_part(member, reason) for member in content], reason.location)
+    return Traced(content, Location("<@holds>", 1), unsafe=True)
 
 
 def _explain_unknowns(seen: Traced, label: str, place: Location | None) -> None:

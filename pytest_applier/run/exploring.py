@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from typing import Any
@@ -86,15 +86,19 @@ class _TrialStage(Stage):
         self.repeats = self.repeats and self._goes_again(self.trial())
 
     def trial(self) -> Trial:
-        marks = frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
-        return Trial(
-            self.ledger.tests(), self.world.secrets, marks, self._order, self._in_first_run, self.world.tests.rescued
-        )
+        world, secrets = self.world, Secrets()
+        secrets.absorb(world.secrets)  # without the run's values, which would stay in memory
+        return Trial(self.ledger.tests(), secrets, self._marks(), self._order, self._in_first_run, world.tests.rescued)
+
+    def _marks(self) -> frozenset[Hashable]:
+        return frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
 
     def _passes_over(self, task: Task) -> bool:
         self._order.append(task)
         if self._focus and (self._focus.later is None or task.location in self._focus.later):
-            raise _Enough
+            if self._focus.only_within is None or self._marks() <= self._focus.only_within:
+                raise _Enough
+            self._focus = None
         return self._focus is not None and task.location in self._focus.idle
 
 
@@ -263,6 +267,8 @@ class _Additions:
             inputs = {**({RESOURCE: job.part} if names_resource else {}), **found.inputs}
             if "@finds" in inputs:
                 inputs["@finds"] = list(map(job.project.show, inputs["@finds"]))
+            if "@holds" in inputs:
+                inputs["@holds"] = {job.project.show(place): content for place, content in inputs["@holds"].items()}
             finding = finding._replace(inputs=json.dumps(inputs, default=str), command=command_for(job))
         if finding.severity == "error":
             check.findings = {one: None for one in check.findings if one.reason is not _Cause.INPUTS_FAIL}

@@ -90,9 +90,10 @@ def given_environment(inputs: Mapping[str, Any]) -> dict[str, Traced]:
 
 def tell_cluster(job: Job, knowledge: Knowledge) -> None:
     knowledge.groups = job.inputs.get("@serves", {})
-    for place in job.inputs.get("@finds", ()):
+    holds = job.inputs.get("@holds", {})
+    for place in (*job.inputs.get("@finds", ()), *holds):
         file, _, line = place.rpartition(":")
-        knowledge.finding_tasks.add((os.path.normpath(os.path.join(job.project.base, file)), line))
+        knowledge.finding_tasks[os.path.normpath(os.path.join(job.project.base, file)), line] = holds.get(place, {})
 
 
 def _given(target: Target, variables: Mapping[str, Traced]) -> Target:

@@ -20,7 +20,7 @@ from pytest_applier.values.kinds import type_name
 from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.telltale import Telltale
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.unknown import MARKER, has_unknown, is_unknown
+from pytest_applier.values.unknown import MARKER, KnownInPart, has_unknown, is_unknown
 
 _COMPARED_PER_STEP = 1024
 _STEPS_TO_TRACE_A_MEMBER = 6
@@ -151,6 +151,10 @@ class Operations(TemplateRun):
         by_key = name in ("in", "notin") and isinstance(right.value, dict)
         if name in ("eq", "ne") and _are_unlike(left.value, right.value):
             return name == "ne"
+        if name in ("in", "notin") and isinstance(first, str) and is_unknown(second):
+            whole, *_ = unwrapped(right)
+            if isinstance(whole, KnownInPart) and first in whole.known:
+                return name == "in"
         if self.has_unknown(left) or (any(map(has_unknown, right.value)) if by_key else self.has_unknown(right)):
             return None
         if name in ("in", "notin") and isinstance(right.value, Table) and left.value not in right.value:
