@@ -31,7 +31,9 @@ class Agenda:
                 pack.take(goal, way)
         goals[:] = [goal for goal in goals if goal.ways]
         if pack:
-            pack.close()
+            # What reads the cluster may count on a write that this run leaves out.
+            skips = any(map(self._goals.skips_a_write, pack.goals))
+            pack.close(self._goals.to_readers if skips else ())
         return pack
 
     def _begun_with(self, goal: Goal) -> Pack | None:

@@ -106,7 +106,8 @@ class Explorer:
         for goal in pack.goals:
             is_reached = goal.mark in trial.marks if goal.mark else not any(case.is_stop for case in errors)
             is_hopeless = bool(trial.rescued) and not (lessons or is_news)
-            if (is_reached and goal.task not in troubled) or is_hopeless:
+            has_found = any(key[1:] == goal.location[:2] for key in self._inquiries.cases)
+            if (is_reached and (goal.task not in troubled or has_found)) or is_hopeless:
                 goal.ways = []
             elif not is_reached and goal.went_otherwise(trial.marks) and (goal.retries or not may_be_diverted):
                 goal.miss(trial.marks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 
 from pytest_applier.explore.aims import MOST_TRIES, Approach, Goal
@@ -47,13 +47,12 @@ class Goals:
         self._uses: defaultdict[str, list[tuple[Print, list[Input]]]] = defaultdict(list)
         # By file: the lines of expressions and arms.
         self._sites: defaultdict[str, list[tuple[int, CodeSite]]] = defaultdict(list)
-        for printed, site in outline.prints:
-            self._learn_from(printed)
-            if not printed.position.is_test:
-                self._sites[printed.location.file].append((printed.location.line, site))
         for mark, location, site in outline.aims:
             if isinstance(mark, Location) or (isinstance(mark, Branch) and mark.arm in (Arm.THEN, Arm.TURN)):
                 self._sites[location.file].append((location.line, site))
+        for printed, site in outline.prints:
+            self._learn_from(printed)
+            self._sites[printed.location.file].append((printed.location.line, site))
         assigner.forget()
 
     def to_reach(self) -> list[Goal]:
@@ -109,6 +108,20 @@ class Goals:
             joined = ((tuple(dict.fromkeys(start + step)), start) for start in starts)
             possible = (Approach(way, start, step, site) for way, start in joined if self._assigner.is_possible(way))
             yield from islice(possible, MOST_TRIES[goal.rank])
+
+    @cached_property
+    def to_readers(self) -> list[Way]:
+        """The ways to the facts that are made from a task's result, where a mere switch or value leads there."""
+        ways = (way for site in self._outline.readers for way in self._solver.reaching(site.guard)[:1])
+        plain = (
+            way
+            for way in ways
+            if all(at.source in (Source.SPEC, Source.VARIABLE) and not want.names_a_value for at, want in way)
+        )
+        return list(filter(self._assigner.cost, dict.fromkeys(plain)))
+
+    def skips_a_write(self, goal: Goal) -> bool:
+        return goal.is_condition and goal.mark == (goal.location, False) and goal.task in self._outline.writing
 
     def defining(self, name: str) -> list[Way]:
         """The ways to a fact's being set."""

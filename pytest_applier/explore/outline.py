@@ -39,7 +39,7 @@ _NOT_VALUES = ("name", "when", "vars", "register", "tags", "loop_control", "fail
 class Outline:
     def __init__(self, survey: Survey, templates: TemplateSurvey, plays: Sequence[Play]) -> None:
         self._library, self._templates = survey.library, templates
-        self._writing = {found.task.location for found in survey.tasks if found.writes}
+        self.writing = {found.task.location for found in survey.tasks if found.writes}
         self.aims: list[Aim] = []
         self.prints: list[tuple[Print, CodeSite]] = []
         self.definitions: defaultdict[str, list[Definition]] = defaultdict(list)
@@ -47,6 +47,8 @@ class Outline:
         self.optional: set[str] = set()
         # For each place at which the code may stop the run, what leads there.
         self.stops: dict[Location, Guard | None] = {}
+        # The tasks that make facts from what an earlier task registered.
+        self.readers: list[CodeSite] = []
         self._order: list[Location] = []
         self._searched: set[Node | Traced] = set()
         self._visits: Counter[object] = Counter()
@@ -147,7 +149,7 @@ class Outline:
         site = self._within(site, task.keywords)
         if task.module in ("fail", "debug", "assert"):
             del self.aims[aims:]
-        if task.location in self._writing:
+        if task.location in self.writing:
             self.aims.append(Aim(task.location, task.location, site))
         if task.register:
             self.definitions[task.register].append(Definition(Term(None, site.names), site.guard, task))
@@ -169,6 +171,9 @@ class Outline:
             if keyword not in _NOT_VALUES and task.module != "assert":
                 self._value(raw, site)
         if task.module == "set_fact":
+            words = re.findall(r"\w+", repr([raw.value for raw in task.arguments.values()]))
+            if any(one.task for word in words for one in self.definitions.get(word, ())):
+                self.readers.append(site)
             self._define(task.arguments, site)
         for match in self._templates.of_task(task, site.role):
             self._file(match, site, self._templates.folders(task, site.role))

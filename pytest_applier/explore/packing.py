@@ -75,7 +75,11 @@ class Pack:
         self._history = history
         return True
 
-    def close(self) -> None:
+    def close(self, extras: Iterable[Way]) -> None:
+        """`extras` are for no goal, and are taken where they fit."""
+        for way in extras:
+            if self._changes(way) is not None:
+                self._add(way)
         before = set(self.settings)
         supplies = (way for way in self._lessons.supplies if self._history[1] or not _history(way)[1])
         for ways in (*self._lessons.detours, *([way] for way in supplies)):

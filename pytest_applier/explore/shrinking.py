@@ -98,6 +98,7 @@ class Shrinker:
         finding, pack = case.finding, case.pack
         involved = self._blame.involved(finding, case.check, case.settings)
         places = [place_in_code(finding, case.check), *(one.location for one in finding.related), case.check.location]
+        places += (hop.location for hop in finding.whole_trail[-1:])
         choices = [self._goals.leading_to(place) for place in places]
         ways = [way for ways in choices for way in islice(filter(pack.follows, ways), 1)]
         # A value may be at fault where it is printed, and the finding placed where it was typed.

@@ -42,6 +42,8 @@ class Trial(NamedTuple):
     order: Sequence[Task] = ()
     in_first_run: int = 0
     rescued: Sequence[tuple[Check, Finding]] = ()
+    # The names of the objects that were read, and that nothing had seeded or made.
+    missed: frozenset[str] = frozenset()
 
     def faults(self) -> Iterator[tuple[Check, Finding]]:
         return ((check, one) for check in self.checks for one in check.findings if one.severity != "unverified")
@@ -83,6 +85,7 @@ class Case:
     focus: Focus | None
     # The operator's definition turns the resource down, so that no task runs.
     is_refusal: bool = False
+    missed: frozenset[str] = frozenset()
     is_smallest: bool = False
 
     @classmethod
@@ -90,12 +93,24 @@ class Case:
         for check, finding in trial.faults():
             if key_of(finding, check) not in known:
                 yield cls(
-                    pack, pack.settings, check, finding, trial.secrets, trial.focus_on(check, finding), not trial.order
+                    pack,
+                    pack.settings,
+                    check,
+                    finding,
+                    trial.secrets,
+                    trial.focus_on(check, finding),
+                    not trial.order,
+                    trial.missed,
                 )
 
     @property
     def sample(self) -> int:
         return self.pack.sample
+
+    @property
+    def names_a_missing_object(self) -> bool:
+        """A user who gives such a name has made the object first."""
+        return any(self.settings[at].value in list(self.missed) for at in self.invented)
 
     @property
     def is_stop(self) -> bool:

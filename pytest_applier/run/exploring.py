@@ -88,7 +88,15 @@ class _TrialStage(Stage):
     def trial(self) -> Trial:
         world, secrets = self.world, Secrets()
         secrets.absorb(world.secrets)  # without the run's values, which would stay in memory
-        return Trial(self.ledger.tests(), secrets, self._marks(), self._order, self._in_first_run, world.tests.rescued)
+        return Trial(
+            self.ledger.tests(),
+            secrets,
+            self._marks(),
+            self._order,
+            self._in_first_run,
+            world.tests.rescued,
+            frozenset(key.name for key in self.client.knowledge.guesses if key.name),
+        )
 
     def _marks(self) -> frozenset[Hashable]:
         return frozenset((*self.world.tests.reached, *self.listener.branches, *self.listener.conditions))
