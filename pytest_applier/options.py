@@ -17,7 +17,7 @@ OPTIONS = (
     ("skip_tags", TEXTS, "TAG,...", "leave out the tasks with these tags, as Ansible's --skip-tags"),
     ("resource", TEXTS, "FILE", "a custom resource for an operator to reconcile, in place of its samples"),
     ("twice", SWITCH, "", "run everything a second time on the same cluster, and report what changes"),
-    ("explore", TEXT, "RUNS", "vary the inputs until every task and template branch has run; bare, at most 200 runs"),
+    ("explore", TEXT, "RUNS", "vary the inputs until every task and template branch has run; bare, at most 300 runs"),
     ("input", TEXT, "JSON", "run once with these inputs, as a finding of exploring gives them"),
     ("load_plugins", SWITCH, "", "run the project's own filter and test plugins, which are code"),
     ("toolchain", TEXTS, "KEY=VALUE,...", "role=, ansible=, native=, python=, platform=; repeat it for a matrix"),
@@ -50,4 +50,4 @@ OPTIONS = (
 )
 
 # What these mean without a value.
-BARE = {"check": "", "inventory": "", "explore": "200", "baseline": True}
+BARE = {"check": "", "inventory": "", "explore": "300", "baseline": True}

@@ -81,6 +81,8 @@ class Explorer:
         is_news = not trial.marks <= self.marks
         self._note(pack, trial)
         errors = self._inquiries.new_cases(pack, trial)
+        if not errors and not trial.rescued:
+            self._inquiries.lessons.note_success(pack.settings)
         # Conditions come last. Those that are left by then mostly cannot be met, and guard no writing task.
         if all(goal.is_condition for goal in pack.goals):
             self._fruitless += not is_news
@@ -90,7 +92,6 @@ class Explorer:
         self._inquiries.suspects = [
             at for case in errors for at in self._inquiries.blame.involved(case.finding, case.check, case.settings)
         ]
-        troubled = {case.check.location for case in errors}
         others = [case for case in errors if not self._inquiries.learn_cheaply(case)]
         lessons = len(errors) - len(others)
         # They may go with the values that have just been ruled out, which one more run tells sooner than shrinking.
@@ -101,26 +102,35 @@ class Explorer:
         # One that a `rescue` expects is no finding, but it has kept the run from the rest of its block.
         rescued = (Case(pack, pack.settings, check, finding, trial.secrets, None) for check, finding in trial.rescued)
         lessons += sum([self._inquiries.learn_cheaply(case) for case in rescued])
-        # The goals that were reached leave, and with them any input that has led the run away from the others.
-        may_be_diverted = any(goal.mark in trial.marks for goal in pack.goals)
-        for goal in pack.goals:
+        self._review(pack, trial, errors, bool(lessons), is_news)
+        return True
+
+    def _review(self, pack: Pack, trial: Trial, errors: list[Case], has_learnt: bool, is_news: bool) -> None:
+        """Settles for each goal whether it is done, gets the same way again, or gets the next."""
+        troubled = {case.check.location for case in errors}
+        broken = {check.location for check, _ in trial.rescued}
+        has_culprit = any(goal.task in broken for goal in pack.goals)
+        is_stuck = bool(broken) and not (has_learnt or is_news)
+        # The goals that are done leave, and with them any input that has led the run away from the others.
+        may_be_diverted = has_culprit or any(goal.mark in trial.marks for goal in pack.goals)
+        faulty_lines = {key[1:] for key in self._inquiries.cases}
+        for goal in self._pending:
+            is_answered = goal.location[:2] in faulty_lines and (goal.mark is None or goal.mark in trial.marks)
+            if is_answered or (goal.mark in trial.marks and goal.task not in troubled):
+                goal.ways = []
+        for goal in (goal for goal in pack.goals if goal.ways):
             is_reached = goal.mark in trial.marks if goal.mark else not any(case.is_stop for case in errors)
-            is_hopeless = bool(trial.rescued) and not (lessons or is_news)
-            has_found = any(key[1:] == goal.location[:2] for key in self._inquiries.cases)
-            if (is_reached and (goal.task not in troubled or has_found)) or is_hopeless:
+            is_hopeless = is_stuck and (goal.task in broken or not has_culprit)
+            if (is_reached and goal.task not in troubled) or is_hopeless:
                 goal.ways = []
             elif not is_reached and goal.went_otherwise(trial.marks) and (goal.retries or not may_be_diverted):
                 goal.miss(trial.marks)
-            elif goal.retries < (_MOST_RETRIES if lessons else may_be_diverted and not goal.is_condition):
+            elif goal.retries < (_MOST_RETRIES if has_learnt else may_be_diverted and not goal.is_condition):
                 goal.retries += 1
             elif is_reached:
                 goal.ways = []
             else:
                 goal.miss(trial.marks)
-        for goal in self._pending:
-            if goal not in pack.goals and goal.mark in trial.marks and goal.task not in troubled:
-                goal.ways = []
-        return True
 
     def lose_text(self) -> bool:
         """One round with text that YAML reads as a number."""
@@ -194,7 +204,8 @@ class Explorer:
     def _goes_again(self, pack: Pack, first: Trial) -> bool:
         # The first run may only fill in the rest of a status, as it does for a real resource.
         has_status = any(at.source is Source.STATUS for at in pack.settings)
-        if has_status and not any(goal.mark in first.marks for goal in pack.goals if not goal.is_condition):
+        sought = [goal.mark for goal in pack.goals if goal.mark and not goal.is_condition]
+        if has_status and sought and first.marks.isdisjoint(sought):
             return True
         new = first.marks - self._run_twice
         is_clean = all(one.severity != "error" or key_of(one, check) in self.known for check, one in first.faults())

@@ -112,7 +112,11 @@ class Goals:
     @cached_property
     def to_readers(self) -> list[Way]:
         """The ways to the facts that are made from a task's result, where a mere switch or value leads there."""
-        ways = (way for site in self._outline.readers for way in self._solver.reaching(site.guard)[:1])
+        whole = (way for site in self._outline.readers for way in self._solver.reaching(site.guard)[:1])
+        ways = (
+            tuple(need for need in way if need[0].source in _VALUES and not self._assigner.is_met(need, 0))
+            for way in whole
+        )
         plain = (
             way
             for way in ways

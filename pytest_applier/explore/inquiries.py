@@ -103,9 +103,7 @@ class Inquiries:
                 lessons.supplies.append(ways[0])
                 return True
         if content and not self._may_be_indent(case, content):
-            for at in content:
-                lessons.rule_out(at, case.settings[at].value)
-            return True
+            return sum(lessons.rule_out(at, case.settings[at].value) for at in content) > 0
         return False
 
     def _supply(self, case: Case, nested: bool) -> bool:

@@ -49,6 +49,8 @@ class Outline:
         self.stops: dict[Location, Guard | None] = {}
         # The tasks that make facts from what an earlier task registered.
         self.readers: list[CodeSite] = []
+        # Where facts are set, each with its value as text.
+        self._facts: list[tuple[CodeSite, str]] = []
         self._order: list[Location] = []
         self._searched: set[Node | Traced] = set()
         self._visits: Counter[object] = Counter()
@@ -66,7 +68,8 @@ class Outline:
         for path in paths:
             if not self._visits[path]:
                 self._templates.add(Match(path), [], is_guess=True)
-                self._file(Match(path), CodeSite(Names()), [])
+                spelling = (site for site, text in self._facts if _names_own_file(text, site, path))
+                self._file(Match(path), next(spelling, CodeSite(Names()))._replace(task=None, prints=()), [])
 
     def tasks_after(self, tasks: Iterable[Location | None]) -> set[Location]:
         """Those that first come when all of these are over."""
@@ -171,8 +174,9 @@ class Outline:
             if keyword not in _NOT_VALUES and task.module != "assert":
                 self._value(raw, site)
         if task.module == "set_fact":
-            words = re.findall(r"\w+", repr([raw.value for raw in task.arguments.values()]))
-            if any(one.task for word in words for one in self.definitions.get(word, ())):
+            text = repr([raw.value for raw in task.arguments.values()])
+            self._facts.append((site, text))
+            if any(one.task for word in re.findall(r"\w+", text) for one in self.definitions.get(word, ())):
                 self.readers.append(site)
             self._define(task.arguments, site)
         for match in self._templates.of_task(task, site.role):
@@ -326,6 +330,11 @@ class Outline:
                 self.optional.add(inner.name)
         for child in expression.children():
             self._note_optional(child)
+
+
+def _names_own_file(text: str, site: CodeSite, path: str) -> bool:
+    """Whether a role's fact holds the name of one of its own files."""
+    return bool(site.role and path.startswith(site.role.path + os.sep)) and os.path.basename(path) in text
 
 
 def _text(source: Source, node: Node) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from pytest_applier.explore.aims import Goal
 from pytest_applier.explore.assignment import Assigner, InputSetting, InputSettings, emptied, filled
 from pytest_applier.explore.wants import DEFINED, TRUE, Input, Need, Source, Way
+
+_PROVEN = 5
 
 
 class Lessons:
@@ -23,9 +26,17 @@ class Lessons:
         self.detours: list[list[Way]] = []
         # What runs have missed, and is given wherever no goal says otherwise.
         self.supplies: list[Way] = []
+        self._successes: Counter[tuple[Input, str]] = Counter()
 
-    def rule_out(self, at: Input, value: Any) -> None:
+    def note_success(self, settings: InputSettings) -> None:
+        self._successes.update((at, repr(setting.value)) for at, setting in settings.items())
+
+    def rule_out(self, at: Input, value: Any) -> bool:
+        """False for a value that many runs have done well with, and that more will need."""
+        if self._successes[at, repr(value)] >= _PROVEN:
+            return False
         self.failed_forms.setdefault(at, set()).add(repr(value))
+        return True
 
 
 @lru_cache(maxsize=20_000)

@@ -71,7 +71,17 @@ class Solver:
     def reaching(self, guard: Guard | None) -> Ways:
         if guard is None:
             return ALWAYS
-        return self._once(guard, lambda: self.both(self.reaching(guard.outer), self._meeting(guard)), [GUESSED])
+        return self._once(guard, lambda: self._reaching(guard), [GUESSED])
+
+    def _reaching(self, guard: Guard) -> Ways:
+        starts, steps = self.reaching(guard.outer), self._meeting(guard)
+        if (ways := self.both(starts, steps)) or not starts:
+            return ways
+        # Only the cheapest ways this far were kept, and one of the others may go with this condition.
+        outer = guard.outer
+        while outer and steps:
+            steps, outer = self.both(self._meeting(outer), steps), outer.outer
+        return steps
 
     def last_steps(self, guard: Guard | None) -> Ways:
         """The ways to meet the innermost condition alone. There are none where it seems impossible."""

@@ -71,9 +71,18 @@ def possible_branches(text: str, file: str) -> list[Branch]:
         full = (
             _spelling(node) for guard in outer if guard.wanted and not guard.loop for node in _full(guard.expression)
         )
-        return not (looped.kind in ("List", "Tuple") and looped.items) and _spelling(looped) not in full
+        return not _is_never_empty(looped) and _spelling(looped) not in full
 
     return [route.branch for route in routes(text, file) if is_possible(route)]
+
+
+def _is_never_empty(looped: Node) -> bool:
+    if looped.kind == "Call" and getattr(looped.node, "name", "") == "range" and 0 < len(looped.args) <= 3:
+        bounds = [
+            argument.value for argument in looped.args if argument.kind == "Const" and type(argument.value) is int
+        ]
+        return len(bounds) == len(looped.args) and 0 not in bounds[2:] and bool(range(*bounds))
+    return looped.kind in ("List", "Tuple") and bool(looped.items)
 
 
 def _full(test: Node) -> Iterator[Node]:
