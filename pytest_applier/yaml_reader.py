@@ -157,7 +157,7 @@ class _Reader:
             self.count(size, depth + height, event)
             return node
         if event.anchor is None:
-            return self.fresh_node(event, depth)
+            return self.scalar(event, depth) if kind is yaml.ScalarEvent else self.fresh_node(event, depth)
         values_before, deepest_before, self.deepest = self.values, self.deepest, depth
         node = self.fresh_node(event, depth)
         self.anchors[event.anchor] = node, self.values - values_before, self.deepest - depth
@@ -166,14 +166,14 @@ class _Reader:
 
     def fresh_node(self, event: Any, depth: int) -> Traced:
         if type(event) is yaml.ScalarEvent:
-            # Long text counts by its length, so that aliases cannot multiply it without bound.
-            self.count(1 + len(event.value) // 64, depth, event)
-            return self.scalar(event)
+            return self.scalar(event, depth)
         self.count(1, depth, event)
         node = self.mapping(event, depth) if type(event) is yaml.MappingStartEvent else self.sequence(event, depth)
         return self.dialect.tagged(node, event.tag) if event.tag else node
 
-    def scalar(self, event: Any) -> Traced:
+    def scalar(self, event: Any, depth: int) -> Traced:
+        # Long text counts by its length, so that aliases cannot multiply it without bound.
+        self.count(1 + len(event.value) // 64, depth, event)
         if not self.origin:
             place = self.place(event.start_mark, event.end_mark)
             return self.dialect.scalar(event.value, event.tag, not event.style, place)

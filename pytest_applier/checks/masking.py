@@ -37,6 +37,7 @@ class Masker:
         for place in secrets.places:
             for line in range(place.line, max(place.line, place.end_line - (place.end_column == 1)) + 1):
                 self._spans[place.file, line].append(place)
+        self._masked: dict[str, str] = {}  # the texts of objects, many of which are in every item
         self._own_lengths: dict[Any, list[int]] = {}
         self._mention_secrets: dict[str, bool] = {}
         self._under_no_log: dict[str, set[int]] = {}
@@ -110,7 +111,11 @@ class Masker:
             return value if masked == value else masked
         if everything:
             return MASK
-        return self._without_distinctive(value) if self._texts and isinstance(value, str) else value
+        if not self._texts or not isinstance(value, str):
+            return value
+        if value not in self._masked:
+            self._masked[value] = self._without_distinctive(value)
+        return self._masked[value]
 
     def _without_own(self, text: str, owner: Any) -> str:
         """A test's own secrets, however short, wherever a value stands."""

@@ -14,13 +14,13 @@ Outcome = Literal["passed", "failed", "skipped"]
 Verdict = Literal["fail", "skip", "warn", "pass"]
 # The most severe first.
 _VERDICTS: dict[str, Verdict] = {"error": "fail", "unverified": "skip", "warning": "warn"}
+_SEVERITIES = list(_VERDICTS)
 # An error of these codes loses a source's objects, even where the item's other sources gave some.
 _LOSES_OBJECTS = ("bad-source", "bad-template", "bad-parameter")
 
 
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:
-    order = list(_VERDICTS)
-    return sorted(findings, key=lambda finding: order.index(finding.severity))
+    return sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity))
 
 
 def verdict_of(findings: Sequence[Finding]) -> Verdict:

@@ -66,9 +66,14 @@ def matches(project: Project, parts: Parts, folders: Iterable[str], deep: bool =
     pattern = "".join(glob.escape(part) if isinstance(part, str) else "*" for part in parts)
     if not pattern or os.path.isabs(pattern) or "\0" in pattern or len(holes) > _MOST_HOLES:
         return
+    if not holes:
+        name = "".join(map(str, parts))
+        paths = (os.path.join(folder, name) for folder in filter(project.contains, folders))
+        yield from map(Match, filter(project.contains, map(os.path.normpath, filter(os.path.lexists, paths))))
+        return
     shape = re.compile("".join(re.escape(part) if isinstance(part, str) else "(.*)" for part in parts))
     patterns = [pattern]
-    if deep and holes:
+    if deep:
         patterns += [pattern.replace("*", "*/" * depth + "*", 1) for depth in (1, 2)]
     for folder in filter(project.contains, folders):
         for name in (name for each in patterns for name in sorted(glob.glob(each, root_dir=folder))):

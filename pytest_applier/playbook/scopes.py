@@ -14,7 +14,7 @@ from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import Location
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.variables import Level
+from pytest_applier.values.variables import Fixed, Level
 
 if TYPE_CHECKING:
     from pytest_applier.playbook.steps import Step
@@ -69,6 +69,7 @@ class Scope(NamedTuple):
     merges_mappings: bool = False
 
     def defining(self, level: Level, definitions: Mapping[str, Traced]) -> Scope:
+        """With these as they are now."""
         if not definitions:
             return self
         variables = self.evaluator.variables
@@ -79,7 +80,7 @@ class Scope(NamedTuple):
                     variables = variables.overlaid(held, {name: merged(value, variables[name])})
             lower = {name: variables[name] for name in definitions if name in variables}
             definitions = {name: merged(lower.get(name), value) for name, value in definitions.items()}
-        return self._replace(evaluator=self.evaluator.scoped(variables.overlaid(level, definitions)))
+        return self._replace(evaluator=self.evaluator.scoped(variables.overlaid(level, Fixed(definitions))))
 
     def seeing(self, level: Level, definitions: Mapping[str, Traced]) -> Scope:
         """With a mapping that may fill later."""

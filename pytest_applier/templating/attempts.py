@@ -10,7 +10,6 @@ from pytest_applier.templating.budget import PastLimit, require_size
 from pytest_applier.templating.cache import Entry
 from pytest_applier.templating.diagnostics import Source
 from pytest_applier.templating.provenance import View
-from pytest_applier.templating.rendered import placed
 from pytest_applier.templating.run import NeedsCopies, Undecidable
 from pytest_applier.templating.scope import HostScope, failed
 from pytest_applier.templating.statements import Renderer
@@ -42,7 +41,11 @@ def value_of(run: Renderer, text: str) -> Traced:
         raise run.failure(f"Ansible {run.ansible.release} refuses a `range` as a value", "end it with `| list`")
     value = output.combined(run, text)
     may_be_yaml = len(run.pieces) > 1 and text.count("\n") > 1 and ": " in text
-    return placed(run, value) if may_be_yaml else value
+    if not may_be_yaml:
+        return value
+    from pytest_applier.templating.rendered import placed
+
+    return placed(run, value)
 
 
 def attempt(scope: HostScope, entry: Entry, source: Source, work: Callable[[Renderer], Traced]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pytest_applier.templating.repeated_texts import RepeatedTexts
 from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.variables import Level, Variables
+from pytest_applier.values.variables import Fixed, Level, Variables
 
 # What else a result may depend on, watched like the names of variables.
 ANY_VARIABLE = "<any variable>"
@@ -63,15 +63,17 @@ Entries = dict[int, Entry]
 class _Layer:
     """Definitions of one level, and what they were at the last call."""
 
-    __slots__ = ("definitions", "listed", "revision", "seen")
+    __slots__ = ("definitions", "listed", "rank", "revision", "seen")
 
     def __init__(self, level: Level, definitions: Mapping[str, Traced]) -> None:
         self.definitions = definitions
+        self.rank = 0  # among the layers, by precedence
         self.revision = getattr(definitions, "revision", None)
         # The names that it had at that revision.
         self.listed = [] if self.revision is None else list(definitions)
         is_fixed = level in _FIXED_LEVELS and isinstance(definitions, dict) and len(definitions) > _COMPARED_DEFINITIONS
-        self.seen = dict(definitions) if isinstance(definitions, dict) and not is_fixed else definitions
+        may_change = isinstance(definitions, dict) and not (is_fixed or isinstance(definitions, Fixed))
+        self.seen = dict(definitions) if may_change else definitions
 
 
 def _changed(before: Mapping[str, Traced], now: Mapping[str, Traced]) -> list[str]:
@@ -120,17 +122,7 @@ class DefinitionCache:
         """The names whose definition may have changed since the last call."""
         suspects: list[str] = []
         if variables is not self._variables:
-            self._variables = variables
-            before = self._layers
-            self._layers = {}
-            for level, definitions in variables.layers:
-                key = level, id(definitions)
-                if key not in self._layers:
-                    self._layers[key] = before.get(key) or _Layer(level, definitions)
-            if [key for key in before if key in self._layers] != [key for key in self._layers if key in before]:
-                suspects += (ANY_VARIABLE, *self._definitions)
-            for key in before.keys() ^ self._layers.keys():
-                suspects += self._known(before.get(key) or self._layers[key])
+            suspects += self._take_layers(variables)
         for layer in self._layers.values():
             if layer.seen is not layer.definitions and layer.seen != layer.definitions:
                 suspects += _changed(layer.seen, layer.definitions)
@@ -138,6 +130,29 @@ class DefinitionCache:
             elif layer.revision is not None and layer.revision != (revision := layer.definitions.revision):  # type: ignore[attr-defined]
                 earlier, layer.listed, layer.revision = layer.listed, list(layer.definitions), revision
                 suspects += (ANY_VARIABLE, *earlier, *layer.listed)
+        return suspects
+
+    def _take_layers(self, variables: Variables) -> list[str]:
+        """Gives the names that may be in a layer which has come, gone or moved."""
+        before, self._variables, self._layers = self._layers, variables, {}
+        suspects: list[str] = []
+        last_rank = -1
+        for level, definitions in variables.layers:
+            key = level, id(definitions)
+            if key in self._layers:
+                continue
+            layer = before.pop(key, None)
+            if layer is None:
+                layer = _Layer(level, definitions)
+                suspects += self._known(layer)
+            elif layer.rank < last_rank:
+                suspects += (ANY_VARIABLE, *self._definitions)
+            else:
+                last_rank = layer.rank
+            layer.rank = len(self._layers)
+            self._layers[key] = layer
+        for layer in before.values():
+            suspects += self._known(layer)
         return suspects
 
     def _known(self, layer: _Layer) -> Iterable[str]:

@@ -112,7 +112,7 @@ def _combined(run: Printer, pieces: list[Piece], newlines: int, spared: bool) ->
         text = _with_newlines(text, newlines)
     if not ansible.data_tagging and (native or not spared) and (read := _read_back(run, text)):
         return read
-    if lone is None and any(isinstance(piece.value.value, dict | list) for piece in pieces):
+    if lone is None and any(isinstance(piece.value.value, (dict, list)) for piece in pieces):
         text = joined(run, pieces, spelling_counts=True)
     elif lone and isinstance(lone.value, dict | list):
         text = in_pythons_spelling(run, pieces[0], text.value)

@@ -129,7 +129,7 @@ class HostScope:
 
     def evaluated(self, raw: Traced) -> Entry:
         value = raw.value
-        structure = isinstance(value, dict | list)
+        structure = isinstance(value, (dict, list))
         if raw.unsafe or not (structure or (isinstance(value, str) and is_template(value))):
             entry = Entry(raw)
             entry.unsafe = raw.unsafe and (structure or (isinstance(value, str) and not is_unknown(value)))
@@ -180,7 +180,7 @@ class HostScope:
         changed = False
         for key, member in raw.items():
             value = member.value
-            if not member.unsafe and not isinstance(value, dict | list) and not (type(value) is str and "{" in value):
+            if not member.unsafe and not isinstance(value, (dict, list)) and not (type(value) is str and "{" in value):
                 parts[key] = member
                 continue
             inner = self.evaluated(member)

@@ -17,6 +17,10 @@ def fingerprint(value: Any) -> bytes | None:
         return None
 
 
+def from_fingerprint(content: bytes) -> Any:
+    return marshal.loads(content)
+
+
 def mentions(value: Any, word: str) -> bool:
     """Whether a key or text in the value may hold `word`, which is ASCII and has no quote or backslash."""
     content = fingerprint(value)

@@ -38,7 +38,7 @@ class KnownInPart(Traced):
 
 def is_unknown(value: Any) -> bool:
     """Whether nothing is known of it, not even its type."""
-    return isinstance(value, str) and MARKER.fullmatch(value) is not None
+    return isinstance(value, str) and _PREFIX in value and MARKER.fullmatch(value) is not None
 
 
 def has_unknown(value: Any) -> bool:

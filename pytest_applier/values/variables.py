@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 
@@ -22,6 +23,14 @@ class Level(IntEnum):
     PARAMETERS = 7
     EXTRA = 8
     MAGIC = 9
+
+
+class Fixed(dict[str, Traced]):
+    """Definitions that nobody changes, so that an evaluator need not compare them on every call."""
+
+
+def _precedence(layer: tuple[Level, Mapping[str, Traced]]) -> int:
+    return -layer[0]
 
 
 class HostState:
@@ -46,13 +55,13 @@ class Variables(Mapping[str, Traced]):
         self.state = state or HostState()
         self.hostvars = {} if hostvars is None else hostvars
         self.layers = [(Level.INCLUDED, self.state.included), (Level.FACTS, self.state.facts), *levels.items()]
-        self.layers.sort(key=lambda layer: -layer[0])
+        self.layers.sort(key=_precedence)
 
     def overlaid(self, level: Level, definitions: Mapping[str, Traced]) -> Variables:
         """A view with more definitions, which win over the others of their level. Facts stay shared."""
         view = object.__new__(Variables)
         view.state, view.hostvars = self.state, self.hostvars
-        above = sum(other > level for other, _ in self.layers)
+        above = bisect_left(self.layers, -level, key=_precedence)
         view.layers = [*self.layers[:above], (level, definitions), *self.layers[above:]]
         return view
 
@@ -69,6 +78,9 @@ class Variables(Mapping[str, Traced]):
         if (definition := self.find(name)) is None:
             raise KeyError(name)
         return definition
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.find(name) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys(name for _, definitions in reversed(self.layers) for name in definitions))

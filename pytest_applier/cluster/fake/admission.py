@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from functools import cache, lru_cache
-from random import Random
 from typing import TYPE_CHECKING
 
 from pytest_applier.cluster.backend import Cause, Manifest, Refusal, Resource, WriteOptions
@@ -23,6 +22,8 @@ if TYPE_CHECKING:
     from pytest_applier.cluster.fake.applied import Applied
 
 _SERVER_OWNED = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation")
+# A hash of 128 bits, which is much quicker than seeding a generator and needs no import.
+_UID_PRIME, _UID_FACTOR = 2**128 - 159, 0x9E3779B97F4A7C15F39CC0605CEDC835
 _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
 
@@ -38,7 +39,7 @@ def _timestamp(second: int) -> str:
 def new_uid(resource: Resource, metadata: Manifest, serial: int) -> str:
     """The same on every run, so that two runs compare equal. `serial` tells it from an earlier one of its name."""
     identity = resource.group, resource.kind, metadata.get("namespace"), metadata.get("name"), serial
-    digits = Random(repr(identity)).randbytes(16).hex()
+    digits = f"{int.from_bytes(repr(identity).encode(), 'big') * _UID_FACTOR % _UID_PRIME:032x}"
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 

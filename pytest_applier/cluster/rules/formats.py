@@ -20,13 +20,18 @@ def _explained(summary: str, pattern: str, *examples: str) -> str:
     return f"{summary} (e.g. {shown}, regex used for validation is '{pattern}')"
 
 
-def _matching(pattern: str, longest: int | None, summary: str, *examples: str) -> Format:
-    @lru_cache(maxsize=512)
-    def faults(text: str) -> tuple[str, ...]:
-        too_long = (f"must be no more than {longest} characters",) if longest and len(text) > longest else ()
-        return too_long if re.fullmatch(pattern, text) else (*too_long, _explained(summary, pattern, *examples))
+def _remembered(form: Format) -> Format:
+    cached = lru_cache(maxsize=512)(form)
+    return lambda text: cached(text).copy()
 
-    return lambda text: list(faults(text))
+
+def _matching(pattern: str, longest: int | None, summary: str, *examples: str) -> Format:
+    @_remembered
+    def faults(text: str) -> list[str]:
+        too_long = [f"must be no more than {longest} characters"] if longest and len(text) > longest else []
+        return too_long if re.fullmatch(pattern, text) else [*too_long, _explained(summary, pattern, *examples)]
+
+    return faults
 
 
 _LOWER = "must consist of lower case alphanumeric characters"
@@ -67,6 +72,7 @@ def dns_label(text: str) -> list[str]:
     return _dns_label(text)
 
 
+@_remembered
 def qualified_name(text: str) -> list[str]:
     prefix, slash, name = text.rpartition("/")
     if "/" in prefix:

@@ -15,7 +15,7 @@ def copied(value: Any) -> Any:
             if type(member) is not str:
                 copy[key] = copied(member)
         return copy
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [copied(member) for member in value]
     return value
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from pytest_applier.cluster.fake.warnings import shared
 from pytest_applier.cluster.fake.warnings.network import odd_address
@@ -10,6 +11,8 @@ from pytest_applier.cluster.fake.warnings.shared import about, about_entries
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.rules.formats import label_value
 from pytest_applier.cluster.schema.values import compact, field_name
+from pytest_applier.values.contents import fingerprint, from_fingerprint
+from pytest_applier.values.traced import Path
 
 _SYSCTLS = 'non-functional in v1.11+; use the "sysctls" field instead'
 _OLD_ANNOTATIONS = {
@@ -33,6 +36,7 @@ _RARE_FIELDS = frozenset(
         "dnsConfig",
     )
 )
+_LARGEST_KEPT = 64 * 1024  # bytes
 # The sources that list files: what the server calls each, and the field with its name.
 _FILE_SOURCES = {
     "configMap": ("ConfigMap", "name"),
@@ -41,7 +45,18 @@ _FILE_SOURCES = {
 }
 
 
-def pod_warnings(pod: At) -> Iterator[str]:
+def pod_warnings(pod: At) -> Iterable[str]:
+    """They depend on nothing but the pod's content and place, and many workloads have the same."""
+    content = fingerprint(pod.value)
+    return _of_content(content, pod.path) if content and len(content) < _LARGEST_KEPT else _of_pod(pod)
+
+
+@lru_cache(maxsize=64)
+def _of_content(content: bytes, path: Path) -> tuple[str, ...]:
+    return tuple(_of_pod(At(from_fingerprint(content), path, [])))
+
+
+def _of_pod(pod: At) -> Iterator[str]:
     spec = pod["spec"]
     containers = [*spec["initContainers"], *spec["containers"]]
     for container in containers:

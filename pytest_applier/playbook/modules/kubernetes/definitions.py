@@ -185,10 +185,10 @@ def _refuse_dates(documents: list[Traced]) -> None:
 
 def _is_json(value: Any) -> bool:
     if isinstance(value, dict):
-        return all(isinstance(key, str) and _is_json(member) for key, member in value.items())
+        return all(isinstance(key, str) and (type(member) is str or _is_json(member)) for key, member in value.items())
     if isinstance(value, list):
         return all(map(_is_json, value))
-    return isinstance(value, str | int | float | None)
+    return value is None or isinstance(value, (str, int, float))
 
 
 def as_json(node: Traced) -> Traced:
