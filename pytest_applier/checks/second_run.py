@@ -83,7 +83,8 @@ def _changes_of(key: StoredKey, writes: list[SecondWrite]) -> Iterator[tuple[Che
         return
     seen = set()
     for _, path, old, new in field_differences(_content(before), _content(after)):
-        if has_unknown([old, new]):
+        # The server labels a Job with its uid, which is new if the Job is made anew.
+        if has_unknown([old, new]) or (old and old == dig(before, "metadata", "uid")):
             continue
         # The write that last changed this field.
         write = next(

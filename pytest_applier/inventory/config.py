@@ -32,6 +32,7 @@ class Config(NamedTuple):
     private_role_vars: bool = False
     needs_handlers: bool = True  # error_on_missing_handler
     caches_facts: bool = False
+    overlooks_stray_keywords: bool = False  # invalid_task_attribute_failed = false
 
 
 def read_config(project: Project, inventory_dir: str, playbook_dir: str) -> Config:
@@ -92,6 +93,7 @@ def _config(settings: dict[str, str], file: str) -> Config:
         switch("private_role_vars"),
         switch("error_on_missing_handler", "yes"),
         settings.get("defaults.fact_caching", "memory") != "memory",
+        not switch("invalid_task_attribute_failed", "yes"),
     )
 
 

@@ -9,6 +9,7 @@ from pytest_applier.inventory import host_choice, magic
 from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.playbook.failures import HostEnded, Stopped, TaskFailure
 from pytest_applier.playbook.hosts import Batch, HostRun
+from pytest_applier.playbook.keywords import require_current, require_variables
 from pytest_applier.playbook.losses import losses_in
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, PlayReader
 from pytest_applier.playbook.role_runs import run_entry
@@ -45,6 +46,7 @@ class Engine:
         for play, hosts in target.visits:
             self.world.library.playbook_dir = play.directory
             self.world.plugins.add_beside(play.directory)
+            self._report_refusals(play)
             try:
                 if not self._run_play(play, self._hosts_of(play) if hosts is None else hosts):
                     break
@@ -54,6 +56,15 @@ class Engine:
             host.timeline.report()
             self._report_inputs(host)
         self._evaluator.forget()
+
+    def _report_refusals(self, play: Play) -> None:
+        """Those that depend on the release. The play is still checked."""
+        ansible = self.world.toolchain.ansible
+        try:
+            require_current(dict(play.body.items()), ansible)
+            require_variables(play.body.get("vars"), ansible)
+        except ApplierError as failure:
+            self._report("", play, [failure.finding])
 
     def _hosts_of(self, play: Play) -> list[str]:
         site, terms = self.roster.site, self._reader.host_terms(play)

@@ -11,23 +11,20 @@ from pytest_applier.inventory import layout
 from pytest_applier.inventory.patterns import split_pattern
 from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.inventory.variable_files import Loaded, definitions
+from pytest_applier.playbook.keywords import OF_PLAY, OF_PLAYBOOK_IMPORT, malformed, require_keywords
 from pytest_applier.playbook.roles import Library
-from pytest_applier.playbook.syntax import SHARED_KEYWORDS, listed
+from pytest_applier.playbook.syntax import listed
 from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
-from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, nearest, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.kinds import is_template
 from pytest_applier.values.near_misses import is_slip
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 from pytest_applier.values.variables import Level
 
-_PLAY_KEYWORDS = SHARED_KEYWORDS | {
-    *("hosts", "roles", "pre_tasks", "tasks", "post_tasks", "handlers", "vars_files", "vars_prompt", "user"),
-    *("gather_facts", "gather_subset", "gather_timeout", "fact_path", "force_handlers", "validate_argspec"),
-    *("max_fail_percentage", "order", "serial", "strategy"),
-}
 TASK_SECTIONS = ("pre_tasks", "tasks", "post_tasks")
+_ORDERS = ("inventory", "reverse_inventory", "sorted", "reverse_sorted", "shuffle")
 _IMPORTS = ("import_playbook", "ansible.builtin.import_playbook", "ansible.legacy.import_playbook", "include")
 
 
@@ -156,6 +153,8 @@ class Playbook:
                 message = f"the playbook expands to more than the limit of {limits.TASKS_PER_FILE:,} plays"
                 raise ApplierError(limits.refusal(message, entry.location))
             if name := next(filter(None, map(entry.get, _IMPORTS)), None):
+                help = "start a play with `- `; for an import, put variables under `vars`"
+                require_keywords(dict(entry.items()), {*OF_PLAYBOOK_IMPORT, *_IMPORTS}, "`import_playbook`", help)
                 yield from self._imported(name, os.path.dirname(path), (*importers, entry), (*open_files, path))
             else:
                 _require_play(entry)
@@ -186,11 +185,12 @@ def _require_play(entry: Traced) -> None:
     if not listed(entry.get("hosts")):
         help = "add `hosts`; or, if this is a file of tasks, check its role's folder or a playbook that includes it"
         raise ApplierError(error("bad-item", "a play needs `hosts`", entry.location, help))
+    require_keywords(dict(entry.items()), OF_PLAY, "a play", "put variables under `vars`, and tasks under `tasks`")
     for key, value in entry.items():
-        if key not in _PLAY_KEYWORDS:
-            guess = nearest(str(key), _PLAY_KEYWORDS)
-            help = f"change it to `{guess}`" if guess else "put variables under `vars`, and tasks under `tasks`"
-            raise ApplierError(error("bad-item", f"a play does not take `{key}`", value.key_location, help))
+        if key == "hosts" and isinstance(value.value, dict):
+            raise malformed("`hosts` must be text or a list", value.location)
+        if key == "order" and value.value not in (*_ORDERS, None) and not is_template(value.value):
+            raise malformed("a play does not take this `order`", value.location, f"use one of {', '.join(_ORDERS)}")
         if key in ("roles", *TASK_SECTIONS, "handlers") and not isinstance(value.value, list | None):
             help = "start each of its members with `- `"
             raise ApplierError(error("bad-item", f"`{key}` must be a list", value.key_location, help))

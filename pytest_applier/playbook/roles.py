@@ -11,9 +11,9 @@ from pytest_applier.file_names import joined
 from pytest_applier.inventory import ansible_yaml
 from pytest_applier.inventory.layout import is_variable_file, names_in
 from pytest_applier.playbook.collections import Collections
+from pytest_applier.playbook.keywords import OF_ROLE_ENTRY, OF_ROLE_META, malformed, require_keywords
 from pytest_applier.playbook.native import NativeRole
 from pytest_applier.playbook.syntax import (
-    SHARED_KEYWORDS,
     TASK_INCLUDES,
     Block,
     Node,
@@ -31,8 +31,6 @@ from pytest_applier.values.near_misses import near_miss
 from pytest_applier.values.traced import Traced
 
 _EXTENSIONS = (".yml", ".yaml", ".json", "")
-# In an entry of `roles`, any other key is a parameter.
-_ENTRY_KEYWORDS = SHARED_KEYWORDS | {"when", "delegate_to", "delegate_facts"}
 _MOST_IMPORTS = 200
 
 
@@ -95,6 +93,7 @@ class Library:
         playbook_dir: str,
         collections_path: Sequence[str] = (),
         native: NativeRole | None = None,
+        overlooks_stray_keywords: bool = False,
     ) -> None:
         self.project = project
         self.ansible = ansible
@@ -103,6 +102,7 @@ class Library:
         self.playbook_dir = playbook_dir
         self.collections = Collections(project, playbook_dir, collections_path)
         self._roles_path = roles_path
+        self._overlooks_stray_keywords = overlooks_stray_keywords
         self._roles: dict[object, Role] = {}
         self._documents: dict[str, Traced] = {}
         self._task_files: dict[object, TaskFile] = {}
@@ -110,6 +110,8 @@ class Library:
 
     def for_release(self, ansible: Ansible) -> Library:
         """One that shares the files which were read, and parses their tasks for another release."""
+        if self._overlooks_stray_keywords:
+            ansible = ansible._replace(refuses_stray_keywords=False)
         if ansible == self.ansible:
             return self
         other = copy(self)
@@ -261,6 +263,10 @@ class Library:
 
     def _read_role(self, path: str, entry: EntryPoints, asked_at: Location | None) -> Role:
         meta = self._role_variables(path, "meta", "main", asked_at)
+        require_keywords(meta, OF_ROLE_META, "a role's `meta`", "put it under `galaxy_info`, or remove it")
+        dependencies = meta["dependencies"] if "dependencies" in meta and meta["dependencies"].value else None
+        if dependencies and not isinstance(dependencies.value, list):
+            raise malformed("`dependencies` must be a list", dependencies.location, "start each with `- `")
         specs = meta.get("argument_specs")
         if any(os.path.isfile(os.path.join(path, "meta", f"argument_specs{end}")) for end in _EXTENSIONS):
             specs = self._role_variables(path, "meta", "argument_specs", asked_at).get("argument_specs")
@@ -271,7 +277,7 @@ class Library:
             self._role_tasks(path, "handlers", entry.handlers, asked_at),
             self._role_variables(path, "defaults", entry.defaults, asked_at),
             self._role_variables(path, "vars", entry.vars, asked_at),
-            tuple(role_entries(meta.get("dependencies"))),
+            tuple(role_entries(dependencies)),
             dict(specs.items()) if specs else {},
             "allow_duplicates" in meta and meta["allow_duplicates"].value is True,
             collection,
@@ -298,7 +304,7 @@ class Library:
         if part not in ("tasks", "handlers") and os.path.isdir(base):
             paths = (os.path.join(folder, name) for folder, _, names in os.walk(base) for name in names)
             return sorted(filter(is_variable_file, paths))
-        if stem != "main":
+        if stem != "main" and (self.ansible.needs_folder_of_entry_point or os.path.isdir(os.path.join(role, part))):
             raise ApplierError(error("bad-source", f"the role has no `{part}/{stem}`", asked_at))
         return []
 
@@ -312,5 +318,6 @@ def _entry(raw: Traced) -> RoleEntry:
         return RoleEntry(raw, {}, {})
     given = dict(raw.items())
     names = [given.pop(key) for key in ("role", "name", "src") if key in given]
-    keywords = {key: given.pop(key) for key in list(given) if key in _ENTRY_KEYWORDS}
+    # Any other key is a parameter.
+    keywords = {key: given.pop(key) for key in list(given) if key in OF_ROLE_ENTRY}
     return RoleEntry(names[0] if names else raw, keywords, given)

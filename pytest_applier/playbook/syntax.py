@@ -5,6 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from pytest_applier import limits
+from pytest_applier.playbook.keywords import (
+    OF_BLOCK,
+    OF_INCLUDE,
+    OF_LOOP_CONTROL,
+    OF_TASK,
+    OPTIONS,
+    is_task_keyword,
+    malformed,
+    require_current,
+    require_keywords,
+    require_variables,
+)
 from pytest_applier.playbook.losses import losses_in, repeats_in
 from pytest_applier.records import NamedTuple
 from pytest_applier.releases.ansible import Ansible
@@ -15,16 +27,6 @@ from pytest_applier.values.remedies import Remedy
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import is_unknown
 
-# What a play, a role's entry, a block and a task all take.
-SHARED_KEYWORDS = frozenset(
-    """any_errors_fatal become become_exe become_flags become_method become_user check_mode collections connection
-    debugger diff environment ignore_errors ignore_unreachable module_defaults name no_log port remote_user run_once su
-    su_user sudo sudo_user tags throttle timeout vars""".split()  # noqa: SIM905
-)
-_KEYWORDS = SHARED_KEYWORDS | frozenset(
-    """action always_run args async async_val changed_when delay delegate_facts delegate_to failed_when listen
-    local_action loop loop_control notify poll register retries static until when""".split()  # noqa: SIM905
-)
 _SECTIONS = ("block", "rescue", "always")
 _COLLECTIONS = (
     "ansible.builtin",
@@ -167,12 +169,10 @@ class _Parser:
         self.count += 1
         try:
             if self.count > limits.TASKS_PER_FILE:
-                raise _malformed(f"this file has more than the limit of {limits.TASKS_PER_FILE:,} tasks", location)
+                raise malformed(f"this file has more than the limit of {limits.TASKS_PER_FILE:,} tasks", location)
             if not isinstance(raw.value, dict):
-                raise _malformed("a task must be a mapping", location)
-            for name in ("vars", "loop_control"):
-                if name in keywords and not isinstance(keywords[name].value, dict | list | None):
-                    raise _malformed(f"`{name}` must be a mapping", keywords[name].location)
+                raise malformed("a task must be a mapping", location)
+            _require_shapes(keywords, self.ansible)
             if any(section in keywords for section in _SECTIONS):
                 return _with_losses(self._block(keywords, location), losses_in(raw, "block", ["block"]))
             task = _parse_task(keywords, location, self.ansible)
@@ -188,12 +188,37 @@ class _Parser:
 
     def _block(self, keywords: dict[str, Traced], location: Location) -> Block:
         for key, value in keywords.items():
-            if key in _SECTIONS and not isinstance(value.value, list | None):
-                raise _malformed(f"`{key}` must be a list of tasks", value.location)
-            if key in ("loop", "register", "until") or not (key in _KEYWORDS or key in _SECTIONS):
-                help = "move the tasks to a file, and put it on an `include_tasks`" if _is_keyword(key) else ""
-                raise _malformed(f"a block does not take `{key}`", value.key_location or location, help)
+            if key in _SECTIONS and not isinstance(value.value, list):
+                raise malformed(f"`{key}` must be a list of tasks", value.location)
+            if key not in OF_BLOCK and is_task_keyword(key):
+                is_loop = key.startswith(("loop", "with_"))
+                help = (
+                    "move the tasks to a file, and put it on an `include_tasks`" if is_loop else "put it on each task"
+                )
+                raise malformed(f"a block does not take `{key}`", value.key_location or location, help)
+        require_keywords(keywords, OF_BLOCK, "a block")
+        for section in ("rescue", "always"):
+            if listed(keywords.get(section)) and not listed(keywords.get("block")):
+                help = f"give `{section}` the indent of the `block` that it belongs to, with no `- `"
+                raise malformed(f"`{section}` needs a `block` with tasks", keywords[section].key_location, help)
         return Block(location, keywords, *(self.nodes(listed(keywords.get(name))) for name in _SECTIONS))
+
+
+def _require_shapes(keywords: Mapping[str, Traced], ansible: Ansible) -> None:
+    require_current(keywords, ansible)
+    require_variables(keywords.get("vars"), ansible)
+    if (control := keywords.get("loop_control")) and control.value is not None:
+        if not isinstance(control.value, dict):
+            raise malformed("`loop_control` must be a mapping", control.location)
+        if ansible.refuses_stray_keywords:
+            require_keywords(dict(control.items()), OF_LOOP_CONTROL, "`loop_control`", "give it the task's indent")
+    if (tags := keywords.get("tags")) and isinstance(tags.value, dict):
+        raise malformed("`tags` must be a list", tags.location)
+    loops = [key for key in keywords if key == "loop" or key.startswith("with_")]
+    if len(loops) > 1 and keywords[loops[0]].value is not None and loops[1] != "loop":
+        raise malformed(
+            f"this task has both `{loops[0]}` and `{loops[1]}`", keywords[loops[1]].key_location, "remove one"
+        )
 
 
 def _with_losses(node: Node, losses: tuple[Finding, ...]) -> Node:
@@ -205,14 +230,14 @@ def _with_losses(node: Node, losses: tuple[Finding, ...]) -> Node:
 
 
 def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansible) -> Task:
-    actions = [key for key in keywords if key in ("action", "local_action") or not _is_keyword(key)]
+    actions = [key for key in keywords if key in ("action", "local_action") or not is_task_keyword(key)]
     if not actions:
-        raise _malformed("this task names no module", location)
+        raise malformed("this task names no module", location)
     if len(actions) > 1:
-        guesses = [(key, nearest(key, _KEYWORDS)) for key in reversed(actions[:2])]
+        guesses = [(key, nearest(key, OF_TASK)) for key in reversed(actions[:2])]
         help = next((f"change `{key}` to `{guess}`" for key, guess in guesses if guess and guess != key), "")
         message = f"`{actions[0]}` and `{actions[1]}` are both taken for the module of this task"
-        raise _malformed(message, location, help or "indent a module's arguments under it")
+        raise malformed(message, location, help or "indent a module's arguments under it")
     name, given = actions[0], keywords[actions[0]]
     if name in ("action", "local_action"):
         name, given = _split_action(given)
@@ -222,17 +247,34 @@ def _parse_task(keywords: dict[str, Traced], location: Location, ansible: Ansibl
     for source in (keywords.get("args"), given):
         if source is not None and source.value is not None:
             task = _with_arguments(task, source)
-    return task._replace(problem=_refusal(task, ansible))
+    return task._replace(problem=_refusal(task, ansible) or _refusal_of_include(task, ansible))
 
 
-def _is_keyword(key: str) -> bool:
-    return key in _KEYWORDS or key.startswith("with_")
+def _refusal_of_include(task: Task, ansible: Ansible) -> Finding | None:
+    if task.module not in OPTIONS:
+        return None
+    what, is_task_key = f"`{task.module}`", any(map(is_task_keyword, task.arguments.keys() - OPTIONS[task.module]))
+    try:
+        otherwise = f"give it the indent of {what}" if is_task_key else "put variables under the task's `vars`"
+        require_keywords(task.arguments, OPTIONS[task.module], what, otherwise)
+        if (applied := task.arguments.get("apply")) and applied.value:
+            if not isinstance(applied.value, dict):
+                raise malformed("`apply` must be a mapping", applied.location)
+            require_keywords(dict(applied.items()), OF_BLOCK, "`apply`")
+        if ansible.refuses_stray_keywords and not task.is_static:
+            own = {key: one for key, one in task.keywords.items() if key != task.action and not key.startswith("with_")}
+            for key in (key for key in own if key not in OF_INCLUDE):
+                help = f"put it under the `apply` of {what}" if key in OF_BLOCK else "put it on the included tasks"
+                raise malformed(f"{what} does not take the keyword `{key}`", own[key].key_location, help)
+    except ApplierError as failure:
+        return failure.finding
+    return None
 
 
 def _split_action(action: Traced) -> tuple[str, Traced]:
     named = action.get("module") or action
     if not isinstance(named.value, str) or not named.value.strip():
-        raise _malformed("this `action` names no module", action.location)
+        raise malformed("this `action` names no module", action.location)
     if named.value.lstrip().startswith("{"):
         return named.value, Traced(None)
     name, *rest = named.value.split(None, 1)
@@ -249,7 +291,7 @@ def _with_arguments(task: Task, given: Traced) -> Task:
     if isinstance(given.value, dict):
         return task._replace(arguments={**task.arguments, **dict(given.items())})
     if not isinstance(given.value, str):
-        raise _malformed(f"the arguments of `{task.module}` must be a mapping or text", given.location)
+        raise malformed(f"the arguments of `{task.module}` must be a mapping or text", given.location)
     if is_unknown(given.value):
         return task._replace(argument_expressions=(*task.argument_expressions, given))
     is_command = task.module.rpartition(".")[2] in _COMMANDS
@@ -258,7 +300,7 @@ def _with_arguments(task: Task, given: Traced) -> Task:
         pairs, rest = read_free_form(given.value, () if from_args else _COMMAND_OPTIONS if is_command else None)
     except ValueError as failure:
         help = "close it, or give the arguments as a mapping" + (", with the command as `cmd`" if is_command else "")
-        raise _malformed(f"{failure} is left open in these arguments", given.location, help) from None
+        raise malformed(f"{failure} is left open in these arguments", given.location, help) from None
     arguments = {key: Traced(text, given.location, unsafe=given.unsafe) for key, text in pairs.items()}
     task = task._replace(arguments={**task.arguments, **arguments})
     if not rest.strip():
@@ -271,7 +313,7 @@ def _with_arguments(task: Task, given: Traced) -> Task:
     if task.module in ("group_by", "add_host", *ROLE_INCLUDES):
         return task
     help = "write each as `name=value`, with quotes round a value that has spaces"
-    raise _malformed(f"`{task.module}` takes only named arguments", given.location, help)
+    raise malformed(f"`{task.module}` takes only named arguments", given.location, help)
 
 
 def _refusal(task: Task, ansible: Ansible) -> Finding | None:
@@ -287,6 +329,8 @@ def _refusal(task: Task, ansible: Ansible) -> Finding | None:
     elif task.module == "include" and not ansible.has_include:
         successor = _successor_of_include(task)
         message, help = f"`include` has been removed from Ansible {ansible.release}", f"use `{successor}`"
+        if task.arguments.keys() - {"file"}:
+            successor, help = "", f"{help}, and put its variables under `vars`"
     elif task.module in ("import_tasks", "import_role") and task.loop_keyword:
         message, help = f"`{task.module}` cannot have a loop", f"use `{task.module.replace('import', 'include')}`"
     elif task.register and not task.register.isidentifier() and not is_template(task.register) and ansible.collections:
@@ -304,7 +348,3 @@ def _successor_of_include(task: Task) -> str:
     hands_down = any(keyword not in ("name", "vars", "when", task.action) for keyword in task.keywords)
     is_fixed = task.is_static and task.included is not None and not is_template(task.included.value)
     return "import_tasks" if hands_down and is_fixed else "include_tasks"
-
-
-def _malformed(message: str, location: Location | None, help: str = "") -> ApplierError:
-    return ApplierError(error("bad-item", message, location, help))

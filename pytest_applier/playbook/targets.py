@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from pytest_applier.inventory import host_choice, layout
 from pytest_applier.inventory.config import Config, read_config
@@ -60,7 +61,15 @@ class Request(NamedTuple):
         usual = (os.path.join(folder, name) for folder in (*beside, playbook_dir) for name in ("roles", "galaxy"))
         roles_path = (*self.roles_path, *config.roles_path, *usual)
         ansible = parse_toolchain("").ansible
-        return Library(self.project, ansible, roles_path, playbook_dir, config.collections_path, self.native)
+        return Library(
+            self.project,
+            ansible,
+            roles_path,
+            playbook_dir,
+            config.collections_path,
+            self.native,
+            config.overlooks_stray_keywords,
+        )
 
     def site(self, path: str | None, playbook_dir: str, config: Config) -> Site:
         group = self.native.group if self.native else ""
@@ -84,7 +93,9 @@ def reader_for(site: Site) -> PlayReader:
 def survey_plays(library: Library, reader: PlayReader, plays: Sequence[Play], guesses: bool = False) -> Survey:
     survey = Survey(library, guesses)
     for play in plays:
-        survey.add_play(play, reader.without_hosts(play))
+        # A play whose variables cannot be read is reported when its turn comes.
+        with suppress(ApplierError):
+            survey.add_play(play, reader.without_hosts(play))
     return survey
 
 

@@ -59,6 +59,16 @@ class Ansible(NamedTuple):
     flushes_handlers_conditionally: bool = False
     # `meta: end_role`.
     has_end_role: bool = False
+    # The keywords `sudo`, `su` and `always_run`.
+    has_sudo: bool = True
+    # `vars` may be a list of mappings.
+    takes_vars_as_list: bool = True
+    # A keyword that means nothing where it stands, as `become` on an `include_tasks`, is an error and no warning.
+    refuses_stray_keywords: bool = False
+    # A keyword such as `become` fails on text that is no boolean. Before, that counts as false.
+    strict_boolean_keywords: bool = False
+    # `vars_from` and its like fail even where the role has no such folder at all.
+    needs_folder_of_entry_point: bool = False
     # Modelled filters, tests, functions and `filter(option)`s that this release does not have.
     lacks: frozenset[str] = frozenset()
 
@@ -80,6 +90,8 @@ ANSIBLE_2_9 = _ANSIBLE_2_7._replace(
     chains_undefined=True,
     omits_inside_lists=True,
     tests_as_filters=False,
+    has_sudo=False,
+    refuses_stray_keywords=True,
     lacks=_SINCE_CORE,
 )
 _ANSIBLE_2_18 = ANSIBLE_2_9._replace(
@@ -101,6 +113,8 @@ _ANSIBLE_2_18 = ANSIBLE_2_9._replace(
     validates_role_arguments=True,
     flushes_handlers_conditionally=True,
     has_end_role=True,
+    takes_vars_as_list=False,
+    strict_boolean_keywords=True,
     lacks=_SINCE_2_19,
 )
 _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
@@ -111,6 +125,7 @@ _ANSIBLE_2_21 = _ANSIBLE_2_18._replace(
     set_fact_reads_booleans=False,
     classic_loops=False,
     reserves_python_keywords=False,
+    needs_folder_of_entry_point=True,
     lacks=frozenset(),
 )
 # Each model, under the first release that it stands for.

@@ -93,3 +93,10 @@ def test_oc_process_generates_another_password(applier, more, severities):
     }
     run = applier.run("inventory", files=files, twice=True)
     assert [(finding.code, finding.severity) for finding in run.findings] == [("not-idempotent", s) for s in severities]
+
+
+def test_a_job_that_is_made_anew_is_no_change(twice):
+    job = "kind: Job, api_version: batch/v1, name: migrate, namespace: default"
+    spec = "{spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}"
+    run = twice(f"- k8s: {{{job}, state: absent}}\n- k8s: {{{job}, definition: {spec}}}\n")
+    assert (found(run), run.object("Job/migrate")["kind"]) == ([], "Job")

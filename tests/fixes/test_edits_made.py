@@ -165,6 +165,7 @@ def test_the_fix_is_made(fix, name):
 
 
 LEFT = {
+    "an include with variables on its line": {"site.yml": play("include: a.yml b=1", PLAIN), "a.yml": "[]"},
     "a switch that would count as true": inline('"debug={{ debug }}"', "debug: false"),
     "a misspelt name": inline('"{{ tga }}"', "tag: a"),
     "a chart's value in a template": rendered(config_map(value='"{{ .Values.name }}"')),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import keyword
 import os
 import re
 
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.inputs import readings_in
+from pytest_applier.playbook.keywords import is_variable_name
 from pytest_applier.playbook.modules.commands.writing import COMMAND_ARGUMENTS
 from pytest_applier.playbook.modules.files.machine import Machine
 from pytest_applier.playbook.modules.module import load
@@ -28,7 +28,6 @@ _WRITES_NO_FILES = frozenset(
 )
 # What these set is under `ansible_facts`, which is unknown anyway.
 _GATHER_FACTS = ("gather_facts", "package_facts", "service_facts", "mount_facts")
-_JINJA_WORDS = ("true", "false", "none", "True", "False", "None", "not")
 _SHOWN_CHARACTERS = 300
 
 
@@ -46,7 +45,7 @@ def set_fact(call: Call) -> Outcome:
         name = call.evaluate(Traced(typed, place)) if is_template(typed) else Traced(typed) if typed != "" else value
         if has_unknown(name.value):
             call.lose_sight(_unknown_names(call, name))
-        elif not _is_variable_name(call, name.value):
+        elif not is_variable_name(name.value, call.ansible):
             help = "use letters, digits and underscores, and do not start with a digit"
             raise ApplierError(error("bad-item", f"`{typed}` does not give a valid name for a fact", place, help))
         elif set_fact_converts(value.value, call.world.toolchain):
@@ -147,11 +146,6 @@ def _is_own_module(call: Call) -> bool:
     folders = call.world.library.search_path(call.scope.role, "")
     paths = (os.path.join(folder, "library", call.task.module) for folder in folders)
     return any(os.path.exists(path) or os.path.exists(f"{path}.py") for path in paths)
-
-
-def _is_variable_name(call: Call, name: object) -> bool:
-    reserved = keyword.kwlist if call.ansible.reserves_python_keywords else _JINJA_WORDS
-    return isinstance(name, str) and name.isascii() and name.isidentifier() and name not in reserved
 
 
 def _unknown_names(call: Call, name: Traced) -> Finding:
