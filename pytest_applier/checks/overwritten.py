@@ -45,7 +45,9 @@ def lost_members(value: Traced, what: str) -> list[Finding]:
 
 def lost_objects(document: Traced) -> list[Finding]:
     """An error if this object, or the list that held it, replaced another."""
-    found = [_lost_list(one, "objects") for one in _repeats_behind(document) if _lists_objects(one.repetition.lost)]
+    if not (behind := _repeats_behind(document)):
+        return []
+    found = [_lost_list(one, "objects") for one in behind if _lists_objects(one.repetition.lost)]
     repeats = repeats_of(document)
     lost = {one.repetition.key: one.repetition.lost.value for one in repeats}
     restated = {one.key for repeat in repeats[:1] for one in repeat.in_mapping}

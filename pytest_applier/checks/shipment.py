@@ -45,6 +45,8 @@ class Shipment:
             found += printed_omits(body, label(document))
             found += _replaced_namespace(command, document, sent)
         found += self._note(check, command, document, sent)
+        if not sent.findings:
+            return found
         causes = _by_line(one for one in found if isinstance(one.reason, Leftover) and one.severity == "error")
         return [*(one for one in sent.findings if not self._is_echo(check, one, causes)), *found]
 

@@ -90,6 +90,8 @@ class WriteOptions(NamedTuple):
     field_manager: str = "pytest-applier"
     # For server-side apply: take over the fields that another manager set.
     force: bool = True
+    # The caller never changes the object that it is answered with, so that need not be a copy.
+    reads_only: bool = False
 
 
 DEFAULT_WRITE = WriteOptions()

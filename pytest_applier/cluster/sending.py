@@ -14,7 +14,6 @@ from pytest_applier.cluster.partly_known import (
 )
 from pytest_applier.cluster.refusals import (
     explain_refusal,
-    label,
     lost_annotations,
     type_findings,
     unknown_fields,
@@ -22,7 +21,7 @@ from pytest_applier.cluster.refusals import (
 from pytest_applier.cluster.unseeded import Unseeded
 from pytest_applier.cluster.writer import Command, Destination
 from pytest_applier.records import NamedTuple
-from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified, warning
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified, warning
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
@@ -64,14 +63,20 @@ class Sending:
         self._target = target
         self._sent = sent
         self._findings = sent.findings
-        self._label = label(document)
-        self._place = document.at(["metadata", "name"]).location
         self._unseeded = Unseeded(backend, knowledge, document, target)
         # Neither a marker nor what may never run must be written to somebody's real cluster.
         written = [sent.object, command.patch and command.patch.value]
         is_held_back = backend.authoritative and (command.doubt or has_unknown(written))
         self._command = command._replace(dry_run=True) if is_held_back else command
         self._is_trial = command.dry_run
+
+    @property
+    def _label(self) -> str:
+        return self._unseeded.label
+
+    @property
+    def _place(self) -> Location | None:
+        return self._unseeded.place
 
     def write(self) -> Sent:
         command, target, body = self._command, self._target, self._sent.object
@@ -240,6 +245,8 @@ class Sending:
         return self._sent._replace(before=live, stored=written.object, changed=changed)
 
     def _unknown_fields(self, written: Written, content: Traced) -> list[Finding]:
+        if not written.unknown_fields:
+            return []
         is_strict = self._command.refuses_unknown_fields
         return unknown_fields(self._label, content, self._target.resource, written.unknown_fields, is_strict)
 

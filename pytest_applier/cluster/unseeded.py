@@ -9,7 +9,7 @@ from pytest_applier.cluster.refusals import explain_cause, label, related_to, se
 from pytest_applier.cluster.schema.check import check_types
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.cluster.writer import Command, Destination
-from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
+from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
@@ -20,8 +20,14 @@ class Unseeded:
         self._knowledge = knowledge
         self._document = document
         self._target = target
-        self._label = label(document)
-        self._place = document.at(["metadata", "name"]).location
+
+    @property
+    def label(self) -> str:
+        return label(self._document)
+
+    @property
+    def place(self) -> Location | None:
+        return self._document.at(["metadata", "name"]).location
 
     @property
     def absence(self) -> Absence:
@@ -31,12 +37,12 @@ class Unseeded:
         """Raises where the object is known to be absent, and otherwise says that this cannot be verified."""
         if self.absence is Absence.KNOWN:
             deletes = command.verb == "delete"
-            message = f"{self._label} does not exist, so it cannot be {'deleted' if deletes else 'changed'}"
+            message = f"{self.label} does not exist, so it cannot be {'deleted' if deletes else 'changed'}"
             help = "add `--ignore-not-found`" if deletes else command.caller.missing
-            raise ApplierError(error("rejected", message, self._place, help)._replace(reason=Reason.CLUSTER_STATE))
+            raise ApplierError(error("rejected", message, self.place, help)._replace(reason=Reason.CLUSTER_STATE))
         if self._target.key in self._knowledge.failed:
-            return [unverified(f"an earlier {command.caller.unit} failed to create {self._label}", self._place)]
-        return self.not_verified(f"{self._label} must exist already, and nothing seeded or created it")
+            return [unverified(f"an earlier {command.caller.unit} failed to create {self.label}", self.place)]
+        return self.not_verified(f"{self.label} must exist already, and nothing seeded or created it")
 
     def not_verified(self, message: str) -> list[Finding]:
         resource, namespace, name = self._target
@@ -45,7 +51,7 @@ class Unseeded:
         scope = f" -n {namespace}" if namespace else ""
         # Several groups may have a custom kind's name.
         kind = f"{resource.plural}.{resource.group}" if resource.custom or resource.assumed else resource.plural
-        finding = unverified(message, self._place, seed_advice(f"{kind} {name}{scope}"))
+        finding = unverified(message, self.place, seed_advice(f"{kind} {name}{scope}"))
         return [finding._replace(reason=Reason.ASSUMED_ABSENT if self.absence is Absence.ASSUMED else None)]
 
     def faults_in(self, part: Traced) -> list[Finding]:
@@ -65,8 +71,8 @@ class Unseeded:
         fields = [path for path in dropped if not str(path[-1]).startswith("$")]
         known = (cause for cause in causes if not has_unknown(dig(body, *cause.path)))
         return [
-            *(explain_cause(self._label, part, cause) for cause in known),
-            *unknown_fields(self._label, part, resource, fields, is_strict=False),
+            *(explain_cause(self.label, part, cause) for cause in known),
+            *unknown_fields(self.label, part, resource, fields, is_strict=False),
         ]
 
     def lost_patch(self, created: Manifest) -> list[Finding]:
@@ -78,6 +84,6 @@ class Unseeded:
 
         if merge_patch(created, patch.value) == created:
             return []
-        message = f"{self._label} is created after the task that patches it, so a first run ships it unpatched"
+        message = f"{self.label} is created after the task that patches it, so a first run ships it unpatched"
         finding = error("rejected", message, patch.location, "move the patch below the task that creates it")
         return [related_to(finding, self._document, "created here")]

@@ -143,7 +143,9 @@ def only_as_update(backend: Backend, target: Destination, body: Manifest, refusa
 
 def options_of(command: Command) -> WriteOptions:
     manager = command.field_manager or _usual_manager(command)
-    return _shared_options(command.dry_run, "Warn", command.subresource, manager, command.force_conflicts)
+    # A task's module goes on to make its result from the answer.
+    reads_only = command.caller.unit == "item"
+    return _shared_options(command.dry_run, "Warn", command.subresource, manager, command.force_conflicts, reads_only)
 
 
 def _usual_manager(command: Command) -> str:

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Generator
 
-from pytest_applier.playbook import includes
-from pytest_applier.playbook.aftermath import fail, run_task
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.excuses import if_reached
 from pytest_applier.playbook.failures import Aborted, HostEnded, RoleEnded, Stopped, TaskFailure
@@ -109,7 +107,9 @@ class Runner:
                 if isinstance(node, Block):
                     doubt = yield from self._run_block(node, within(here, node.keywords).deeper())
                 elif node.module in INCLUDES and not node.problem:
-                    doubt = yield from includes.run_include(self, node, here)
+                    from pytest_applier.playbook.includes import run_include
+
+                    doubt = yield from run_include(self, node, here)
                 else:
                     doubt = yield from self._run_task(node, within(here, node.keywords))
             except TaskFailure as failure:
@@ -128,6 +128,8 @@ class Runner:
         if task.problem or not self.selects(scope) or (self.world.passes_over and self.world.passes_over(task)):
             return None
         yield scope.position
+        from pytest_applier.playbook.aftermath import run_task
+
         call = Call(self.host, task, scope)
         return (yield from self._run_meta(call)) if task.module == "meta" else run_task(call)
 
@@ -159,6 +161,8 @@ class Runner:
             heeds_conditions = word != "flush_handlers" or call.ansible.flushes_handlers_conditionally
             scope = call.assuming(call.scope.conditions) if heeds_conditions else call.scope
         except ApplierError as failure:
+            from pytest_applier.playbook.aftermath import fail
+
             fail(call, failure.finding)
             return None
         # The first host decides for all.

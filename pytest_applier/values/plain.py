@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from pytest_applier.file_names import as_text
 
 # Control characters, line and paragraph separators, direction overrides, and what UTF-8 or XML cannot hold.
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_NOT_TEXT = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def plain(text: str) -> str:
     """One line, with nothing in it that a terminal or a CI runner would act on."""
     if not text.isprintable():
-        text = _NOT_TEXT.sub(lambda match: match[0].encode("unicode_escape").decode(), as_text(text))
+        text = re.sub(_NOT_TEXT, lambda match: match[0].encode("unicode_escape").decode(), as_text(text))
     # GitHub's and Azure's runners look for these commands anywhere in a line.
     return text.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 

@@ -4,6 +4,8 @@ import textwrap
 
 import pytest
 
+from pytest_applier.checks.ledger import Ledger
+
 PASSWORD = "{{ lookup('password', '/dev/null') }}"
 TEMPLATE = """\
 apiVersion: template.openshift.io/v1
@@ -100,3 +102,12 @@ def test_a_job_that_is_made_anew_is_no_change(twice):
     spec = "{spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}"
     run = twice(f"- k8s: {{{job}, state: absent}}\n- k8s: {{{job}, definition: {spec}}}\n")
     assert (found(run), run.object("Job/migrate")["kind"]) == ([], "Job")
+
+
+def test_a_counterpart_is_the_check_that_now_has_its_id():
+    first, second = Ledger("site.yml"), Ledger("site.yml")
+    kept, _ = (first.open("task", [name], None) for name in "ab")
+    again, adopted, new = (second.open("task", [name], None) for name in "abc")
+    first.adopt([adopted])
+    assert (first.counterpart(again), first.counterpart(adopted)) == (kept, adopted)
+    assert first.counterpart(new) is first.counterpart(new) is first.checks[-1]

@@ -58,3 +58,11 @@ def test_a_program_that_runs_pytest_keeps_its_collector(project):
     before = gc.get_threshold(), gc.get_freeze_count()
     project.runpytest_inprocess("--applier-check=site.yml").assert_outcomes(passed=1)
     assert (gc.get_threshold(), gc.get_freeze_count()) == before
+
+
+def test_items_get_the_hooks_of_their_own_folder_only(project):
+    project.makeconftest("def pytest_runtest_call(item):\n    print('near', item.nodeid)\n")
+    project.makepyfile(**{"z/conftest": "def pytest_runtest_call(item):\n    print('far', item.nodeid)\n"})
+    project.makepyfile(**{"z/test_own": "def test_own(): pass"})
+    output = project.runpytest_inprocess("--applier-check=site.yml", "-s").stdout.str()
+    assert ("near site.yml" in output, "far site.yml" in output, "far z/" in output) == (True, False, True)

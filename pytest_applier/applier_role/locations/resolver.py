@@ -236,7 +236,8 @@ def _text_of(where: Traced) -> str:
         raise ApplierError(next(iter(reasons(where)), unverified("a part of this location is not known", at)))
     if not isinstance(text, str) or not text.strip():
         raise ApplierError(error("bad-item", "a location must be text: a path, a URL or a Template's name", at))
-    if len(text) > _LONGEST_LOCATION or re.search(r"[\x00\ud800-\udc7f\udd00-\udfff]", text):
+    is_impossible = not text.isprintable() and re.search(r"[\x00\ud800-\udc7f\udd00-\udfff]", text)
+    if len(text) > _LONGEST_LOCATION or is_impossible:
         message = f"a location is longer than {_LONGEST_LOCATION} characters, or holds one that no path can"
         raise ApplierError(error("bad-source", message, at, "give a path or a URL, not the content"))
     return text

@@ -36,7 +36,7 @@ def _shown(resource: Resource, stored: Manifest) -> Manifest:
 
 
 class FakeBackend:
-    """Safe under threads. Whatever it returns is the caller's own."""
+    """Safe under threads. Whatever it returns is the caller's own, unless the caller says that it only reads."""
 
     authoritative = False
 
@@ -272,7 +272,8 @@ class FakeBackend:
         return self._commit(submission, stored)
 
     def _commit(self, submission: Submission, old: Manifest | None) -> Written:
-        body = _shown(submission.resource, self._state.commit(submission, old))
+        show = views.from_stored if submission.options.reads_only else _shown
+        body = show(submission.resource, self._state.commit(submission, old))
         return Written(body, submission.unknown_fields, old is None, submission.warnings)
 
     def _replace_scale(

@@ -72,3 +72,13 @@ def test_services_of_one_spec_get_their_own_addresses():
     one, other = (create(backend, manifest("v1", "Service", name, spec=spec)).object["spec"] for name in "ab")
     assert one["clusterIP"] != other["clusterIP"]
     assert one["ports"][0]["nodePort"] != other["ports"][0]["nodePort"]
+
+
+def test_the_warnings_of_a_pod_name_its_own_place():
+    backend, twice = FakeBackend(), deployment({"env": [{"name": "A"}, {"name": "A"}]})
+    template = twice["spec"]["template"]
+    answers = create(backend, twice), create(backend, manifest("v1", "PodTemplate", template=template))
+    assert [answer.warnings[0].partition(".containers")[0] for answer in answers] == [
+        "spec.template.spec",
+        "template.spec",
+    ]
