@@ -250,7 +250,7 @@ def _known_in_part(content: Any, reason: Finding) -> Traced:
 def _explain_unknowns(seen: Traced, label: str, place: Location | None) -> None:
     """An unknown that went into the cluster comes back as a bare marker, and needs a reason again."""
     reason = unknown(unverified(f"{label} was created with a value that is unknown", place))
-    for _, leaf in seen.leaves() if has_unknown(seen.value) else ():
+    for _, leaf in seen.leaves():
         if has_unknown(leaf.value) and not leaf.finding:
             leaf.sources = (reason,)
 
