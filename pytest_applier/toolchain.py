@@ -48,6 +48,8 @@ class Choice(NamedTuple):
     origin: str
 
 
+# As `--applier-toolchain` takes it.
+NEWEST_ANSIBLE = f"ansible={ANSIBLES[max(ANSIBLES)].release}"
 _KEYS = ("role", "ansible", "native", "python", "platform")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

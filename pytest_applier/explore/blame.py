@@ -7,7 +7,7 @@ from pytest_applier.explore.assignment import Assigner, InputSetting, InputSetti
 from pytest_applier.explore.goals import Goals
 from pytest_applier.explore.trials import place_in_code
 from pytest_applier.explore.wants import MISSING, Input, Source
-from pytest_applier.values.findings import Finding, Location, Reason
+from pytest_applier.values.findings import Finding, Reason
 
 # These rest on what else the cluster holds, or on files that an invented name points at.
 _CIRCUMSTANTIAL = (
@@ -38,11 +38,10 @@ class InputBlame:
         if traced and not finding.rendered:
             return traced
         places = [place_in_code(finding, check), *(line.location for line in finding.rendered)]
-        if finding.code == "rejected" and not finding.whole_trail:
-            # What a mapping lacks is reported at its key, and its members may be printed on the next line.
-            key = place_in_code(finding, check)
-            places.append(Location(key.file, key.line + 1))
         used = [at for place in places for at in self._goals.used_at(place, with_tests=not finding.rendered)]
+        if finding.code == "rejected" and not finding.whole_trail:
+            # What a mapping lacks is reported at its key, and its members may be printed below that.
+            used += self._goals.printed_below(place_in_code(finding, check))
         return traced + [at for at in settings if at not in traced and any(_are_related(at, other) for other in used)]
 
     def of_content(self, finding: Finding, check: Check, settings: InputSettings) -> list[Input]:

@@ -33,7 +33,8 @@ from pytest_applier.values.findings import Finding, Location
 
 _MOST_RETRIES = 4
 _MANY_CAUSES = 10
-_MOST_FRUITLESS = 2
+# Runs that reach nothing new: in a row, and in all where only conditions are sought.
+_MOST_FRUITLESS, _MOST_IDLE_CONDITIONS = 12, 2
 
 
 class Discovered(NamedTuple):
@@ -62,7 +63,7 @@ class Explorer:
         self._run_twice = set(self.marks)
         self._pending = [goal for goal in self._goals.to_reach() if goal.mark not in self.marks]
         self._lossy = list(self._goals.to_lose_text())
-        self._fruitless = 0
+        self._fruitless = self._idle_conditions = 0
         self._put_off: set[FaultKey] = set()
         self._tasks: dict[Location, Discovered] = {}
         self._first_tasks = {mark for mark in self.marks if isinstance(mark, Location)}
@@ -83,11 +84,7 @@ class Explorer:
         errors = self._inquiries.new_cases(pack, trial)
         if not errors and not trial.rescued:
             self._inquiries.lessons.note_success(pack.settings)
-        # Conditions come last. Those that are left by then mostly cannot be met, and guard no writing task.
-        if all(goal.is_condition for goal in pack.goals):
-            self._fruitless += not is_news
-            if self._fruitless >= _MOST_FRUITLESS:
-                self._pending.clear()
+        self._tire(pack, is_news)
         # One failure may only follow from another.
         self._inquiries.suspects = [
             at for case in errors for at in self._inquiries.blame.involved(case.finding, case.check, case.settings)
@@ -104,6 +101,15 @@ class Explorer:
         lessons += sum([self._inquiries.learn_cheaply(case) for case in rescued])
         self._review(pack, trial, errors, bool(lessons), is_news)
         return True
+
+    def _tire(self, pack: Pack, is_news: bool) -> None:
+        """The goals that are left when runs keep bringing nothing mostly cannot be met."""
+        has_new_value = any(goal.mark is None and not goal.retries for goal in pack.goals)
+        self._fruitless = 0 if is_news else self._fruitless + (not has_new_value)
+        # Conditions come last, and by then they guard no writing task.
+        self._idle_conditions += not is_news and all(goal.is_condition for goal in pack.goals)
+        if self._fruitless >= _MOST_FRUITLESS or self._idle_conditions >= _MOST_IDLE_CONDITIONS:
+            self._pending.clear()
 
     def _review(self, pack: Pack, trial: Trial, errors: list[Case], has_learnt: bool, is_news: bool) -> None:
         """Settles for each goal whether it is done, gets the same way again, or gets the next."""

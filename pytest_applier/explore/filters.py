@@ -76,7 +76,9 @@ def through_filter(solver: Solver, node: Node, names: Names, want: Want, path: P
 
 def through_method(solver: Solver, node: Node, names: Names, want: Want, path: Path) -> list[Way] | None:
     if node.node.kind != "Getattr":
-        return None
+        if getattr(node.node, "name", "") == "range" and len(node.args) == 1 and want.test == "true" and not path:
+            return solver.node(node.args[0], names, about("above", 0)._replace(holds=want.holds))
+        return solver.guess([*node.args, *node.kwargs], names, want)
     name, inner = node.node.attr, node.node.node
     arguments = [solver.constant(argument, names) for argument in node.args]
     if name in ("items", "keys", "values") and not path:

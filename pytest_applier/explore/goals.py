@@ -36,6 +36,7 @@ from pytest_applier.values.traced import Traced
 
 _VALUES = (Source.SPEC, Source.STATUS, Source.VARIABLE, Source.ENVIRONMENT)
 _MOST_STEPS = 4
+_LINES_OF_A_MAPPING = 6
 
 
 class Goals:
@@ -151,6 +152,17 @@ class Goals:
         nearest = max((start for start, _ in before), default=0)
         return [way for start, site in before if start == nearest for way in self._solver.reaching(site.guard)]
 
+    def required_for(self, place: Location | None, sample: int) -> set[Input]:
+        """The settings that every way to the expressions or the task on a line has."""
+        sites = self._sites.get(place.file, ()) if place else ()
+        here = (site for start, site in sites if place and start == place.line)
+        unmet = [
+            {self._assigner.unit(need[0]) for need in way if not self._assigner.is_met(need, sample)}
+            for site in here
+            for way in self._solver.reaching(site.guard)
+        ]
+        return set.intersection(*unmet) if unmet else set()
+
     def used_at(self, place: Location | None, with_tests: bool = True) -> list[Input]:
         """The inputs behind the expressions that overlap a place."""
         uses = self._uses.get(place.file, ()) if place else ()
@@ -160,6 +172,15 @@ class Goals:
             if (with_tests or not one.position.is_test) and place and _overlap(one.location, place)
         )
         return list(dict.fromkeys(at for inputs in near for at in inputs))
+
+    def printed_below(self, key: Location) -> list[Input]:
+        """The inputs on the next line, and those that stand on a line of their own a little further down."""
+        return [
+            at
+            for one, inputs in self._uses.get(key.file, ())
+            if 0 < one.location.line - key.line <= (_LINES_OF_A_MAPPING if one.position.trait == "block" else 1)
+            for at in inputs
+        ]
 
     @property
     def _has_choice(self) -> bool:

@@ -108,7 +108,7 @@ class Inquiries:
 
     def _supply(self, case: Case, nested: bool) -> bool:
         """Gives later runs what this one missed."""
-        used = self._goals.used_at(case.finding.location)
+        used = [at for at in self._goals.used_at(case.finding.location) if at.source is not Source.CONTENT]
         missed = [at for at in used if (len(at.path) > 1) == nested and self._assigner.unit(at) not in case.settings]
         ways = [((at, DEFINED),) for at in missed if not self._assigner.is_met((at, DEFINED), case.pack.sample)]
         new = [way for way in ways if way not in self.lessons.supplies]

@@ -78,7 +78,12 @@ class TrialState(NamedTuple):
 class Trials:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.files = OwnFiles(jobs)
-        self._subjects = list({(job.directory, job.profile, job.kind): Subject(job) for job in jobs}.values())
+        self._subjects = list(
+            {
+                (job.directory, job.profile, job.kind, job.settings.input, job.settings.toolchain): Subject(job)
+                for job in jobs
+            }.values()
+        )
         self._fetchers: dict[str, Fetcher] = {}
 
     def start(self) -> TrialState:

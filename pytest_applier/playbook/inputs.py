@@ -74,11 +74,14 @@ class Inputs:
     def skipped_for_absence(self, name: str) -> Finding | None:
         """The task that would have set it may have been skipped for a name that another skipped task would have set."""
         names = [name]
-        for verdict in (self.skipped[one] for one in names if one in self.skipped):
+        for verdict in (self.skipped[one] for one in names if one in self.skipped and not self._outranks_facts(one)):
             if absence := assumed_absence([verdict]):
                 return absence
             names += dict.fromkeys(one.variable for one in readings_in([verdict]) if one.variable not in names)
         return None
+
+    def _outranks_facts(self, name: str) -> bool:
+        return self.evaluator is not None and self.evaluator.variables.level_of(name) is Level.EXTRA
 
     def left_blank(self, readings: Iterable[Traced], evaluator: Evaluator) -> Finding | None:
         """Takes those that are undefined, or defaults that hold nothing, for inputs. They are unknown from now on."""

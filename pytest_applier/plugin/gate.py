@@ -58,18 +58,8 @@ class Gate:
             for job in jobs:
                 provider_for(self._config, job.settings)
             # pytest-xdist starts its workers after this, so they read the mended files.
-            if self._settings.fix and not (self._is_worker or self._config.option.collectonly):
-                self._mending = self._find_fixes(jobs)
-                if self._mending:
-                    self._mending.save()
-                    jobs = choose_jobs(self._config, self._pasted) if self._mending.has_edits else jobs
-            self._plans = [plan_or_crash(job) for job in jobs]
-            if any(job.settings.explore for job in jobs):
-                from pytest_applier.plugin.progress import progress_line
-                from pytest_applier.run.exploring import explored
-
-                with progress_line(self._config) as progress:
-                    self._plans = explored(self._plans, progress)
+            is_fixing = self._settings.fix and not (self._is_worker or self._config.option.collectonly)
+            self._plans = self._planned_once_mended(jobs) if is_fixing else self._planned(jobs)
             broken = list(filter(load_failures, map(plan_or_crash, jobs_passed_over(self._config, self._pasted))))
             self._runner = SessionRunner(self._config, self._settings, [*self._plans, *broken], self._pasted)
             for pasted in self._pasted:
@@ -131,6 +121,26 @@ class Gate:
         if is_green and (report.failures or report.unselected):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
+    def _planned(self, jobs: list[Job]) -> list[Plan]:
+        plans = [plan_or_crash(job) for job in jobs]
+        if not any(job.settings.explore for job in jobs):
+            return plans
+        from pytest_applier.plugin.progress import progress_line
+        from pytest_applier.run.exploring import explored
+
+        with progress_line(self._config) as progress:
+            return explored(plans, progress)
+
+    def _planned_once_mended(self, jobs: list[Job]) -> list[Plan]:
+        """What exploring finds is mended on a run with its input. The mended files are then explored afresh."""
+        plans = self._planned(jobs) if any(job.settings.explore for job in jobs) else []
+        self._mending = self._find_fixes([*jobs, *(job for plan in plans for job in plan.repeating_jobs())])
+        if self._mending:
+            self._mending.save()
+            if self._mending.has_edits:
+                return self._planned(choose_jobs(self._config, self._pasted))
+        return plans or self._planned(jobs)
+
     def _find_fixes(self, jobs: list[Job]) -> Mending | None:
         from pytest_applier.plugin.fixing import find_fixes
 
@@ -147,7 +157,9 @@ class Gate:
         assert self._executed
         if not self._settings.fix and self._settings.reports_fixes and self._executed.fixable:
             with few_collections():
-                self._mending = self._find_fixes([plan.job for plan in self._plans])
+                self._mending = self._find_fixes(
+                    [job for plan in self._plans for job in (plan.job, *plan.repeating_jobs())]
+                )
         if self._mending:
             return self._mending.add_to(report, self._config.option.verbose > 0)
         return report.with_remarks(self._executed.fixable).with_failures(self._fixing_failures)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
-from enum import Enum
 from typing import Any
 
-from pytest_applier.checks.coverage import united
-from pytest_applier.checks.ledger import Check
 from pytest_applier.checks.secrets import Secrets
 from pytest_applier.cluster.custom.extensions import openshift_groups
 from pytest_applier.explore.explorer import Discovered, Explorer
@@ -19,14 +15,15 @@ from pytest_applier.explore.space import Space, TargetFacts
 from pytest_applier.explore.trials import Focus, OutOfRuns, RunBudget, Trial, key_of, place_in_code
 from pytest_applier.explore.wants import LOSSY_TEXT
 from pytest_applier.playbook.syntax import Task
+from pytest_applier.run.additions import Additions
 from pytest_applier.run.crashes import crash_finding
-from pytest_applier.run.inputs import RESOURCE, defaults_of, with_inputs
+from pytest_applier.run.inputs import defaults_of, with_inputs
 from pytest_applier.run.job import Job
-from pytest_applier.run.plan import Explored, Plan, private_venue
-from pytest_applier.run.repeating import command_for
+from pytest_applier.run.newest_release import upgrade_warnings
+from pytest_applier.run.plan import Plan, private_venue
 from pytest_applier.run.stage import Stage, Venue
 from pytest_applier.templating.branches import Branch
-from pytest_applier.values.findings import ApplierError, Finding, Location, unverified
+from pytest_applier.values.findings import ApplierError, Location, unverified
 from pytest_applier.values.plain import counted
 from pytest_applier.values.traced import Traced
 
@@ -59,13 +56,9 @@ def _survived(plans: list[Plan], progress: Progress, keep_traces: bool) -> list[
     except Exception as crash:
         if not plans[0].job.invoker.survives_crashes:
             raise
-        additions = _Additions(plans[0])
+        additions = Additions(plans[0])
         additions.own_test("exploring").add([crash_finding(crash, plans[0].job.directory)])
         return [additions.plan(), *plans[1:]]
-
-
-class _Cause(Enum):
-    INPUTS_FAIL = "a task was reached only with inputs on which it fails"
 
 
 class _Enough(Exception):
@@ -208,7 +201,7 @@ class _Exploration:
         return True
 
     def plans(self) -> list[Plan]:
-        additions = {id(plan): _Additions(plan) for plan in self._plans}
+        additions = {id(plan): Additions(plan) for plan in self._plans}
         reported = {key for kind in self._kinds for key in kind.explorer.known}
         tested = {check.location for plan in self._plans for check in plan.checks if check.kind == "task"}
         for kind in self._kinds:
@@ -228,6 +221,10 @@ class _Exploration:
             tasks = {mark for mark in explorer.marks if isinstance(mark, Location)}
             branches = {mark for mark in explorer.marks if isinstance(mark, Branch)}
             additions[id(kind.plans[0])].coverage = kind.plans[0].job.extent().coverage(tasks, branches)
+        for check, secrets, warning in upgrade_warnings(self._plans[0].job):
+            if (key := key_of(warning, check)) not in reported:
+                reported.add(key)
+                additions[id(self._plans[0])].add_finding(Discovered(0, check, secrets), warning)
         runs = counted(self._budget.used, "run")
         ending = "" if self._is_complete else f", which used them up with more left to try: {self._more_runs()}"
         additions[id(self._plans[0])].remarks.append(f"explored {self._name} in {runs}{ending}")
@@ -238,73 +235,3 @@ class _Exploration:
 
     def _more_runs(self) -> str:
         return f"pass `--applier-explore={self._budget.total * 2}`"
-
-
-class _Additions:
-    """To one plan."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._checks: dict[str, Check] = {}
-        self._secrets = Secrets()
-        self.coverage = united([])
-        self.remarks: list[str] = []
-
-    def own_test(self, name: str) -> Check:
-        job = self._plan.job
-        return self._like(job.new_ledger().open("inventory", filter(None, (job.part, name)), Location(job.directory)))
-
-    def add_task(self, found: Discovered, known: set[Any]) -> None:
-        made, check = found.check, self._adopted(found)
-        check.add(one for one in made.findings if one.severity == "unverified" or key_of(one, made) in known)
-        if made.failed and not check.failed:
-            help = "give inputs that lead here, with `--applier-resource` or `--applier-var`"
-            check.add(
-                [
-                    unverified("this task fails with the inputs that were tried", made.location, help)._replace(
-                        reason=_Cause.INPUTS_FAIL
-                    )
-                ]
-            )
-        else:
-            check.objects, check.traces = made.objects, made.traces
-
-    def add_finding(self, found: Discovered, finding: Finding, names_resource: bool = False) -> None:
-        job, check = self._plan.job, self._adopted(found)
-        if found.inputs:
-            inputs = {**({RESOURCE: job.part} if names_resource else {}), **found.inputs}
-            if "@finds" in inputs:
-                inputs["@finds"] = list(map(job.project.show, inputs["@finds"]))
-            if "@holds" in inputs:
-                inputs["@holds"] = {job.project.show(place): content for place, content in inputs["@holds"].items()}
-            finding = finding._replace(inputs=json.dumps(inputs, default=str), command=command_for(job))
-        if finding.severity == "error":
-            check.findings = {one: None for one in check.findings if one.reason is not _Cause.INPUTS_FAIL}
-        check.add([finding])
-
-    def plan(self) -> Plan:
-        planned = {check.id for check in self._plan.checks}
-        checks = list(self._checks.values())
-        return self._plan._replace(
-            checks=[*self._plan.checks, *(check for check in checks if check.id not in planned)],
-            explored=Explored(checks, self._secrets, self.coverage, self.remarks),
-        )
-
-    def _adopted(self, found: Discovered) -> Check:
-        check = self._like(found.check)
-        self._secrets.absorb(found.secrets)
-        self._secrets.by_owner[check] |= found.secrets.by_owner[found.check]
-        return check
-
-    def _like(self, made: Check) -> Check:
-        """The test of the same task. Runs number tasks of one name as they come to them, so an id may be taken."""
-        others = [*self._plan.checks, *self._checks.values()]
-        twin = next((one for one in others if one.location == made.location and one.kind == made.kind), None)
-        id, row = (twin.id, twin.row) if twin else (made.id, made.row)
-        job = self._plan.job
-        while twin is None and any(one.id == id for one in others):
-            stem = id.removesuffix(job.id_suffix()) + "+"
-            id, row = stem + job.id_suffix(), stem + job.id_suffix(with_variant=False)
-        check = self._checks.setdefault(id, Check(id, row, made.kind, made.location))
-        check.no_log, check.tags = made.no_log, made.tags
-        return check

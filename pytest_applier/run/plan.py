@@ -17,7 +17,8 @@ from pytest_applier.run.job import Job
 from pytest_applier.run.seeds import extensions_for, plant_seeds
 from pytest_applier.run.stage import Performance, Stage, Venue
 from pytest_applier.sources.fetch import Fetcher
-from pytest_applier.values.findings import ApplierError
+from pytest_applier.toolchain import NEWEST_ANSIBLE
+from pytest_applier.values.findings import ApplierError, Reason
 
 
 class Explored(NamedTuple):
@@ -39,6 +40,17 @@ class Plan(NamedTuple):
     # The same, whether or not it is_final, where exploring starts from it.
     performance: Performance | None = None
     explored: Explored | None = None
+
+    def repeating_jobs(self) -> list[Job]:
+        """One for each input, and each release, with which exploring has found something."""
+        findings = [finding for check in self.explored.checks for finding in check.findings] if self.explored else []
+        settings = self.job.settings._replace(explore=0)
+        others = [settings._replace(input=text) for text in dict.fromkeys(one.inputs for one in findings if one.inputs)]
+        if any(one.reason is Reason.BROKEN_CONDITION and one.severity == "warning" for one in findings) and not any(
+            settings.toolchain
+        ):
+            others.append(settings._replace(toolchain=(NEWEST_ANSIBLE,)))
+        return [self.job._replace(settings=one) for one in others]
 
     def header(self) -> list[str]:
         notes = start_notes(self.job.toolchain, self.checks) if self.job.kind == "inventory" else []

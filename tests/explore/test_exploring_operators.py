@@ -62,3 +62,42 @@ def test_every_process_gives_the_same_report(operator, monkeypatch):
         operator.run(CHECK, "--applier-explore", process=True)
         reports.append(json.loads((operator.path / "report.json").read_text()))
     assert reports[0] == reports[1]
+
+
+def test_a_fix_is_made_for_what_only_exploring_finds(operator):
+    task = SECRET.replace("""{password: "{{ lookup('password', '/dev/null') }}"}""", "{port: 80}")
+    operator.write({"roles/cache/tasks/main.yml": task})
+    operator.run(CHECK, "--applier-explore").stdout.fnmatch_lines(["*type-mismatch*"])
+    result = operator.run(CHECK, "--applier-explore", "--applier-fix")
+    result.stdout.fnmatch_lines(["fixed 1 finding in 1 file:"])
+    assert (result.ret, faults(operator)) == (0, [])
+    assert '{port: "80"}' in (operator.path / "roles/cache/tasks/main.yml").read_text()
+
+
+def test_a_sample_is_not_blamed_for_what_the_definition_refuses_in_an_invented_spec(operator):
+    """The sample has a fault of its own too, which is reported once and with no input."""
+    definition = operator.path / "config/crd/caches.yaml"
+    rules = "              x-kubernetes-validations: [{rule: self.size < 5}]\n              required: [tier]\n"
+    text = definition.read_text().replace(
+        "                size:", "                tier: {type: string}\n                size:"
+    )
+    definition.write_text(text + rules)
+    operator.write({"roles/cache/tasks/main.yml": SECRET}).run(CHECK, "--applier-explore")
+    assert [(one["message"].rpartition("spec.")[2], one.get("inputs")) for one in faults(operator)] == [
+        ("tier: Required value", None)
+    ]
+
+
+def test_a_skipped_fact_that_the_resource_outranks_excuses_nothing(operator):
+    tasks = """\
+- kubernetes.core.k8s_info: {kind: ConfigMap, name: base, namespace: "{{ ansible_operator_meta.namespace }}"}
+  register: base
+- set_fact: {size: 2}
+  when: base.resources
+- set_fact: {tier: small}
+  when: size != 7
+- debug: {msg: "{{ tier }}"}
+"""
+    operator.write({"roles/cache/tasks/main.yml": tasks + SECRET.replace("== 7", "== 0")})
+    operator.run(CHECK, "--applier-explore")
+    assert ("undefined-variable", {"spec": {"size": 7}}) in [(one["code"], one["inputs"]) for one in faults(operator)]

@@ -63,7 +63,7 @@ def faults(run):
 )
 def test_it_works_back_to_the_smallest_input(applier, defaults, before, condition, inputs):
     files = role(before + guarded(condition), defaults)
-    (finding,) = faults(applier.check("r", files=files, explore=True))
+    (finding,) = faults(applier.check("r", files=files, explore=True, toolchain="ansible=2.18"))
     assert (finding.code, json.loads(finding.inputs)) == ("type-mismatch", inputs)
     assert [one.code for one in faults(applier.check("r", files=files, input=inputs))] == ["type-mismatch"]
 
@@ -191,3 +191,16 @@ def test_what_an_invented_mapping_lacks_is_not_the_authors_fault(applier):
     volume = "  volumes:\n  - name: v\n    csi:\n      {{ csi | to_nice_yaml | indent(6) }}\n"
     template = f"{POD}{{% if csi %}}\n{volume}{{% endif %}}\n"
     assert faults(applier.check("r", files=role(RENDER, "csi: {}", template), explore=True)) == []
+
+
+def test_a_condition_that_the_newest_ansible_refuses_is_a_warning_unless_a_release_is_named(gate):
+    result = gate.write(role(guarded("ends").replace("80", "a"), "ends: [a]")).run(
+        "--applier-check=r", "--applier-explore"
+    )
+    (finding,) = gate.items[0]["findings"]
+    assert (finding["severity"], finding["line"]) == ("warning", 3)
+    result.stdout.fnmatch_lines(["*gives a list; `--applier-toolchain=ansible=2.21` repeats this"])
+    gate.run("--applier-check=r", "--applier-explore", "--applier-toolchain=ansible=2.18")
+    assert gate.items[0]["findings"] == []
+    gate.run("--applier-check=r", "--applier-explore", "--applier-fix")
+    assert "ends | length > 0" in (gate.path / "r/tasks/main.yml").read_text()
