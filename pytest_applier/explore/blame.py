@@ -61,7 +61,7 @@ class InputBlame:
         if finding.reason in _CIRCUMSTANTIAL or finding.code == "dangling-reference":
             return True
         # Without what the sample gives, a blank default may be left where the user has to fill one in.
-        if finding.code == "rejected" and any(one.value is MISSING for one in settings.values()):
+        if finding.code == "rejected" and any(one.value in (MISSING, "") for one in settings.values()):
             return True
         is_of_members = finding.code == "overwritten" or (
             finding.reason is Reason.UNDEFINED_MEMBER and not finding.similar
@@ -87,13 +87,14 @@ class InputBlame:
 
     def _is_about(self, at: Input, value: object, finding: Finding) -> bool:
         if finding.is_unreadable_file or finding.code == "not-idempotent":
-            return value is not MISSING and (not value or is_odd_text(value))
+            is_out_of_place = isinstance(value, str) and "\n" in value and not self._assigner.forms.is_block(at)
+            return value is not MISSING and (not value or is_odd_text(value) or is_out_of_place)
         if value is MISSING:
             return len(at.path) > 1 and not self._assigner.space.is_declared(at)
         if not value or is_odd_text(value) or finding.reason is Reason.UNDEFINED_MEMBER:
             return True
         # Set in the author's own text, it may be that text which is refused.
-        last = finding.whole_trail[-1].shown.strip('"') if finding.whole_trail else ""
+        last = finding.whole_trail[-1].shown.strip('"').removesuffix("\\n") if finding.whole_trail else ""
         if finding.code == "rejected" and isinstance(value, str | int) and str(value) in last and last != str(value):
             return False
         is_number = finding.code == "type-mismatch" and isinstance(value, int | float)

@@ -12,6 +12,7 @@ from pytest_applier.explore.wants import (
     EACH,
     EACH_VALUE,
     GUESSED,
+    LEFT_OUT,
     MISSING,
     TRUE,
     Input,
@@ -116,6 +117,7 @@ def _existing(at: Input, want: Want, path: Path) -> list[Way]:
 def _in_resource(solver: Solver, want: Want, path: Path) -> list[Way]:
     if len(path) < 2 or path[0] not in ("spec", "status"):
         return solver.value({"a": 1}, want, ()) if len(path) < 2 and want != ANY else [GUESSED]
+    want = LEFT_OUT if want == ~DEFINED and path[0] == "spec" and len(path) == 2 else want
     return solver.of_input(solver.space.in_resource(Source(path[0]), path[1:]), want)
 
 

@@ -19,6 +19,7 @@ from pytest_applier.explore.space import OPEN, Schema, Space
 from pytest_applier.explore.wants import (
     EACH,
     EACH_VALUE,
+    LEFT_OUT,
     MISSING,
     Blank,
     Input,
@@ -60,7 +61,7 @@ class Forms:
         values = [value for value in enum or (*named, *invented, *empties, *other_kinds) if fits(value, schema)]
         if any(want.test == "lossy" for want in wants) and not self._takes_any_text(at):
             return []
-        if self._may_be_missing(at):
+        if self._may_be_missing(at, LEFT_OUT in wants):
             values.append(MISSING)
         found = [value for value in values if all(satisfies(value, want) for want in wants)]
         # A value that the code compares with, or an empty one, has no other form.
@@ -91,6 +92,10 @@ class Forms:
     def is_typed(self, at: Input) -> bool:
         """Whether its type is the author's word, and no guess."""
         return "type" in self._space.schema(at) or any(value != "" for value in self._defaults(at))
+
+    def is_block(self, at: Input) -> bool:
+        """Whether the code makes room for several lines of it."""
+        return "block" in self._space.usages[at].traits
 
     def has_example(self, at: Input) -> bool:
         """Whether its first form is one that Kubernetes takes for a field of that name."""
@@ -126,11 +131,11 @@ class Forms:
             is_offered and is_for_users and not {"enum", "format"} & schema.keys() and self.kind(at) in ("string", None)
         )
 
-    def _may_be_missing(self, at: Input) -> bool:
+    def _may_be_missing(self, at: Input, of_resource: bool) -> bool:
         space = self._space
         if at.source not in (Source.SPEC, Source.STATUS, Source.VARIABLE) or not at.path:
             return False
-        has_default = "default" in space.schema(at) or (len(at.path) == 1 and space.default_of(at))
+        has_default = "default" in space.schema(at) or (len(at.path) == 1 and not of_resource and space.default_of(at))
         return not has_default and not space.is_required(at)
 
     def _examples(self, at: Input, member: int = 0) -> list[Any]:
@@ -175,7 +180,7 @@ class Forms:
         if "base64" in traits:
             return [base64.b64encode(word.encode()).decode()]
         if "json" in traits:
-            return list(map(json.dumps, structures))
+            return [*map(json.dumps, structures[:2]), *words[:2]]
         matching = text_matching(schema["pattern"]) if isinstance(schema.get("pattern"), str) else None
         declared = [smallest_value(schema)] if schema.get("format") in ("date", "date-time", "byte") else []
         last = [matching] if matching else []

@@ -85,6 +85,8 @@ class Want(NamedTuple):
 
 
 DEFINED, TRUE = Want("defined"), Want("true")
+# Not in the resource, whatever default its variable has.
+LEFT_OUT = Want("defined", json.dumps("in the resource"), holds=False)
 # Asks only which inputs an expression is made from.
 ANY = Want("any")
 # The input keeps the expression that is its default.

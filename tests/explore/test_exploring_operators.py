@@ -101,3 +101,12 @@ def test_a_skipped_fact_that_the_resource_outranks_excuses_nothing(operator):
     operator.write({"roles/cache/tasks/main.yml": tasks + SECRET.replace("== 7", "== 0")})
     operator.run(CHECK, "--applier-explore")
     assert ("undefined-variable", {"spec": {"size": 7}}) in [(one["code"], one["inputs"]) for one in faults(operator)]
+
+
+def test_a_field_with_a_default_in_the_role_is_left_out_of_the_resource(operator):
+    sample = operator.path / "config/samples/small.yaml"
+    sample.write_text(sample.read_text().partition("spec:")[0] + "spec: {nodeSelector: {a: b}}\n")
+    tasks = SECRET.replace("size == 7", "_example_com_cache.spec.nodeSelector is not defined")
+    operator.write({"roles/cache/tasks/main.yml": tasks, "roles/cache/defaults/main.yml": "node_selector: {}"})
+    operator.run(CHECK, "--applier-explore")
+    assert [one["inputs"] for one in faults(operator)] == [{"spec": {"nodeSelector": None}}]

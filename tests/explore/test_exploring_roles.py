@@ -109,6 +109,7 @@ def test_a_failure_with_every_form_of_a_value_counts(applier, defaults, template
         "    ports: [{containerPort: {{ given }}}]",
         "    lifecycle:\n      {{ given | indent(6) }}",
         "    terminationMessagePolicy: '{{ given }}'",
+        "    terminationMessagePolicy: |\n      {{ given }}",
         "    args: ['{{ given.split(':')[1] }}']",
         "    args: ['{{ given | b64decode }}']",
     ],
