@@ -128,7 +128,9 @@ class Inquiries:
         self.suspects[:0] = case.settings
         content = blame.of_content(case.finding, case.check, case.settings)
         counts = not is_reported and not case.is_refusal and not blame.is_circumstantial(case.finding, case.settings)
-        counts = counts and not (case.finding.code == "not-idempotent" and case.names_a_missing_object)
+        counts = counts and not (
+            case.finding.code in ("not-idempotent", "early-evaluation") and case.names_a_missing_object
+        )
         working = None
         if content:
             counts = counts and case.finding.reason is Reason.UNKNOWN_FIELD and shrinker.is_of_indent(case, content[0])

@@ -12,7 +12,6 @@ from pytest_applier.explore.wants import ALWAYS, EACH, Way, about
 from pytest_applier.playbook.computed_names import Match, Parts, parts_of, parts_of_value
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import ApplierError
-from pytest_applier.values.traced import Traced
 
 if TYPE_CHECKING:
     from pytest_applier.explore.solver import Solver
@@ -64,8 +63,13 @@ def _choices(node: Node, names: Names) -> list[tuple[Parts, Names]] | None:
         return [(parts_of([arm]), names) for arm in (node.expr1, node.expr2) if arm]
     if node.kind == "Filter" and short_name(node) in _THINNING:
         return [([node.node], names)]
+    if node.kind in ("List", "Tuple"):
+        return [(parts_of([member]), names) for member in node.items]
     term = names.bound.get(node.name) if node.kind == "Name" else None
-    if term and isinstance(term.expression, Traced) and term.path in ((), (EACH,)):
-        with suppress(ApplierError):
-            return [(parts_of_value(leaf), term.names) for _, leaf in term.expression.leaves()]
+    if term is None or term.expression is None or term.path not in ((), (EACH,)):
+        return None
+    if isinstance(term.expression, Node):
+        return [(parts_of([term.expression]), term.names)]
+    with suppress(ApplierError):
+        return [(parts_of_value(leaf), term.names) for _, leaf in term.expression.leaves()]
     return None

@@ -130,3 +130,30 @@ spec:
 """
     explore(gate, RENDER + "  when: scaling | length > 0\n", "scaling: {}", t=template)
     assert errors(gate) == []
+
+
+def test_a_loop_in_a_template_names_only_its_own_members(gate):
+    sums = (
+        HEAD + "{% for name in ['plain'] %}  sum: {{ lookup('template', name + '.j2') | hash | quote }}x\n{% endfor %}"
+    )
+    tasks = RENDER * 3 + "- kubernetes.core.k8s: {template: extra.j2}\n  when: more\n"
+    explore(gate, tasks, "more: false\ntls: false\nother: extra", t=sums, plain=HEAD, extra=broken_if("tls"))
+    assert [one["inputs"] for one in errors(gate)] == [{"more": True, "tls": True}]
+
+
+def test_the_name_of_an_object_that_nobody_made_is_not_the_authors_fault(gate):
+    tasks = """\
+- when: given | length > 0
+  block:
+    - kubernetes.core.k8s_info: {kind: Secret, name: "{{ given }}", namespace: default}
+      register: old
+    - debug: {msg: "{{ old.resources[0].data }}"}
+      when: old.resources | length > 0
+    - kubernetes.core.k8s:
+        definition: {apiVersion: v1, kind: Secret, metadata: {name: "{{ given }}", namespace: default}}
+"""
+    gate.write({"r/tasks/main.yml": tasks, "r/defaults/main.yml": "given: ''"})
+    gate.run("--applier-check=r", "--applier-twice", '--applier-input={"given": "x"}')
+    assert [one["code"] for one in errors(gate)] == ["not-idempotent"]
+    gate.run("--applier-check=r", "--applier-twice", "--applier-explore")
+    assert errors(gate) == []
