@@ -5,14 +5,15 @@ It only proposes: a run shows whether a way leads where it should.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from itertools import count
 from typing import Any
 
 from pytest_applier.explore import cluster_reads, conditions, filters
 from pytest_applier.explore.amendments import amends, amends_elsewhere
 from pytest_applier.explore.assignment import Assigner
-from pytest_applier.explore.spelling import spelt
+from pytest_applier.explore.spelling import is_for_a_text, spelt
+from pytest_applier.explore.statements import through_typed
 from pytest_applier.explore.terms import Definition, Guard, Names, Term, literal, lookup_of
 from pytest_applier.explore.wants import (
     ALWAYS,
@@ -35,10 +36,7 @@ from pytest_applier.explore.wants import (
     satisfies,
 )
 from pytest_applier.playbook.computed_names import parts_of
-from pytest_applier.templating.branches import tree_of
 from pytest_applier.templating.syntax import Node
-from pytest_applier.values.findings import ApplierError
-from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
 Ways = list[Way]
@@ -47,7 +45,6 @@ _DEEPEST = 45
 _LONGEST_PATH = 10
 _MOST_READS = 12
 _MOST_AVOIDED = 3
-_STATEMENTS = ("If", "For", "Assign", "AssignBlock", "Macro", "ExprStmt")
 
 
 class Solver:
@@ -107,7 +104,7 @@ class Solver:
             return [] if want.test == "lossy" else [GUESSED]
         if isinstance(expression, Node):
             return self.node(expression, term.names, want, path)
-        return self._typed(expression, term.names, want, path)
+        return through_typed(self, expression, term.names, want, path)
 
     def node(self, node: Node, names: Names, want: Want, path: Path = ()) -> Ways:
         if self._depth > _DEEPEST:
@@ -148,7 +145,7 @@ class Solver:
             ways = solve(self, node, names, want, path)
         elif kind in ("And", "Or", "Not", "Compare", "Test") and want != ANY:
             ways = conditions.through_condition(self, node, names, want, path)
-        elif kind in ("Add", "Concat") and _is_for_a_text(want, path):
+        elif kind in ("Add", "Concat") and is_for_a_text(want, path):
             ways = spelt(self, parts_of([node]), names, constant_of(want))
         elif kind == "Add" and path[:1] == (EACH,):
             ways = self.either(self.node(side, names, want, path) for side in (node.left, node.right))
@@ -252,56 +249,6 @@ class Solver:
             self._known[key] = solve()
         return self._known[key]
 
-    def _typed(self, raw: Traced, names: Names, want: Want, path: Path) -> Ways:
-        value = raw.value
-        if path and isinstance(value, dict | list) and (path[0] in (EACH, EACH_VALUE) or raw.get(path[0])):
-            members = raw.members() if path[0] in (EACH, EACH_VALUE) else [raw.child(path[0])]
-            return self.either(self.term(Term(member, names), want, path[1:]) for member in members)
-        if not is_template(value) or raw.unsafe:
-            return self.value(value, want, path)
-        try:
-            return self._statements(tree_of(raw), names, want, path)
-        except ApplierError:
-            return [GUESSED]
-
-    def _statements(self, body: Sequence[Node], names: Names, want: Want, path: Path) -> Ways:
-        parts = [part for node in body for part in (node.nodes if node.kind == "Output" else [node])]
-        parts = [part for part in parts if part.kind != "TemplateData" or part.data.strip()]
-        printed = [part for part in parts if part.kind not in _STATEMENTS]
-        if printed != parts and len(parts) > 1:
-            # A program, of which only what it prints at the end is followed.
-            return self.either(
-                [
-                    self._statements(printed, names, want, path) if printed else [],
-                    [] if want.test in ("any", "lossy") else [GUESSED],
-                ]
-            )
-        if len(parts) > 1 and _is_for_a_text(want, path):
-            return spelt(self, parts_of(parts), names, constant_of(want))
-        if len(parts) != 1:
-            if not parts or (want.test == "true" and any(part.kind == "TemplateData" for part in parts)):
-                return self.value("text" if parts else "", want, path)
-            return self.guess(parts, names, want)
-        part = parts[0]
-        if part.kind == "TemplateData":
-            text = part.data.strip()
-            return self.value({"true": True, "false": False}.get(text.lower(), text), want, path)
-        if part.kind != "If":
-            return self.node(part, names, want, path)
-        ways = self._statements(part.else_, names, want, path)
-        if want != ANY and not part.elif_ and _asks_for_presence(part.test):
-            # What sets a member makes its holder present, and what leaves it alone should not forbid other members.
-            present = self._statements(part.body, names, want, path)
-            if present and (not ways or not self.assigner.cost(present[0])):
-                return present
-        for tag in reversed((part, *part.elif_)):
-            arms = (TRUE, self._statements(tag.body, names, want, path)), (~TRUE, ways)
-            ways = self.either(
-                self.given(lambda wanted=wanted, test=tag.test: self.node(test, names, wanted), arm, want)
-                for wanted, arm in arms
-            )
-        return ways
-
     def _name(self, name: str, names: Names, want: Want, path: Path) -> Ways:
         if term := names.bound.get(name):
             return self._once((term, want, path), lambda: self.term(term, want, path), [])
@@ -362,15 +309,5 @@ class Solver:
         return [((at, want),)] if want == ANY else self.best([((at, want),)])
 
 
-def _is_for_a_text(want: Want, path: Path) -> bool:
-    return want.test == "equal" and want.holds and not path and isinstance(constant_of(want), str)
-
-
 def _is_lossy(way: Way) -> bool:
     return any(want.test == "lossy" for _, want in way)
-
-
-def _asks_for_presence(test: Node) -> bool:
-    if test.kind == "And":
-        return _asks_for_presence(test.left) and _asks_for_presence(test.right)
-    return test.kind == "Test" and test.name in ("defined", "iterable", "mapping") and test.node.kind == "Name"

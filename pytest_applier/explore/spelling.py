@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pytest_applier.explore.sites import CodeSite
 from pytest_applier.explore.terms import Names, short_name
-from pytest_applier.explore.wants import ALWAYS, EACH, Way, about
+from pytest_applier.explore.wants import ALWAYS, EACH, Path, Want, Way, about, constant_of
 from pytest_applier.playbook.computed_names import Match, Parts, parts_of, parts_of_value
 from pytest_applier.templating.syntax import Node
 from pytest_applier.values.findings import ApplierError
@@ -31,6 +31,10 @@ def naming(site: CodeSite, match: Match) -> CodeSite:
 def may_name(site: CodeSite, match: Match) -> bool:
     """False where the variables of a task or a loop spell only other names."""
     return all(_may_spell([hole], site.names, text) for hole, text in match.holes)
+
+
+def is_for_a_text(want: Want, path: Path) -> bool:
+    return want.test == "equal" and want.holds and not path and isinstance(constant_of(want), str)
 
 
 def spelt(solver: Solver, parts: Parts, names: Names, text: str) -> list[Way]:
