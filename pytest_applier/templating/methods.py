@@ -90,7 +90,7 @@ def _invoke(run: Operations, owner: Any, name: str, arguments: list[Any], option
         return owner
     require_size(_largest_result(run, owner, name, [*arguments, *options.values()]))
     result = getattr(owner, name)(*arguments, **options)
-    if run.python2 and name in ("keys", "values", "items"):
+    if (run.python2 or run.ansible.data_tagging) and name in ("keys", "values", "items"):
         return list(result)
     return result
 
