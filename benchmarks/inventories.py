@@ -69,7 +69,7 @@ def oc_loop(folder, items):
 def main(scratch):
     costs = {
         items: against_floor(f"{items} items", rounds, CHECK, write_project(scratch / f"items-{items}", items))
-        for items, rounds in ((50, 15), (500, 5), (5000, 3))
+        for items, rounds in ((50, 15), (500, 15), (5000, 3))
     }
     print(f"5,000 items cost x{costs[5000].seconds / costs[500].seconds:.1f} of 500")
     for what in ("variables", "objects"):

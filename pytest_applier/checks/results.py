@@ -73,6 +73,7 @@ class Publisher:
         self._project = project
         self._secrets = secrets
         self._lines: dict[str, list[str]] = {}
+        self._shown_files: dict[str, str] = {}
 
     def result(
         self, check: Check, settings: Settings, assumed: Sequence[str] = (), fatal: Sequence[Finding] = ()
@@ -177,7 +178,11 @@ class Publisher:
         return without_credentials(MARKER.sub(_SHOWN_UNKNOWN, words.replace(f"`{self._project.base}{os.sep}", "`")))
 
     def _relative(self, place: Location | None) -> Location | None:
-        return place and place._replace(file=without_credentials(self._project.show(place.file)))
+        if place is None:
+            return None
+        if place.file not in self._shown_files:
+            self._shown_files[place.file] = without_credentials(self._project.show(place.file))
+        return Location(self._shown_files[place.file], *place[1:])
 
     def _line(self, place: Location | None) -> str:
         if place is None or not place.line or place.file not in self._project.texts:

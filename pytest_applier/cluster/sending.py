@@ -61,6 +61,7 @@ class Sending:
         self._knowledge = knowledge
         self._document = document
         self._target = target
+        self._key = target.key
         self._sent = sent
         self._findings = sent.findings
         self._unseeded = Unseeded(backend, knowledge, document, target)
@@ -130,13 +131,13 @@ class Sending:
         findings = self._unknown_fields(tried, self._document)
         self._findings.extend(findings)
         if findings and live is None:
-            self._knowledge.failed.add(self._target.key)
+            self._knowledge.failed.add(self._key)
         return bool(findings)
 
     def _patch_nothing(self) -> Sent:
         absence = self._unseeded.absence
         if absence is Absence.KNOWN:
-            self._knowledge.idle_patches[self._target.key] = self._document
+            self._knowledge.idle_patches[self._key] = self._document
             return self._sent._replace(changed=False)
         self._findings.extend(self._unseeded.faults_in(self._document))
         message = f"nothing seeded or created {self._label}, so only the values of this patch are checked"
@@ -150,7 +151,7 @@ class Sending:
         command, target, backend = self._command, self._target, self._backend
         self._findings.extend(type_findings(self._document, self._document, target.resource))
         if self._sent.failure:
-            self._knowledge.failed.add(target.key)
+            self._knowledge.failed.add(self._key)
         else:
             self._note_written(None)
         if not (command.dry_run or command.if_present or backend.authoritative):
@@ -206,12 +207,12 @@ class Sending:
                 return self._sent._replace(refusal=refusal)
             if command.must_exist:
                 self._findings.extend(self._unseeded.required_by(command))
-        known = target.key not in self._knowledge.doubts and (gone or self._unseeded.absence is not Absence.UNKNOWN)
+        known = self._key not in self._knowledge.doubts and (gone or self._unseeded.absence is not Absence.UNKNOWN)
         if command.doubt:
             if gone or not known:
                 self._doubt(command.doubt)
         elif not self._is_trial:
-            self._knowledge.note_deleted(target.key)
+            self._knowledge.note_deleted(self._key)
         return self._sent._replace(before=gone, changed=bool(gone) if known else None)
 
     def _live(self) -> Manifest | None:
@@ -234,7 +235,7 @@ class Sending:
             )
         changed: bool | None = live is None or without_server_fields(live) != without_server_fields(written.object)
         may_have_existed = live is None and command.verb != "create" and self._unseeded.absence is Absence.UNKNOWN
-        if may_have_existed or target.key in self._knowledge.doubts:
+        if may_have_existed or self._key in self._knowledge.doubts:
             changed = None
         if live is None:
             self._findings.extend(self._unseeded.lost_patch(written.object))
@@ -252,7 +253,7 @@ class Sending:
 
     def _note_unknown_values(self, content: Any, stored: Manifest) -> bool:
         """Whether the write holds any, so that what is stored may not show a change."""
-        known, key, is_partly_unknown = self._knowledge.unknown_values, self._target.key, has_unknown(content)
+        known, key, is_partly_unknown = self._knowledge.unknown_values, self._key, has_unknown(content)
         if isinstance(content, dict) and (is_partly_unknown or key in known) and not self._is_trial:
             earlier = {} if self._command.verb == "replace" else known.get(key, {})
             known[key] = unknowns_left_out(earlier, content, stored)
@@ -261,7 +262,7 @@ class Sending:
     def _note_written(self, live: Manifest | None) -> None:
         if self._is_trial:
             return
-        key = self._target.key
+        key = self._key
         earlier = self._knowledge.doubts.get(key)
         self._knowledge.note_written(key, created=live is None)
         if self._command.doubt:
@@ -269,7 +270,7 @@ class Sending:
 
     def _doubt(self, cause: Finding, exists: bool = False) -> None:
         if not self._is_trial:
-            self._knowledge.doubts[self._target.key] = Doubt(cause, exists)
+            self._knowledge.doubts[self._key] = Doubt(cause, exists)
 
     def _refused(self, refusal: Refusal, live: Manifest | None) -> Sent:
         command, sent = self._command, self._sent._replace(before=live, refusal=refusal)
@@ -286,7 +287,7 @@ class Sending:
         is_of_update = live is not None and writer.only_as_update(self._backend, self._target, sent.object, refusal)
         self._explain(refusal, self._document, rests_on_state=refusal.status == 409 or is_of_update)
         if not live and refusal.status != 409:
-            self._knowledge.failed.add(self._target.key)
+            self._knowledge.failed.add(self._key)
         return sent
 
     def _may_be_a_patch(self) -> bool:
@@ -295,7 +296,7 @@ class Sending:
         return updates and self._unseeded.absence is not Absence.KNOWN
 
     def _explain(self, refusal: Refusal, content: Traced, rests_on_state: bool) -> None:
-        caller, doubt = self._command.caller, self._knowledge.doubts.get(self._target.key)
+        caller, doubt = self._command.caller, self._knowledge.doubts.get(self._key)
         if rests_on_state and doubt:
             message = f"whether {self._label} is accepted depends on what is there: {doubt.cause.message}"
             self._findings.append(unverified(message, self._place, doubt.cause.help))

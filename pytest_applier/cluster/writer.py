@@ -28,7 +28,9 @@ from pytest_applier.values.findings import Finding
 from pytest_applier.values.traced import Traced
 
 _ANNOTATION_BYTES = 256 * 1024
-_GO_JSON = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str)
+_GO_JSON = json.JSONEncoder(
+    separators=(",", ":"), ensure_ascii=False, sort_keys=True, default=str, check_circular=False
+)
 
 
 # The fake keeps the options of each write.

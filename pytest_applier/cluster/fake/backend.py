@@ -41,13 +41,14 @@ class FakeBackend:
     authoritative = False
 
     def __init__(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._state = State(0, self._changed.notify_all)
         self.reset()
 
     def reset(self) -> None:
         """Starts afresh. Revisions go on counting, so that a watch from before is told that it has expired."""
-        with self._changed:
+        with self._lock:
             self._state = State(self.revision + 1, self._changed.notify_all)
             for name in _NAMESPACES:
                 self._ensure_namespace(name)
@@ -61,7 +62,7 @@ class FakeBackend:
         return self._state.kinds.extensions
 
     def extend(self, extensions: Extensions) -> None:
-        with self._changed:
+        with self._lock:
             self._state.kinds.extend(extensions)
             namespaces = entries()["v1", "Namespace"].resource
             unwanted = None if extensions.serves_openshift else self._find(namespaces, "openshift", "")
@@ -71,20 +72,20 @@ class FakeBackend:
                 self._state.remove(namespaces, unwanted)
 
     def resources(self) -> list[Resource]:
-        with self._changed:
+        with self._lock:
             return self._state.kinds.resources()
 
     def resource(self, api_version: str, kind: str) -> Resource | None:
-        with self._changed:
+        with self._lock:
             found = self._state.kinds.find(api_version, kind)
         return found.resource if found else None
 
     def adopt_kind(self, api_version: str, kind: str, namespaced: bool) -> Resource:
-        with self._changed:
+        with self._lock:
             return self._state.kinds.adopt(api_version, kind, namespaced).resource
 
     def get(self, resource: Resource, name: str, namespace: str, subresource: str = "") -> Manifest:
-        with self._changed:
+        with self._lock:
             kind = self._kind(resource, subresource)
             body = _shown(resource, self._stored(resource, name, namespace))
         if subresource == "scale":
@@ -103,7 +104,7 @@ class FakeBackend:
         from pytest_applier.cluster.selectors import matcher
 
         selected = matcher(resource, labels, fields)
-        with self._changed:
+        with self._lock:
             self._kind(resource)
             stored = self._state.store.listed(
                 views.stored_resource(resource), namespace if resource.namespaced else None
@@ -113,7 +114,7 @@ class FakeBackend:
 
     def events_since(self, revision: int, timeout: float | None = 0) -> list[Event]:
         """Waits for a later change. Each is listed once for every resource that shows the object. 410 if too old."""
-        with self._changed:
+        with self._lock:
             self._changed.wait_for(lambda: self.revision > revision, timeout)
             events, served = self._state.store.events_since(revision), self._state.kinds.resources()
         showing: dict[tuple[str, str], list[Resource]] = {}
@@ -128,13 +129,13 @@ class FakeBackend:
     def create(
         self, resource: Resource, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
     ) -> Written:
-        with self._changed:
+        with self._lock:
             return self._create(Submission(self._kind(resource), body, namespace, options, is_new=True), namespace)
 
     def replace(
         self, resource: Resource, name: str, body: Manifest, namespace: str, options: WriteOptions = DEFAULT_WRITE
     ) -> Written:
-        with self._changed:
+        with self._lock:
             if options.subresource == "scale":
                 return self._replace_scale(resource, name, body, namespace, options)
             submission = Submission(self._kind(resource, options.subresource), body, namespace, options)
@@ -156,7 +157,7 @@ class FakeBackend:
     ) -> Written:
         from pytest_applier.cluster.fake.patching import Patched, check_patch
 
-        with self._changed:
+        with self._lock:
             kind = self._kind(resource, options.subresource)
             check_patch(kind, patch, patch_type)
             if options.subresource == "scale":
@@ -181,7 +182,7 @@ class FakeBackend:
         self, resource: Resource, name: str, namespace: str, dry_run: bool = False, orphan: bool = False
     ) -> Manifest:
         """Gives the object as it last was. One with finalizers stays, marked, until they are removed."""
-        with self._changed:
+        with self._lock:
             self._kind(resource)
             stored = self._stored(resource, name, namespace)
             return _shown(resource, self._state.delete(views.stored_resource(resource), stored, dry_run, orphan))
@@ -190,14 +191,14 @@ class FakeBackend:
         """Also for an object that does not show them."""
         from pytest_applier.cluster.fake.managers import as_entries
 
-        with self._changed:
+        with self._lock:
             return as_entries(self._state.ownership.managers(self._find(resource, name, namespace)))
 
     def seed(self, body: Manifest, namespace: str = "default") -> None:
         body = in_current_version(body)
         own_namespace = body["metadata"].get("namespace")
         namespace = str(own_namespace or namespace)
-        with self._changed:
+        with self._lock:
             kind = self._state.kinds.adopt(body["apiVersion"], body["kind"], bool(own_namespace))
             resource = kind.resource
             if resource.namespaced:

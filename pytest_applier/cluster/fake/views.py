@@ -144,16 +144,23 @@ VIEWS = {
 }
 
 
+_VIEWED_KINDS = frozenset(kind for _, kind in VIEWS)
+
+
+def _view_of(resource: Resource) -> View | None:
+    return VIEWS.get((resource.api_version, resource.kind)) if resource.kind in _VIEWED_KINDS else None
+
+
 def stored_resource(resource: Resource) -> Resource:
-    view = VIEWS.get((resource.api_version, resource.kind))
+    view = _view_of(resource)
     return entries()[view.api_version, view.kind].resource if view else resource
 
 
 def to_stored(resource: Resource, body: Manifest, old: Manifest | None) -> Manifest:
-    view = VIEWS.get((resource.api_version, resource.kind))
+    view = _view_of(resource)
     return {**view.store(body, old), "apiVersion": view.api_version, "kind": view.kind} if view else body
 
 
 def from_stored(resource: Resource, stored: Manifest) -> Manifest:
-    view = VIEWS.get((resource.api_version, resource.kind))
+    view = _view_of(resource)
     return {**(view.show(stored) if view else stored), "apiVersion": resource.api_version, "kind": resource.kind}
