@@ -74,6 +74,13 @@ class Inquiries:
             case.finding.code == "not-idempotent" and case.key in self.cases
         ):
             return False
+        content = self.blame.of_content(case.finding, case.check, case.settings)
+        if content and not self._may_be_indent(case, content):
+            # The values have done well elsewhere, so they are kept only from the choices of this run.
+            ban = {at: one.value for at, one in case.settings.items() if at in content or not one.is_invented}
+            is_new = ban not in self.lessons.bans
+            self.lessons.bans.append(ban)
+            return is_new
         self._inquiries[case.key] += 1
         if self._inquiries[case.key] > _MOST_INQUIRIES:
             return False
