@@ -254,6 +254,13 @@ def test_a_finalizer_holds_an_object(http):
     assert http.refused("GET", f"{MAPS}/a") == (404, "NotFound")
 
 
+def test_a_json_patch_passes_over_what_stands_before_the_first_slash(http):
+    http.ok("POST", MAPS, {"metadata": {"name": "a"}, "data": {"a": "1"}})
+    patch = [{"op": "add", "path": path, "value": "2"} for path in ("data/lost", "x/data/kept")]
+    assert http.ok("PATCH", f"{MAPS}/a", patch, JSON_PATCH)["data"] == {"a": "1", "kept": "2"}
+    assert http.send("PATCH", f"{MAPS}/a", [{"op": "remove", "path": "data"}], JSON_PATCH).status == 422
+
+
 def test_server_side_apply_creates_and_then_merges(http):
     path = f"{DEPLOYMENTS}/web?fieldManager=test"
     assert http.send("PATCH", path, deployment(), APPLY).status == 201

@@ -47,7 +47,8 @@ def json_patch(target: Any, operations: Any) -> Any:
 
 def _locate(holder: dict[str, Any], pointer: Any) -> tuple[Any, Any]:
     """The container that a pointer ends in, and the key or index there."""
-    if not isinstance(pointer, str) or pointer[:1] not in ("", "/"):
+    # Unlike the RFC, the server passes over whatever stands before the first slash.
+    if not isinstance(pointer, str) or (pointer and "/" not in pointer):
         raise ValueError
     container: Any = holder
     key: Any = ""
