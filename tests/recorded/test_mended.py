@@ -27,8 +27,8 @@ def test_mended_run_holds(applier, applier_cluster, tmp_path, files, recorded):
     by_fix = recorded["by"] == "fix"
     run, after = check(applier, tmp_path, files if by_fix else mended, recorded, fix=by_fix)
     assert (after, run.findings) == (mended, [])
-    assert recorded.get("observed") != "fails"
-    for key, part in recorded.get("objects", {}).items():
+    assert recorded["observed"] == "succeeds"
+    for key, part in recorded["objects"].items():
         assert with_wildcards(narrowed(applier_cluster.get(*key.split("/"), namespace="demo"), part), part) == part
 
 
