@@ -26,6 +26,7 @@ from pytest_applier.playbook.tags import Tags
 from pytest_applier.playbook.targets import Target
 from pytest_applier.playbook.world import World
 from pytest_applier.records import NamedTuple
+from pytest_applier.run.frames import with_room_for_frames
 from pytest_applier.run.inputs import given_environment, tell_cluster
 from pytest_applier.run.job import Job
 from pytest_applier.sources.fetch import Fetcher
@@ -159,7 +160,7 @@ class Stage:
         roster = Roster(site, self.job.toolchain, facts if self._may_have_facts(target) else None)
         labels = dict.fromkeys(site.hosts.hosts, self.job.part) if self.job.part else {}
         engine = Engine(world, roster, surroundings, labels)
-        engine.run(target)
+        with_room_for_frames(lambda: engine.run(target))
         return engine
 
     def _may_have_facts(self, target: Target) -> bool:
