@@ -45,8 +45,8 @@ def inventory(*items, files=None):
     }
 
 
-def setting(value):
-    return f'{{template: t.yml, params_from_vars: {{VALUE: "{value}"}}}}'
+def setting(value, name="a"):
+    return f'{{template: t.yml, params_from_vars: {{NAME: {name}, VALUE: "{value}"}}}}'
 
 
 def variables(text, value="a"):
@@ -158,7 +158,7 @@ ACCEPTED = {
     "teams, on three hosts with twice the items": lambda: teams("user.name | lower is search('u' ~ team)", 24, 3),
     "teams, of ten times the users": lambda: teams("user.name is match('^(u|v)+' ~ team ~ '$')", 1, users=4000),
     "a loop of 100,000 turns": lambda: steps(LOOP % 100_000),
-    "ten heavy items": lambda: inventory(*(setting(f"{n}{BELOW_THE_LIMIT}") for n in range(10))),
+    "ten heavy items": lambda: inventory(*(setting(f"{n}{BELOW_THE_LIMIT}", f"a{n}") for n in range(10))),
     "5,000 items": lambda: inventory(*map(ordinary_item, range(5000))),
     "5,000 objects in a file": lambda: manifest("".join(map(ordinary_object, range(5000)))),
 }
