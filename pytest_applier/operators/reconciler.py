@@ -38,7 +38,7 @@ class Reconciler:
         world.delivery.attend(check)
         sent = self._send(resource)
         world.secrets.note_object(resource, None, sent.object, hidden=False, accepted=not sent.failure)
-        if sent.failure and self._reconciliation.invented:
+        if sent.failure and self._reconciliation.invented and not self._reconciliation.is_amended:
             message = f"the operator has no sample of this kind, and a made-up one will not do: {sent.failure.message}"
             check.add([unverified(message, resource.location, "add a sample, or pass `--applier-resource=FILE`")])
         else:

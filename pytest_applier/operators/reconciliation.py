@@ -42,6 +42,8 @@ class Reconciliation(NamedTuple):
     # What earlier reconciliations are taken to have left.
     status: Mapping[str, Any] | None = None
     image: Image = Image()
+    # Whether `--applier-input` has changed the resource, so that a refusal is about that input.
+    is_amended: bool = False
 
     @property
     def may_lack_any_field(self) -> bool:

@@ -22,7 +22,7 @@ from pytest_applier.records import NamedTuple
 from pytest_applier.values.assumed import assumed
 from pytest_applier.values.findings import ApplierError, Finding, Location, Related, unverified
 from pytest_applier.values.traced import Path, Traced
-from pytest_applier.values.unknown import KnownInPart, has_unknown, unknown
+from pytest_applier.values.unknown import KnownInPart, has_unknown, is_unknown, unknown
 
 _OWN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease", "openshift")
 _Result = TypeVar("_Result")
@@ -126,6 +126,9 @@ class ClusterView:
             content = unknown(cause._replace(related=related))
             exists = doubt.exists or waits or self._waiting
             return traced([content], location) if exists and query.name else content
+        if not query.name and any(is_unknown(each["metadata"].get("name")) for each in found):
+            message = f"{describe(query)} is unknown, since a task wrote to one whose name is unknown"
+            return unknown(unverified(message, location, remedy))
         if found and not self._only_the_servers_own(query, found):
             assert query.resource is not None
             return traced([self.seen(each, query.resource, location, remedy) for each in found], location)

@@ -53,7 +53,7 @@ def with_inputs(job: Job, inputs: Mapping[str, Any]) -> Job:
             resource=rebuilt(resource, dict(resource.items()) | parts),
             finalizer=reconciliation.finalizer and _given(reconciliation.finalizer, variables),
             status=parts["status"].value if "status" in parts else None,
-            invented=False,
+            is_amended=True,
         )
     return job._replace(
         target=_given(job.target, variables), toolchain=toolchain, reconciliation=reconciliation, inputs=inputs

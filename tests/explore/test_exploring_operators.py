@@ -18,6 +18,7 @@ SECRET = """\
       stringData: {password: "{{ lookup('password', '/dev/null') }}"}
   when: size == 7
 """
+PLAIN = "- kubernetes.core.k8s: {definition: {apiVersion: v1, kind: Namespace, metadata: {name: a}}}\n"
 
 
 @pytest.fixture
@@ -110,3 +111,26 @@ def test_a_field_with_a_default_in_the_role_is_left_out_of_the_resource(operator
     operator.write({"roles/cache/tasks/main.yml": tasks, "roles/cache/defaults/main.yml": "node_selector: {}"})
     operator.run(CHECK, "--applier-explore")
     assert [one["inputs"] for one in faults(operator)] == [{"spec": {"nodeSelector": None}}]
+
+
+def test_with_no_sample_and_a_free_spec_an_undefined_name_stays_an_input(operator):
+    (operator.path / "config/samples/small.yaml").unlink()
+    definition = operator.path / "config/crd/caches.yaml"
+    definition.write_text(definition.read_text() + "              x-kubernetes-preserve-unknown-fields: true\n")
+    operator.write({"roles/cache/tasks/main.yml": "- set_fact: {a: '{{ flavour }}'}\n  when: size == 7\n" + PLAIN})
+    operator.run(CHECK, "--applier-explore").stdout.fnmatch_lines(["explored * in [1-9] run*"])
+    assert faults(operator) == []
+
+
+def test_a_patch_under_an_unknown_name_leaves_no_stub_for_the_second_run(operator):
+    tasks = """\
+- kubernetes.core.k8s_info: {kind: ConfigMap, namespace: "{{ ansible_operator_meta.namespace }}"}
+  register: all
+- set_fact: {first: "{{ all.resources[0] }}"}
+- debug: {msg: "{{ first.data.a }}"}
+- kubernetes.core.k8s:
+    definition: {apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ first.metadata.name }}", namespace: default}}
+  when: size == 7
+"""
+    operator.write({"roles/cache/tasks/main.yml": tasks}).run(CHECK, "--applier-explore")
+    assert faults(operator) == []
