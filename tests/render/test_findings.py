@@ -275,7 +275,7 @@ def test_a_file_that_does_not_load(text, line, words):
         Command(template(), file="\n" * 60_000),
         Command("a: " + "[" * 5000 + "\\'"),
         Command(template("v: '${{A}}'"), {"A": "[" * 200 + "]" * 200}),
-        Command(template("v: '${{A}}'"), {"A": "[" * 20_000}),
+        Command(template("v: '${{A}}'"), {"A": "[" * 20_000 + "]" * 20_000}),
         Command(template(f"v: '{'${A}' * 2000}'"), {"A": "x" * 10_000}),
     ],
 )
