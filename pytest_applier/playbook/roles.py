@@ -19,10 +19,10 @@ from pytest_applier.playbook.syntax import (
     Node,
     Task,
     listed,
-    parse_tasks,
     variables_of,
     walk,
 )
+from pytest_applier.playbook.task_parser import parse_tasks
 from pytest_applier.project import Project
 from pytest_applier.records import NamedTuple
 from pytest_applier.releases.ansible import Ansible

@@ -8,7 +8,7 @@ import yaml
 
 from pytest_applier.inventory.ansible_yaml import load_text
 from pytest_applier.playbook.modules.commands.writing import may_write
-from pytest_applier.playbook.syntax import parse_tasks
+from pytest_applier.playbook.task_parser import parse_tasks
 from pytest_applier.toolchain import parse_toolchain
 from pytest_applier.values.unknown import has_unknown
 
