@@ -12,6 +12,7 @@ from pytest_applier.cluster.schema import table
 
 # In this order only for a CustomResourceDefinition's kind. Other API servers sort their verbs.
 _DEFINITION_VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
+_VERBS_WHILE_DEFINITION_IS_DELETED = ["delete", "deletecollection", "get", "list", "watch"]
 
 
 def api_path(api_version: str) -> str:
@@ -75,6 +76,11 @@ def _with_kind(listed: dict[Resource, list[str]], kind: str) -> Resource | None:
     return next((resource for resource in listed if resource.kind == kind), None)
 
 
+def _are_custom(verbs: list[str]) -> bool:
+    """Discovery does not say what is custom, but the verbs give it away."""
+    return verbs != sorted(verbs) or verbs == _VERBS_WHILE_DEFINITION_IS_DELETED
+
+
 def _resources(api_version: str, entries: list[Manifest]) -> Iterator[tuple[Resource, list[str]]]:
     group, _, version = api_version.rpartition("/")
     names = [entry["name"].partition("/") for entry in entries]
@@ -84,8 +90,7 @@ def _resources(api_version: str, entries: list[Manifest]) -> Iterator[tuple[Reso
         plural, verbs = entry["name"], entry.get("verbs") or []
         if "/" not in plural and ("get" in verbs or entry["kind"] not in stored):
             subresources = tuple(sorted(part for owner, _, part in names if owner == plural and part))
-            # Discovery does not say what is custom, but only custom resources have their verbs unsorted.
-            custom = verbs != sorted(verbs) or (api_version, entry["kind"]) not in table.entries()
+            custom = _are_custom(verbs) or (api_version, entry["kind"]) not in table.entries()
             short_names = tuple(entry.get("shortNames") or ())
             yield (
                 Resource(group, version, entry["kind"], plural, entry["namespaced"], short_names, subresources, custom),

@@ -7,12 +7,15 @@ import yaml
 
 from pytest_applier.cluster.backend import Refusal, WriteOptions
 from pytest_applier.cluster.custom.bundled import bundled_definition, bundled_resources
+from pytest_applier.cluster.real.backend import DEFINITIONS, wait_until
+from pytest_applier.cluster.real.discovery import Discovery
 from pytest_applier.cluster.writer import Command
 from pytest_applier.values.traced import Traced
 
 from support.clusters import Http, manifest, route, widget, widget_definition
 
 SCHEMA = "schemas/example.com/widget_v1.json"
+HELD = {"name": "a", "finalizers": ["example.com/held"]}
 
 
 def said(client, body, action="apply"):
@@ -171,6 +174,20 @@ def test_a_real_server_accepts_every_bundled_definition(real):
     for each in bundled_resources():
         body = bundled_definition(each.api_version, each.kind)
         assert real.backend.create(definitions, body, "", WriteOptions(dry_run=True)).unknown_fields == ()
+
+
+@pytest.mark.oracle
+def test_a_bundled_kind_seen_while_its_definition_is_deleted_is_not_remembered_as_built_in(real, client_of):
+    client_of(real, platform="kubernetes")
+    server = real.backend.server
+    name = server.create(DEFINITIONS, _route_definition(), "").object["metadata"]["name"]
+    routes = server.resource("route.openshift.io/v1", "Route")
+    server.create(routes, {**manifest(routes.api_version, "Route", "a"), "metadata": HELD}, "default")
+    server.delete(DEFINITIONS, name, "")
+    assert wait_until(lambda: not Discovery(server.connection).is_from_definition(routes))
+    assert server.resource(routes.api_version, "Route").custom
+    server.patch(routes, "a", {"metadata": {"finalizers": None}}, "merge", "default")
+    assert wait_until(lambda: server.resource(routes.api_version, "Route") is None)
 
 
 def test_plain_kubernetes_lacks_openshifts_kinds(provider, write, client_of):
