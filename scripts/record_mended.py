@@ -4,6 +4,7 @@
 
 ROLES holds a checkout of redhat-cop/openshift-applier for each release that the cases name, as in ROLES/v3.0.4.
 Only runs without `observed` are made. It starts kube-apiserver and etcd on loopback.
+Afterwards, replace each generated value by a pattern that has a `*`.
 """
 
 import json
