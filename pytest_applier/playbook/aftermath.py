@@ -104,7 +104,7 @@ def _note_order(call: Call, scope: Scope, definitions: list[Definition]) -> None
         variables = scope.evaluator.variables
         earlier = {name: variables[name] for name, *_ in definitions if name in variables}
         facts = {name: value for name, value, *_ in definitions}
-        is_handler = any(handler.task is call.task for handler in call.host.batch.handlers.all)
+        is_handler = call.host.batch.handlers.holds(call.task)
         call.host.timeline.task_finished(Setter(call.location, call.task.register, is_handler), facts, earlier)
 
 

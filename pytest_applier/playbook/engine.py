@@ -9,6 +9,7 @@ from pytest_applier.inventory import host_choice, magic
 from pytest_applier.inventory.roster import Layer, Roster
 from pytest_applier.playbook.failures import HostEnded, Stopped, TaskFailure
 from pytest_applier.playbook.hosts import Batch, HostRun
+from pytest_applier.playbook.keyword_values import batch_size, require_values_of_play
 from pytest_applier.playbook.keywords import require_current, require_variables
 from pytest_applier.playbook.losses import losses_in
 from pytest_applier.playbook.plays import TASK_SECTIONS, Play, PlayReader
@@ -58,11 +59,12 @@ class Engine:
         self._evaluator.forget()
 
     def _report_refusals(self, play: Play) -> None:
-        """Those that depend on the release. The play is still checked."""
+        """The play is still checked."""
         ansible = self.world.toolchain.ansible
         try:
             require_current(dict(play.body.items()), ansible)
             require_variables(play.body.get("vars"), ansible)
+            require_values_of_play(play.body, ansible)
         except ApplierError as failure:
             self._report("", play, [failure.finding])
 
@@ -98,6 +100,8 @@ class Engine:
                 {name for name in names if self.hosts[name].stopped},
             )
             _in_lockstep(batch, [self._walk(play, entries, host, batch, of_play) for host in members])
+            if refusals := list(batch.handlers.refusals()):
+                self._report("", play, refusals)
             if all(host.stopped for host in members) or (batch.ended and any(host.stopped for host in members)):
                 return False
             if batch.ends_play:
@@ -111,10 +115,15 @@ class Engine:
 
     def _batches(self, play: Play, hosts: list[HostRun]) -> Iterator[list[HostRun]]:
         serial = play.body.get("serial")
-        sizes = listed(self._reader.without_hosts(play).evaluate_partly(serial)) if serial else []
+        evaluated = serial and self._reader.without_hosts(play).evaluate_partly(serial)
+        sizes = [evaluated] if evaluated and evaluated.value is None else listed(evaluated)
         start = 0
         while start < len(hosts):
-            size = _batch_size(sizes.pop(0) if len(sizes) > 1 else sizes[0], len(hosts)) if sizes else len(hosts)
+            size = len(hosts)
+            try:
+                size = batch_size(sizes.pop(0) if len(sizes) > 1 else sizes[0], size) if sizes else size
+            except ApplierError as failure:
+                self._report("", play, [failure.finding])  # the play is still checked
             yield hosts[start : start + size]
             start += size
 
@@ -202,14 +211,6 @@ class Engine:
             others = [finding for name, finding in inputs.items() if name not in named]
             place = others[0].location if others else Location("")
             self.world.tests.named(host.label, "", "inputs", place).add(others)
-
-
-def _batch_size(serial: Traced, hosts: int) -> int:
-    text = str(serial.value).strip()
-    if not text.removesuffix("%").isdecimal():
-        return hosts
-    number = int(text.removesuffix("%")[:9])
-    return max(1, hosts * number // 100) if text.endswith("%") else number or hosts
 
 
 def _in_lockstep(batch: Batch, walks: list[Walk]) -> None:

@@ -8,27 +8,19 @@ from contextlib import suppress
 from typing import Any
 
 from pytest_applier.playbook.call import Call
-from pytest_applier.playbook.casting import cast
+from pytest_applier.playbook.keyword_values import needs_conversion, require_convertible
 from pytest_applier.playbook.loops import counted, loop_turns
 from pytest_applier.playbook.modules.module import load
 from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.playbook.scopes import Scope
 from pytest_applier.playbook.syntax import listed
 from pytest_applier.playbook.values import traced
-from pytest_applier.templating.evaluator import OMIT
 from pytest_applier.values.findings import ApplierError, Finding, Reason, error, unverified
+from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
-from pytest_applier.values.trail import describe
 from pytest_applier.values.unknown import unknown
 from pytest_applier.values.variables import Level
 
-_KEYWORD_TYPES = {
-    **dict.fromkeys(
-        ("any_errors_fatal", "become", "check_mode", "delegate_facts", "diff", "no_log", "run_once"), "bool"
-    ),
-    # Any number will do, since releases differ in which they round.
-    **dict.fromkeys(("async", "delay", "poll", "port", "retries", "throttle", "timeout"), "float"),
-}
 _SKIPPED = {"changed": False, "skipped": True, "skip_reason": "Conditional result was False"}
 
 
@@ -100,16 +92,12 @@ def _attempt(call: Call) -> tuple[Outcome, Scope]:
 
 def _require_typed_keywords(call: Call) -> None:
     for keyword, raw in call.task.keywords.items():
-        if keyword in _KEYWORD_TYPES and not isinstance(raw.value, int | float | None):
-            value = call.evaluate(raw).value
-            if value == OMIT or (_KEYWORD_TYPES[keyword] == "bool" and not call.ansible.strict_boolean_keywords):
-                continue
-            try:
-                cast(value, _KEYWORD_TYPES[keyword])
-            except ApplierError:
-                wanted = "a boolean" if _KEYWORD_TYPES[keyword] == "bool" else "a number"
-                message = f"`{keyword}` needs {wanted}, and gets {describe(value)}"
-                raise ApplierError(error("type-mismatch", message, raw.location)) from None
+        if needs_conversion(keyword, raw):
+            require_convertible(keyword, call.evaluate(raw).value, raw.location, call.ansible)
+    # An inherited template is left alone: an input that it lacks would cost every task under it its verdict.
+    for keyword, raw in call.scope.inherited.items():
+        if needs_conversion(keyword, raw) and not is_template(raw.value):
+            require_convertible(keyword, raw.value, raw.location, call.ansible)
 
 
 def _judged(call: Call, outcome: Outcome) -> Outcome:

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from pytest_applier.playbook.plays import resolved_text
 from pytest_applier.playbook.roles import Library, Role, TaskFile
 from pytest_applier.playbook.scopes import Scope, in_role, within
-from pytest_applier.playbook.syntax import Block, Task, listed, walk_with_blocks
+from pytest_applier.playbook.syntax import ROLE_INCLUDES, Block, Task, listed, walk_with_blocks
 from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
+from pytest_applier.values.findings import Finding, error
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.variables import Level
 
@@ -80,6 +81,13 @@ class Handlers:
             self._by_file.pop(file.path, None)
             self._by_file[file.path] = [Handler(task, blocks, origin) for task, blocks in walk_with_blocks(file.nodes)]
 
+    def refusals(self) -> Iterator[Finding]:
+        """Ansible stops at these as it loads them, notified or not."""
+        return (role_as_handler(handler.task) for handler in self.all if handler.task.module in ROLE_INCLUDES)
+
+    def holds(self, task: Task) -> bool:
+        return any(handler.task is task for handler in self.all)
+
     def notified_by(self, topic: str, evaluator: Evaluator) -> list[Handler]:
         """One of that name, from the last file that has one, and all that listen."""
         latest_first = [handler for handlers in reversed(self._by_file.values()) for handler in handlers]
@@ -89,3 +97,8 @@ class Handlers:
             if handler.listens_to(topic):
                 listening.setdefault(next(iter(handler.names(evaluator)), handler), handler)
         return [*filter(None, [named]), *listening.values()]
+
+
+def role_as_handler(task: Task) -> Finding:
+    help = "use `include_tasks` with the path of the role's file of tasks"
+    return error("bad-item", f"`{task.module}` cannot be a handler, or be included by one", task.location, help)

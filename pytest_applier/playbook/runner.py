@@ -11,11 +11,11 @@ from collections.abc import Generator
 from pytest_applier.playbook.call import Call
 from pytest_applier.playbook.excuses import if_reached
 from pytest_applier.playbook.failures import Aborted, HostEnded, RoleEnded, Stopped, TaskFailure
-from pytest_applier.playbook.handlers import Handler
+from pytest_applier.playbook.handlers import Handler, role_as_handler
 from pytest_applier.playbook.hosts import HostRun
 from pytest_applier.playbook.roles import TaskFile
 from pytest_applier.playbook.scopes import Position, Scope, in_file, within
-from pytest_applier.playbook.syntax import INCLUDES, Block, Node, Task, walk
+from pytest_applier.playbook.syntax import INCLUDES, ROLE_INCLUDES, Block, Node, Task, walk
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, unverified
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
@@ -95,6 +95,16 @@ class Runner:
             if task.problem:
                 Call(self.host, task, scope).report(if_reached(task.problem) if scope.step else task.problem)
 
+    def _misplaced(self, task: Task) -> Finding | None:
+        """A file of tasks may serve a handler or a play, so this shows only as it runs."""
+        if self._flushing:
+            is_included_role = task.module in ROLE_INCLUDES and not self.host.batch.handlers.holds(task)
+            return role_as_handler(task) if is_included_role else None
+        if "listen" in task.keywords and self.library.ansible.refuses_stray_keywords:
+            help = "move the task to `handlers`, or use `notify` here"
+            return error("bad-item", "only a handler takes `listen`", task.keywords["listen"].key_location, help)
+        return None
+
     def _run_list(self, nodes: tuple[Node, ...], scope: Scope) -> Walk:
         may_have_failed = None
         for index, node in enumerate(nodes):
@@ -103,6 +113,8 @@ class Runner:
             if isinstance(node, Task):
                 for loss in node.losses:
                     Call(self.host, node, here).report(loss)
+                if misplaced := self._misplaced(node):
+                    Call(self.host, node, here).report(misplaced)
             try:
                 if isinstance(node, Block):
                     doubt = yield from self._run_block(node, within(here, node.keywords).deeper())

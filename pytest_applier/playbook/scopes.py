@@ -25,10 +25,12 @@ Position = tuple[int, ...]
 _INHERITED = frozenset(
     {
         "any_errors_fatal",
+        "become",
         "check_mode",
         "connection",
         "delegate_facts",
         "delegate_to",
+        "diff",
         "ignore_errors",
         "no_log",
         "notify",

@@ -2,6 +2,18 @@
 
 # Each is the one task of a play.
 tasks:
+- |-
+  debug:
+  listen: a
+- |-
+  include_tasks: u.yml
+  listen: a
+- |-
+  block: [{debug: {}, listen: a}]
+- |-
+  debug:
+  listen: a
+  when: false
 - 'include_tasks: u.yml a=1'
 - 'include_tasks: {file: u.yml, vars: {a: 1}}'
 - 'import_tasks: {file: u.yml, apply: {tags: a}}'
@@ -285,9 +297,124 @@ plays:
   roles:
   handlers:
 - 'vars_prompt: [{prompt: a}]'
+- |-
+  serial: half
+  tasks: [{debug: {}}]
+- |-
+  serial: 1.5
+  tasks: [{debug: {}}]
+- |-
+  serial: '1'
+  tasks: [{debug: {}}]
+- |-
+  serial: 50 %
+  tasks: [{debug: {}}]
+- |-
+  serial: 1.5%
+  tasks: [{debug: {}}]
+- |-
+  serial: [1, all]
+  tasks: [{debug: {}}]
+- |-
+  serial: -1
+  tasks: [{debug: {}}]
+- |-
+  serial: true
+  tasks: [{debug: {}}]
+- |-
+  serial:
+  tasks: [{debug: {}}]
+- |-
+  serial: {a: 1}
+  tasks: [{debug: {}}]
+- |-
+  strategy: Free
+  tasks: [{debug: {}}]
+- |-
+  strategy: liner
+  tasks: [{debug: {}}]
+- |-
+  strategy: free
+  tasks: [{debug: {}}]
+- |-
+  strategy: ansible.builtin.linear
+  tasks: [{debug: {}}]
+- |-
+  force_handlers: maybe
+  tasks: [{debug: {}}]
+- |-
+  max_fail_percentage: some
+  tasks: [{debug: {}}]
+- |-
+  max_fail_percentage: 30%
+  tasks: [{debug: {}}]
+- |-
+  any_errors_fatal: maybe
+  tasks: [{debug: {}}]
+- |-
+  become: maybe
+  tasks: [{debug: {}}]
+- |-
+  no_log: maybe
+  tasks: [{debug: {}}]
+- |-
+  handlers: [{name: h, include_role: {name: r}}]
+  tasks: [{debug: {}}]
+- |-
+  handlers: [{name: h, import_role: {name: r}}]
+  tasks: [{debug: {}}]
+- |-
+  handlers: [{name: h, include_tasks: u.yml, listen: a}]
+  tasks: [{debug: {}, changed_when: true, notify: a}]
+- |-
+  handlers: [{name: h, debug: {}, shell: a}]
+  tasks: [{debug: {}}]
+- |-
+  handlers: [{block: [{name: h, debug: {}, listen: a}]}]
+  tasks: [{debug: {}}]
+- |-
+  serial: "{{ '1' }}"
+  tasks: [{debug: {}}]
+- |-
+  serial: []
+  tasks: [{debug: {}}]
+- |-
+  serial: '{{ omit }}'
+  tasks: [{debug: {}}]
+- |-
+  serial: '{{ none }}'
+  tasks: [{debug: {}}]
+- |-
+  serial: ''
+  tasks: [{debug: {}}]
+- |-
+  become: maybe
+  tasks: [{debug: {}, become: false}]
+- |-
+  handlers: [{name: h, include_tasks: role.yml}]
+  tasks: [{debug: {}, changed_when: true, notify: h}]
+- |-
+  handlers: [{name: h, include_tasks: roles/r/tasks/main.yml}]
+  tasks: [{debug: {}, changed_when: true, notify: h}]
 
 # Each is a whole playbook.
 playbooks:
+- |-
+  - hosts: localhost
+    gather_facts: flase
+    tasks: [{debug: {}}]
+- |-
+  - hosts: localhost
+    gather_facts: 'no'
+    tasks: [{debug: {}}]
+- |-
+  - hosts: localhost
+    gather_facts: none
+    tasks: [{debug: {}}]
+- |-
+  - hosts: localhost
+    gather_facts: false
+    tasks: [{block: [{debug: {}}], become: flase}]
 - |-
   - import_playbook: p.yml
     hosts: localhost
@@ -340,3 +467,5 @@ files:
 - roles/r/meta/main.yml: |
     galaxy_info: {}
     collections: [a.b]
+- roles/r/handlers/main.yml: |
+    - {name: h, include_role: {name: r, tasks_from: other}}

@@ -20,6 +20,7 @@ PLAY = "- hosts: localhost\n  gather_facts: false\n"
 PROJECT = {
     "site.yml": f"{PLAY}  roles: [r]\n  vars_files: [w.yml]\n",
     "p.yml": PLAY,
+    "role.yml": "- include_role: {name: r}\n",
     "u.yml": "- debug:\n",
     "v.yml": "a: 1\n",
     "w.yml": "a: 1\n",
