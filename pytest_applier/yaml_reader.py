@@ -207,8 +207,8 @@ class _Reader:
                 )
                 raise self.refuse("invalid YAML: a mapping or list is used as a key", event, help)
             member = self.node(self.next_event(), depth + 1)
-            member.key_location = member.key_location or key.location
             name = self.dialect.key(key)
+            member.key_location = member.key_location or key.location
             if type(name) is str:
                 name = self.keys.setdefault(name, name)
             if name in parts and name not in inherited:

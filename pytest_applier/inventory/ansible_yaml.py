@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 import yaml
 from yaml.constructor import SafeConstructor
@@ -14,6 +13,7 @@ from pytest_applier.inventory.ansible_json import read_json
 from pytest_applier.inventory.marked_values import made_unsafe, vault_value
 from pytest_applier.project import Project
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, unreadable, unverified
+from pytest_applier.values.respelt_keys import pythons_key
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import unknown
 from pytest_applier.yaml_reader import Dialect, Origin, read_documents
@@ -108,8 +108,4 @@ def _unknown_tag(location: Location | None) -> ApplierError:
     return ApplierError(unreadable("bad-item", message, location, "quote a value that starts with `!`"))
 
 
-def _key(node: Traced) -> Any:
-    return node.value
-
-
-DIALECT = Dialect(_scalar, _key, _tagged, "bad-item")
+DIALECT = Dialect(_scalar, pythons_key, _tagged, "bad-item")

@@ -10,8 +10,8 @@ from typing import Any
 
 from pytest_applier.render.go_json import through_float
 from pytest_applier.render.go_values import float_text
-from pytest_applier.values.findings import ApplierError, Location, error, warning
-from pytest_applier.values.quoting import Quoting
+from pytest_applier.values.findings import ApplierError, Location, error
+from pytest_applier.values.respelt_keys import respelling
 from pytest_applier.values.traced import Traced
 from pytest_applier.yaml_reader import Dialect
 
@@ -89,13 +89,7 @@ def _key(key: Traced) -> str:
     if isinstance(typed, int) and typed >= 2**63:
         raise ApplierError(error("bad-template", "this key is too large a number", key.location, "quote it"))
     text = _single_precision(typed) if isinstance(typed, float) else str(typed).lower()
-    if text != key.spelling:
-        report = warning if text == key.spelling.lower() else error
-        message = f"the key `{key.spelling}` is read as `{text}`"
-        finding = report("value-changed", message, key.location, f'quote it: `"{key.spelling}"`')
-        finding = finding._replace(reason=Quoting.YAML)
-        # The reader hands a key's sources to its mapping, which is how this reaches an object.
-        key.sources += (Traced(text, key.location, note="a key is always text in JSON", finding=finding),)
+    key.sources += respelling(key, text)  # the reader hands them to the mapping
     return text
 
 

@@ -17,6 +17,7 @@ from pytest_applier.templating.plugins.registry import Plugins
 from pytest_applier.templating.plugins.texts import text
 from pytest_applier.templating.values import OMITTED, Misuse, NotModelled, Undefined, fresh_copy
 from pytest_applier.values.findings import ApplierError, Location
+from pytest_applier.values.respelt_keys import pythons_key
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 from pytest_applier.yaml_reader import Dialect, Origin, read_documents
@@ -99,7 +100,7 @@ def _scalar(written: str, tag: str | None, unquoted: bool, place: Location | Non
 
 
 _RESOLVER = yaml.resolver.Resolver()
-_DIALECT = Dialect(_scalar, lambda key: key.value, lambda node, _: node, "bad-template")
+_DIALECT = Dialect(_scalar, pythons_key, lambda node, _: node, "bad-template")
 
 
 def _documents(value: str) -> list[Any]:

@@ -20,6 +20,7 @@ from pytest_applier.playbook.world import World
 from pytest_applier.templating.origins import origin_of
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
 from pytest_applier.values.kinds import type_word
+from pytest_applier.values.respelt_keys import sent_as
 from pytest_applier.values.traced import Traced, rebuilt
 from pytest_applier.values.unknown import first_unknown, has_unknown, is_unknown
 from pytest_applier.yaml_reader import Origin, read_documents
@@ -198,7 +199,9 @@ def as_json(node: Traced) -> Traced:
         return node
     if isinstance(value, dict):
         keys = {key: json.dumps(key) if isinstance(key, int | float | None) else str(key) for key in value}
-        return rebuilt(node, {keys[key]: as_json(member) for key, member in node.items()})
+        mapping = rebuilt(node, {keys[key]: as_json(member) for key, member in node.items()})
+        mapping.sources += tuple(one for key, member in node.items() for one in sent_as(keys[key], key, member))
+        return mapping
     if isinstance(value, list):
         return rebuilt(node, [as_json(member) for member in node.members()])
     if isinstance(value, tuple):
