@@ -103,6 +103,7 @@ class _Origins:
         self._ends = [start + len(text.rstrip()) for start, text in zip(self.starts, texts, strict=False)]
         self._leaves: dict[int, tuple[str, _LeafIndex]] = {}
         self._whole: dict[int, Traced] = {}
+        self._choices: dict[tuple[Traced, ...], tuple[Traced, ...]] = {(): ()}
 
     def __call__(self, start: int, end: int) -> tuple[Location, tuple[Traced, ...]]:
         pieces = self.run.pieces
@@ -113,7 +114,7 @@ class _Origins:
         if piece.literal and begins < start < end < self.starts[first + 1]:
             shift = piece.span[0] - begins
             place = piece.source.place((min(start + shift, piece.span[1]), min(end + shift, piece.span[1])))
-            return place or Location(self.run.root_file), _chosen_by(piece.control)
+            return place or Location(self.run.root_file), self._chosen_by(piece.control)
         last = max(min(bisect_left(self.starts, end), len(pieces)) - 1, first)
         # What printed nothing, at either edge, belongs to the span as well.
         low, high = first, last
@@ -126,7 +127,7 @@ class _Origins:
         control = dict.fromkeys(reason for index in range(low, high + 1) for reason in pieces[index].control)
         if written or start == end:
             sources += self._misread(start, end, written)
-        return self._place(first, last, start, end), (*sources, *_chosen_by(tuple(control)))
+        return self._place(first, last, start, end), (*sources, *self._chosen_by(tuple(control)))
 
     def misprint(self, start: int, at: int, end: int) -> Finding | None:
         """For output that does not parse. A value of several lines may have begun well above the fault."""
@@ -140,6 +141,12 @@ class _Origins:
         begins = start + len(line) - len(line.lstrip())
         place = self(begins, begins + 1)[0] if line.strip() else None
         return RenderedLine(line[:_WIDEST_LINE], Location(place.file, place.line)) if place and place.line else None
+
+    def _chosen_by(self, control: tuple[Traced, ...]) -> tuple[Traced, ...]:
+        """All that one arm or loop writes shares one source, whose marks are then summed up once."""
+        if control not in self._choices:
+            self._choices[control] = (Traced(None, sources=control, cause=Change.CHOSEN),)
+        return self._choices[control]
 
     def _printed(self, index: int) -> PrintedPiece:
         start, end = self.starts[index], self.starts[index + 1]
@@ -227,10 +234,6 @@ class _Origins:
                         leaves.setdefault((_spelling(leaf.value), key), []).append(leaf)
             self._leaves[index] = note if leaves else "", leaves
         return self._leaves[index]
-
-
-def _chosen_by(control: tuple[Traced, ...]) -> tuple[Traced, ...]:
-    return (Traced(None, sources=control, cause=Change.CHOSEN),) if control else ()
 
 
 def _keeps_scalars(text: Traced) -> bool:
