@@ -11,7 +11,7 @@ from pytest_applier.cluster.backend import Backend, Manifest, Refusal
 from pytest_applier.cluster.knowledge import NAMESPACE_KINDS, ObjectKey
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.records import NamedTuple
-from pytest_applier.values.near_misses import NearMisses, is_slip
+from pytest_applier.values.near_misses import NearMisses, slip_of
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown
 
@@ -77,7 +77,7 @@ class Made:
         if name[:2] not in self._near_misses:
             self._near_misses[name[:2]] = None if has_unknown(list(names)) else NearMisses(names, shortest=3)
         index = self._near_misses[name[:2]]
-        meant = next((other for other in index.of(name.name) if is_slip(name.name, other)), None) if index else None
+        meant = slip_of(name.name, index.of(name.name)) if index else None
         return name._replace(name=meant) if meant else None
 
     def with_hash(self, name: ObjectKey) -> ObjectKey | None:

@@ -12,10 +12,11 @@ from typing import Any
 
 import yaml
 
+from pytest_applier.cluster.schema.structural import PRESERVE
 from pytest_applier.explore.examples import examples_for
 from pytest_applier.explore.patterns import text_matching
 from pytest_applier.explore.printing import SPLIT_AT
-from pytest_applier.explore.space import OPEN, Schema, Space
+from pytest_applier.explore.space import Schema, Space
 from pytest_applier.explore.wants import (
     EACH,
     EACH_VALUE,
@@ -251,7 +252,7 @@ def _pruned(example: Any, schema: Any) -> Any:
         return example
     if isinstance(example, list):
         return [_pruned(member, schema.get("items")) for member in example]
-    if isinstance(example, dict) and isinstance(names := schema.get("properties"), dict) and not schema.get(OPEN):
+    if isinstance(example, dict) and isinstance(names := schema.get("properties"), dict) and not schema.get(PRESERVE):
         kept = {key: _pruned(member, names[key]) for key, member in example.items() if key in names}
         return {key: member for key, member in kept.items() if member != {} or example[key] == {}}
     return example

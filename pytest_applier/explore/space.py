@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
+from pytest_applier.cluster.schema.structural import PRESERVE
 from pytest_applier.explore.wants import COMPUTED, EACH, EACH_VALUE, MISSING, Input, Path, Source
 from pytest_applier.operators.keys import to_snake
 from pytest_applier.operators.watches import Watch
@@ -15,7 +16,6 @@ from pytest_applier.values.kinds import is_template
 from pytest_applier.values.traced import Traced
 
 Schema = Mapping[str, Any]
-OPEN = "x-kubernetes-preserve-unknown-fields"
 _TYPES = {"str": "string", "path": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _TYPES |= {"list": "array", "dict": "object"}
 
@@ -62,7 +62,7 @@ class Space:
         self.facts = facts
         self.usages: defaultdict[Input, Usage] = defaultdict(Usage)
         properties = _mapping(_mapping(facts.schema).get("properties"))
-        whole = {} if facts.schema and not facts.schema.get(OPEN) else {OPEN: True}
+        whole = {} if facts.schema and not facts.schema.get(PRESERVE) else {PRESERVE: True}
         self._roots: dict[Source, Schema] = {
             Source.SPEC: _mapping(properties.get("spec")) or whole,
             Source.STATUS: _mapping(properties.get("status")) or whole,
@@ -110,7 +110,7 @@ class Space:
             if converted and typed is None and len(at.path) < len(path):
                 held = (_mapping(_at(sample.get(source.value), at.path)) for sample in self.facts.samples)
                 typed = next((name for one in held for name in one if to_snake(str(name)) == key), None)
-            is_closed = schema and not schema.get(OPEN) and not schema.get("additionalProperties")
+            is_closed = schema and not schema.get(PRESERVE) and not schema.get("additionalProperties")
             if is_closed and (typed or key) not in names and not (key == EACH and "items" in schema):
                 return None
             at = at.child(typed or key)

@@ -7,7 +7,7 @@ import os
 from pytest_applier.inventory.patterns import select_hosts, split_pattern, without_subscript
 from pytest_applier.inventory.site import Site
 from pytest_applier.values.findings import ApplierError, Finding, Location, error, nearest, warning
-from pytest_applier.values.near_misses import is_slip, near_miss
+from pytest_applier.values.near_misses import near_miss, slip_of
 
 STAND_IN = "stand-in"
 
@@ -55,7 +55,7 @@ def idle_play(site: Site, terms: list[str], location: Location | None) -> Findin
     names = (without_subscript(term.lstrip("&!"))[0] for term in terms)
     for name in (name for name in names if name not in site.hosts.groups):
         known = (*site.hosts.groups, *site.hosts.hosts)
-        if similar := near_miss(name, known) or next((other for other in known if is_slip(name, other)), None):
+        if similar := near_miss(name, known) or slip_of(name, known):
             return error("bad-item", message, location, f"change `{name}` to `{similar}`")
     return warning("bad-item", message, location, "add a host to the inventory, or remove the play")
 

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from pytest_applier.cluster.custom.definitions import find_definition
+from pytest_applier.cluster.schema.structural import PRESERVE
 from pytest_applier.cluster.schema.values import dig
 from pytest_applier.inventory.config import read_config
 from pytest_applier.operators.environment import read_environment, read_pod_labels
@@ -23,7 +24,6 @@ from pytest_applier.values.findings import ApplierError, Finding, Location, Reas
 from pytest_applier.values.traced import Traced
 
 HOST = "localhost"
-_FREE_FORM = "x-kubernetes-preserve-unknown-fields"
 
 
 class Reconciliation(NamedTuple):
@@ -49,7 +49,7 @@ class Reconciliation(NamedTuple):
     def may_lack_any_field(self) -> bool:
         """With no sample, and a definition that does not list the fields, nothing says what a real spec holds."""
         spec = dig(self.schema.value, "properties", "spec") if self.schema else None
-        return self.invented and (not dig(spec, "properties") or dig(spec, _FREE_FORM) is True)
+        return self.invented and (not dig(spec, "properties") or dig(spec, PRESERVE) is True)
 
 
 def load_operator(request: Request, path: str, resources: Sequence[str] = ()) -> list[tuple[Target, Reconciliation]]:

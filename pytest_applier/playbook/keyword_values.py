@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from pytest_applier.playbook.casting import cast
+from pytest_applier.playbook.keywords import malformed
 from pytest_applier.releases.ansible import Ansible
 from pytest_applier.templating.values import OMIT
 from pytest_applier.values.findings import ApplierError, Location, error
 from pytest_applier.values.kinds import is_template
-from pytest_applier.values.near_misses import is_slip
+from pytest_applier.values.near_misses import slip_of
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import describe
 from pytest_applier.values.unknown import has_unknown
@@ -24,7 +25,7 @@ _TYPES = {
     # Any number will do, since releases differ in which they round.
     **dict.fromkeys(("async", "delay", "poll", "port", "retries", "throttle", "timeout"), "float"),
 }
-_BUILT_IN_STRATEGIES = ("debug", "free", "host_pinned", "linear")
+_STRATEGIES = ("debug", "free", "host_pinned", "linear")
 
 
 def needs_conversion(keyword: str, typed: Traced) -> bool:
@@ -46,11 +47,9 @@ def require_values_of_play(play: Traced, ansible: Ansible) -> None:
     for keyword, typed in play.items():
         if keyword in _OF_PLAY and needs_conversion(keyword, typed) and not is_template(typed.value):
             require_convertible(keyword, typed.value, typed.location, ansible)
-        if keyword == "strategy" and isinstance(typed.value, str):
-            # Any other name may be that of a plugin.
-            for meant in (name for name in _BUILT_IN_STRATEGIES if is_slip(typed.value, name)):
-                message = f"there is no strategy `{typed.value}`"
-                raise ApplierError(error("bad-item", message, typed.location, f"change it to `{meant}`"))
+        # A name that is no slip of a built-in one may be that of a plugin.
+        if keyword == "strategy" and isinstance(typed.value, str) and (meant := slip_of(typed.value, _STRATEGIES)):
+            raise malformed(f"there is no strategy `{typed.value}`", typed.location, f"change it to `{meant}`")
 
 
 def batch_size(serial: Traced, hosts: int) -> int:

@@ -18,7 +18,7 @@ from pytest_applier.records import NamedTuple
 from pytest_applier.templating.evaluator import Evaluator
 from pytest_applier.values.findings import ApplierError, Finding, Location, Reason, error, unverified
 from pytest_applier.values.kinds import is_template
-from pytest_applier.values.near_misses import is_slip
+from pytest_applier.values.near_misses import slip_of
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.unknown import has_unknown, unknown
 from pytest_applier.values.variables import Level
@@ -116,7 +116,7 @@ class PlayReader:
 def _meant_file(path: str) -> str | None:
     """Without one that nearly has its name, a missing file may be one that is kept out of version control."""
     folder, name = os.path.split(path)
-    return next((other for other in layout.names_in(folder) if is_slip(name, other)), None)
+    return slip_of(name, layout.names_in(folder))
 
 
 def resolved_text(node: Traced, evaluator: Evaluator | None) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 # Later versions spell equal values differently, depending on which of their parts are the same objects.
 _MARSHAL_VERSION = 2
+_LARGEST_CACHE_KEY = 64 * 1024  # bytes
 
 
 def fingerprint(value: Any) -> bytes | None:
@@ -15,6 +16,12 @@ def fingerprint(value: Any) -> bytes | None:
         return marshal.dumps(value, _MARSHAL_VERSION)
     except ValueError:
         return None
+
+
+def cache_key(value: Any) -> bytes | None:
+    """Its fingerprint, if that is small enough to keep."""
+    content = fingerprint(value)
+    return content if content and len(content) < _LARGEST_CACHE_KEY else None
 
 
 def from_fingerprint(content: bytes) -> Any:

@@ -67,6 +67,11 @@ class NearMisses:
         return self._answers[name]
 
 
+def slip_of(word: str, candidates: Iterable[str]) -> str | None:
+    """The first of the candidates for which `word` is a slip."""
+    return next((other for other in candidates if is_slip(word, other)), None)
+
+
 def is_slip(one: str, other: str) -> bool:
     """Stricter still, for the names of objects, where `db-a` and `db-b`, or `app` and `api`, are siblings."""
     if one == other or max(len(one), len(other)) > _LONGEST:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import Enum
 
 from pytest_applier.values.findings import Finding, Location, Related, nearest
-from pytest_applier.values.near_misses import is_slip
+from pytest_applier.values.near_misses import slip_of
 from pytest_applier.values.traced import Traced
 from pytest_applier.values.trail import stages
 
@@ -39,7 +39,7 @@ def typed_at(node: Traced) -> Location | None:
 def choice_among(written: object, offered: Iterable[object], what: str) -> str:
     """A help for a key, port or container that is not among those `offered`."""
     texts = list(dict.fromkeys(map(str, offered)))
-    meant = next((text for text in texts if is_slip(str(written), text)), None) or nearest(str(written), texts[:200])
+    meant = slip_of(str(written), texts) or nearest(str(written), texts[:200])
     if meant:
         return f"write `{meant}`"
     listed = ", ".join(f"`{text}`" for text in texts[:_MOST_LISTED]) + (", …" if len(texts) > _MOST_LISTED else "")

@@ -12,7 +12,7 @@ from typing import Any
 from pytest_applier.cluster.backend import Cause, Manifest
 from pytest_applier.cluster.rules.catalog import check_structs, fill_defaults
 from pytest_applier.cluster.schema.decode import Decoder
-from pytest_applier.values.contents import fingerprint
+from pytest_applier.values.contents import cache_key
 from pytest_applier.values.traced import Path
 
 _POD = "core.v1.PodSpec"
@@ -31,7 +31,6 @@ _PARTS: dict[str, frozenset[tuple[str, Path]]] = {
 # An update takes a Service's addresses into its spec.
 _PARTS_OF_NEW = _PARTS | {"core.v1.Service": frozenset({("core.v1.ServiceSpec", ("spec",))})}
 _MOST_KEPT = 256
-_LARGEST_KEPT = 64 * 1024  # bytes
 
 # None for a part with a fault or an unknown field, which is read with its object, to be reported there.
 _kept: dict[tuple[str, Path, bytes], Manifest | None] = {}
@@ -53,8 +52,8 @@ class _SharingDecoder(Decoder):
         return super().struct(value, name, path) if sound is None else sound
 
     def _sound(self, value: Any, name: str, path: Path) -> Manifest | None:
-        content = fingerprint(value)
-        if content is None or len(content) > _LARGEST_KEPT:
+        content = cache_key(value)
+        if content is None:
             return None
         try:
             return _kept[name, path, content]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pytest_applier.playbook.modules import commands, files, helm, kubernetes
 from pytest_applier.playbook.modules.module import Module
 from pytest_applier.values.findings import ApplierError, error, nearest
-from pytest_applier.values.near_misses import is_slip
+from pytest_applier.values.near_misses import slip_of
 from pytest_applier.values.traced import Traced
 
 _PACKAGES = (commands, files, helm, kubernetes)
@@ -70,7 +70,7 @@ def probably_meant(typed: str) -> str | None:
     if qualified_name(typed) in MODULES:
         return None
     names = MODULES if "." in typed else (name.rpartition(".")[2] for name in MODULES)
-    meant = next((name for name in names if is_slip(typed, name)), "")
+    meant = slip_of(typed, names) or ""
     short = meant.rpartition(".")[2]
     return meant if len(short) > _LONGEST_SHORT_NAME or (short and typed.endswith(f".{short}")) else None
 

@@ -11,7 +11,7 @@ from pytest_applier.cluster.fake.warnings.shared import about, about_entries
 from pytest_applier.cluster.rules.cursor import At
 from pytest_applier.cluster.rules.formats import label_value
 from pytest_applier.cluster.schema.values import compact, field_name
-from pytest_applier.values.contents import fingerprint, from_fingerprint
+from pytest_applier.values.contents import cache_key, from_fingerprint
 from pytest_applier.values.traced import Path
 
 _SYSCTLS = 'non-functional in v1.11+; use the "sysctls" field instead'
@@ -36,7 +36,6 @@ _RARE_FIELDS = frozenset(
         "dnsConfig",
     )
 )
-_LARGEST_KEPT = 64 * 1024  # bytes
 # The sources that list files: what the server calls each, and the field with its name.
 _FILE_SOURCES = {
     "configMap": ("ConfigMap", "name"),
@@ -47,8 +46,8 @@ _FILE_SOURCES = {
 
 def pod_warnings(pod: At) -> Iterable[str]:
     """They depend on nothing but the pod's content and place, and many workloads have the same."""
-    content = fingerprint(pod.value)
-    return _of_content(content, pod.path) if content and len(content) < _LARGEST_KEPT else _of_pod(pod)
+    content = cache_key(pod.value)
+    return _of_content(content, pod.path) if content else _of_pod(pod)
 
 
 @lru_cache(maxsize=64)
