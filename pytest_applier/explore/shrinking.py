@@ -38,7 +38,8 @@ class Shrinker:
         pool = [at for at in dict.fromkeys((*suspects, *self._by_nearness(case), *everything)) if at in everything]
         # What it takes to get there at all needs no run to tell.
         places = place_in_code(case.finding, case.check), case.check.location
-        needed = [at for at in pool if any(at in self._goals.required_for(place, case.sample) for place in places)]
+        required = {at for place in places for at in self._goals.required_for(place, case.sample)}
+        needed = [at for at in pool if at in required]
         pool = [at for at in pool if at not in needed]
 
         def suffices(count: int) -> bool:

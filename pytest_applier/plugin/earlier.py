@@ -26,7 +26,7 @@ def earlier_jobs(config: pytest.Config, pasted: list[PastedId], copy: Copy) -> l
     view = cast(pytest.Config, _ConfigInCopy(config, copy))
     invoker = invoker_of(config)
     use_invoker(view, invoker._replace(root=copy.path_of(invoker.root), cwd=copy.path_of(invoker.cwd)))
-    return choose_jobs(view, [one._replace(directory=copy.path_of(one.directory)) for one in pasted])
+    return choose_jobs(view, [one._replace(directory=copy.path_of(one.directory)) for one in pasted]).asked_for
 
 
 class _ConfigInCopy:

@@ -16,7 +16,7 @@ from pytest_applier.plugin.configuration import read_settings, typed_arguments, 
 from pytest_applier.plugin.garbage import few_collections, keep_until_exit
 from pytest_applier.plugin.items import InventoryCollector, InventoryItem
 from pytest_applier.plugin.running import Executed, SessionRunner
-from pytest_applier.plugin.selection import PastedId, choose_jobs, jobs_passed_over, take_pasted_ids
+from pytest_applier.plugin.selection import ChosenJobs, PastedId, choose_jobs, take_pasted_ids
 from pytest_applier.plugin.terminal import Terminal
 from pytest_applier.report.content import Report
 from pytest_applier.report.header import header_lines
@@ -54,13 +54,14 @@ class Gate:
     def pytest_sessionstart(self) -> None:
         with usage_errors(), few_collections():
             self._settings = read_settings(self._config)
-            jobs = choose_jobs(self._config, self._pasted)
-            for job in jobs:
+            chosen = choose_jobs(self._config, self._pasted)
+            for job in chosen.asked_for:
                 provider_for(self._config, job.settings)
             # pytest-xdist starts its workers after this, so they read the mended files.
             is_fixing = self._settings.fix and not (self._is_worker or self._config.option.collectonly)
-            self._plans = self._planned_once_mended(jobs) if is_fixing else self._planned(jobs)
-            broken = list(filter(load_failures, map(plan_or_crash, jobs_passed_over(self._config, self._pasted))))
+            chosen, plans = self._mended(chosen) if is_fixing else (chosen, [])
+            self._plans = plans or self._planned(chosen.asked_for)
+            broken = list(filter(load_failures, map(plan_or_crash, chosen.passed_over)))
             self._runner = SessionRunner(self._config, self._settings, [*self._plans, *broken], self._pasted)
             for pasted in self._pasted:
                 if not any(_named_by(pasted, plan) or load_failures(plan) for plan in self._plans):
@@ -131,15 +132,19 @@ class Gate:
         with progress_line(self._config) as progress:
             return explored(plans, progress)
 
-    def _planned_once_mended(self, jobs: list[Job]) -> list[Plan]:
-        """What exploring finds is mended on a run with its input. The mended files are then explored afresh."""
+    def _mended(self, chosen: ChosenJobs) -> tuple[ChosenJobs, list[Plan]]:
+        """The jobs as the files are afterwards, and their plans if those were made and still hold.
+
+        What exploring finds is mended on a run with its input.
+        """
+        jobs = chosen.asked_for
         plans = self._planned(jobs) if any(job.settings.explore for job in jobs) else []
         self._mending = self._find_fixes([*jobs, *(job for plan in plans for job in plan.repeating_jobs())])
         if self._mending:
             self._mending.save()
             if self._mending.has_edits:
-                return self._planned(choose_jobs(self._config, self._pasted))
-        return plans or self._planned(jobs)
+                return choose_jobs(self._config, self._pasted), []
+        return chosen, plans
 
     def _find_fixes(self, jobs: list[Job]) -> Mending | None:
         from pytest_applier.plugin.fixing import find_fixes

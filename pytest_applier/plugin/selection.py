@@ -43,17 +43,17 @@ def take_pasted_ids(config: pytest.Config) -> list[PastedId]:
     return list(pasted.values())
 
 
-def choose_jobs(config: pytest.Config, pasted: list[PastedId]) -> list[Job]:
-    selection = _Selection(config, pasted)
-    return list(filter(selection.is_asked_for, selection.jobs()))
+class ChosenJobs(NamedTuple):
+    asked_for: list[Job]
+    # Those that a flag names, and that ids of other targets leave out.
+    passed_over: list[Job]
 
 
-def jobs_passed_over(config: pytest.Config, pasted: list[PastedId]) -> list[Job]:
-    """Those that a flag names, and that ids of other targets leave out."""
-    if not pasted:
-        return []
-    selection = _Selection(config, pasted)
-    return [job for job in selection.jobs() if not selection.is_asked_for(job)]
+def choose_jobs(config: pytest.Config, pasted: list[PastedId]) -> ChosenJobs:
+    selection, chosen = _Selection(config, pasted), ChosenJobs([], [])
+    for job in selection.jobs():
+        (chosen.asked_for if selection.is_asked_for(job) else chosen.passed_over).append(job)
+    return chosen
 
 
 class _Selection:
