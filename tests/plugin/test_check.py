@@ -38,6 +38,20 @@ def test_any_inventory_may_stand_beside_it(gate, flag):
     assert list(gate.outcomes) == ["site.yml::www::good", "site.yml::www::bad"]
 
 
+@pytest.mark.parametrize(("flag", "ran"), [("--applier-tags=other,web", "good"), ("--applier-skip-tags=web", "bad")])
+def test_tags_choose_the_tasks(gate, flag, ran):
+    tagged = PLAYBOOK.replace("- name: good", "- tags: web\n    name: good")
+    gate.write({"site.yml": tagged}).run("--applier-check", flag)
+    assert list(gate.outcomes) == [f"site.yml::stand-in::{ran}"]
+
+
+def test_a_resource_without_an_operator_is_a_usage_error(gate):
+    gate.write({"site.yml": PLAYBOOK, "shop.yml": config_map()})
+    result = gate.run("--applier-check", "--applier-resource=shop.yml")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*`--applier-resource` needs an operator*"])
+
+
 def test_a_pasted_id_runs_its_test(gate):
     result = gate.write({"site.yml": PLAYBOOK}).run("site.yml::stand-in::good")
     assert (result.ret, gate.outcomes) == (0, {"site.yml::stand-in::good": "passed"})
