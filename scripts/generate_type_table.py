@@ -70,6 +70,12 @@ def type_line(name, definitions):
     return " ".join([short_name(name), *fields])
 
 
+def required_lines(types, definitions):
+    for name in types:
+        if required := definitions[name].get("required"):
+            yield " ".join(["required", short_name(name), *required])
+
+
 def protobuf_line(name, definitions, messages):
     return " ".join(["protobuf", short_name(name), *numbers_of(name, definitions[name]["properties"], messages)])
 
@@ -126,6 +132,7 @@ def build_table(get, messages):
         *resources,
         *(type_line(name, definitions) for name in types),
         " ".join(["atomic", *(short_name(name) for name in types if definitions[name].get(MAP_TYPE) == "atomic")]),
+        *required_lines(types, definitions),
         *(protobuf_line(name, definitions, messages) for name in types),
     ]
     return "\n".join(lines) + "\n"

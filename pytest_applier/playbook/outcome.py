@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     live: bool = False
     # For a deliberate failure: the verdict that led to it.
     evidence: Traced | None = None
-    # Of a loop's later turns.
+    # Beyond the first: of a loop's later turns, or of further objects and fields.
     other_failures: tuple[Finding, ...] = ()
 
 

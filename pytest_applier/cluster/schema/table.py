@@ -5,6 +5,7 @@ A line of the table is one of these, and is parsed when it is first needed:
     resource API_VERSION KIND PLURAL namespaced|cluster TYPE [short=..] [sub=..] [categories=..] [verbs=..]
     TYPE FIELD:EXPRESSION[;patch=STRATEGY][;key=MERGE_KEY][;keys=LIST_KEYS][;enum=VALUES][;default=JSON] ...
     atomic TYPE ...
+    required TYPE FIELD ...
     protobuf TYPE NUMBER ...
 
 An expression is a scalar, another TYPE, `any`, `[]EXPRESSION` or `map[string]EXPRESSION`.
@@ -70,7 +71,7 @@ def _lines() -> tuple[list[str], dict[str, str]]:
                 first, _, rest = line.rstrip().partition(" ")
                 if first == "resource":
                     resources.append(rest)
-                elif first not in ("#", "atomic", "protobuf"):
+                elif first not in ("#", "atomic", "required", "protobuf"):
                     types[first] = rest
     return resources, types
 
@@ -147,6 +148,12 @@ def _kubernetes_lines(first_word: str) -> list[list[str]]:
 @cache
 def is_atomic(name: str) -> bool:
     return any(name in names for names in _kubernetes_lines("atomic"))
+
+
+@cache
+def required_fields(name: str) -> tuple[str, ...]:
+    """As the OpenAPI schema has them. The server itself goes by its validation rules, which differ."""
+    return next((tuple(line[1:]) for line in _kubernetes_lines("required") if line[0] == name), ())
 
 
 @cache

@@ -33,6 +33,7 @@ from pytest_applier.playbook.modules.kubernetes.resources import (
     with_metadata,
 )
 from pytest_applier.playbook.modules.kubernetes.slips import warn_of_idle_deletion
+from pytest_applier.playbook.modules.kubernetes.validation import Validated, validate
 from pytest_applier.playbook.modules.specification import Specification, plain
 from pytest_applier.playbook.outcome import Outcome, any_changed
 from pytest_applier.values.findings import ApplierError, error, unverified
@@ -105,11 +106,23 @@ class K8sTask:
         if "server_side_apply" in arguments and not dig(arguments["server_side_apply"].value, "field_manager"):
             raise call.fault("`server_side_apply` needs `field_manager`", "add `field_manager: ansible`")
 
+    @property
+    def _deletes_all(self) -> bool:
+        given = self._given
+        is_asked = given.get("state") == "absent" and given.get("delete_all")
+        return bool(is_asked) and not given.keys() & {"name", "resource_definition", "src"}
+
     def perform_all(self, documents: list[Traced]) -> Outcome:
         call = self._call
         outcomes: list[Outcome] = []
         for document in documents:
+            validated = self._validate(document)
+            if validated.failures:
+                return self._stop(self._invalid(document, validated), documents[len(outcomes) + 1 :])
             outcome = self._perform(document)
+            if validated.warns:
+                warnings = [results.not_known(call, "the text of the warning")]
+                outcome = outcome._replace(fields={**outcome.fields, "warnings": warnings})
             if outcome.failure and not self._given.get("continue_on_error"):
                 return self._stop(outcome, documents[len(outcomes) + 1 :])
             if outcome.failure:
@@ -129,14 +142,27 @@ class K8sTask:
         call = self._call
         if call.scope.guarded or call.flag("ignore_errors") or "failed_when" in call.task.keywords:
             return failed
-        others = filter(None, [self._perform(document).failure for document in remaining])
+        others = list(failed.other_failures)
+        for document in remaining:
+            others += self._validate(document).failures or filter(None, [self._perform(document).failure])
         return failed._replace(other_failures=tuple(call.excuse(other) or other for other in others))
+
+    def _validate(self, document: Traced) -> Validated:
+        if "validate" not in self._given or self._deletes_all or _unknown_identity(document):
+            return Validated()
+        return validate(self._call, self._given["validate"], document, query_of(self._cluster, document).resource)
+
+    def _invalid(self, document: Traced, validated: Validated) -> Outcome:
+        query = query_of(self._cluster, document)
+        if self._given.get("state", "present") == "present" and not self._cluster.fetch(query):
+            self._cluster.knowledge.failed.add(query.key)
+        first, *others = validated.failures
+        return Outcome({"msg": results.not_known(self._call, "the message")}, first, other_failures=tuple(others))
 
     def _perform(self, document: Traced) -> Outcome:
         call = self._call
-        for path in ((), ("kind",), ("apiVersion",), ("metadata",)):
-            if is_unknown(document.at(path).value):
-                return results.unchecked(call, document.at(path))
+        if cause := _unknown_identity(document):
+            return results.unchecked(call, cause)
         query = query_of(self._cluster, document)
         if not query.resource and (doubt := group_left_out(self._cluster, document)):
             return results.unchecked(call, unknown(doubt))
@@ -195,11 +221,8 @@ class K8sTask:
             verb = "create"
         else:
             verb = "replace" if given.get("force") and self._cluster.fetch(query) else "merge"
-        validate, server_side = given.get("validate", {}), given.get("server_side_apply")
-        command = results.command_for(self._call, verb)._replace(
-            merge_types=self._merge_types,
-            refuses_unknown_fields=bool(validate.get("fail_on_error") and validate.get("strict", True)),
-        )
+        server_side = given.get("server_side_apply")
+        command = results.command_for(self._call, verb)._replace(merge_types=self._merge_types)
         if server_side is None or verb != "apply":
             return command
         manager, force = server_side.get("field_manager", "ansible"), server_side.get("force_conflicts", False)
@@ -207,11 +230,10 @@ class K8sTask:
 
     def _delete(self, document: Traced, query: Query) -> Outcome:
         call = self._call
-        deletes_all = self._given.get("delete_all") and not self._given.keys() & {"resource_definition", "src"}
-        if not query.name and (self._labels or deletes_all):
+        if not query.name and (self._labels or self._deletes_all):
             query = query._replace(labels=self._labels)
             found = self._cluster.fetch(query)
-            if deletes_all and found:
+            if self._deletes_all and found:
                 return self.perform_all([naming_stored(document, stored) for stored in found])
             return self._delete_selected(document, query, found)
         if not query.name or results.lacks_namespace(call, query, document):
@@ -238,6 +260,11 @@ class K8sTask:
         if self._given.get("wait") and not self._call.flag("check_mode"):
             fields["duration"] = results.not_known(self._call, "how long the wait takes")
         return Outcome(fields, live=True)
+
+
+def _unknown_identity(document: Traced) -> Traced | None:
+    parts = (document.at(path) for path in ((), ("kind",), ("apiVersion",), ("metadata",)))
+    return next((part for part in parts if is_unknown(part.value)), None)
 
 
 def _merge_types(call: Call, given: Traced | None) -> tuple[PatchType, ...]:

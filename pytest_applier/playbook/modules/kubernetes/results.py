@@ -24,7 +24,7 @@ def command_for(call: Call, verb: str) -> Command:
 def send(call: Call, command: Command, document: Traced) -> Sent:
     """Reports all that does not stop the task."""
     sent = call.send(command, document)
-    stops = sent.failure if sent.stored is None or command.refuses_unknown_fields else None
+    stops = sent.failure if sent.stored is None else None
     for finding in sent.findings:
         if finding.severity != "error" or stops is None:
             call.report(finding)

@@ -136,3 +136,62 @@ info_with_spaced_selector: |
 scale_by_label: |
   - {k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: demo, replicas: 0, wait: false, label_selectors: [app=none]}, register: r}
   - set_fact: {out: "{{ [r.changed, r.result, 'duration' in r] }}"}
+validate_unknown_field: |
+  - {k8s: {kind: ConfigMap, name: "valid-{{ n }}", namespace: demo, validate: "{{ item }}", definition: {dta: null}}, register: r, failed_when: false,
+     loop: [{fail_on_error: true}, {fail_on_error: true, strict: false}, {fail_on_error: false}, {}], loop_control: {index_var: n}}
+  - set_fact: {out: "{{ r.results | map('list') | map('intersect', ['result']) | list }}"}
+validate_warns: |
+  - {k8s: {kind: ConfigMap, name: warned, namespace: demo, validate: {fail_on_error: false}, definition: {dta: x}}, register: bad}
+  - {k8s: {kind: ConfigMap, name: warned, namespace: demo, validate: {fail_on_error: false}, definition: {data: {a: x}}}, register: good}
+  - set_fact: {out: "{{ [bad.warnings is defined, good.warnings is defined] }}"}
+validate_custom_kind: |
+  - k8s: {api_version: example.com/v1, kind: Widget, name: v, namespace: demo, validate: {fail_on_error: true}, definition: {metadata: {lables: {a: b}}}}
+    register: r
+  - set_fact: {out: "{{ [r.changed, r.warnings is defined] }}"}
+validate_in_every_state: |
+  - {k8s: {kind: ConfigMap, name: never, namespace: demo, state: "{{ item }}", validate: {fail_on_error: true}, definition: {dta: x}},
+     loop: [absent, patched], register: r, failed_when: false}
+  - set_fact: {out: "{{ r.results | map('list') | map('intersect', ['result']) | list }}"}
+validate_part_of_an_object: |
+  - {k8s: {api_version: apps/v1, kind: Deployment, name: web, namespace: demo, validate: {fail_on_error: true, strict: false}, definition: "{{ item }}"},
+     loop: [{spec: {replicas: 2}}, {metadata: {labels: {a: b}}}], check_mode: true, register: r, failed_when: false}
+  - set_fact: {out: "{{ r.results | map(attribute='method', default='none') | list }}"}
+validate_a_deletion_by_name: |
+  - k8s: {api_version: rbac.authorization.k8s.io/v1, kind: RoleBinding, name: a, namespace: demo, state: absent, validate: {fail_on_error: true}}
+validate_deleting_all: |
+  - k8s: {api_version: rbac.authorization.k8s.io/v1, kind: RoleBinding, name: a, namespace: demo, definition: {roleRef: {kind: Role, name: a}}}
+  - k8s: {api_version: rbac.authorization.k8s.io/v1, kind: RoleBinding, namespace: demo, state: absent, delete_all: true, validate: {fail_on_error: true}}
+    register: r
+  - set_fact: {out: "{{ r.changed }}"}
+validate_types: |
+  - k8s: {kind: Pod, name: never, namespace: demo, state: absent, validate: {fail_on_error: true}, definition: {spec: {containers: ["{{ item }}"]}}}
+    loop:
+      - {name: a, image: null, resources: {limits: {cpu: 1, memory: lots}}}
+      - {name: a, ports: [{containerPort: 99999999999}]}
+      - {name: a, livenessProbe: {httpGet: {port: null}}}
+      - {name: a, resources: {limits: {cpu: null}}}
+      - {name: a, ports: [{containerPort: "80"}]}
+      - {name: a, env: [{name: a, value: 1}]}
+      - {name: null}
+      - {image: a}
+    register: r
+    failed_when: false
+  - set_fact: {out: "{{ r.results | map('list') | map('intersect', ['result']) | list }}"}
+validate_names_of_kinds: |
+  - {k8s: {kind: "{{ item }}", name: never, namespace: demo, state: absent, validate: {fail_on_error: true}},
+     loop: [ConfigMap, configmap, configmaps, cm], register: r, failed_when: false}
+  - set_fact: {out: "{{ r.results | map('list') | map('intersect', ['result']) | list }}"}
+validate_stops_despite_continue_on_error: |
+  - k8s:
+      continue_on_error: true
+      validate: {fail_on_error: true}
+      namespace: demo
+      definition:
+        - {kind: ConfigMap, metadata: {name: before, labels: {order: kept}}}
+        - {kind: ConfigMap, metadata: {name: invalid, labels: {order: kept}}, dta: x}
+        - {kind: ConfigMap, metadata: {name: after, labels: {order: kept}}}
+    register: r
+    failed_when: false
+  - set_fact: {out: "{{ ['result' in r, query('k8s', kind='ConfigMap', namespace='demo', label_selector='order=kept') | map(attribute='metadata.name') | list] }}"}
+validate_warns_of_an_object_without_name: |
+  - k8s: {api_version: example.com/v1, kind: Widget, generate_name: made-, namespace: demo, validate: {fail_on_error: false}}
