@@ -9,7 +9,7 @@ from pytest_applier.cluster.backend import Cause, Manifest, Resource
 from pytest_applier.cluster.capabilities import KUBE_VERSION
 from pytest_applier.cluster.refusals import explain_cause, label, unknown_fields
 from pytest_applier.cluster.schema.decode import Decoder
-from pytest_applier.cluster.schema.table import Entry, entry_of, parse_type, required_fields, struct
+from pytest_applier.cluster.schema.table import Type, required_fields, root_type, struct
 from pytest_applier.cluster.schema.values import dig, field_name
 from pytest_applier.playbook.call import Call
 from pytest_applier.records import NamedTuple
@@ -37,9 +37,10 @@ def validate(call: Call, options: Mapping[str, Any], document: Traced, resource:
             message = f"`validate` is not checked: it asks for Kubernetes {version}, and the schemas are {KUBE_VERSION}"
             call.report(unverified(message, call.location))
         return Validated()
-    entry = _entry_with_schema(document, resource)
-    faults = tuple(_faults(call, document, entry, options.get("strict", True))) if entry else ()
-    if entry and not faults:
+    schema = _schema_of(document, resource) if resource else None
+    is_strict = options.get("strict", True)
+    faults = tuple(_faults(call, document, resource, schema, is_strict)) if resource and schema else ()
+    if schema and not faults:
         return Validated()
     if faults and options.get("fail_on_error"):
         return Validated(faults)
@@ -53,22 +54,22 @@ def _release(version: str) -> list[str]:
     return version.removeprefix("v").split(".")[:2]
 
 
-def _entry_with_schema(document: Traced, resource: Resource | None) -> Entry | None:
+def _schema_of(document: Traced, resource: Resource) -> Type | None:
     """A schema is looked up by the kind as written, so a plural or a short name finds none."""
-    if resource is None or resource.group.endswith("openshift.io"):
+    if resource.group.endswith("openshift.io"):
         return None
-    return entry_of(resource) if str(document.value["kind"]).lower() == resource.kind.lower() else None
+    return root_type(resource) if str(document.value["kind"]).lower() == resource.kind.lower() else None
 
 
-def _faults(call: Call, document: Traced, entry: Entry, is_strict: bool) -> Iterator[Finding]:
+def _faults(call: Call, document: Traced, resource: Resource, schema: Type, is_strict: bool) -> Iterator[Finding]:
     name, kind, decoder = label(document), document.child("kind"), Decoder()
-    if kind.value != entry.resource.kind and call.is_from_collection:
-        help = f"write `{entry.resource.kind}`"
+    if kind.value != resource.kind and call.is_from_collection:
+        help = f"write `{resource.kind}`"
         yield error("rejected", f"`validate` refuses the kind `{kind.value}`", kind.location, help)
-    decoder.read(document.value, parse_type(entry.root))
+    decoder.read(document.value, schema)
     yield from (explain_cause(name, document, cause) for cause in decoder.causes if _is_of_type(document, cause))
     if is_strict:
-        yield from unknown_fields(name, document, entry.resource, decoder.unknown_fields, is_strict=True)
+        yield from unknown_fields(name, document, resource, decoder.unknown_fields, is_strict=True)
     for type_name, _, path in decoder.structs:
         given = dig(document.value, *path)
         if isinstance(given, dict) and not has_unknown(list(given)):

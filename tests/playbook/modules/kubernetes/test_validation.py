@@ -18,10 +18,6 @@ SCALING = """\
 SETTINGS = "- k8s: {kind: ConfigMap, name: a, namespace: demo, validate: %s, definition: {data: {a: %s}}}\n"
 
 
-def codes(result):
-    return [finding.code for finding in result.findings]
-
-
 def test_each_required_field_that_a_patch_leaves_out_is_named(applier):
     selector, template = applier.check("site.yml", files={"site.yml": SCALING}).findings
     assert "has no `spec.selector`" in selector.message
@@ -39,7 +35,8 @@ def test_each_required_field_that_a_patch_leaves_out_is_named(applier):
     ],
 )
 def test_the_schemas_of_another_release_are_not_known(tmp_path, options, expected):
-    assert codes(Host(tmp_path).run(SETTINGS % (options, "b"))) == expected
+    result = Host(tmp_path).run(SETTINGS % (options, "b"))
+    assert [finding.code for finding in result.findings] == expected
 
 
 def test_an_unknown_value_is_not_blamed_for_its_type(tmp_path):
